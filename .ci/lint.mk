@@ -1,0 +1,28 @@
+# Static checks. `make lint` runs them all; FILES='a.c b.h' limits the C checks to those files.
+
+FILES = $(call find,formats decoders analyzer tests,*.[ch])
+SHELL_FILES = configure .ci/run tests/run $(call find,analyzer man tests,*.sh)
+MAN_PAGES := $(call find,man,*.[157])
+
+.PHONY: lint lint-format lint-tidy lint-shell lint-man format
+lint: lint-format lint-tidy lint-shell lint-man
+
+format:
+	cd $(srcdir) && clang-format -i $(FILES)
+
+lint-format:
+	@cd $(srcdir) && clang-format --dry-run -Werror $(FILES)
+
+lint-tidy: $(patsubst %.c,build/%.tidy,$(filter %.c,$(FILES)))
+
+# The object stands for the file and everything that it includes.
+build/%.tidy: build/%.o $(srcdir)/.clang-tidy
+	$(call say,TIDY) clang-tidy --quiet $(srcdir)/$*.c -- $(SOURCE_FLAGS) $(TEST_CFLAGS) \
+		$(WARNINGS) >$@ 2>&1 || { cat $@; exit 1; }
+
+lint-shell:
+	@cd $(srcdir) && shellcheck -x $(SHELL_FILES)
+
+# Style remarks are left out: they include references to pages that are not installed yet.
+lint-man:
+	@cd $(srcdir) && mandoc -Tlint -Wwarning $(MAN_PAGES)

@@ -1,0 +1,88 @@
+/*
+ * Turns a capture's addresses into names. Sources are looked for when first needed, and each is
+ * checked against the capture before it is believed. What cannot be named for certain stays
+ * unknown. Strings belong to the symbolizer.
+ */
+#ifndef ANALYZER_SYMBOLS_SYMBOLIZER_H
+#define ANALYZER_SYMBOLS_SYMBOLIZER_H
+
+#include "analyzer/symbols/maps.h"
+#include "formats/base/notes.h"
+
+/* The places that the user named; NULL for the others. */
+struct symbol_options {
+	const char *kallsyms, *vmlinux, *btf, *symfs, *buildid_dir;
+	bool debuginfod;
+};
+
+struct frame {
+	uint64_t address;
+	const char *function; /* as the symbol table spells it; NULL when unknown */
+	uint64_t offset;      /* from the start of the function that was not inlined */
+	const char *module;   /* a module or a user file; NULL for the kernel itself or unknown */
+	const char *file;     /* source file, or NULL */
+	uint32_t line;
+	bool user;
+	bool inlined; /* into the next frame, which has the same address */
+};
+
+/* An address, and the time over which it was seen. If it changed meaning then, it is unknown. */
+struct place {
+	uint64_t address;
+	bool user;
+	int32_t pid; /* of a user address */
+	uint64_t first_ns, last_ns;
+	bool is_return; /* it follows a call, and the call is what to describe */
+};
+
+/* A static object that holds an address. */
+struct data_symbol {
+	const char *name;
+	uint64_t offset;
+	const char *member; /* the path to the lock at that offset, by BTF or DWARF; or NULL */
+	const char *module;
+};
+
+/* A place where symbols were looked for, and what came of it. */
+struct symbol_source {
+	const char *kind; /* "kallsyms", "vmlinux", "module", "btf", "user file", ... */
+	const char *path;
+	bool taken;
+	const char *reason; /* how it was checked, or why it was rejected */
+};
+
+struct symbolizer;
+
+/* Borrows all four. `capture_path` is where to look for files beside the capture. */
+struct symbolizer *symbolizer_new(const struct perf_meta *meta, const struct maps *maps,
+				  const struct symbol_options *options, const char *capture_path);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+/*
+ * Chooses the kernel's symbols; call it after the pass, before asking for kernel names. It fails
+ * only over a file that the user named. Finding none is a warning that says how to get some.
+ */
+int symbolizer_load_kernel(struct symbolizer *symbolizer, struct error *err);
+bool symbolizer_has_kernel(const struct symbolizer *symbolizer);
+
+/* Writes the frames at a place, innermost first, and returns their number, at least 1. */
+#define FRAMES_AT_MAX 32
+size_t symbolize_code(struct symbolizer *symbolizer, const struct place *place,
+		      struct frame frames[FRAMES_AT_MAX]);
+
+/* False unless the place is inside a static object of the kernel, a module or a user file. */
+bool symbolize_data(struct symbolizer *symbolizer, const struct place *place,
+		    struct data_symbol *symbol);
+
+/*
+ * Unwinds a sample's copy of the user stack, during the pass. Writes at most `most` addresses,
+ * innermost first, and returns their number.
+ */
+size_t symbolizer_unwind(struct symbolizer *symbolizer, const struct perf_record *record,
+			 const struct perf_sample *sample, uint64_t *addresses, size_t most);
+
+size_t symbolizer_sources(const struct symbolizer *symbolizer,
+			  const struct symbol_source **sources);
+const struct notes *symbolizer_warnings(const struct symbolizer *symbolizer);
+
+#endif

@@ -1,0 +1,79 @@
+/*
+ * The open-addressed index under struct table and struct interner: it maps a hash to candidate
+ * ids, and its user compares the keys. A zeroed index is empty.
+ */
+#ifndef FORMATS_BASE_HASH_H
+#define FORMATS_BASE_HASH_H
+
+#include <string.h>
+
+#include "formats/base/util.h"
+
+struct hash_slot {
+	uint32_t hash; /* 0 when the slot is free */
+	uint32_t id;
+};
+
+struct hash_index {
+	struct hash_slot *slots;
+	uint32_t mask;
+	uint32_t count;
+};
+
+static ALWAYS_INLINE uint64_t hash_mix(uint64_t state, uint64_t word)
+{
+	state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return state ^ state >> 32;
+}
+
+/* Never 0. Words go to two lanes in turn, so that their multiplications overlap. */
+static ALWAYS_INLINE uint32_t hash_bytes(const void *bytes, size_t size)
+{
+	const unsigned char *at = bytes;
+	uint64_t even = size, odd = 0, word;
+
+	for (; size >= 16; at += 16, size -= 16) {
+		memcpy(&word, at, 8);
+		even = hash_mix(even, word);
+		memcpy(&word, at + 8, 8);
+		odd = hash_mix(odd, word);
+	}
+	if (size >= 8) {
+		memcpy(&word, at, 8);
+		even = hash_mix(even, word);
+		at += 8;
+		size -= 8;
+	}
+	if (size) {
+		word = 0;
+		memcpy(&word, at, size);
+		odd = hash_mix(odd, word);
+	}
+	word = (even ^ (odd << 21 | odd >> 43)) * UINT64_C(0xd6e8feb86659fd93);
+	return (uint32_t)(word >> 32) | UINT32_C(1) << 31;
+}
+
+void hash_index_fini(struct hash_index *index);
+void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id);
+
+/* These two take an id that is in the index under `hash`. */
+void hash_index_remove(struct hash_index *index, uint32_t hash, uint32_t id);
+void hash_index_renumber(struct hash_index *index, uint32_t hash, uint32_t id, uint32_t new_id);
+
+/* The next id with this hash, or NO_ID. `*probe` starts at the hash. */
+static ALWAYS_INLINE uint32_t hash_index_next(const struct hash_index *index, uint32_t hash,
+					      uint32_t *probe)
+{
+	if (!index->slots)
+		return NO_ID;
+	for (;;) {
+		const struct hash_slot *slot = &index->slots[(*probe)++ & index->mask];
+
+		if (slot->hash == hash)
+			return slot->id;
+		if (!slot->hash)
+			return NO_ID;
+	}
+}
+
+#endif

@@ -1,0 +1,108 @@
+/*
+ * A hash table whose entries lie in one array, in the order of their insertion, so that walking
+ * it gives the same order on every machine and an entry's index can serve as its id.
+ *
+ * An entry is a struct whose first member is called `key`. Keys are compared as bytes, so a key
+ * type must have no padding. A zeroed table is empty. Adding or removing moves entries. The
+ * vec_each macro walks a table too.
+ */
+#ifndef FORMATS_BASE_TABLE_H
+#define FORMATS_BASE_TABLE_H
+
+#include "formats/base/hash.h"
+#include "formats/base/vec.h"
+
+#define TABLE(type)                                                                                \
+	struct {                                                                                   \
+		type *items; /* NOLINT(bugprone-macro-parentheses): a type */                      \
+		size_t count, capacity;                                                            \
+		struct hash_index index;                                                           \
+	}
+
+/* The compiler objects here to a key of the wrong type. */
+#define TABLE_KEY(t, key_pointer) (1 ? (key_pointer) : &(t)->items->key), sizeof((t)->items->key)
+
+/* The entry with this key, or NULL. */
+#define table_find(t, key_pointer)                                                                 \
+	((__typeof__((t)->items))table_lookup((t)->items, sizeof(*(t)->items), &(t)->index,        \
+					      TABLE_KEY(t, key_pointer)))
+
+/* The entry with this key. A new one is zero but for its key. */
+#define table_get(t, key_pointer)                                                                  \
+	(vec_reserve(t, (t)->count + 1),                                                           \
+	 (__typeof__((t)->items))table_ensure((t)->items, sizeof(*(t)->items), &(t)->count,        \
+					      &(t)->index, TABLE_KEY(t, key_pointer)))
+
+/* The index of the entry with this key, which is added if need be. */
+#define table_id(t, key_pointer)                                                                   \
+	(vec_reserve(t, (t)->count + 1),                                                           \
+	 table_ensure_id((t)->items, sizeof(*(t)->items), &(t)->count, &(t)->index,                \
+			 TABLE_KEY(t, key_pointer)))
+
+/* Removes an entry, and moves the last one into its place. */
+#define table_remove(t, entry)                                                                     \
+	table_erase((t)->items, sizeof(*(t)->items), &(t)->count, &(t)->index,                     \
+		    (entry) - (t)->items, sizeof((t)->items->key))
+
+#define table_fini(t) (hash_index_fini(&(t)->index), vec_fini(t))
+
+static ALWAYS_INLINE uint32_t table_search(const void *items, size_t item_size,
+					   const struct hash_index *index, const void *key,
+					   size_t key_size, uint32_t hash)
+{
+	uint32_t probe = hash, id;
+
+	if (!items)
+		return NO_ID;
+	while ((id = hash_index_next(index, hash, &probe)) != NO_ID)
+		if (likely(!memcmp((const char *)items + id * item_size, key, key_size)))
+			break;
+	return id;
+}
+
+static ALWAYS_INLINE void *table_lookup(void *items, size_t item_size,
+					const struct hash_index *index, const void *key,
+					size_t key_size)
+{
+	uint32_t id =
+		table_search(items, item_size, index, key, key_size, hash_bytes(key, key_size));
+
+	return id == NO_ID ? NULL : (char *)items + id * item_size;
+}
+
+static ALWAYS_INLINE uint32_t table_ensure_id(void *items, size_t item_size, size_t *count,
+					      struct hash_index *index, const void *key,
+					      size_t key_size)
+{
+	uint32_t hash = hash_bytes(key, key_size);
+	uint32_t id = table_search(items, item_size, index, key, key_size, hash);
+
+	if (id == NO_ID) {
+		id = (*count)++;
+		memcpy(memset((char *)items + id * item_size, 0, item_size), key, key_size);
+		hash_index_add(index, hash, id);
+	}
+	return id;
+}
+
+static ALWAYS_INLINE void *table_ensure(void *items, size_t item_size, size_t *count,
+					struct hash_index *index, const void *key, size_t key_size)
+{
+	return (char *)items +
+	       table_ensure_id(items, item_size, count, index, key, key_size) * item_size;
+}
+
+static ALWAYS_INLINE void table_erase(void *items, size_t item_size, size_t *count,
+				      struct hash_index *index, uint32_t id, size_t key_size)
+{
+	char *entry = (char *)items + id * item_size;
+	uint32_t last = --*count;
+
+	hash_index_remove(index, hash_bytes(entry, key_size), id);
+	if (id != last) {
+		memcpy(entry, (char *)items + last * item_size, item_size);
+		hash_index_renumber(index, hash_bytes(entry, key_size), last, id);
+	}
+}
+
+#endif

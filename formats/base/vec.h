@@ -1,0 +1,54 @@
+/* Growable arrays. A zeroed one is empty. Growing moves the items, so keep indexes across it. */
+#ifndef FORMATS_BASE_VEC_H
+#define FORMATS_BASE_VEC_H
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/base/alloc.h"
+
+#define VEC(type)                                                                                  \
+	struct {                                                                                   \
+		type *items; /* NOLINT(bugprone-macro-parentheses): a type */                      \
+		size_t count, capacity;                                                            \
+	}
+
+RETURNS_NONNULL void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+
+static inline void *vec_fit(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+	return likely(items && needed <= *capacity) ? items
+						    : vec_grow(items, capacity, needed, item_size);
+}
+
+/* Makes room for `needed` items in all. */
+#define vec_reserve(v, needed)                                                                     \
+	((void)((v)->items = vec_fit((v)->items, &(v)->capacity, needed, sizeof(*(v)->items))))
+
+/* Appends a zeroed item and returns its address. */
+#define vec_add(v)                                                                                 \
+	(vec_reserve(v, (v)->count + 1),                                                           \
+	 (__typeof__((v)->items))memset(&(v)->items[(v)->count++], 0, sizeof(*(v)->items)))
+
+/* Appends a value, whose expression must not use the vector. */
+#define vec_push(v, ...) (vec_reserve(v, (v)->count + 1), (v)->items[(v)->count++] = (__VA_ARGS__))
+
+/* Appends zeroed items until there are at least `wanted`. */
+#define vec_extend(v, wanted)                                                                      \
+	do {                                                                                       \
+		while ((v)->count < (wanted))                                                      \
+			(void)vec_add(v);                                                          \
+	} while (0)
+
+/* Declares `item` and points it at each item in turn. */
+#define vec_each(item, v)                                                                          \
+	/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */                             \
+	for (__typeof__(&(v)->items[0]) item = (v)->items;                                         \
+	     (v)->count && (item) < (v)->items + (v)->count; (item)++)
+
+#define vec_sort(v, compare)                                                                       \
+	((v)->count ? qsort((v)->items, (v)->count, sizeof(*(v)->items), compare) : (void)0)
+
+#define vec_fini(v) (free((v)->items), (v)->items = NULL, (void)((v)->count = (v)->capacity = 0))
+
+#endif

@@ -1,0 +1,90 @@
+/*
+ * Reads a capture of any form as one stream of records, in bounded memory. Damage that can be
+ * survived is counted and described in the tally; only a capture of which nothing can be read, a
+ * stated limit or a system failure is an error. Every message starts with the capture's name.
+ */
+#ifndef FORMATS_PERF_READER_H
+#define FORMATS_PERF_READER_H
+
+#include "formats/base/notes.h"
+#include "formats/perf/record.h"
+
+struct perf_reader;
+
+struct perf_reader_options {
+	bool file_order;  /* instead of time order */
+	bool rewindable;  /* needed for perf_reader_rewind and perf_reader_read_aux */
+	unsigned threads; /* the most to use, the caller's included; 0 means 1 */
+	const char
+		*formats_from; /* a capture that has the tracepoint formats which this one lacks */
+};
+
+struct perf_record_count {
+	uint32_t type;
+	uint64_t count;
+};
+
+/* One CPU's LOST records. */
+struct perf_cpu_loss {
+	int32_t cpu;
+	uint64_t gaps, records;
+	uint64_t first_ns, last_ns;
+};
+
+/* What reading found. It is complete once perf_reader_next has returned 0. */
+struct perf_tally {
+	VEC(struct perf_record_count) records; /* after decompression, by rising type */
+	VEC(uint64_t) samples;		       /* by event index */
+	uint64_t first_ns, last_ns;	       /* of the timed records; 0 when there are none */
+
+	uint64_t lost; /* records, by LOST and LOST_SAMPLES together, each loss counted once */
+	VEC(struct perf_cpu_loss) loss; /* by rising CPU */
+
+	uint64_t out_of_order; /* came too late to be put in their place */
+	uint64_t unknown_records, unknown_features, longer_attrs; /* newer than we know */
+	uint64_t bad_records;					  /* stepped over as damaged */
+	bool compressed;
+	bool damaged;	       /* part of the capture is missing or unreadable */
+	struct notes warnings; /* the damage and what was inferred, with file and place; not loss */
+};
+
+/* `path` is a file, a directory, or "-" for standard input. */
+struct perf_reader *perf_reader_open(const char *path, const struct perf_reader_options *options,
+				     struct error *err);
+
+/* Borrows the bytes until the reader is freed. */
+struct perf_reader *perf_reader_open_memory(const char *name, const void *bytes, size_t size,
+					    const struct perf_reader_options *options,
+					    struct error *err);
+void perf_reader_free(struct perf_reader *reader);
+
+/* Ready once the reader is open, for a pipe too. The events do not change after that. */
+const struct perf_meta *perf_reader_meta(const struct perf_reader *reader);
+const struct perf_tally *perf_reader_tally(const struct perf_reader *reader);
+
+struct perf_batch {
+	const struct perf_record *records;
+	size_t count;
+};
+
+/*
+ * Returns 1 with some records, which are valid until the next call; 0 at the end; or -1. In time
+ * order, equal times keep their file order, and the state that the recorder made up comes first.
+ * The records are the same for any number of threads.
+ */
+int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struct error *err);
+
+/* Starts again at the first record, with an empty tally. */
+int perf_reader_rewind(struct perf_reader *reader, struct error *err);
+
+/*
+ * Copies trace from perf_auxtrace.payload plus an offset, at any time after that record was handed
+ * out. `*got` is less than `size` where the file was cut short.
+ */
+int perf_reader_read_aux(struct perf_reader *reader, uint64_t position, void *buffer, size_t size,
+			 size_t *got, struct error *err);
+
+/* Bytes of input used so far, and their total, which is 0 when it is not known. */
+void perf_reader_progress(const struct perf_reader *reader, uint64_t *done, uint64_t *total);
+
+#endif
