@@ -43,7 +43,7 @@ static inline void *vec_fit(void *items, size_t *capacity, size_t needed, size_t
 /* Declares `item` and points it at each item in turn. */
 #define vec_each(item, v)                                                                          \
 	/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */                             \
-	for (__typeof__(&(v)->items[0]) item = (v)->items;                                         \
+	for (__typeof__(*(v)->items) *item = (v)->items;                                           \
 	     (v)->count && (item) < (v)->items + (v)->count; (item)++)
 
 #define vec_sort(v, compare)                                                                       \
