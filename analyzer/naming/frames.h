@@ -11,10 +11,20 @@ enum frame_role {
 	FRAME_ENTRY,   /* a system call, exception or interrupt entry stub */
 };
 
-/* Takes a kernel function's name, with or without compiler suffixes. */
+/* Takes a kernel function's name, with or without compiler suffixes. NULL is ordinary. */
 enum frame_role frame_role_of(const char *function);
+
+/* The same for user space: the locks of glibc, musl and the C++ and Rust standard libraries. */
+enum frame_role user_frame_role_of(const char *function);
 
 /* The length of a function's name without suffixes such as .isra.0, .cold or .llvm.123. */
 size_t function_base_length(const char *function);
+
+/*
+ * The part of a kernel function's name that is the same in every build: no compiler suffix, no
+ * _noprof, and sys_NAME for each architecture's spelling of a system call. It points into
+ * `function`, and is `*length` bytes long.
+ */
+const char *function_stable_name(const char *function, size_t *length);
 
 #endif
