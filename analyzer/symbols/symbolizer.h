@@ -19,20 +19,12 @@ struct frame {
 	uint64_t address;
 	const char *function; /* as the symbol table spells it; NULL when unknown */
 	uint64_t offset;      /* from the start of the function that was not inlined */
+	uint64_t size;	      /* of that function; 0 when unknown */
 	const char *module;   /* a module or a user file; NULL for the kernel itself or unknown */
 	const char *file;     /* source file, or NULL */
 	uint32_t line;
 	bool user;
 	bool inlined; /* into the next frame, which has the same address */
-};
-
-/* An address, and the time over which it was seen. If it changed meaning then, it is unknown. */
-struct place {
-	uint64_t address;
-	bool user;
-	int32_t pid; /* of a user address */
-	uint64_t first_ns, last_ns;
-	bool is_return; /* it follows a call, and the call is what to describe */
 };
 
 /* A static object that holds an address. */

@@ -1,0 +1,49 @@
+/*
+ * A kernel's symbol table, fitted to a capture: checked to be of the same kernel, moved to where
+ * KASLR put that boot, and told which of its modules to believe.
+ */
+#ifndef ANALYZER_SYMBOLS_KERNEL_TABLE_H
+#define ANALYZER_SYMBOLS_KERNEL_TABLE_H
+
+#include "analyzer/symbols/maps.h"
+#include "formats/symbols/symtab.h"
+
+struct address_range {
+	uint64_t start, end;
+};
+
+struct kernel_table {
+	struct symtab symtab;
+	uint64_t slide; /* an address in the capture, less the same address in the table */
+	struct address_range image, text, init, init_text, per_cpu; /* as in the table */
+	bool *module_trusted;					    /* by symbol.module */
+	size_t modules_distrusted;
+	bool layout_checked; /* its size or the capture's stacks confirmed it */
+};
+
+struct kernel_symbol {
+	const char *name, *module;
+	uint64_t offset, size;
+};
+
+void kernel_table_fini(struct kernel_table *table);
+
+/*
+ * Takes a table of which only `symtab` is filled in. `same_build`: a build id has shown it to be
+ * this kernel's. Fails with the reason why it is not to be used.
+ */
+int kernel_table_fit(struct kernel_table *table, const struct maps *maps, bool same_build,
+		     struct error *err);
+
+/* These take the capture's addresses. */
+bool kernel_table_code(const struct kernel_table *table, uint64_t address,
+		       struct kernel_symbol *found);
+bool kernel_table_data(const struct kernel_table *table, uint64_t address,
+		       struct kernel_symbol *found);
+
+static inline bool range_holds(struct address_range range, uint64_t address)
+{
+	return range.start <= address && address < range.end;
+}
+
+#endif

@@ -1,0 +1,341 @@
+#include "analyzer/symbols/maps.h"
+
+#include "analyzer/symbols/spaces.h"
+#include "formats/base/interner.h"
+#include "formats/perf/sideband.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+#define KERNEL_MAX_BYTES (UINT64_C(256) << 20)
+#define MODULES_MAX 4096
+#define WITNESS_SAMPLES 4096
+
+/* KSYMBOL ranges are kept as the mappings of a process that does not exist. */
+#define KSYMBOL_PID INT32_MIN
+
+struct known_file {
+	struct file_key {
+		uint32_t path;
+		uint8_t id_size, id[BUILD_ID_MAX], zero[3];
+	} key;
+};
+
+struct maps {
+	const struct perf_meta *meta;
+	struct interner strings;
+	struct kernel_map kernel;
+	VEC(struct module_map) modules; /* by rising start */
+	TABLE(struct known_file) files;
+	struct spaces spaces;
+	TABLE(struct witness) witnesses;
+	unsigned samples_seen;
+};
+
+struct maps *maps_new(const struct perf_meta *meta)
+{
+	struct maps *maps = xcalloc(1, sizeof(*maps));
+
+	maps->meta = meta;
+	maps->kernel.anchor = "_text";
+	return maps;
+}
+
+void maps_free(struct maps *maps)
+{
+	if (!maps)
+		return;
+	interner_fini(&maps->strings);
+	vec_fini(&maps->modules);
+	table_fini(&maps->files);
+	spaces_fini(&maps->spaces);
+	table_fini(&maps->witnesses);
+	free(maps);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+static uint32_t file_id(struct maps *maps, struct perf_text path, const struct build_id *id)
+{
+	struct file_key key = { .path = intern_bytes(&maps->strings, path.bytes, path.length),
+				.id_size = MIN(id->size, BUILD_ID_MAX) };
+
+	memcpy(key.id, id->bytes, key.id_size);
+	return table_id(&maps->files, &key);
+}
+
+/* Before 5.2, perf ended the kernel at the first module or at the top of memory. */
+static bool recorder_knows_kernel_end(const struct perf_meta *meta)
+{
+	char *dot;
+	unsigned long major = meta->perf_version ? strtoul(meta->perf_version, &dot, 10) : 0;
+
+	if (meta->is_simpleperf)
+		return false;
+	return !major || major > 5 || (major == 5 && *dot == '.' && strtoul(dot + 1, NULL, 10) > 1);
+}
+
+static void feed_kernel(struct maps *maps, const struct perf_mmap *mmap, const char *anchor)
+{
+	struct kernel_map *kernel = &maps->kernel;
+	bool exact = mmap->start == mmap->page_offset && mmap->start &&
+		     mmap->length < KERNEL_MAX_BYTES && recorder_knows_kernel_end(maps->meta);
+
+	if (*anchor)
+		kernel->anchor = anchor;
+	kernel->anchor_address = *anchor ? mmap->page_offset : 0;
+	kernel->end = exact && mmap->length ? mmap->start + mmap->length : 0;
+	kernel->id = mmap->build_id;
+}
+
+/* "[snd_pcm]" or "/lib/modules/.../snd-pcm.ko.xz" gives "snd_pcm". */
+static const char *module_name(struct maps *maps, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	char *name = xstrdup(slash ? slash + 1 : path + (path[0] == '['));
+
+	name[strcspn(name, ".]")] = '\0';
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+
+	const char *kept = intern_string(&maps->strings, name);
+
+	free(name);
+	return kept;
+}
+
+static void feed_module(struct maps *maps, const struct perf_mmap *mmap, const char *path)
+{
+	struct module_map module = { .name = module_name(maps, path),
+				     .path = path[0] == '/' ? path : NULL,
+				     .start = mmap->start,
+				     .end = add_saturating(mmap->start, mmap->length),
+				     .id = mmap->build_id };
+	size_t at = maps->modules.count;
+
+	if (!module.start || at == MODULES_MAX)
+		return;
+	(void)vec_add(&maps->modules);
+	for (; at && maps->modules.items[at - 1].start > module.start; at--)
+		maps->modules.items[at] = maps->modules.items[at - 1];
+	maps->modules.items[at] = module;
+}
+
+static bool is_anonymous(const char *path)
+{
+	return path[0] == '/' ? starts_with(path, "//anon") || starts_with(path, "/dev/zero") ||
+					starts_with(path, "/anon_hugepage")
+			      : strcmp(path, "[vdso]") != 0;
+}
+
+static void feed_mmap(struct maps *maps, const struct perf_record *record)
+{
+	struct perf_mmap mmap = perf_mmap_of(maps->meta, record);
+	const char *path = intern_text(&maps->strings, mmap.path.bytes, mmap.path.length);
+	unsigned mode = record->misc & PERF_CPUMODE_MASK;
+
+	if (mode == PERF_CPUMODE_GUEST_KERNEL || mode == PERF_CPUMODE_GUEST_USER)
+		return;
+	if (starts_with(path, KERNEL_NAME)) {
+		feed_kernel(maps, &mmap, path + strlen(KERNEL_NAME));
+	} else if (mode == PERF_CPUMODE_KERNEL) {
+		if (path[0] == '/' || path[0] == '[')
+			feed_module(maps, &mmap, path);
+	} else {
+		struct mapping mapping = {
+			.start = mmap.start,
+			.end = add_saturating(mmap.start, mmap.length),
+			.file_offset = mmap.page_offset,
+			.file = is_anonymous(path) ? NO_ID
+						   : file_id(maps, mmap.path, &mmap.build_id),
+			.executable = mmap.executable,
+		};
+
+		spaces_map(&maps->spaces, mmap.pid, record->time_ns, &mapping);
+	}
+}
+
+static void feed_ksymbol(struct maps *maps, const struct perf_record *record)
+{
+	struct perf_ksymbol symbol = perf_ksymbol_of(maps->meta, record);
+	struct mapping mapping = {
+		.start = symbol.address,
+		.end = add_saturating(symbol.address, symbol.length),
+		.file = symbol.removed ? NO_ID
+				       : file_id(maps, symbol.name, &(struct build_id){ 0 }),
+	};
+
+	spaces_map(&maps->spaces, KSYMBOL_PID, record->time_ns, &mapping);
+}
+
+static void feed_fork(struct maps *maps, const struct perf_record *record)
+{
+	struct perf_task task = perf_task_of(maps->meta, record);
+
+	/* The recorder makes up a FORK for each process that is there, and lists its maps itself.
+	 */
+	bool made_up = (record->misc & PERF_MISC_FORK_EXEC) || (!record->time_ns && !task.time_ns);
+
+	if (task.pid != task.parent_pid && !made_up)
+		spaces_fork(&maps->spaces, task.pid, task.parent_pid, record->time_ns);
+}
+
+void maps_feed(struct maps *maps, const struct perf_record *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		feed_mmap(maps, record);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		feed_ksymbol(maps, record);
+		break;
+	case PERF_RECORD_FORK:
+		feed_fork(maps, record);
+		break;
+	case PERF_RECORD_COMM:
+		if (record->misc & PERF_MISC_COMM_EXEC)
+			spaces_exec(&maps->spaces, perf_comm_of(maps->meta, record).pid,
+				    record->time_ns);
+		break;
+	default:
+		break;
+	}
+}
+
+static bool is_contention(const struct perf_meta *meta, const struct perf_record *sample)
+{
+	return sample->event < meta->events.count &&
+	       starts_with(meta->events.items[sample->event]->name, "lock:contention_");
+}
+
+bool maps_witness(struct maps *maps, const struct perf_record *sample)
+{
+	const uint8_t *chain = sample->bytes + sample->chain_offset;
+	bool in_kernel = false, in_lock_event = is_contention(maps->meta, sample);
+
+	if (maps->samples_seen == WITNESS_SAMPLES)
+		return false;
+	maps->samples_seen++;
+	for (size_t i = 0; i < sample->chain_depth; i++) {
+		uint64_t address = load_u64(chain + i * sizeof(address), maps->meta->swap);
+
+		if (address >= PERF_CONTEXT_FIRST) {
+			in_kernel = address == PERF_CONTEXT_KERNEL;
+		} else if (in_kernel) {
+			table_get(&maps->witnesses, &address)->in_lock_event |= in_lock_event;
+			in_lock_event = false;
+		}
+	}
+	return true;
+}
+
+size_t maps_witnesses(const struct maps *maps, const struct witness **witnesses)
+{
+	*witnesses = maps->witnesses.items;
+	return maps->witnesses.count;
+}
+
+/* Older recorders list build ids by path, apart from the maps. */
+static struct build_id listed_id(const struct perf_meta *meta, const char *path)
+{
+	vec_each(entry, &meta->build_ids)
+		if (entry->cpumode != PERF_CPUMODE_GUEST_KERNEL &&
+		    entry->cpumode != PERF_CPUMODE_GUEST_USER && !strcmp(entry->path, path))
+			return entry->id;
+	return (struct build_id){ 0 };
+}
+
+/* The list has the kernel under the path of its vmlinux, if the recorder found one. */
+static struct build_id listed_kernel_id(const struct perf_meta *meta)
+{
+	vec_each(entry, &meta->build_ids)
+		if (entry->cpumode == PERF_CPUMODE_KERNEL && strstr(entry->path, "vmlinux"))
+			return entry->id;
+	return listed_id(meta, KERNEL_NAME);
+}
+
+struct kernel_map maps_kernel(const struct maps *maps)
+{
+	struct kernel_map kernel = maps->kernel;
+
+	if (!kernel.id.size)
+		kernel.id = listed_kernel_id(maps->meta);
+	vec_each(module, &maps->modules)
+		if (module->start == kernel.end)
+			kernel.end = 0;
+	return kernel;
+}
+
+size_t maps_modules(const struct maps *maps, const struct module_map **modules)
+{
+	*modules = maps->modules.items;
+	return maps->modules.count;
+}
+
+/* Since Linux 6.4 a module's length counts data that lies elsewhere, so maps overlap. */
+const struct module_map *maps_module_at(const struct maps *maps, uint64_t address)
+{
+	size_t low = 0, high = maps->modules.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (maps->modules.items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && address < maps->modules.items[low - 1].end ? &maps->modules.items[low - 1]
+								 : NULL;
+}
+
+struct build_id maps_module_id(const struct maps *maps, const struct module_map *module)
+{
+	if (module->id.size)
+		return module->id;
+
+	char *bracketed = xasprintf("[%s]", module->name);
+	struct build_id id = listed_id(maps->meta, module->path ? module->path : bracketed);
+
+	free(bracketed);
+	return id;
+}
+
+struct mapped_file maps_file(const struct maps *maps, uint32_t file)
+{
+	const struct file_key *key = &maps->files.items[file].key;
+	struct mapped_file found = { .path = maps_path(maps, file), .id.size = key->id_size };
+
+	memcpy(found.id.bytes, key->id, sizeof(key->id));
+	if (!found.id.size)
+		found.id = listed_id(maps->meta, found.path);
+	return found;
+}
+
+const char *maps_path(const struct maps *maps, uint32_t file)
+{
+	return maps->strings.entries.items[maps->files.items[file].key.path].bytes;
+}
+
+const struct mapping *maps_ksymbol_at(const struct maps *maps, const struct place *place)
+{
+	struct place in_kernel = *place;
+
+	in_kernel.pid = KSYMBOL_PID;
+
+	const struct mapping *mapping = spaces_at(&maps->spaces, &in_kernel);
+
+	return mapping && mapping->file != NO_ID ? mapping : NULL;
+}
+
+const struct mapping *maps_user_at(const struct maps *maps, const struct place *place)
+{
+	return spaces_at(&maps->spaces, place);
+}
+
+const struct mapping *maps_user_code_below(const struct maps *maps, const struct place *place)
+{
+	return spaces_code_below(&maps->spaces, place);
+}

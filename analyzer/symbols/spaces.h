@@ -1,0 +1,30 @@
+/*
+ * The history of each process's address space. Nothing is forgotten, so that an address can be
+ * looked up for any time, during the pass or after it. Changes come in time order. Zeroed is empty.
+ */
+#ifndef ANALYZER_SYMBOLS_SPACES_H
+#define ANALYZER_SYMBOLS_SPACES_H
+
+#include "analyzer/symbols/maps.h"
+#include "formats/base/table.h"
+
+struct spaces {
+	VEC(struct space) spaces;
+	VEC(struct space_change) changes;
+	VEC(struct space_link) links;
+	TABLE(struct space_block) blocks;
+	TABLE(struct space_owner) owners;
+};
+
+void spaces_fini(struct spaces *spaces);
+
+void spaces_fork(struct spaces *spaces, int32_t pid, int32_t parent_pid, uint64_t time_ns);
+void spaces_exec(struct spaces *spaces, int32_t pid, uint64_t time_ns);
+void spaces_map(struct spaces *spaces, int32_t pid, uint64_t time_ns,
+		const struct mapping *mapping);
+
+/* NULL if nothing was mapped at the place, or different things were. */
+const struct mapping *spaces_at(const struct spaces *spaces, const struct place *place);
+const struct mapping *spaces_code_below(const struct spaces *spaces, const struct place *place);
+
+#endif

@@ -1,0 +1,171 @@
+#include "formats/symbols/symtab.h"
+
+/* More aliases than this are not compared, so that a lookup stays cheap in any table. */
+#define ALIASES_MAX 64
+
+void symtab_fini(struct symtab *table)
+{
+	vec_fini(&table->symbols);
+	vec_fini(&table->modules);
+	free(table->text);
+	table->text = NULL;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return a->address != b->address ? COMPARE(a->address, b->address)
+					: strcmp(a->name, b->name);
+}
+
+/* kallsyms is in order up to its modules, so only what follows is sorted, and then merged in. */
+void symtab_sort(struct symtab *table)
+{
+	struct symbol *all = table->symbols.items;
+	size_t count = table->symbols.count, head = 1;
+
+	while (head < count && all[head - 1].address <= all[head].address)
+		head++;
+	if (head >= count)
+		return;
+
+	size_t rest = count - head;
+	struct symbol *tail = xmemdup(all + head, rest * sizeof(*tail));
+
+	qsort(tail, rest, sizeof(*tail), compare_symbols);
+	while (rest) {
+		bool from_head = head && all[head - 1].address > tail[rest - 1].address;
+
+		all[--count] = from_head ? all[--head] : tail[--rest];
+	}
+	free(tail);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+	size_t length = strlen(text), end_length = strlen(end);
+
+	return length >= end_length && !strcmp(text + length - end_length, end);
+}
+
+bool symbol_is_code(const struct symbol *symbol)
+{
+	char type = symbol->type;
+
+	return type == 't' || type == 'T' || type == 'w' || type == 'W';
+}
+
+bool symbol_is_padding(const struct symbol *symbol)
+{
+	return starts_with(symbol->name, "__pfx_");
+}
+
+/* Real functions have such names too: __stop_tty, __traceiter_contention_end. */
+static bool looks_like_marker(const char *name)
+{
+	return starts_with(name, "__") &&
+	       (starts_with(name, "__start_") || starts_with(name, "__stop_") ||
+		starts_with(name, "__end_") || ends_with(name, "_start") ||
+		ends_with(name, "_begin") || ends_with(name, "_end") || ends_with(name, "_stop"));
+}
+
+bool symbol_is_marker(const struct symbol *symbol)
+{
+	static const char *const markers[] = { "_text",	     "_stext",	    "_etext",
+					       "_sdata",     "_edata",	    "_end",
+					       "_sinittext", "_einittext",  "__init_begin",
+					       "__init_end", "__bss_start", "__bss_stop" };
+	const char *name = symbol->name;
+
+	if (name[0] != '_' || symbol->size)
+		return false;
+	if (starts_with(name, "__pi_"))
+		name += strlen("__pi_");
+	for (size_t i = 0; i < ARRAY_SIZE(markers); i++)
+		if (!strcmp(name, markers[i]))
+			return true;
+	if (!looks_like_marker(name))
+		return false;
+	return !symbol_is_code(symbol) || ends_with(name, "text_start") ||
+	       ends_with(name, "text_begin") || ends_with(name, "text_end");
+}
+
+/* Without lockdep a lock_class_key is empty, and has the address of the variable after it. */
+static bool may_be_empty(const char *name)
+{
+	return strstr(name, "key") || ends_with(name, "_class");
+}
+
+/* Lower is better. Each test outweighs all those after it. */
+static unsigned alias_rank(const struct symbol *symbol)
+{
+	const char *name = symbol->name;
+	unsigned rank = symbol_is_marker(symbol) || symbol_is_padding(symbol);
+
+	rank = rank * 2 + !symbol->size;
+	rank = rank * 2 + looks_like_marker(name);
+	rank = rank * 2 + (starts_with(name, "__pi_") || starts_with(name, "__ia32_") ||
+			   !strcmp(name, "init_module") || !strcmp(name, "cleanup_module"));
+	rank = rank * 2 + may_be_empty(name);
+	rank = rank * 8 + MIN(strspn(name, "_"), 7);
+	return rank * 2 + (symbol->type >= 'a');
+}
+
+static const struct symbol *better_alias(const struct symbol *a, const struct symbol *b)
+{
+	unsigned rank_a = alias_rank(a), rank_b = alias_rank(b);
+
+	if (rank_a != rank_b)
+		return rank_a < rank_b ? a : b;
+	return strcmp(a->name, b->name) <= 0 ? a : b;
+}
+
+const struct symbol *symtab_below(const struct symtab *table, uint64_t address,
+				  const struct symbol **next)
+{
+	const struct symbol *all = table->symbols.items;
+	size_t low = 0, high = table->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (all[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	*next = low < table->symbols.count ? &all[low] : NULL;
+	if (!low)
+		return NULL;
+
+	const struct symbol *best = &all[low - 1];
+
+	for (size_t back = 2; back <= MIN(low, ALIASES_MAX); back++) {
+		if (all[low - back].address != best->address)
+			break;
+		best = better_alias(best, &all[low - back]);
+	}
+	return best;
+}
+
+const struct symbol *symtab_find(const struct symtab *table, const char *name)
+{
+	const struct symbol *found = NULL;
+	uint8_t length = strlen(name);
+
+	vec_each(symbol, &table->symbols) {
+		if (symbol->name_length != length || symbol->module ||
+		    strcmp(symbol->name, name) != 0)
+			continue;
+		if (found && found->address != symbol->address)
+			return NULL;
+		found = symbol;
+	}
+	return found;
+}
