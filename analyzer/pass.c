@@ -1,0 +1,269 @@
+#include "analyzer/pass.h"
+
+#include <sched.h>
+
+#include "analyzer/progress.h"
+#include "formats/output/units.h"
+#include "formats/perf/sideband.h"
+
+#define JOBS_MAX 64
+
+/* Record types from here up are of other recorders, and go only to those that ask for them. */
+#define ROUTED_TYPES 128
+
+struct instance {
+	const struct reducer *reducer;
+	void *state;
+};
+
+struct route {
+	void (*feed_sample)(void *state, const struct perf_record *record, unsigned which);
+	void (*feed_record)(void *state, const struct perf_record *record);
+	void *state;
+	unsigned which; /* the index among its events, or the type that it asked for */
+};
+
+struct routes {
+	VEC(struct route) list;
+};
+
+struct routing {
+	VEC(struct instance) instances;
+	size_t first_active;	 /* those before it are of earlier runs */
+	struct routes *by_event; /* for samples */
+	struct routes by_type[ROUTED_TYPES + 1];
+};
+
+static unsigned thread_count(uint64_t jobs)
+{
+	cpu_set_t allowed;
+
+	if (!jobs)
+		jobs = sched_getaffinity(0, sizeof(allowed), &allowed) ? JOBS_MAX
+								       : CPU_COUNT(&allowed);
+	return MIN(jobs, JOBS_MAX);
+}
+
+struct pass *pass_open(const struct input_options *input, const struct symbol_options *symbols,
+		       struct error *err)
+{
+	struct perf_reader_options options = { .file_order = input->file_order,
+					       .rewindable = input->rewindable,
+					       .threads = thread_count(input->jobs),
+					       .formats_from = input->formats_from };
+	struct perf_reader *reader = perf_reader_open(input->path, &options, err);
+
+	return reader ? pass_over(reader, input, symbols) : NULL;
+}
+
+struct pass *pass_over(struct perf_reader *reader, const struct input_options *input,
+		       const struct symbol_options *symbols)
+{
+	struct pass *pass = xcalloc(1, sizeof(*pass));
+
+	pass->input = *input;
+	if (symbols)
+		pass->symbol_options = *symbols;
+	pass->reader = reader;
+	pass->meta = perf_reader_meta(reader);
+	pass->maps = maps_new(pass->meta);
+	pass->symbolizer =
+		symbolizer_new(pass->meta, pass->maps, &pass->symbol_options, input->path);
+	threads_init(&pass->threads, &pass->strings);
+	stacks_init(&pass->stacks);
+	pass->routing = xcalloc(1, sizeof(*pass->routing));
+	pass->routing->by_event = xcalloc(pass->meta->events.count, sizeof(struct routes));
+	return pass;
+}
+
+static void drop_routes(struct pass *pass)
+{
+	for (size_t i = 0; i < pass->meta->events.count; i++)
+		vec_fini(&pass->routing->by_event[i].list);
+	for (size_t i = 0; i <= ROUTED_TYPES; i++)
+		vec_fini(&pass->routing->by_type[i].list);
+}
+
+void pass_free(struct pass *pass)
+{
+	if (!pass)
+		return;
+
+	struct routing *routing = pass->routing;
+
+	while (routing->instances.count) {
+		struct instance *last = &routing->instances.items[--routing->instances.count];
+
+		last->reducer->destroy(last->state);
+	}
+	drop_routes(pass);
+	vec_fini(&routing->instances);
+	free(routing->by_event);
+	free(routing);
+	notes_fini(&pass->warnings);
+	table_fini(&pass->cgroups);
+	stacks_fini(&pass->stacks);
+	threads_fini(&pass->threads);
+	interner_fini(&pass->strings);
+	symbolizer_free(pass->symbolizer);
+	maps_free(pass->maps);
+	perf_reader_free(pass->reader);
+	free(pass);
+}
+
+void *pass_state(const struct pass *pass, const struct reducer *reducer)
+{
+	const struct routing *routing = pass->routing;
+
+	for (size_t i = routing->first_active; i < routing->instances.count; i++)
+		if (routing->instances.items[i].reducer == reducer)
+			return routing->instances.items[i].state;
+	return NULL;
+}
+
+bool pass_has_events(const struct pass *pass, const struct reducer *reducer)
+{
+	for (size_t i = 0; reducer->events && reducer->events[i]; i++)
+		if (perf_meta_event(pass->meta, reducer->events[i]))
+			return true;
+	return false;
+}
+
+static void add_routes(struct pass *pass, const struct reducer *reducer, void *state)
+{
+	struct routing *routing = pass->routing;
+
+	for (unsigned which = 0; reducer->events && reducer->events[which]; which++)
+		vec_each(event, &pass->meta->events)
+			if (!strcmp((*event)->name, reducer->events[which]))
+				vec_push(
+					&routing->by_event[(*event)->index].list,
+					(struct route){ reducer->feed_sample, NULL, state, which });
+	for (const uint32_t *type = reducer->record_types; type && *type; type++)
+		vec_push(&routing->by_type[MIN(*type, ROUTED_TYPES)].list,
+			 (struct route){ NULL, reducer->feed_record, state, *type });
+}
+
+void *pass_add(struct pass *pass, const struct reducer *reducer, const void *config,
+	       struct error *err)
+{
+	void *state = pass_state(pass, reducer);
+
+	if (state)
+		return state;
+	state = reducer->create(pass, config, err);
+	if (state) {
+		vec_push(&pass->routing->instances, (struct instance){ reducer, state });
+		add_routes(pass, reducer, state);
+	}
+	return state;
+}
+
+uint32_t pass_cgroup_of(struct pass *pass, const struct perf_record *record)
+{
+	const struct perf_attr *attr = &pass->meta->events.items[record->event]->attr;
+	struct perf_sample sample;
+	struct error unused;
+
+	if (!(attr->sample_type & PERF_SAMPLE_CGROUP) ||
+	    perf_sample_parse(pass->meta, record, &sample, &unused) || !sample.cgroup)
+		return NO_ID;
+	return table_id(&pass->cgroups, &sample.cgroup);
+}
+
+static void follow_sideband(struct pass *pass, const struct perf_record *record)
+{
+	threads_feed(&pass->threads, pass->meta, record);
+	/* The mappings keep their history, so one reading of them serves every run. */
+	if (!pass->rewinds)
+		maps_feed(pass->maps, record);
+	if (record->type == PERF_RECORD_CGROUP) {
+		struct perf_cgroup cgroup = perf_cgroup_of(pass->meta, record);
+
+		table_get(&pass->cgroups, &cgroup.id)->path =
+			intern_text(&pass->strings, cgroup.path.bytes, cgroup.path.length);
+	}
+}
+
+static void feed(struct pass *pass, const struct perf_record *record)
+{
+	const struct routing *routing = pass->routing;
+
+	if (unlikely(record->type != PERF_RECORD_SAMPLE))
+		follow_sideband(pass, record);
+	else if (likely(record->event != PERF_NO_EVENT))
+		vec_each(route, &routing->by_event[record->event].list)
+			route->feed_sample(route->state, record, route->which);
+	vec_each(route, &routing->by_type[MIN(record->type, ROUTED_TYPES)].list)
+		if (route->which == record->type)
+			route->feed_record(route->state, record);
+}
+
+static int read_all(struct pass *pass, struct error *err)
+{
+	struct progress progress;
+	struct perf_batch batch;
+	int more = 0;
+
+	progress_init(&progress, !pass->input.quiet);
+	while (!pass->stopped && (more = perf_reader_next(pass->reader, &batch, err)) > 0) {
+		for (size_t i = 0; i < batch.count; i++)
+			feed(pass, &batch.records[i]);
+		progress_update(&progress, pass->reader);
+	}
+	progress_fini(&progress);
+	return MIN(more, 0);
+}
+
+int pass_run(struct pass *pass, struct error *err)
+{
+	const struct routing *routing = pass->routing;
+
+	if (read_all(pass, err))
+		return -1;
+	for (size_t i = routing->first_active; i < routing->instances.count; i++) {
+		const struct instance *instance = &routing->instances.items[i];
+
+		if (instance->reducer->finish && instance->reducer->finish(instance->state, err))
+			return -1;
+	}
+	if (pass->unreadable && !pass->rewinds)
+		notes_add(&pass->warnings, "%s: %s sample%s too short for the event's format",
+			  pass->meta->name, as_count(pass->unreadable).text,
+			  pass->unreadable == 1 ? " was" : "s were");
+	return 0;
+}
+
+int pass_rewind(struct pass *pass, struct error *err)
+{
+	notes_add_all(&pass->warnings, &perf_reader_tally(pass->reader)->warnings);
+	drop_routes(pass);
+	pass->routing->first_active = pass->routing->instances.count;
+	pass->rewinds++;
+	pass->stopped = false;
+	threads_rewind(&pass->threads);
+	return perf_reader_rewind(pass->reader, err);
+}
+
+bool pass_is_flawed(const struct pass *pass)
+{
+	const struct perf_tally *tally = perf_reader_tally(pass->reader);
+
+	return tally->damaged || tally->bad_records || tally->lost || tally->loss.count ||
+	       pass->unreadable;
+}
+
+const struct notes *pass_warnings(struct pass *pass)
+{
+	const struct perf_tally *tally = perf_reader_tally(pass->reader);
+
+	notes_add_all(&pass->warnings, &tally->warnings);
+	if (tally->lost)
+		notes_add(&pass->warnings,
+			  "%s: %s record%s lost while recording; `plockan info` says where, and a "
+			  "larger `perf record -m` avoids it",
+			  pass->meta->name, as_count(tally->lost).text,
+			  tally->lost == 1 ? " was" : "s were");
+	notes_add_all(&pass->warnings, symbolizer_warnings(pass->symbolizer));
+	return &pass->warnings;
+}

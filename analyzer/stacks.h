@@ -1,0 +1,46 @@
+/*
+ * Call stacks as addresses, each kept once and known by its id. They get names after the pass. A
+ * stack with user frames belongs to one address space, since the same address means something else
+ * in another.
+ */
+#ifndef ANALYZER_STACKS_H
+#define ANALYZER_STACKS_H
+
+#include "formats/base/interner.h"
+#include "formats/perf/record.h"
+
+/* The stack with no frames, of samples that have no call chain. */
+#define EMPTY_STACK 0
+
+struct raw_stack {
+	const uint64_t *addresses; /* innermost first: the kernel's, then the user's */
+	uint32_t kernel_depth, depth;
+	int32_t pid;		    /* whose user frames they are */
+	uint64_t first_ns, last_ns; /* when it was seen */
+};
+
+struct stacks {
+	VEC(struct raw_stack) all; /* by id */
+
+	/* Private. */
+	struct interner keys;
+	VEC(uint64_t) key;
+};
+
+struct pass;
+
+void stacks_init(struct stacks *stacks);
+void stacks_fini(struct stacks *stacks);
+
+/*
+ * The id of a sample's stack; `thread` is the sample's. If its user frames come in a later record,
+ * `*cookie` identifies them, and otherwise it is 0. `cookie` may be NULL.
+ */
+uint32_t stack_of_sample(struct pass *pass, const struct perf_record *record, uint32_t thread,
+			 uint64_t *cookie);
+
+/* The id of a stack with the user frames of a CALLCHAIN_DEFERRED record added. */
+uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record,
+			     uint32_t thread);
+
+#endif

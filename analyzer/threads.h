@@ -1,0 +1,70 @@
+/*
+ * Who is who, as of the record that the pass has reached. It follows COMM, FORK, EXIT and exec.
+ *
+ * An id stands for one life of a tid under one name, so an id kept from earlier still gives the
+ * name of that moment. A rename makes a new id with the same `life`; a reused tid starts a new
+ * life. tid 0 has a life on each CPU.
+ */
+#ifndef ANALYZER_THREADS_H
+#define ANALYZER_THREADS_H
+
+#include "formats/base/interner.h"
+#include "formats/base/table.h"
+#include "formats/perf/record.h"
+
+struct thread {
+	int32_t pid, tid; /* TID_UNKNOWN if nothing says */
+	const char *comm; /* NULL if nothing says */
+	uint32_t life;	  /* the id under which this life began */
+	uint32_t process; /* index in threads.processes, or NO_ID */
+};
+
+/* One life of a pid. */
+struct process {
+	int32_t pid;
+	const char *comm; /* the latest name of its main thread, or NULL */
+	uint64_t exec_ns; /* when it got its present address space; 0 if before the capture */
+};
+
+struct threads {
+	VEC(struct thread) all; /* by id */
+	VEC(struct process) processes;
+
+	/* Private. */
+	struct interner *strings;
+	TABLE(struct tid_state) tids;
+	TABLE(struct pid_state) pids;
+	TABLE(struct known_id) known_threads, known_processes;
+	bool keeps_history;
+};
+
+/* Names go into `strings`. */
+void threads_init(struct threads *threads, struct interner *strings);
+void threads_fini(struct threads *threads);
+
+/* Forgets who is current, for another pass over the same records. Ids stay. */
+void threads_rewind(struct threads *threads);
+
+/* Takes COMM, FORK and EXIT records, and ignores others. */
+void threads_feed(struct threads *threads, const struct perf_meta *meta,
+		  const struct perf_record *record);
+
+/* The id of the thread that has this tid now. `pid` may be unknown; `cpu` matters for tid 0. */
+uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
+
+/* Valid until the next call that can add a thread. */
+static inline const struct thread *threads_get(const struct threads *threads, uint32_t id)
+{
+	return &threads->all.items[id];
+}
+
+/* Names a thread that has no name yet, from a tracepoint's payload. */
+void threads_offer_name(struct threads *threads, uint32_t id, const char *text, size_t most);
+
+/* Call before the pass to allow threads_at, at the cost of memory for every change of name. */
+void threads_keep_history(struct threads *threads);
+
+/* Who had a tid at a time: its first holder for any earlier time, NO_ID if it was never seen. */
+uint32_t threads_at(const struct threads *threads, int32_t tid, int32_t cpu, uint64_t time_ns);
+
+#endif

@@ -1,0 +1,46 @@
+/* Reads a tracepoint's fields out of a sample, by offsets that are looked up once. */
+#ifndef DECODERS_TRACEPOINT_H
+#define DECODERS_TRACEPOINT_H
+
+#include "formats/perf/sideband.h"
+
+/*
+ * Finds the fields of an event, given a NULL-ended list of names. A name that starts with '?' may
+ * be missing, and then gives a field of size 0, which reads as 0. `*payload_size` is how long a
+ * payload must be to hold them all. If the capture lacks the event, every field has size 0.
+ */
+int tracepoint_bind(const struct perf_meta *meta, const char *event, const char *const *names,
+		    struct trace_field *fields, uint32_t *payload_size, struct error *err);
+
+/* The caller has checked record->raw_size against the payload size. */
+static inline uint64_t tracepoint_uint(const struct perf_record *record,
+				       const struct trace_field *field, bool swap)
+{
+	const uint8_t *at = record->bytes + record->raw_offset + field->offset;
+
+	if (field->size == 8)
+		return load_u64(at, swap);
+	if (field->size == 4)
+		return load_u32(at, swap);
+	if (field->size == 2)
+		return load_u16(at, swap);
+	return field->size == 1 ? *at : 0;
+}
+
+static inline int64_t tracepoint_int(const struct perf_record *record,
+				     const struct trace_field *field, bool swap)
+{
+	uint64_t value = tracepoint_uint(record, field, swap);
+
+	if (field->size == 4)
+		return (int32_t)value;
+	if (field->size == 2)
+		return (int16_t)value;
+	return field->size == 1 ? (int8_t)value : (int64_t)value;
+}
+
+/* An array or a located string, up to its NUL. It is empty if it lies outside the payload. */
+struct perf_text tracepoint_text(const struct perf_record *record, const struct trace_field *field,
+				 bool swap);
+
+#endif

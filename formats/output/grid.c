@@ -1,0 +1,174 @@
+#include "formats/output/grid.h"
+
+#include "formats/base/vec.h"
+#include "formats/output/escape.h"
+
+#define LINES_MEASURED 2000
+#define GAP 2
+#define NARROWEST_CUT 12
+#define ELLIPSIS ".."
+
+struct grid_column {
+	size_t source; /* index of its value */
+	size_t width;
+	bool is_text; /* goes to the left, and may be cut */
+};
+
+struct grid_cell {
+	char *text;
+	enum style style;
+};
+
+struct grid_line {
+	struct grid_cell *cells; /* NULL for a detail */
+	struct grid_cell detail;
+	size_t hanging_indent;
+};
+
+struct grid {
+	struct out *out;
+	VEC(struct grid_column) columns;
+	VEC(struct grid_line) lines;
+	size_t indent;
+	bool fit;
+};
+
+struct grid *grid_new(struct out *out, const struct column *columns, size_t count)
+{
+	struct grid *grid = xcalloc(1, sizeof(*grid));
+	struct grid_cell *titles = xcalloc(count, sizeof(*titles));
+
+	grid->out = out;
+	for (size_t i = 0; i < count; i++) {
+		if (!columns[i].title)
+			continue;
+
+		char *title = escape_text(columns[i].title);
+
+		titles[grid->columns.count] = (struct grid_cell){ title, STYLE_DIM };
+		vec_push(&grid->columns, (struct grid_column){ i, text_width(title), false });
+	}
+	vec_push(&grid->lines, (struct grid_line){ .cells = titles });
+	return grid;
+}
+
+void grid_fit(struct grid *grid, size_t indent)
+{
+	grid->fit = true;
+	grid->indent = indent;
+}
+
+/* Takes a column from the widest text, for as long as the line is too long. */
+static void narrow_to_page(struct grid *grid)
+{
+	size_t total = grid->indent;
+
+	vec_each(column, &grid->columns) {
+		column->width = MIN(column->width, PAGE_WIDTH);
+		total += column->width + GAP;
+	}
+	for (; total > PAGE_WIDTH + GAP; total--) {
+		struct grid_column *widest = NULL;
+
+		vec_each(column, &grid->columns)
+			if (column->is_text && (!widest || column->width > widest->width))
+				widest = column;
+		if (!widest || widest->width <= NARROWEST_CUT)
+			return;
+		widest->width--;
+	}
+}
+
+/* Spaces are owed until text follows them, so that no line ends in any. */
+static void write_cell(struct grid *grid, const struct grid_column *column,
+		       const struct grid_cell *cell, size_t *owed)
+{
+	size_t width = text_width(cell->text), length = strlen(cell->text);
+	bool cut = grid->fit && column->is_text && width > column->width;
+
+	if (cut)
+		length = text_prefix(cell->text, column->width - strlen(ELLIPSIS));
+
+	size_t padding = elapsed(width, column->width);
+
+	*owed += column->is_text ? 0 : padding;
+	if (length) {
+		out_spaces(grid->out, *owed);
+		*owed = 0;
+		if (cell->style)
+			out_style(grid->out, cell->style);
+		out_write(grid->out, cell->text, length);
+		out_text(grid->out, cut ? ELLIPSIS : "");
+		if (cell->style)
+			out_style(grid->out, STYLE_PLAIN);
+	}
+	*owed += GAP + (column->is_text ? padding : 0);
+}
+
+static void write_line(struct grid *grid, struct grid_line *line)
+{
+	size_t owed = grid->indent;
+
+	if (!line->cells) {
+		if (*line->detail.text)
+			out_paragraph(grid->out, line->detail.style, line->hanging_indent, "%s",
+				      line->detail.text);
+		else
+			out_char(grid->out, '\n');
+		free(line->detail.text);
+		return;
+	}
+	for (size_t i = 0; i < grid->columns.count; i++) {
+		write_cell(grid, &grid->columns.items[i], &line->cells[i], &owed);
+		free(line->cells[i].text);
+	}
+	out_char(grid->out, '\n');
+	free(line->cells);
+}
+
+static void write_lines(struct grid *grid)
+{
+	if (grid->fit)
+		narrow_to_page(grid);
+	vec_each(line, &grid->lines)
+		write_line(grid, line);
+	grid->lines.count = 0;
+}
+
+static void add_line(struct grid *grid, struct grid_line line)
+{
+	vec_push(&grid->lines, line);
+	if (grid->lines.count >= LINES_MEASURED)
+		write_lines(grid);
+}
+
+void grid_row(struct grid *grid, const struct value *values)
+{
+	struct grid_cell *cells = xcalloc(grid->columns.count, sizeof(*cells));
+
+	for (size_t i = 0; i < grid->columns.count; i++) {
+		struct grid_column *column = &grid->columns.items[i];
+		const struct value *value = &values[column->source];
+
+		cells[i] = (struct grid_cell){ value_for_people(value), value->style };
+
+		size_t width = text_width(cells[i].text);
+
+		column->width = MAX(column->width, width);
+		column->is_text |= value->kind == VALUE_TEXT;
+	}
+	add_line(grid, (struct grid_line){ .cells = cells });
+}
+
+void grid_detail(struct grid *grid, enum style style, size_t hanging_indent, char *text)
+{
+	add_line(grid, (struct grid_line){ NULL, { text, style }, hanging_indent });
+}
+
+void grid_end(struct grid *grid)
+{
+	write_lines(grid);
+	vec_fini(&grid->lines);
+	vec_fini(&grid->columns);
+	free(grid);
+}

@@ -1,0 +1,24 @@
+/*
+ * Replaces a file whole or not at all: the new content goes to a temporary file beside it, which is
+ * renamed at the end, and removed if the program exits or is interrupted before. A device or a FIFO
+ * is written directly.
+ */
+#ifndef FORMATS_OUTPUT_REPLACE_H
+#define FORMATS_OUTPUT_REPLACE_H
+
+#include "formats/base/error.h"
+
+struct replacement {
+	int fd;
+	char *name;		  /* as the user gave it */
+	char *target, *temporary; /* NULL when written directly */
+	struct replacement *next;
+};
+
+struct replacement *replacement_begin(const char *path, struct error *err);
+
+/* Both free the replacement. */
+int replacement_commit(struct replacement *file, struct error *err);
+void replacement_abandon(struct replacement *file);
+
+#endif
