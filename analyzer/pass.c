@@ -32,6 +32,7 @@ struct routing {
 	size_t first_active;	 /* those before it are of earlier runs */
 	struct routes *by_event; /* for samples */
 	struct routes by_type[ROUTED_TYPES + 1];
+	bool maps_saw_enough;
 };
 
 static unsigned thread_count(uint64_t jobs)
@@ -199,6 +200,16 @@ static void feed(struct pass *pass, const struct perf_record *record)
 			route->feed_record(route->state, record);
 }
 
+/* The first stacks are what a kernel's symbols are later checked against. */
+static void show_samples_to_maps(struct pass *pass, struct perf_batch batch)
+{
+	bool *enough = &pass->routing->maps_saw_enough;
+
+	for (size_t i = 0; i < batch.count && !*enough && !pass->rewinds; i++)
+		if (batch.records[i].type == PERF_RECORD_SAMPLE)
+			*enough = !maps_witness(pass->maps, &batch.records[i]);
+}
+
 static int read_all(struct pass *pass, struct error *err)
 {
 	struct progress progress;
@@ -207,6 +218,7 @@ static int read_all(struct pass *pass, struct error *err)
 
 	progress_init(&progress, !pass->input.quiet);
 	while (!pass->stopped && (more = perf_reader_next(pass->reader, &batch, err)) > 0) {
+		show_samples_to_maps(pass, batch);
 		for (size_t i = 0; i < batch.count; i++)
 			feed(pass, &batch.records[i]);
 		progress_update(&progress, pass->reader);
