@@ -47,6 +47,11 @@ struct perf_event {
 	const struct trace_format *format; /* NULL unless it is a tracepoint with a known format */
 };
 
+static inline bool perf_event_lacks_format(const struct perf_event *event)
+{
+	return event->attr.type == PERF_TYPE_TRACEPOINT && !event->format;
+}
+
 #define BUILD_ID_MAX 20
 
 struct build_id {

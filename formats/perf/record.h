@@ -14,6 +14,8 @@
 
 #define PERF_NO_EVENT UINT16_MAX
 
+#define PERF_RECORD_HEADER_SIZE 8
+
 struct perf_record {
 	const uint8_t *bytes; /* from its header on, in the writer's byte order */
 	uint64_t time_ns;     /* 0 when it has none, or was made up by the recorder */
@@ -28,8 +30,17 @@ struct perf_record {
 	uint16_t raw_offset, raw_size;
 };
 
+/* The earlier of two times, where 0 is none. */
+static inline uint64_t earliest_time(uint64_t a_ns, uint64_t b_ns)
+{
+	return a_ns && (!b_ns || a_ns < b_ns) ? a_ns : b_ns;
+}
+
 /* The name without PERF_RECORD_, or NULL for a type that is not known. */
 const char *perf_record_type_name(uint32_t type);
+
+/* The bytes of sample_id fields that end the other records of this event. */
+size_t perf_trailer_size(const struct perf_attr *attr);
 
 /* The sample fields that struct perf_record does not hold. Those not recorded are 0 or empty. */
 struct perf_sample {

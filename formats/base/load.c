@@ -1,0 +1,97 @@
+#include "formats/base/load.h"
+
+#include <unistd.h>
+
+#include "formats/base/alloc.h"
+#include "formats/base/cursor.h"
+#include "formats/base/input.h"
+#include "formats/base/unpack.h"
+
+#define FIRST_CAPACITY ((size_t)64 << 10)
+
+static int read_all(struct unpacker *unpacker, size_t most, struct loaded_file *file,
+		    struct error *err)
+{
+	size_t capacity = 0, got;
+
+	/* Room for one byte too many shows that there are too many. */
+	most = MIN(most, SIZE_MAX / 4);
+	while (file->size == capacity && file->size <= most) {
+		capacity = MIN(MAX(2 * capacity, FIRST_CAPACITY), most + 1);
+		file->bytes = xreallocarray(file->bytes, capacity + 1, 1);
+		if (unpacker_read(unpacker, file->bytes + file->size, capacity - file->size, &got,
+				  err))
+			return -1;
+		file->size += got;
+		file->bytes[file->size] = 0;
+	}
+	if (file->size > most)
+		return error_set(err, "larger than the limit of %zu bytes", most);
+	return 0;
+}
+
+int load_file(const char *path, size_t most, struct loaded_file *file, struct error *err)
+{
+	int fd = input_open(path, err);
+
+	*file = (struct loaded_file){ 0 };
+	if (fd < 0)
+		return -1;
+
+	struct unpacker *unpacker = unpacker_new(fd);
+	int status = read_all(unpacker, most, file, err);
+
+	unpacker_free(unpacker);
+	close(fd);
+	if (!status)
+		return 0;
+	free(file->bytes);
+	*file = (struct loaded_file){ 0 };
+	return error_context(err, "%s", path);
+}
+
+static char *put_utf8(char *out, uint32_t code)
+{
+	static const uint8_t lead[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	*out++ = (char)(lead[more] | code >> 6 * more);
+	while (more--)
+		*out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+	return out;
+}
+
+/* Half a surrogate pair becomes the replacement character. */
+static void convert_utf16(struct loaded_file *file, bool swap)
+{
+	size_t units = file->size / 2;
+	char *text = xreallocarray(NULL, units, 3), *out = text;
+
+	for (size_t i = 1; i < units; i++) {
+		uint32_t code = load_u16(file->bytes + 2 * i, swap);
+		uint32_t next = i + 1 < units ? load_u16(file->bytes + 2 * i + 2, swap) : 0;
+
+		if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
+			code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
+			i++;
+		} else if ((code & 0xf800) == 0xd800) {
+			code = 0xfffd;
+		}
+		out = put_utf8(out, code);
+	}
+	*out = 0;
+	free(file->bytes);
+	*file = (struct loaded_file){ text, out - text };
+}
+
+int load_text(const char *path, size_t most, struct loaded_file *file, struct error *err)
+{
+	if (load_file(path, most, file, err))
+		return -1;
+
+	uint16_t mark = file->size >= 2 ? load_u16(file->bytes, false) : 0;
+
+	if (mark == 0xfeff || mark == 0xfffe)
+		convert_utf16(file, mark == 0xfffe);
+	return 0;
+}

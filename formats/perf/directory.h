@@ -1,0 +1,19 @@
+/*
+ * Finds the files of a capture. `perf record --threads` makes a directory of `data`, which has the
+ * header, and a data.N of bare records for each ring.
+ *
+ * A bundle is such a directory as one stream: BUNDLE_MAGIC, the number of files, the size of each,
+ * and then their bytes, `data` first. The numbers are little-endian u64.
+ */
+#ifndef FORMATS_PERF_DIRECTORY_H
+#define FORMATS_PERF_DIRECTORY_H
+
+#include "formats/perf/capture.h"
+
+#define BUNDLE_MAGIC "PLOCKDIR"
+
+/* These give the capture its parts. The second takes over a source, which may be a bundle. */
+int directory_open(struct capture *capture, const char *path, struct error *err);
+int directory_take_source(struct capture *capture, struct source *source, struct error *err);
+
+#endif

@@ -1,0 +1,343 @@
+#include "formats/perf/walk.h"
+
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "formats/perf/window.h"
+
+/* All the compressed records of a file are one zstd frame, whose records straddle them. */
+struct inflater {
+	ZSTD_DCtx *zstd;
+	ZSTD_inBuffer input; /* in the window */
+	uint64_t input_offset;
+	bool has_more;
+	VEC(uint8_t) partial; /* the start of a record */
+};
+
+struct walk {
+	const struct capture *capture;
+	struct chunk_pool *pool;
+	bool find_runs;
+	struct window window;
+	uint64_t offset; /* of the file's next record */
+	bool ended;
+	struct inflater inflater;
+	struct census census;
+	uint64_t newest_ns, newest_by_last_round_ns, settled_ns;
+};
+
+struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool,
+		      bool find_runs)
+{
+	const struct capture_part *file = &capture->parts.items[part];
+	struct walk *walk = xmalloc(sizeof(*walk));
+
+	*walk = (struct walk){
+		.capture = capture, .pool = pool, .find_runs = find_runs, .offset = file->start
+	};
+	window_init(&walk->window, file->source, file->end, capture->meta.swap);
+	census_init(&walk->census, capture);
+	return walk;
+}
+
+static void release_buffers(struct walk *walk)
+{
+	ZSTD_freeDCtx(walk->inflater.zstd);
+	walk->inflater.zstd = NULL;
+	vec_fini(&walk->inflater.partial);
+	window_fini(&walk->window);
+}
+
+void walk_free(struct walk *walk)
+{
+	if (!walk)
+		return;
+	release_buffers(walk);
+	census_fini(&walk->census);
+	free(walk);
+}
+
+const struct census *walk_census(const struct walk *walk)
+{
+	return &walk->census;
+}
+
+static void stop(struct walk *walk, uint64_t offset, const char *cause)
+{
+	notes_add(&walk->census.damage, "offset 0x%" PRIx64 ": %s", offset, cause);
+	walk->ended = true;
+}
+
+/*
+ * A round only says that every ring was visited. So what comes after it is no older than the
+ * newest record before the round before.
+ */
+static void finish_round(struct walk *walk)
+{
+	walk->settled_ns = walk->newest_by_last_round_ns;
+	walk->newest_by_last_round_ns = walk->newest_ns;
+}
+
+static void take_record(struct walk *walk, struct chunk *chunk, const uint8_t *bytes,
+			struct record_header header, uint64_t file_offset)
+{
+	const struct capture *capture = walk->capture;
+	struct perf_record record;
+
+	record_start(&record, bytes, header, file_offset);
+
+	bool is_sample = header.type == PERF_RECORD_SAMPLE;
+	bool sound = is_sample ? decode_sample(&capture->meta, &capture->events, &record,
+					       capture->meta.swap)
+			       : decode_other(&capture->meta, &capture->events, &record);
+
+	if (sound && is_sample)
+		walk->census.samples[record.event]++;
+	else
+		census_count(&walk->census, capture, &record, sound);
+	if (!sound)
+		return;
+	if (header.type == PERF_RECORD_FINISHED_ROUND)
+		finish_round(walk);
+	walk->newest_ns = MAX(walk->newest_ns, record.time_ns);
+	walk->census.first_ns = earliest_time(walk->census.first_ns, record.time_ns);
+	vec_push(&chunk->records, record);
+}
+
+static bool is_compressed(uint32_t type)
+{
+	return type == PERF_RECORD_COMPRESSED || type == PERF_RECORD_COMPRESSED2;
+}
+
+/*
+ * Takes the records that lie in a chunk from `at` on, and returns where it stopped: at one that is
+ * not whole, or that needs more than decoding. Those from the file lie `origin` further on there.
+ */
+static size_t take_simple_records(struct walk *walk, struct chunk *chunk, size_t at,
+				  uint64_t origin)
+{
+	bool swap = walk->capture->meta.swap;
+
+	while (chunk->size - at >= PERF_RECORD_HEADER_SIZE) {
+		const uint8_t *bytes = chunk->bytes + at;
+		struct record_header header = record_header_at(bytes, swap);
+
+		if (!record_header_is_plausible(header) || header.size > chunk->size - at ||
+		    is_compressed(header.type) || record_payload_size(bytes, header, swap))
+			break;
+		take_record(walk, chunk, bytes, header, chunk->inflated ? origin : origin + at);
+		at += header.size;
+	}
+	return at;
+}
+
+/* The records end here, with `rest` where the next should be. Says why, unless it is the end. */
+static void finish(struct walk *walk, struct cursor rest)
+{
+	const struct source *source = walk->window.source;
+	bool whole_header = rest.left >= PERF_RECORD_HEADER_SIZE;
+	bool known_end = walk->window.end != SIZE_UNKNOWN;
+
+	walk->ended = true;
+	if (whole_header && !record_header_is_plausible(record_header_at(rest.at, rest.swap)))
+		stop(walk, walk->offset,
+		     "what stands here is not a record, and nothing after it can be read");
+	else if (rest.left || (known_end && walk->offset != walk->window.end))
+		stop(walk, walk->offset,
+		     "the last record is not whole (was the capture cut short?)");
+	else if (walk->inflater.partial.count)
+		stop(walk, walk->inflater.input_offset, "the compressed data ends inside a record");
+	if (source->stream_damage)
+		notes_add(&walk->census.damage, "%s", source->stream_damage);
+}
+
+static void start_inflating(struct walk *walk, struct record_header header, struct cursor record)
+{
+	struct inflater *inflater = &walk->inflater;
+	struct perf_record counted;
+	struct error ignored;
+	uint64_t size = record.left - PERF_RECORD_HEADER_SIZE;
+
+	record_start(&counted, record.at, header, record.file_offset);
+	census_count(&walk->census, walk->capture, &counted, true);
+	walk->census.compressed = true;
+	if (cursor_skip(&record, PERF_RECORD_HEADER_SIZE, &ignored) ||
+	    (header.type == PERF_RECORD_COMPRESSED2 && cursor_u64(&record, &size, &ignored)) ||
+	    size > record.left) {
+		stop(walk, walk->offset,
+		     "the compressed data overruns its record, and nothing after it can be read");
+		return;
+	}
+	if (!inflater->zstd) {
+		inflater->zstd = ZSTD_createDCtx();
+		if (!inflater->zstd)
+			out_of_memory();
+		ZSTD_DCtx_setParameter(inflater->zstd, ZSTD_d_windowLogMax, UNPACK_WINDOW_LOG);
+	}
+	inflater->input = (ZSTD_inBuffer){ record.at, size, 0 };
+	inflater->input_offset = walk->offset;
+	inflater->has_more = true;
+	walk->offset += header.size;
+}
+
+/* A chunk may grow only while no record points into it. */
+static bool make_room(struct chunk *chunk, size_t size)
+{
+	if (!chunk->records.count) {
+		chunk->size = 0;
+		chunk_reserve(chunk, size);
+	}
+	return chunk->capacity - chunk->size >= size;
+}
+
+/* Keeps what follows the last whole record, since a record from outside may come in between. */
+static void keep_partial(struct walk *walk, struct chunk *chunk, size_t at)
+{
+	struct inflater *inflater = &walk->inflater;
+	size_t left = chunk->size - at;
+
+	vec_reserve(&inflater->partial, left);
+	memcpy(inflater->partial.items, chunk->bytes + at, left);
+	inflater->partial.count = left;
+	chunk->size = at;
+	if (left < PERF_RECORD_HEADER_SIZE)
+		return;
+
+	struct record_header header = record_header_at(inflater->partial.items, walk->window.swap);
+
+	if (!record_header_is_plausible(header) || header.size <= left || header.size > UINT16_MAX)
+		stop(walk, inflater->input_offset,
+		     "the compressed data holds something that is not a record, and nothing after "
+		     "it can be read");
+}
+
+/* This and take_one_record return 1 if the chunk has room for more, 0 if it has not, or -1. */
+static int inflate_some(struct walk *walk, struct chunk *chunk, struct error *err)
+{
+	struct inflater *inflater = &walk->inflater;
+	size_t partial = inflater->partial.count;
+
+	if (!make_room(chunk, 2 * partial + 1))
+		return 0;
+	if (partial)
+		memcpy(chunk->bytes + chunk->size, inflater->partial.items, partial);
+
+	size_t start = chunk->size;
+	ZSTD_outBuffer output = { chunk->bytes, chunk->capacity, start + partial };
+	size_t result = ZSTD_decompressStream(inflater->zstd, &output, &inflater->input);
+
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return error_set(
+			err, "offset 0x%" PRIx64 ": the zstd window is above the limit of %d MiB",
+			inflater->input_offset, 1 << (UNPACK_WINDOW_LOG - 20));
+	if (ZSTD_isError(result)) {
+		stop(walk, inflater->input_offset,
+		     "the compressed data is damaged, and nothing after it can be read");
+		return 0;
+	}
+	inflater->has_more =
+		inflater->input.pos < inflater->input.size || output.pos == output.size;
+	chunk->size = output.pos;
+	keep_partial(walk, chunk, take_simple_records(walk, chunk, start, inflater->input_offset));
+	return output.pos < output.size;
+}
+
+/* Reading a payload's last byte shows that all of it is there. */
+static int skip_payload(struct walk *walk, uint64_t record_offset, uint64_t size, struct error *err)
+{
+	struct cursor last;
+
+	walk->offset = add_saturating(walk->offset, size);
+	if (window_view(&walk->window, walk->offset - 1, 1, &last, err))
+		return -1;
+	if (!last.left)
+		stop(walk, record_offset,
+		     "the data that follows this record is not whole (was the capture cut short?)");
+	return 0;
+}
+
+/* The slow way, through the window, which copes with every kind of record and with the end. */
+static int take_one_record(struct walk *walk, struct chunk *chunk, struct error *err)
+{
+	struct record_header header;
+	struct cursor record;
+	int found = window_record(&walk->window, walk->offset, &header, &record, err);
+
+	if (found <= 0) {
+		if (!found)
+			finish(walk, record);
+		return found;
+	}
+	if (is_compressed(header.type)) {
+		start_inflating(walk, header, record);
+		return chunk->inflated;
+	}
+	if (!make_room(chunk, header.size))
+		return 0;
+
+	uint8_t *copy = memcpy(chunk->bytes + chunk->size, record.at, header.size);
+	uint64_t payload = record_payload_size(copy, header, record.swap);
+
+	chunk->size += header.size;
+	take_record(walk, chunk, copy, header, walk->offset);
+	walk->offset += header.size;
+	return payload && skip_payload(walk, record.file_offset, payload, err) ? -1 : 1;
+}
+
+/* The fast way: the file is read straight into the chunk, and decoded where it lands. */
+static int take_many_records(struct walk *walk, struct chunk *chunk, struct error *err)
+{
+	size_t start = chunk->size, got;
+
+	if (window_read(&walk->window, walk->offset, chunk->bytes + start, chunk->capacity - start,
+			&got, err))
+		return -1;
+	chunk->size += got;
+
+	size_t end = take_simple_records(walk, chunk, start, walk->offset - start);
+
+	walk->offset += end - start;
+	window_put_back(&walk->window, walk->offset, chunk->bytes + end, chunk->size - end);
+	chunk->size = end;
+	return 0;
+}
+
+static int fill(struct walk *walk, struct chunk *chunk, struct error *err)
+{
+	int more = 1;
+
+	chunk->inflated = walk->inflater.zstd;
+	if (!chunk->inflated) {
+		if (take_many_records(walk, chunk, err))
+			return -1;
+		if (chunk->size > chunk->capacity / 2)
+			return 0;
+	}
+	while (more > 0 && !walk->ended)
+		more = walk->inflater.has_more ? inflate_some(walk, chunk, err)
+					       : take_one_record(walk, chunk, err);
+	return MIN(more, 0);
+}
+
+int walk_next(struct walk *walk, struct chunk **chunk, struct error *err)
+{
+	*chunk = NULL;
+	if (walk->ended)
+		return 0;
+
+	struct chunk *filled = chunk_get(walk->pool);
+
+	if (fill(walk, filled, err)) {
+		chunk_put(walk->pool, filled);
+		return error_context(err, "%s", walk->window.source->name);
+	}
+	if (walk->ended)
+		release_buffers(walk);
+	if (walk->find_runs)
+		chunk_find_runs(filled);
+	filled->settled_ns = walk->settled_ns;
+	filled->end_offset = walk->offset;
+	walk->census.last_ns = walk->newest_ns;
+	*chunk = filled;
+	return 1;
+}

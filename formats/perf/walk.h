@@ -1,0 +1,23 @@
+/*
+ * Walks the records of one file, inflating those that perf compressed, and cuts them into chunks.
+ * Damage ends the walk, and is noted in its census. Walks over different files are independent.
+ */
+#ifndef FORMATS_PERF_WALK_H
+#define FORMATS_PERF_WALK_H
+
+#include "formats/perf/census.h"
+#include "formats/perf/chunk.h"
+
+struct walk;
+
+/* With `find_runs`, chunks come with chunk_find_runs done. */
+struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool,
+		      bool find_runs);
+void walk_free(struct walk *walk);
+
+/* Returns 1 with a chunk, perhaps an empty one, that the caller gives to the pool; 0; or -1. */
+int walk_next(struct walk *walk, struct chunk **chunk, struct error *err);
+
+const struct census *walk_census(const struct walk *walk);
+
+#endif
