@@ -1,0 +1,33 @@
+/*
+ * Counts the ETMv4 and ETE packets that say nothing about the thread, without parsing them. They
+ * are nearly all of a trace.
+ *
+ * Their lengths are too mixed for a branch predictor, and looking each up makes every packet wait
+ * for two loads. So this is an automaton over bytes whose transitions for one byte are packed into
+ * a word: the load depends on the byte alone, and only a shift waits for the state.
+ */
+#ifndef DECODERS_CORESIGHT_SKIM_H
+#define DECODERS_CORESIGHT_SKIM_H
+
+#include "decoders/coresight/packet.h"
+
+struct cs_tally {
+	uint64_t bytes, packets, branches;
+};
+
+struct cs_skimmer {
+	uint64_t transitions[256];
+	int64_t counts[256]; /* of the packet with this header; negative if it must be parsed */
+};
+
+void cs_skimmer_init(struct cs_skimmer *skimmer, const struct cs_unit *unit);
+
+/*
+ * Adds whole packets from the start of `bytes` to the tally, and returns their size. It stops at a
+ * packet that needs a parser, and may stop sooner. Timestamps update `*timestamp`, or need a parser
+ * if that is NULL.
+ */
+size_t cs_skim(const struct cs_skimmer *skimmer, const uint8_t *bytes, size_t size,
+	       struct cs_tally *tally, uint64_t *timestamp);
+
+#endif

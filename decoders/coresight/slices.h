@@ -1,0 +1,65 @@
+/*
+ * Finds the bytes of each run of a trace sink. The kernel describes a run in an AUX record, as a
+ * range of its buffer's endless stream; the recorder saves ranges of that stream in AUXTRACE
+ * records, here called chunks. Either can be missing, and either can come first.
+ */
+#ifndef DECODERS_CORESIGHT_SLICES_H
+#define DECODERS_CORESIGHT_SLICES_H
+
+#include "formats/perf/sideband.h"
+
+enum cs_format {
+	CS_FORMAT_FRAMES,
+	CS_FORMAT_RAW
+};
+
+/* A range of one buffer's stream. */
+struct cs_range {
+	int32_t buffer; /* a CPU, or in a per-thread recording a tid */
+	uint64_t start, end;
+};
+
+struct cs_chunk {
+	struct cs_range range;
+	uint64_t payload; /* where the reader finds range.start */
+};
+
+/* Trace without a hole, which decodes by itself. */
+struct cs_slice {
+	struct cs_range range;
+	size_t chunk; /* the one that holds range.start; the rest is in those that follow */
+
+	/* From the AUX record. With a shared sink these do not say whose trace it is. */
+	uint32_t number; /* in the order of feeding; if it is missing, that of the buffer's next */
+	int32_t cpu;
+	uint64_t time_ns; /* the trace ends before this; 0 if unknown */
+	uint8_t format;	  /* enum cs_format, unless it is newer than we know */
+};
+
+struct cs_slice_tally {
+	uint64_t runs;		 /* AUX records that are not empty */
+	uint64_t truncated;	 /* AUX records that say that trace was lost */
+	uint64_t missing_bytes;	 /* described by an AUX record, and not saved */
+	uint64_t orphan_bytes;	 /* saved, with no AUX record; they are decoded all the same */
+	uint64_t repeated_bytes; /* described twice; they are decoded once */
+};
+
+/* A zeroed one is empty. */
+struct cs_slices {
+	VEC(struct cs_slice) slices; /* after cs_slices_finish: in the order of their AUX records */
+	VEC(struct cs_chunk) chunks;
+	struct cs_slice_tally tally;
+	bool per_thread; /* each buffer follows one thread from CPU to CPU */
+	bool snapshot;
+
+	VEC(struct cs_sink_run) runs; /* private */
+};
+
+void cs_slices_fini(struct cs_slices *slices);
+
+void cs_slices_add_run(struct cs_slices *slices, const struct perf_record *record,
+		       const struct perf_aux *aux);
+void cs_slices_add_chunk(struct cs_slices *slices, const struct perf_auxtrace *auxtrace);
+void cs_slices_finish(struct cs_slices *slices);
+
+#endif
