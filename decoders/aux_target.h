@@ -1,0 +1,16 @@
+/* What a capture's events say, before any record is read, about its hardware trace. */
+#ifndef DECODERS_AUX_TARGET_H
+#define DECODERS_AUX_TARGET_H
+
+#include "formats/perf/meta.h"
+
+/* The first event that may write to an AUX buffer, or NULL. Only the records can confirm it. */
+const struct perf_event *aux_event(const struct perf_meta *meta);
+
+/*
+ * True only if the trace is known to follow certain tasks instead of whole CPUs. It then starts and
+ * stops with each of their turns, so that ITRACE_START says who is traced.
+ */
+bool aux_follows_tasks(const struct perf_meta *meta);
+
+#endif
