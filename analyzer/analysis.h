@@ -97,6 +97,11 @@ int analysis_replay(struct analysis *analysis, struct error *err);
 /* The state of a topic's reducer in the first pass, or NULL if it was not wanted. */
 void *analysis_state(const struct analysis *analysis, const struct topic *topic);
 
+/* What to tell a user whose capture has no lock events. */
+#define HOW_TO_RECORD_LOCKS                                                                        \
+	"record with `plockan record`, or `perf record -a -g -e "                                  \
+	"lock:contention_begin,lock:contention_end`"
+
 /* Whether the capture has events from which waits come. */
 bool analysis_has_waits(const struct analysis *analysis);
 

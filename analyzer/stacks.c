@@ -39,8 +39,9 @@ static uint32_t keep(struct stacks *stacks, struct draft draft, const struct pro
 	if (unlikely(id == stacks->all.count)) {
 		const uint64_t *kept = stacks->keys.entries.items[id].bytes;
 
-		vec_push(&stacks->all, (struct raw_stack){ kept + KEY_WORDS, draft.kernel_depth,
-							   draft.depth, pid, time_ns, time_ns });
+		vec_push(&stacks->all,
+			 (struct raw_stack){ kept + KEY_WORDS, draft.kernel_depth, draft.depth, pid,
+					     key[KEY_EXEC_NS], time_ns, time_ns });
 	}
 
 	struct raw_stack *stack = &stacks->all.items[id];

@@ -16,6 +16,7 @@ struct raw_stack {
 	const uint64_t *addresses; /* innermost first: the kernel's, then the user's */
 	uint32_t kernel_depth, depth;
 	int32_t pid;		    /* whose user frames they are */
+	uint64_t exec_ns;	    /* and of which of its address spaces */
 	uint64_t first_ns, last_ns; /* when it was seen */
 };
 

@@ -49,6 +49,12 @@ static inline void *vec_fit(void *items, size_t *capacity, size_t needed, size_t
 #define vec_sort(v, compare)                                                                       \
 	((v)->count ? qsort((v)->items, (v)->count, sizeof(*(v)->items), compare) : (void)0)
 
+/* Gives the items of one vector to an empty one. */
+#define vec_move(to, from)                                                                         \
+	((to)->items = (from)->items, (to)->count = (from)->count,                                 \
+	 (to)->capacity = (from)->capacity, (from)->items = NULL,                                  \
+	 (void)((from)->count = (from)->capacity = 0))
+
 #define vec_fini(v) (free((v)->items), (v)->items = NULL, (void)((v)->count = (v)->capacity = 0))
 
 #endif

@@ -1,0 +1,131 @@
+#include "analyzer/analysis.h"
+
+#include "analyzer/profile_build.h"
+#include "analyzer/reducers/waits.h"
+#include "analyzer/registry.h"
+
+const struct cli_option query_option_table[] = {
+	{ 0, "rules", "FILE", "more rules for naming locks, tried before the built-in ones",
+	  option_strings, .offset = offsetof(struct query, rules) },
+	{ 0 },
+};
+
+static int add_topics(struct analysis *analysis, struct error *err)
+{
+	struct pass *pass = analysis->pass;
+
+	analysis->waits = pass_add(pass, &waits_reducer, &analysis->query, err);
+	for (size_t i = 0; i < topic_count; i++) {
+		if (!topics[i] || !topics[i]->wanted(pass, &analysis->query))
+			continue;
+
+		void *state = pass_add(pass, topics[i]->reducer, &analysis->query, err);
+
+		if (!state)
+			return -1;
+		if (!pass->rewinds)
+			vec_push(&analysis->topics, (struct active_topic){ topics[i], state });
+	}
+	return 0;
+}
+
+struct analysis *analysis_over(struct pass *pass, const struct query *query, struct error *err)
+{
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+
+	analysis->query = *query;
+	analysis->pass = pass;
+	analysis->rules = rules_load(query->rules.items, query->rules.count, err);
+	if (!analysis->rules || time_windows_resolve(&query->filter.task.time, pass->reader, err) ||
+	    add_topics(analysis, err)) {
+		analysis_free(analysis);
+		return NULL;
+	}
+	return analysis;
+}
+
+struct analysis *analysis_open(const struct query *query, struct error *err)
+{
+	struct input_options input = query->input;
+
+	input.rewindable |= query->filter.task.time.relative;
+
+	struct pass *pass = pass_open(&input, &query->symbols, err);
+
+	return pass ? analysis_over(pass, query, err) : NULL;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	pass_free(analysis->pass);
+	profile_fini(&analysis->profile);
+	rules_free(analysis->rules);
+	vec_fini(&analysis->topics);
+	free(analysis);
+}
+
+bool analysis_has_waits(const struct analysis *analysis)
+{
+	return waits_expected(analysis->waits);
+}
+
+void *analysis_state(const struct analysis *analysis, const struct topic *topic)
+{
+	vec_each(active, &analysis->topics)
+		if (active->topic == topic)
+			return active->state;
+	return NULL;
+}
+
+static bool found_anything(const struct analysis *analysis)
+{
+	vec_each(active, &analysis->topics)
+		if (active->topic->found && active->topic->found(active->state))
+			return true;
+	return analysis_has_waits(analysis);
+}
+
+static int refuse_capture(const struct analysis *analysis, struct error *err)
+{
+	const struct perf_meta *meta = analysis->pass->meta;
+	const struct perf_tally *tally = perf_reader_tally(analysis->pass->reader);
+	const char *events = analysis->profile.recordings.items[0].events;
+
+	/* The damage may be why nothing was found, and its description names the place. */
+	if (tally->damaged && tally->warnings.lines.count)
+		return error_set(err,
+				 "%s; what is left has no lock events that can be recognised "
+				 "(--formats-from may help)",
+				 tally->warnings.lines.items[0]);
+	return error_set(err, "%s: has no %s (its events: %.120s); " HOW_TO_RECORD_LOCKS,
+			 meta->name,
+			 strstr(events, "lock:contention_") ? "pair of lock events" : "lock events",
+			 *events ? events : "none");
+}
+
+int analysis_run(struct analysis *analysis, struct error *err)
+{
+	struct profile *profile = &analysis->profile;
+	struct pass *pass = analysis->pass;
+
+	if (pass_run(pass, err) ||
+	    profile_build(profile, pass, analysis->waits, analysis->query.user_frames, err))
+		return -1;
+	naming_gather_facts(profile, pass);
+	vec_each(active, &analysis->topics)
+		if (active->topic->annotate &&
+		    active->topic->annotate(active->state, analysis, err))
+			return -1;
+	if (!found_anything(analysis))
+		return refuse_capture(analysis, err);
+	naming_find_callers(profile);
+	naming_classify(profile, analysis->rules);
+	return filter_select_cells(&analysis->query.filter, profile, &pass->warnings, err);
+}
+
+int analysis_replay(struct analysis *analysis, struct error *err)
+{
+	return pass_rewind(analysis->pass, err) ? -1 : add_topics(analysis, err);
+}

@@ -1,0 +1,162 @@
+/* `plockan report`: chooses a view from the options, reads the input, and has the view write it. */
+#include "analyzer/views/report_view.h"
+
+#define SETTING(field) offsetof(struct report_settings, field)
+#define WEAK __attribute__((weak))
+
+extern const struct report_view view_folded WEAK, view_pprof WEAK, view_trace WEAK, view_html WEAK,
+	view_worst WEAK, view_at WEAK;
+
+static const struct cli_option table_options[] = {
+	{ 0, "by", "KEYS", "a row for each combination of", option_grouping,
+	  SETTING(table.grouping), dimension_names, true },
+	{ 'o', "lock-owner", NULL, "short for --by holder", option_flag,
+	  .offset = SETTING(by_holder) },
+	{ 'v', "stacks", NULL, "show call stacks", option_flag, .offset = SETTING(table.stacks) },
+	{ 0, "verbose", NULL, "perf's name for --stacks", option_flag,
+	  .offset = SETTING(table.stacks) },
+	{ 'k', "key", "FIGURES", "sort by these instead of total", option_figures,
+	  SETTING(table.sort), figure_names, true },
+	{ 'F', "field", "FIGURES", "show only these", option_figures, SETTING(table.figures),
+	  figure_names, true },
+	{ 'E', "entries", "N", "show only the first N rows", option_count,
+	  .offset = SETTING(table.limit) },
+	{ 0, "worst", "N", "list the N longest waits", option_count, .offset = SETTING(worst) },
+	{ 0, "at", "TIME", "show who waited and who ran at an instant", option_string,
+	  .offset = SETTING(at) },
+	{ 0, "reducer", "FILE", "also run the reducer in this shared object", option_strings,
+	  .offset = SETTING(query.plugins) },
+	{ 0 },
+};
+
+static const struct cli_option output_options[] = {
+	OUTPUT_OPTIONS("text", "json", "csv", "folded", "pprof", "trace", "html"),
+	{ 0 },
+};
+
+static const struct report_view *view_of_format(enum format format)
+{
+	switch (format) {
+	case FORMAT_FOLDED:
+		return &view_folded;
+	case FORMAT_PPROF:
+		return &view_pprof;
+	case FORMAT_TRACE:
+		return &view_trace;
+	case FORMAT_HTML:
+		return &view_html;
+	default:
+		return &view_table;
+	}
+}
+
+static int refuse_unused_options(const struct report_view *view,
+				 const struct report_settings *settings, struct error *err)
+{
+	const struct table_options *table = &settings->table;
+	const struct {
+		const char *name;
+		bool given, taken;
+	} options[] = {
+		{ "--by", table->grouping.count, view->takes & VIEW_TAKES_GROUPING },
+		{ "-k", table->sort.count, view->takes & VIEW_TAKES_SORT },
+		{ "-F", table->figures.count, view->takes & VIEW_TAKES_FIGURES },
+		{ "-E", table->limit, view->takes & VIEW_TAKES_LIMIT },
+		{ "-v", table->stacks, view->takes & VIEW_TAKES_STACKS },
+		{ "--at", settings->at, view == &view_at },
+		{ "--reducer", settings->query.plugins.count,
+		  view == &view_table && settings->output.format != FORMAT_CSV },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (options[i].given && !options[i].taken)
+			return error_set(err, "report: %s does not go with %s", options[i].name,
+					 view == &view_table ? "--format csv" : view->option);
+	return 0;
+}
+
+static const struct report_view *choose_view(const struct report_settings *settings,
+					     struct error *err)
+{
+	const struct report_view *view = view_of_format(settings->output.format);
+
+	if (settings->worst || settings->at) {
+		const struct report_view *listing = settings->worst ? &view_worst : &view_at;
+
+		if (view != &view_table) {
+			error_set(err, "report: %s does not go with %s", listing->option,
+				  view->option);
+			return NULL;
+		}
+		view = listing;
+	}
+	return refuse_unused_options(view, settings, err) ? NULL : view;
+}
+
+static int report_on_capture(struct report *report, const struct report_view *view, struct out *out,
+			     struct error *err)
+{
+	struct analysis *analysis = analysis_open(&report->settings->query, err);
+	int status = -1;
+
+	if (!analysis)
+		return -1;
+	report->analysis = analysis;
+	report->profile = &analysis->profile;
+	report->warnings = &analysis->pass->warnings;
+	if (!(view->attach && view->attach(report, err)) && !analysis_run(analysis, err)) {
+		pass_warnings(analysis->pass);
+		if (!view->write(report, out, err))
+			status = pass_conclude(analysis->pass);
+	}
+	if (report->state && view->destroy)
+		view->destroy(report->state);
+	analysis_free(analysis);
+	return status;
+}
+
+static int run(void *options, const struct string_list *operands, struct error *err)
+{
+	struct report_settings *settings = options;
+	struct report report = { .settings = settings };
+
+	if (settings->by_holder)
+		grouping_add(&settings->table.grouping, BY_HOLDER);
+	settings->query.user_frames = settings->query.filter.functions.count;
+
+	const struct report_view *view = choose_view(settings, err);
+
+	if (!view || input_choose(&settings->query.input, operands, err) ||
+	    view->plan(settings, err))
+		return -1;
+
+	struct out *out = out_open(settings->output.path, err);
+
+	return out ? out_finish(out, report_on_capture(&report, view, out, err), err) : -1;
+}
+
+const struct command command_report = {
+	.name = "report",
+	.operands = "[CAPTURE]...",
+	.summary = "Which locks were contended, by whom and behind whom",
+	.examples =
+		(const struct example[]){
+			{ "report perf.data",
+			  "the top locks, and whether the capture can be trusted" },
+			{ "report --by lock,caller -E 10",
+			  "the ten worst pairs of lock and caller" },
+			{ "report -L mmap_lock --by thread -v",
+			  "who waited for mmap_lock, and where" },
+			{ "report --min-wait 10ms --format json", "the long waits, for a script" },
+			{ 0 },
+		},
+	.groups =
+		(const struct option_group[]){
+			{ "Rows", table_options, 0 },
+			{ "Output", output_options, SETTING(output) },
+			QUERY_OPTION_GROUPS(SETTING(query)),
+			{ 0 },
+		},
+	.settings_size = sizeof(struct report_settings),
+	.run = run,
+};

@@ -1,0 +1,351 @@
+/*
+ * Pairs lock:contention_begin with lock:contention_end, by the rules in plockan-waits(7). A
+ * spinning wait belongs to its CPU, since it may be in an interrupt; a sleeping one to its task,
+ * since it may end on another CPU.
+ */
+#include "analyzer/reducers/waits.h"
+#include "decoders/lock_events.h"
+
+/* Who keeps an open wait. */
+struct owner {
+	int32_t id;
+	enum {
+		OWNER_TASK,
+		OWNER_IDLE_TASK,
+		OWNER_HIDDEN_TASK,
+		OWNER_CPU
+	} kind;
+};
+
+/*
+ * An owner nearly always has one open wait at most, and that takes no table. Slots are stored plus
+ * one here, so that zero means none.
+ */
+struct open_set {
+	uint32_t latest;
+	uint32_t parked; /* how many earlier ones are in the table */
+};
+
+struct task {
+	struct owner key;
+	struct open_set sleeping;
+	struct open_set spinning; /* only where samples do not give the CPU */
+	uint32_t plain;		  /* its one sleeping wait without the RT flag */
+	uint32_t innermost;	  /* the last in its list of open waits */
+};
+
+struct parked_wait {
+	struct parked_key {
+		uint64_t address;
+		struct owner owner;
+		uint64_t spinning;
+	} key;
+	uint32_t slot;
+};
+
+/* What pairing keeps beside each slot. */
+struct pairing {
+	uint64_t address;
+	uint64_t phase_ns; /* when its flags last changed */
+	uint32_t flags;
+	uint32_t task;	       /* index */
+	uint32_t outer, inner; /* neighbours in its task's list, plus one */
+	bool open;
+};
+
+struct contention {
+	struct pass *pass;
+	struct waits *waits;
+	struct lock_event_layout layouts[2];
+	TABLE(struct task) tasks;
+	VEC(struct open_set) cpus;
+	TABLE(struct parked_wait) parked;
+	VEC(struct pairing) pairings;
+};
+
+/* The open waits of one owner and kind, and the address that an event names. */
+struct place_in_set {
+	struct open_set *set;
+	struct parked_key key;
+};
+
+static void *contention_create(struct pass *pass, const void *config, struct error *err)
+{
+	struct contention c = { .pass = pass,
+				.waits = pass_add(pass, &waits_reducer, config, err) };
+
+	if (!c.waits || lock_event_bind(&c.layouts[0], pass->meta, LOCK_EVENT_BEGIN, err) ||
+	    lock_event_bind(&c.layouts[1], pass->meta, LOCK_EVENT_END, err))
+		return NULL;
+	waits_expect(c.waits);
+	return xmemdup(&c, sizeof(c));
+}
+
+static void contention_destroy(void *state)
+{
+	struct contention *c = state;
+
+	table_fini(&c->tasks);
+	table_fini(&c->parked);
+	vec_fini(&c->cpus);
+	vec_fini(&c->pairings);
+	free(c);
+}
+
+/*
+ * All idle tasks have tid 0, so the CPU is what tells them apart. So has every task outside the
+ * recorder's PID namespace, but the payload gives its real tid.
+ */
+static struct owner owner_of(const struct perf_record *record, const struct lock_event *event)
+{
+	if (likely(record->tid))
+		return (struct owner){ record->tid, OWNER_TASK };
+	if (event->kernel_tid > 0)
+		return (struct owner){ event->kernel_tid, OWNER_HIDDEN_TASK };
+	return (struct owner){ record->cpu, OWNER_IDLE_TASK };
+}
+
+static uint32_t thread_of(struct contention *c, const struct perf_record *record,
+			  struct owner owner)
+{
+	int32_t tid = owner.kind == OWNER_HIDDEN_TASK ? TID_UNKNOWN : record->tid;
+
+	return threads_current(&c->pass->threads, record->pid, tid, record->cpu);
+}
+
+static ALWAYS_INLINE struct place_in_set place_of(struct contention *c, struct task *task,
+						  bool spinning, int32_t cpu, uint64_t address)
+{
+	if (!spinning)
+		return (struct place_in_set){ &task->sleeping, { address, task->key, false } };
+	if (unlikely(cpu == CPU_UNKNOWN))
+		return (struct place_in_set){ &task->spinning, { address, task->key, true } };
+	vec_extend(&c->cpus, (size_t)cpu + 1);
+	return (struct place_in_set){ &c->cpus.items[cpu], { address, { cpu, OWNER_CPU }, true } };
+}
+
+static ALWAYS_INLINE uint32_t find_open(const struct contention *c, struct place_in_set place)
+{
+	uint32_t latest = place.set->latest;
+
+	if (latest && c->pairings.items[latest - 1].address == place.key.address)
+		return latest - 1;
+	if (likely(!place.set->parked))
+		return NO_ID;
+
+	const struct parked_wait *parked = table_find(&c->parked, &place.key);
+
+	return parked ? parked->slot : NO_ID;
+}
+
+static void add_open(struct contention *c, struct place_in_set place, uint32_t slot)
+{
+	uint32_t earlier = place.set->latest;
+
+	if (unlikely(earlier)) {
+		place.key.address = c->pairings.items[earlier - 1].address;
+		table_get(&c->parked, &place.key)->slot = earlier - 1;
+		place.set->parked++;
+	}
+	place.set->latest = slot + 1;
+}
+
+/* Takes a wait out of its set and its task's list, before it is closed. */
+static void forget(struct contention *c, struct place_in_set place, uint32_t slot)
+{
+	struct pairing *pairing = &c->pairings.items[slot];
+	struct task *task = &c->tasks.items[pairing->task];
+
+	if (likely(place.set->latest == slot + 1)) {
+		place.set->latest = 0;
+	} else {
+		place.key.address = pairing->address;
+		table_remove(&c->parked, table_find(&c->parked, &place.key));
+		place.set->parked--;
+	}
+	if (task->plain == slot + 1)
+		task->plain = 0;
+	if (pairing->outer)
+		c->pairings.items[pairing->outer - 1].inner = pairing->inner;
+	if (pairing->inner)
+		c->pairings.items[pairing->inner - 1].outer = pairing->outer;
+	else
+		task->innermost = pairing->outer;
+	pairing->open = false;
+}
+
+static void end_phase(struct contention *c, uint32_t slot, uint64_t time_ns)
+{
+	struct pairing *pairing = &c->pairings.items[slot];
+
+	if (pairing->flags == (CONTENTION_MUTEX | CONTENTION_SPIN))
+		waits_get(c->waits, slot)->spin_ns += elapsed(pairing->phase_ns, time_ns);
+	pairing->phase_ns = time_ns;
+}
+
+/* On RT an rwlock has an rwsem's flags too; its stack tells them apart after the pass. */
+static enum lock_type type_of(uint32_t flags)
+{
+	bool two_sided = flags & (CONTENTION_READ | CONTENTION_WRITE);
+
+	if (flags & CONTENTION_MUTEX)
+		return LOCK_MUTEX;
+	if (flags & CONTENTION_SPIN)
+		return two_sided ? LOCK_RWLOCK : LOCK_SPINLOCK;
+	if (flags & CONTENTION_PERCPU)
+		return LOCK_PERCPU_RWSEM;
+	if (two_sided)
+		return LOCK_RWSEM;
+	return flags & CONTENTION_RT ? LOCK_RT_MUTEX : flags ? LOCK_UNKNOWN : LOCK_SEMAPHORE;
+}
+
+/* A task that spins can neither sleep nor change CPU, so such an open wait has lost its end. */
+static uint32_t outer_lock_of(struct contention *c, const struct task *task,
+			      const struct wait *wait)
+{
+	if (!task->innermost || waits_saw_loss(c->waits, task->innermost - 1))
+		return NO_ID;
+
+	const struct wait *outer = waits_get(c->waits, task->innermost - 1);
+
+	if (outer->holds_cpu && (!wait->holds_cpu || outer->cpu != wait->cpu))
+		return NO_ID;
+	return outer->lock;
+}
+
+static void open_wait(struct contention *c, const struct perf_record *record,
+		      const struct lock_event *event, struct task *task, struct place_in_set place)
+{
+	uint32_t flags = event->flags, thread = thread_of(c, record, task->key);
+	struct wait *wait = waits_prepare(c->waits, record, thread, event->address, NO_ID);
+
+	wait->flags = flags;
+	wait->type = type_of(flags);
+	wait->mode = flags & CONTENTION_READ	? MODE_READ
+		     : flags & CONTENTION_WRITE ? MODE_WRITE
+						: MODE_NONE;
+	wait->holds_cpu = place.key.spinning;
+	wait->outer_lock = outer_lock_of(c, task, wait);
+
+	vec_extend(&c->pairings, (size_t)wait->slot + 1);
+	c->pairings.items[wait->slot] = (struct pairing){ .address = event->address,
+							  .phase_ns = record->time_ns,
+							  .flags = flags,
+							  .task = task - c->tasks.items,
+							  .outer = task->innermost,
+							  .open = true };
+	if (task->innermost)
+		c->pairings.items[task->innermost - 1].inner = wait->slot + 1;
+	task->innermost = wait->slot + 1;
+	if (!wait->holds_cpu && !(flags & CONTENTION_RT))
+		task->plain = wait->slot + 1;
+	add_open(c, place, wait->slot);
+	waits_open(c->waits, wait);
+}
+
+static void drop(struct contention *c, struct place_in_set place, uint32_t slot)
+{
+	forget(c, place, slot);
+	waits_drop(c->waits, slot);
+}
+
+static void on_begin(struct contention *c, const struct perf_record *record,
+		     const struct lock_event *event, struct task *task)
+{
+	uint32_t flags = event->flags;
+	bool spinning = (flags & (CONTENTION_SPIN | CONTENTION_MUTEX)) == CONTENTION_SPIN;
+	struct place_in_set place = place_of(c, task, spinning, record->cpu, event->address);
+	uint32_t slot = find_open(c, place);
+
+	if (slot != NO_ID) {
+		struct pairing *pairing = &c->pairings.items[slot];
+
+		/* A mutex begins again whenever its waiter changes between spinning and sleeping.
+		 */
+		if (flags & pairing->flags & CONTENTION_MUTEX && flags != pairing->flags) {
+			end_phase(c, slot, record->time_ns);
+			pairing->flags = flags;
+			return;
+		}
+		drop(c, place, slot);
+	}
+	/* Only on RT can a task sleep on one lock inside its wait for another. */
+	if (!spinning && !(flags & CONTENTION_RT) && task->plain)
+		drop(c, place, task->plain - 1);
+	open_wait(c, record, event, task, place);
+}
+
+/* A task can be reaped while it spins on its way out, and then has no tid left for the end. */
+static bool is_same_spinner(const struct contention *c, uint32_t slot, const struct task *task)
+{
+	return task->key.id == TID_UNKNOWN || &c->tasks.items[c->pairings.items[slot].task] == task;
+}
+
+static void on_end(struct contention *c, const struct perf_record *record,
+		   const struct lock_event *event, struct task *task)
+{
+	struct place_in_set place = place_of(c, task, true, record->cpu, event->address);
+	uint32_t slot = find_open(c, place);
+
+	if (slot == NO_ID || !is_same_spinner(c, slot, task)) {
+		place = place_of(c, task, false, record->cpu, event->address);
+		slot = find_open(c, place);
+	}
+	if (unlikely(slot == NO_ID)) {
+		waits_unmatched_end(c->waits, event->address, thread_of(c, record, task->key),
+				    event->ret, record->time_ns);
+		return;
+	}
+	forget(c, place, slot);
+	end_phase(c, slot, record->time_ns);
+	waits_end(c->waits, slot, record->time_ns, event->ret);
+}
+
+static void contention_feed(void *state, const struct perf_record *record, unsigned which)
+{
+	struct contention *c = state;
+	struct lock_event event;
+
+	if (!lock_event_decode(&c->layouts[which], record, &event)) {
+		c->pass->unreadable++;
+		return;
+	}
+
+	struct owner owner = owner_of(record, &event);
+	struct task *task = table_get(&c->tasks, &owner);
+
+	if (which == LOCK_EVENT_BEGIN)
+		on_begin(c, record, &event, task);
+	else
+		on_end(c, record, &event, task);
+}
+
+static int contention_finish(void *state, UNUSED struct error *err)
+{
+	struct contention *c = state;
+
+	for (uint32_t slot = 0; slot < c->pairings.count; slot++) {
+		if (c->pairings.items[slot].open) {
+			end_phase(c, slot, perf_reader_tally(c->pass->reader)->last_ns);
+			waits_leave_open(c->waits, slot);
+		}
+	}
+	return 0;
+}
+
+static const struct reducer contention_reducer = {
+	.name = "contention",
+	.events = (const char *const[]){ EVENT_CONTENTION_BEGIN, EVENT_CONTENTION_END, NULL },
+	.create = contention_create,
+	.feed_sample = contention_feed,
+	.finish = contention_finish,
+	.destroy = contention_destroy,
+};
+
+static bool has_both_events(const struct pass *pass, UNUSED const struct query *query)
+{
+	return perf_meta_event(pass->meta, EVENT_CONTENTION_BEGIN) &&
+	       perf_meta_event(pass->meta, EVENT_CONTENTION_END);
+}
+
+const struct topic topic_contention = { .reducer = &contention_reducer, .wanted = has_both_events };

@@ -1,0 +1,345 @@
+#include "analyzer/reducers/waits.h"
+
+#include "formats/perf/sideband.h"
+
+struct slot {
+	struct wait wait;
+	uint64_t losses_before; /* LOST records seen when it began */
+	uint64_t cookie;	/* of its deferred user frames, or 0 */
+	uint32_t next;		/* free, or waiting for the same thread's frames; or NO_ID */
+};
+
+struct known_lock {
+	struct lock_key {
+		uint64_t address, process;
+	} key;
+};
+
+/* A thread's closed waits whose user frames have not come yet. */
+struct deferred {
+	int32_t key; /* tid */
+	uint32_t count, first, last;
+};
+
+struct waits {
+	struct pass *pass;
+	const struct query *query;
+	bool expected;
+	VEC(struct wait_listener) listeners;
+	VEC(struct slot) slots;
+	uint32_t first_free;
+	TABLE(struct deferred) deferred;
+
+	/* LOST records are numbered from 1; these are the latest numbers. */
+	uint64_t losses, loss_on_unknown_cpu;
+	VEC(uint64_t) loss_by_cpu;
+	uint64_t records_lost;
+
+	struct wait_counts counts;
+	TABLE(struct known_lock) locks;
+	TABLE(struct cell) cells;
+	VEC(struct wait) left_open;
+};
+
+static void *waits_create(struct pass *pass, const void *config, UNUSED struct error *err)
+{
+	struct waits waits = { .pass = pass, .query = config, .first_free = NO_ID };
+
+	return xmemdup(&waits, sizeof(waits));
+}
+
+static void waits_destroy(void *state)
+{
+	struct waits *waits = state;
+
+	vec_each(cell, &waits->cells)
+		stats_fini(&cell->stats);
+	table_fini(&waits->cells);
+	table_fini(&waits->locks);
+	table_fini(&waits->deferred);
+	vec_fini(&waits->listeners);
+	vec_fini(&waits->slots);
+	vec_fini(&waits->loss_by_cpu);
+	vec_fini(&waits->left_open);
+	free(waits);
+}
+
+void waits_listen(struct waits *waits, struct wait_listener listener)
+{
+	vec_push(&waits->listeners, listener);
+}
+
+void waits_expect(struct waits *waits)
+{
+	waits->expected = true;
+}
+
+bool waits_expected(const struct waits *waits)
+{
+	return waits->expected;
+}
+
+uint32_t waits_lock_id(struct waits *waits, uint64_t address, uint32_t process)
+{
+	struct lock_key key = { address, process };
+
+	return table_id(&waits->locks, &key);
+}
+
+uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t process)
+{
+	struct lock_key key = { address, process };
+	const struct known_lock *lock = table_find(&waits->locks, &key);
+
+	return lock ? (uint32_t)(lock - waits->locks.items) : NO_ID;
+}
+
+struct wait *waits_prepare(struct waits *waits, const struct perf_record *record, uint32_t thread,
+			   uint64_t address, uint32_t process)
+{
+	if (waits->first_free == NO_ID) {
+		waits->first_free = waits->slots.count;
+		vec_add(&waits->slots)->next = NO_ID;
+	}
+
+	uint32_t index = waits->first_free;
+	struct slot *slot = &waits->slots.items[index];
+
+	waits->first_free = slot->next;
+	slot->losses_before = waits->losses;
+	slot->wait = (struct wait){
+		.address = address,
+		.begin_ns = record->time_ns,
+		.lock = waits_lock_id(waits, address, process),
+		.stack = stack_of_sample(waits->pass, record, thread, &slot->cookie),
+		.thread = thread,
+		.outer_lock = NO_ID,
+		.cgroup = pass_cgroup_of(waits->pass, record),
+		.cell = NO_ID,
+		.slot = index,
+		.cpu = record->cpu,
+	};
+	return &slot->wait;
+}
+
+void waits_open(struct waits *waits, const struct wait *wait)
+{
+	vec_each(listener, &waits->listeners)
+		if (listener->opened)
+			listener->opened(listener->context, wait);
+}
+
+struct wait *waits_get(struct waits *waits, uint32_t slot)
+{
+	return &waits->slots.items[slot].wait;
+}
+
+bool waits_saw_loss(const struct waits *waits, uint32_t index)
+{
+	const struct slot *slot = &waits->slots.items[index];
+	size_t cpu = slot->wait.cpu;
+
+	if (likely(waits->losses == slot->losses_before))
+		return false;
+	if (!slot->wait.holds_cpu || slot->wait.cpu == CPU_UNKNOWN)
+		return true;
+	return waits->loss_on_unknown_cpu > slot->losses_before ||
+	       (cpu < waits->loss_by_cpu.count &&
+		waits->loss_by_cpu.items[cpu] > slot->losses_before);
+}
+
+static uint32_t add_to_cell(struct waits *waits, const struct wait *wait)
+{
+	const struct filter *filter = &waits->query->filter;
+	struct cell_key key = {
+		.lock = wait->lock,
+		.outer_lock = wait->outer_lock,
+		.stack = wait->stack,
+		.thread = wait->thread,
+		.cgroup = wait->cgroup,
+		.cpu = waits->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
+		.type = wait->type,
+		.mode = wait->mode,
+		.state = wait->state,
+		.passed = !filter_acts_in_pass(filter) || filter_passes_wait(filter, wait),
+		.flags = wait->flags,
+	};
+	uint32_t id = table_id(&waits->cells, &key);
+	struct cell *cell = &waits->cells.items[id];
+
+	if (unlikely(!cell->stats.count)) {
+		cell->first_ns = wait->begin_ns;
+		cell->only_cpu = wait->cpu;
+		cell->first_hold = NO_ID;
+	}
+	cell->only_cpu = cell->only_cpu == wait->cpu ? wait->cpu : CPU_UNKNOWN;
+	cell->last_ns = MAX(cell->last_ns, wait->end_ns);
+	stats_add_wait(&cell->stats, wait);
+	return id;
+}
+
+static void count(struct waits *waits, struct slot *slot)
+{
+	struct wait *wait = &slot->wait;
+	uint64_t *total_ns = &waits->counts.ns_by_state[wait->state];
+
+	waits->counts.by_state[wait->state]++;
+	*total_ns = add_saturating(*total_ns, wait_length_ns(wait));
+	wait->cell = add_to_cell(waits, wait);
+	if (unlikely(wait->state == WAIT_OPEN))
+		vec_push(&waits->left_open, *wait);
+	vec_each(listener, &waits->listeners)
+		if (listener->counted)
+			listener->counted(listener->context, wait);
+	slot->next = waits->first_free;
+	waits->first_free = wait->slot;
+}
+
+static void defer(struct waits *waits, const struct slot *slot)
+{
+	int32_t tid = threads_get(&waits->pass->threads, slot->wait.thread)->tid;
+	struct deferred *list = table_get(&waits->deferred, &tid);
+
+	if (list->count++)
+		waits->slots.items[list->last].next = slot->wait.slot;
+	else
+		list->first = slot->wait.slot;
+	list->last = slot->wait.slot;
+}
+
+/* Counts a thread's deferred waits, with the frames of `record` for those that have its cookie. */
+static void release_deferred(struct waits *waits, struct deferred *list,
+			     const struct perf_record *record)
+{
+	uint64_t cookie = record ? perf_deferred_chain_of(waits->pass->meta, record).cookie : 0;
+
+	for (; list->count; list->count--) {
+		struct slot *slot = &waits->slots.items[list->first];
+
+		list->first = slot->next;
+		if (record && slot->cookie == cookie)
+			slot->wait.stack = stack_with_deferred(waits->pass, slot->wait.stack,
+							       record, slot->wait.thread);
+		count(waits, slot);
+	}
+}
+
+static void close_wait(struct waits *waits, uint32_t index, enum wait_state state, uint64_t end_ns)
+{
+	struct slot *slot = &waits->slots.items[index];
+	struct wait *wait = &slot->wait;
+
+	wait->state = state;
+	wait->end_ns = MAX(end_ns, wait->begin_ns);
+	wait->spin_ns =
+		wait->holds_cpu ? wait_length_ns(wait) : MIN(wait->spin_ns, wait_length_ns(wait));
+	vec_each(listener, &waits->listeners)
+		if (listener->closed)
+			listener->closed(listener->context, wait);
+	if (unlikely(slot->cookie) && state != WAIT_OPEN)
+		defer(waits, slot);
+	else
+		count(waits, slot);
+}
+
+void waits_end(struct waits *waits, uint32_t slot, uint64_t time_ns, int32_t ret)
+{
+	waits_get(waits, slot)->ret = ret;
+	close_wait(waits, slot, waits_saw_loss(waits, slot) ? WAIT_SUSPECT : WAIT_COMPLETED,
+		   time_ns);
+}
+
+void waits_drop(struct waits *waits, uint32_t slot)
+{
+	close_wait(waits, slot, WAIT_UNMATCHED, 0);
+}
+
+/*
+ * A ring that stayed full to the end never wrote its LOST record, and a capture that was cut short
+ * lacks whatever was still in the rings.
+ */
+void waits_leave_open(struct waits *waits, uint32_t index)
+{
+	const struct perf_tally *tally = perf_reader_tally(waits->pass->reader);
+	struct slot *slot = &waits->slots.items[index];
+
+	slot->wait.end_maybe_lost = waits->losses > slot->losses_before ||
+				    tally->lost > waits->records_lost || tally->damaged;
+	close_wait(waits, index, WAIT_OPEN, tally->last_ns);
+}
+
+void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
+			 uint64_t time_ns)
+{
+	waits->counts.unmatched_ends++;
+	vec_each(listener, &waits->listeners)
+		if (listener->unmatched_end)
+			listener->unmatched_end(listener->context, address, thread, ret, time_ns);
+}
+
+static void note_loss(struct waits *waits, const struct perf_record *record)
+{
+	waits->losses++;
+	waits->records_lost =
+		add_saturating(waits->records_lost, perf_lost_count_of(waits->pass->meta, record));
+	if (record->cpu == CPU_UNKNOWN) {
+		waits->loss_on_unknown_cpu = waits->losses;
+		return;
+	}
+	vec_extend(&waits->loss_by_cpu, (size_t)record->cpu + 1);
+	waits->loss_by_cpu.items[record->cpu] = waits->losses;
+}
+
+static void waits_feed(void *state, const struct perf_record *record)
+{
+	struct waits *waits = state;
+
+	if (record->type == PERF_RECORD_LOST) {
+		note_loss(waits, record);
+		return;
+	}
+
+	struct deferred *list = table_find(&waits->deferred, &record->tid);
+
+	if (list)
+		release_deferred(waits, list, record);
+}
+
+static int waits_finish(void *state, UNUSED struct error *err)
+{
+	struct waits *waits = state;
+
+	vec_each(list, &waits->deferred)
+		release_deferred(waits, list, NULL);
+	return 0;
+}
+
+static int longest_first(const void *a, const void *b)
+{
+	const struct wait *x = a, *y = b;
+
+	return x->begin_ns != y->begin_ns ? COMPARE(x->begin_ns, y->begin_ns)
+					  : COMPARE(x->slot, y->slot);
+}
+
+void waits_export(struct waits *waits, struct profile *profile)
+{
+	profile->recordings.items[0].waits = waits->counts;
+	vec_reserve(&profile->locks, waits->locks.count);
+	vec_each(lock, &waits->locks)
+		vec_push(&profile->locks, (struct lock){ .address = lock->key.address,
+							 .process = lock->key.process });
+	vec_sort(&waits->left_open, longest_first);
+	hash_index_fini(&waits->cells.index);
+	vec_move(&profile->cells, &waits->cells);
+	vec_move(&profile->open_waits, &waits->left_open);
+}
+
+const struct reducer waits_reducer = {
+	.name = "waits",
+	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_CALLCHAIN_DEFERRED, 0 },
+	.create = waits_create,
+	.feed_record = waits_feed,
+	.finish = waits_finish,
+	.destroy = waits_destroy,
+};

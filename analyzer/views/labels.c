@@ -1,0 +1,128 @@
+#include "analyzer/views/labels.h"
+
+#include "analyzer/naming/frames.h"
+
+static char *task_label(const char *comm, int32_t id)
+{
+	if (id < 0)
+		return xstrdup("unknown task");
+	if (!id && comm)
+		return xstrdup(comm);
+	return comm ? xasprintf("%s/%d", comm, id) : xasprintf("task %d", id);
+}
+
+char *thread_label(const struct thread *thread)
+{
+	return task_label(thread->comm, thread->tid);
+}
+
+char *lock_owner_label(const struct profile *profile, const struct lock *lock)
+{
+	if (lock->name.owner == NO_ID)
+		return lock->name.cpu < 0 ? xstrdup("") : xasprintf("of CPU %d", lock->name.cpu);
+
+	const struct process *owner = &profile->processes.items[lock->name.owner];
+	char *task = task_label(owner->comm, owner->pid), *label = xasprintf("of %s", task);
+
+	free(task);
+	return label;
+}
+
+char *lock_label(const struct profile *profile, const struct lock *lock)
+{
+	char *owner = lock_owner_label(profile, lock);
+	struct figure address = as_address(lock->address);
+	char *label = xasprintf("%s%s%s", lock->name.name ? lock->name.name : address.text,
+				*owner ? " " : "", owner);
+
+	free(owner);
+	return label;
+}
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *frame_label(const struct frame *frame)
+{
+	struct out *out = out_open_memory();
+
+	out_text(out, frame->function ? frame->function : as_address(frame->address).text);
+	if (frame->function && !frame->inlined)
+		out_printf(out, "+0x%" PRIx64, frame->offset);
+	if (frame->module)
+		out_printf(out, " [%s]", base_name(frame->module));
+	if (frame->inlined)
+		out_text(out, " (inlined)");
+	if (frame->file)
+		out_printf(out, " %s:%" PRIu32, frame->file, frame->line);
+	return out_take(out, NULL);
+}
+
+size_t stack_first_shown(const struct profile *profile, const struct stack *stack)
+{
+	for (size_t depth = 0; depth < stack->depth; depth++) {
+		const struct frame *frame = stack_frame(profile, stack, depth);
+
+		if (frame->user || !frame->function ||
+		    frame_role_of(frame->function) != FRAME_TRACING)
+			return depth;
+	}
+	return 0;
+}
+
+char *stack_label(const struct profile *profile, const struct stack *stack)
+{
+	struct out *out = out_open_memory();
+
+	for (size_t depth = 0; depth < stack->depth; depth++) {
+		const struct frame *frame = stack_frame(profile, stack, depth);
+
+		out_text(out, depth ? ";" : "");
+		out_text(out, frame->function ? frame->function : as_address(frame->address).text);
+		if (frame->function && !frame->inlined)
+			out_printf(out, "+0x%" PRIx64, frame->offset);
+	}
+	return out_take(out, NULL);
+}
+
+void stack_to_sheet(const struct profile *profile, const struct stack *stack, size_t indent,
+		    struct sheet *sheet)
+{
+	if (!stack->depth)
+		sheet_detail(sheet, STYLE_DIM, 0, "%*s(no call stack)", (int)indent, "");
+	for (size_t depth = stack_first_shown(profile, stack); depth < stack->depth; depth++) {
+		char *label = frame_label(stack_frame(profile, stack, depth));
+		bool is_caller = stack->caller && depth == stack->caller_depth;
+
+		sheet_detail(sheet, is_caller ? STYLE_BOLD : STYLE_PLAIN, indent + 4, "%*s%s",
+			     (int)indent, "", label);
+		free(label);
+	}
+}
+
+static void frame_to_json(const struct frame *frame, struct jw *json)
+{
+	jw_object(json, NULL);
+	jw_address(json, "address", frame->address);
+	jw_string(json, "function", frame->function);
+	jw_id(json, "offset", frame->function ? (int64_t)frame->offset : -1);
+	jw_string(json, "module", frame->module);
+	jw_string(json, "file", frame->file);
+	jw_id(json, "line", frame->file ? (int64_t)frame->line : -1);
+	jw_bool(json, "inlined", frame->inlined);
+	jw_bool(json, "user", frame->user);
+	jw_end(json);
+}
+
+void stack_to_json(const struct profile *profile, const struct stack *stack, struct jw *json,
+		   const char *key)
+{
+	jw_array(json, key);
+	for (size_t depth = 0; depth < stack->depth; depth++)
+		frame_to_json(stack_frame(profile, stack, depth), json);
+	jw_end(json);
+}

@@ -1,0 +1,210 @@
+#include "analyzer/views/overview.h"
+
+#include "analyzer/views/labels.h"
+#include "formats/output/escape.h"
+
+#define ROWS_SHOWN 8
+#define ROWS_DETAILED 4
+#define PARTS_SHOWN 4
+#define DETAIL_INDENT 13
+#define KEY_COLUMNS 3
+
+/* A line under a row that divides it one way. */
+struct breakdown {
+	const char *title;
+	enum dimension dimension;
+
+	/* For free(); NULL for a part about which nothing is known. */
+	char *(*label)(const struct rows *parts, const struct row *part);
+};
+
+static char *instance_label(const struct rows *parts, const struct row *part)
+{
+	const struct lock *lock = row_lock(parts, part);
+	char *owner = lock_owner_label(parts->profile, lock);
+	char *label = xasprintf("%s%s%s", as_address(lock->address).text, *owner ? " " : "", owner);
+
+	free(owner);
+	return label;
+}
+
+static char *caller_label(const struct rows *parts, const struct row *part)
+{
+	const char *caller = row_stack(parts, part)->caller;
+
+	return caller ? xstrdup(caller) : NULL;
+}
+
+static char *waiter_label(const struct rows *parts, const struct row *part)
+{
+	const struct thread *thread = row_thread(parts, part);
+
+	return thread->comm ? xstrdup(thread->comm) : NULL;
+}
+
+static char *holder_label(const struct rows *parts, const struct row *part)
+{
+	const struct hold *hold = row_hold(parts, part);
+
+	if (hold->thread == NO_ID)
+		return NULL;
+
+	const char *caller = parts->profile->stacks.items[hold->stack].caller;
+	char *thread = thread_label(&parts->profile->threads.items[hold->thread]);
+	char *label = xasprintf("%s%s%s%s%s", thread, caller ? " in " : "", caller ? caller : "",
+				hold->shared ? " (reader)" : "",
+				hold->evidence == HOLDER_RELEASE ? "" : " (inferred)");
+
+	free(thread);
+	return label;
+}
+
+static const struct breakdown breakdowns[] = {
+	{ "at", BY_LOCK, instance_label },
+	{ "callers", BY_CALLER, caller_label },
+	{ "waiters", BY_COMM, waiter_label },
+	{ "holders", BY_HOLDER, holder_label },
+};
+
+/* As many of the largest parts as fit on a line, and how many more there are. */
+static char *list_parts(const struct breakdown *breakdown, const struct rows *parts)
+{
+	const size_t room = PAGE_WIDTH - DETAIL_INDENT - strlen(", +99 more");
+	struct out *line = out_open_memory();
+	size_t shown = 0, more = 0, width = 0;
+
+	vec_each(part, &parts->all) {
+		char *label = breakdown->label(parts, part);
+
+		if (!label)
+			continue;
+
+		double percent = 100 * share_of(part->stats.total_ns, parts->total_ns);
+		char *item = parts->all.count == 1 ? xstrdup(label)
+			     : percent < 0.5	   ? xasprintf("%s <1%%", label)
+						   : xasprintf("%s %.0f%%", label, percent);
+
+		width += text_width(item) + (shown ? strlen(", ") : 0);
+		if (!shown || (shown < PARTS_SHOWN && width <= room))
+			out_printf(line, "%s%s", shown++ ? ", " : "", item);
+		else
+			more++;
+		free(item);
+		free(label);
+	}
+	if (more)
+		out_printf(line, ", +%s more", as_count(more).text);
+	return out_take(line, NULL);
+}
+
+static void write_breakdowns(const struct rows *rows, const struct row *row, struct sheet *sheet)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(breakdowns); i++) {
+		const struct breakdown *breakdown = &breakdowns[i];
+		struct rows parts;
+
+		if (breakdown->dimension == BY_LOCK && row->locks <= 1 &&
+		    !row_lock(rows, row)->name.name)
+			continue;
+		rows_divide(&parts, rows, row, GROUP_BY(breakdown->dimension));
+
+		char *list = list_parts(breakdown, &parts);
+
+		if (*list)
+			sheet_detail(sheet, STYLE_PLAIN, DETAIL_INDENT, "%*s  %s",
+				     DETAIL_INDENT - 2, breakdown->title, list);
+		free(list);
+		rows_fini(&parts);
+	}
+}
+
+static char *title_of(const struct rows *rows, const struct row *row)
+{
+	const struct lock *lock = row_lock(rows, row);
+
+	if (row->locks > 1)
+		return xasprintf("%s x%s", lock->name.class, as_count(row->locks).text);
+	return xstrdup(lock->name.name ? lock->name.name : as_address(lock->address).text);
+}
+
+/* That of most of the time, since the locks of a class need not agree. */
+static enum lock_type type_of(const struct rows *rows, const struct row *row)
+{
+	uint64_t ns[LOCK_TYPE_COUNT] = { 0 };
+	enum lock_type most = row_lock(rows, row)->type;
+
+	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
+		const struct cell *cell = &rows->profile->cells.items[rows->members.items[i].cell];
+		enum lock_type type = rows->profile->locks.items[cell->key.lock].type;
+
+		ns[type] += cell->stats.total_ns;
+		most = ns[type] > ns[most] ? type : most;
+	}
+	return most;
+}
+
+static void write_row(const struct rows *rows, size_t index, const struct figure_list *figures,
+		      struct sheet *sheet)
+{
+	const struct row *row = &rows->all.items[index];
+	char *title = title_of(rows, row);
+	struct value values[KEY_COLUMNS + FIGURE_KINDS] = {
+		value_int(index + 1),
+		value_styled(value_text(title), STYLE_NAME),
+		value_text(lock_type_name(type_of(rows, row))),
+	};
+
+	for (size_t i = 0; i < figures->count; i++)
+		values[KEY_COLUMNS + i] = figure_value(figures->items[i], rows, row);
+	sheet_row(sheet, values);
+	free(title);
+}
+
+const struct grouping *overview_grouping(const struct profile *profile)
+{
+	static const struct grouping by_class = { { BY_CLASS }, 1 }, by_lock = { { BY_LOCK }, 1 };
+
+	vec_each(stack, &profile->stacks)
+		if (stack->caller)
+			return &by_class;
+	return profile->recordings.count > 1 ? &by_class : &by_lock;
+}
+
+static void write_rest(const struct rows *rows, size_t shown, struct out *out)
+{
+	size_t more = rows->all.count - shown;
+	uint64_t ns = 0;
+
+	for (size_t i = shown; i < rows->all.count; i++)
+		ns = add_saturating(ns, rows->all.items[i].stats.total_ns);
+	if (more)
+		out_paragraph(out, STYLE_DIM, 0,
+			      "and %s more with %s of the time; -E N shows N, and --by lock all",
+			      as_count(more).text, as_percent(share_of(ns, rows->total_ns)).text);
+}
+
+void overview_to_text(const struct rows *rows, const struct table_options *options, struct out *out)
+{
+	struct figure_list figures =
+		options->figures.count ? options->figures : figures_by_default(true);
+	struct column columns[KEY_COLUMNS + FIGURE_KINDS] = { { NULL, "#" },
+							      { NULL, "lock" },
+							      { NULL, "type" } };
+	size_t shown = MIN(options->limit ? options->limit : ROWS_SHOWN, rows->all.count);
+
+	for (size_t i = 0; i < figures.count; i++)
+		columns[KEY_COLUMNS + i] = figure_column(figures.items[i]);
+
+	struct sheet *sheet = sheet_text(out, columns, KEY_COLUMNS + figures.count);
+
+	sheet_fit(sheet, 0);
+	for (size_t i = 0; i < shown; i++) {
+		write_row(rows, i, &figures, sheet);
+		if (options->limit || options->stacks || i < ROWS_DETAILED)
+			write_breakdowns(rows, &rows->all.items[i], sheet);
+		if (options->stacks)
+			row_stacks_to_sheet(rows, &rows->all.items[i], sheet);
+	}
+	sheet_end(sheet);
+	write_rest(rows, shown, out);
+}

@@ -1,0 +1,157 @@
+/* The usual form of `report`: a heading, a table of locks, and a section for each other topic. */
+#include "analyzer/views/heading.h"
+#include "analyzer/views/overview.h"
+#include "analyzer/views/report_view.h"
+
+static int plan(struct report_settings *settings, UNUSED struct error *err)
+{
+	struct table_options *table = &settings->table;
+	struct query *query = &settings->query;
+	enum format format = settings->output.format;
+	bool overview = !table->grouping.count;
+
+	if (overview && format != FORMAT_TEXT)
+		grouping_add(&table->grouping, BY_LOCK);
+	/* A CSV row has no room for several stacks. */
+	if (table->stacks && format == FORMAT_CSV)
+		grouping_add(&table->grouping, BY_STACK);
+	query->sections = overview && format != FORMAT_CSV;
+	query->holders |= query->sections || grouping_has(&table->grouping, BY_HOLDER);
+	query->split_cpus |= grouping_has(&table->grouping, BY_CPU);
+	query->user_frames |= table->stacks || grouping_has(&table->grouping, BY_STACK);
+	return 0;
+}
+
+static bool has_lock_events(const struct report *report)
+{
+	return !report->analysis || analysis_has_waits(report->analysis);
+}
+
+static bool has_section(const struct active_topic *active)
+{
+	return !active->topic->found || active->topic->found(active->state);
+}
+
+static void explain_empty_table(const struct report *report, struct out *out)
+{
+	const struct profile *profile = report->profile;
+	const char *reason = "No contention: the lock events were on, and no task had to wait.";
+
+	if (profile_wait_counts(profile).by_state[WAIT_COMPLETED])
+		reason = "No wait passes the filters.";
+	else if (profile->cells.count || profile_wait_counts(profile).unmatched_ends)
+		reason = "No wait has both its begin and its end in the capture.";
+	else if (profile->recordings.items[0].damaged || profile->recordings.items[0].lost)
+		reason = "No contention in what could be read.";
+	out_paragraph(out, STYLE_BOLD, 0, "%s", reason);
+}
+
+static void write_text(const struct report *report, const struct rows *rows, struct out *out)
+{
+	const struct report_settings *settings = report->settings;
+
+	recordings_to_text(report->profile, out);
+	if (has_lock_events(report))
+		waits_to_text(rows, !filter_is_empty(&settings->query.filter), out);
+	else
+		heading_line(out, "Waits", STYLE_PLAIN, "not recorded; " HOW_TO_RECORD_LOCKS);
+	trust_to_text(report->profile, out);
+	if (has_lock_events(report)) {
+		out_char(out, '\n');
+		if (!rows->all.count)
+			explain_empty_table(report, out);
+		else if (settings->table.grouping.count)
+			rows_to_text(rows, &settings->table, out);
+		else
+			overview_to_text(rows, &settings->table, out);
+	}
+	if (!report->analysis)
+		return;
+	vec_each(active, &report->analysis->topics)
+		if (settings->query.sections && active->topic->write_text && has_section(active))
+			active->topic->write_text(active->state, report->analysis, out);
+}
+
+void report_warnings_to_json(const struct report *report, struct jw *json)
+{
+	jw_array(json, "warnings");
+	vec_each(line, &report->warnings->lines)
+		jw_string(json, NULL, *line);
+	jw_end(json);
+}
+
+static void write_json(const struct report *report, const struct rows *rows, struct out *out)
+{
+	struct jw json;
+
+	jw_document(&json, out, "report");
+	recordings_to_json(report->profile, &json);
+	total_to_json(rows, &json);
+	jw_array(&json, "by");
+	for (size_t i = 0; i < rows->grouping.count; i++)
+		jw_string(&json, NULL, dimension_names[rows->grouping.order[i]]);
+	jw_end(&json);
+	rows_to_json(rows, &report->settings->table, &json, "rows");
+	if (report->analysis)
+		vec_each(active, &report->analysis->topics)
+			if (active->topic->write_json && has_section(active))
+				active->topic->write_json(active->state, report->analysis, &json);
+	report_warnings_to_json(report, &json);
+	jw_end(&json);
+}
+
+/* Says why a column will be empty. */
+static void warn_of_missing_data(const struct report *report, const struct grouping *grouping)
+{
+	const struct profile *profile = report->profile;
+	const char *name = profile->recordings.items[0].name;
+	bool shows_callers = !report->settings->table.grouping.count ||
+			     report->settings->table.stacks || grouping_has(grouping, BY_CALLER) ||
+			     grouping_has(grouping, BY_STACK);
+
+	if (!has_lock_events(report) && report->settings->output.format != FORMAT_TEXT)
+		notes_add(report->warnings, "%s: has no lock events; " HOW_TO_RECORD_LOCKS, name);
+	if (profile->cells.count && shows_callers && !profile->frames.count)
+		notes_add(report->warnings, "%s: has no call stacks, so no callers; record with -g",
+			  name);
+	if (profile->cells.count && grouping_has(grouping, BY_CGROUP) && !profile->cgroups.count)
+		notes_add(report->warnings, "%s: has no cgroups; record with --all-cgroups", name);
+}
+
+static void write_csv(const struct report *report, const struct rows *rows, struct out *out)
+{
+	char *doubts = trust_label(report->profile);
+
+	if (*doubts)
+		notes_add(report->warnings, "left out of the figures: %s", doubts);
+	free(doubts);
+	rows_to_csv(rows, &report->settings->table, out);
+}
+
+static int write_table(struct report *report, struct out *out, UNUSED struct error *err)
+{
+	const struct table_options *table = &report->settings->table;
+	enum format format = report->settings->output.format;
+	struct rows rows;
+
+	rows_build(&rows, report->profile,
+		   table->grouping.count ? &table->grouping : overview_grouping(report->profile));
+	rows_sort(&rows, &table->sort);
+	warn_of_missing_data(report, &rows.grouping);
+	if (format == FORMAT_JSON)
+		write_json(report, &rows, out);
+	else if (format == FORMAT_CSV)
+		write_csv(report, &rows, out);
+	else
+		write_text(report, &rows, out);
+	rows_fini(&rows);
+	return 0;
+}
+
+const struct report_view view_table = {
+	.option = "a table",
+	.takes = VIEW_TAKES_GROUPING | VIEW_TAKES_SORT | VIEW_TAKES_FIGURES | VIEW_TAKES_LIMIT |
+		 VIEW_TAKES_STACKS,
+	.plan = plan,
+	.write = write_table,
+};

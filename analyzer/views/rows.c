@@ -1,0 +1,259 @@
+#include "analyzer/views/rows.h"
+
+#include "analyzer/stacks.h"
+
+const char *const dimension_names[] = {
+	"lock", "class", "caller", "stack",  "type", "thread", "process",
+	"comm", "cpu",	 "cgroup", "holder", "host", NULL,
+};
+
+struct builder {
+	struct rows *rows;
+	struct interner keys; /* numbered like the rows */
+	VEC(uint64_t) key;
+};
+
+bool grouping_has(const struct grouping *grouping, enum dimension dimension)
+{
+	for (size_t i = 0; i < grouping->count; i++)
+		if (grouping->order[i] == dimension)
+			return true;
+	return false;
+}
+
+void grouping_add(struct grouping *grouping, enum dimension dimension)
+{
+	if (!grouping_has(grouping, dimension))
+		grouping->order[grouping->count++] = dimension;
+}
+
+int option_grouping(void *field, const struct option_use *use, struct error *err)
+{
+	struct string_list names = { 0 };
+
+	if (string_list_split(&names, use->text, use->pool, err))
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		if (choice_find(use->option->choices, names.items[i], err) < 0)
+			return -1;
+		grouping_add(field, choice_find(dimension_names, names.items[i], err));
+	}
+	return 0;
+}
+
+static const struct hold *hold_of(const struct profile *profile, struct member member)
+{
+	static const struct hold nobody = { .thread = NO_ID, .stack = EMPTY_STACK, .next = NO_ID };
+
+	return member.hold == NO_ID ? &nobody : &profile->holds.items[member.hold];
+}
+
+const struct hold *row_hold(const struct rows *rows, const struct row *row)
+{
+	return hold_of(rows->profile, row->example);
+}
+
+static void key_word(struct builder *builder, uint64_t word)
+{
+	vec_push(&builder->key, word);
+}
+
+/* A profile's equal strings are equal pointers. */
+static void key_string(struct builder *builder, const char *text)
+{
+	key_word(builder, (uintptr_t)text);
+}
+
+/* By names where there are any, so that one path through two processes or boots is one stack. */
+static void key_stack(struct builder *builder, uint32_t id)
+{
+	const struct profile *profile = builder->rows->profile;
+	const struct stack *stack = &profile->stacks.items[id];
+
+	key_word(builder, stack->depth);
+	for (size_t i = 0; i < stack->depth; i++) {
+		const struct frame *frame = stack_frame(profile, stack, i);
+
+		key_string(builder, frame->module);
+		key_string(builder, frame->function);
+		key_word(builder, frame->function ? frame->offset : frame->address);
+	}
+}
+
+static void key_holder(struct builder *builder, const struct hold *hold)
+{
+	const struct profile *profile = builder->rows->profile;
+	bool known = hold->thread != NO_ID;
+
+	key_word(builder, known ? profile->threads.items[hold->thread].life : NO_ID);
+	key_string(builder, profile->stacks.items[hold->stack].caller);
+	key_word(builder, hold->evidence << 1 | hold->shared);
+}
+
+static void key_dimension(struct builder *builder, enum dimension dimension, struct member member)
+{
+	const struct profile *profile = builder->rows->profile;
+	const struct cell_key *cell = &profile->cells.items[member.cell].key;
+	const struct lock *lock = &profile->locks.items[cell->lock];
+	const struct thread *thread = &profile->threads.items[cell->thread];
+
+	switch (dimension) {
+	case BY_LOCK:
+		key_word(builder, cell->lock);
+		break;
+	case BY_CLASS:
+		key_string(builder, lock->name.class);
+		break;
+	case BY_CALLER:
+		key_string(builder, profile->stacks.items[cell->stack].caller);
+		break;
+	case BY_STACK:
+		key_stack(builder, cell->stack);
+		break;
+	case BY_TYPE:
+		key_word(builder, cell->type * MODE_COUNT + cell->mode);
+		break;
+	case BY_THREAD:
+		key_word(builder, thread->life);
+		break;
+	case BY_PROCESS:
+		key_word(builder, thread->process);
+		break;
+	case BY_COMM:
+		key_string(builder, thread->comm);
+		break;
+	case BY_CPU:
+		key_word(builder, cell->cpu);
+		break;
+	case BY_CGROUP:
+		key_string(builder,
+			   cell->cgroup == NO_ID ? NULL : profile->cgroups.items[cell->cgroup]);
+		break;
+	case BY_HOLDER:
+		key_holder(builder, hold_of(profile, member));
+		break;
+	case BY_HOST:
+		key_string(builder, profile->recordings.items[lock->recording].host);
+		break;
+	default:
+		key_stack(builder, hold_of(profile, member)->stack);
+	}
+}
+
+static struct row *row_for(struct builder *builder, struct member member)
+{
+	struct rows *rows = builder->rows;
+
+	builder->key.count = 0;
+	for (size_t i = 0; i < rows->grouping.count; i++)
+		key_dimension(builder, rows->grouping.order[i], member);
+
+	uint32_t id = intern_bytes(&builder->keys, builder->key.items,
+				   builder->key.count * sizeof(uint64_t));
+
+	if (id == rows->all.count)
+		vec_push(&rows->all, (struct row){ .example = member, .first_member = NO_ID });
+	return &rows->all.items[id];
+}
+
+static void add_member(struct builder *builder, struct member member)
+{
+	struct rows *rows = builder->rows;
+	const struct cell *cell = &rows->profile->cells.items[member.cell];
+	const struct wait_stats *stats =
+		member.hold == NO_ID ? &cell->stats : &hold_of(rows->profile, member)->stats;
+	uint64_t nested_ns = cell->key.outer_lock == NO_ID ? 0 : stats->total_ns;
+	struct row *row = row_for(builder, member);
+
+	if (cell->key.thread > row_cell(rows, row)->key.thread)
+		row->example = member;
+	member.next = row->first_member;
+	row->first_member = rows->members.count;
+	vec_push(&rows->members, member);
+	stats_merge(&row->stats, stats);
+	row->nested_ns = add_saturating(row->nested_ns, nested_ns);
+	rows->nested_ns = add_saturating(rows->nested_ns, nested_ns);
+	rows->total_ns = add_saturating(rows->total_ns, stats->total_ns);
+}
+
+/* A cell is split into its holds if the grouping asks about holders. */
+static void add(struct builder *builder, struct member member)
+{
+	const struct profile *profile = builder->rows->profile;
+	const struct grouping *grouping = &builder->rows->grouping;
+	uint32_t hold = profile->cells.items[member.cell].first_hold;
+
+	if (member.hold != NO_ID || hold == NO_ID ||
+	    !(grouping_has(grouping, BY_HOLDER) || grouping_has(grouping, BY_HOLDER_STACK))) {
+		add_member(builder, member);
+		return;
+	}
+	for (; hold != NO_ID; hold = profile->holds.items[hold].next)
+		add_member(builder, (struct member){ member.cell, hold, NO_ID });
+}
+
+static int most_wait_first(const void *a, const void *b)
+{
+	const struct row *x = a, *y = b;
+
+	if (x->stats.total_ns != y->stats.total_ns)
+		return COMPARE(y->stats.total_ns, x->stats.total_ns);
+	if (x->stats.count != y->stats.count)
+		return COMPARE(y->stats.count, x->stats.count);
+	return COMPARE(x->first_member, y->first_member);
+}
+
+static void finish(struct builder *builder)
+{
+	interner_fini(&builder->keys);
+	vec_fini(&builder->key);
+	vec_sort(&builder->rows->all, most_wait_first);
+}
+
+static void count_locks(struct rows *rows)
+{
+	const struct profile *profile = rows->profile;
+	const struct row **counted_for = xcalloc(profile->locks.count, sizeof(*counted_for));
+
+	vec_each(row, &rows->all) {
+		for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
+			uint32_t lock = profile->cells.items[rows->members.items[i].cell].key.lock;
+
+			row->locks += counted_for[lock] != row;
+			counted_for[lock] = row;
+		}
+	}
+	free(counted_for);
+}
+
+void rows_build(struct rows *rows, const struct profile *profile, const struct grouping *grouping)
+{
+	struct builder builder = { .rows = rows };
+
+	*rows = (struct rows){ .profile = profile, .grouping = *grouping };
+	for (uint32_t cell = 0; cell < profile->cells.count; cell++)
+		if (cell_counts(&profile->cells.items[cell]))
+			add(&builder, (struct member){ cell, NO_ID, NO_ID });
+	finish(&builder);
+	if (grouping_has(grouping, BY_CLASS))
+		count_locks(rows);
+}
+
+void rows_divide(struct rows *parts, const struct rows *rows, const struct row *row,
+		 const struct grouping *grouping)
+{
+	struct builder builder = { .rows = parts };
+
+	*parts = (struct rows){ .profile = rows->profile, .grouping = *grouping };
+	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next)
+		add(&builder, rows->members.items[i]);
+	finish(&builder);
+}
+
+void rows_fini(struct rows *rows)
+{
+	vec_each(row, &rows->all)
+		stats_fini(&row->stats);
+	vec_fini(&rows->all);
+	vec_fini(&rows->members);
+}
