@@ -3,7 +3,7 @@
 #include "analyzer/views/labels.h"
 
 #define KEY(name)                                                                                  \
-	static struct value name(const struct rows *rows, const struct row *row,                   \
+	static struct value name(UNUSED const struct rows *rows, const struct row *row,            \
 				 UNUSED char **owned)
 
 KEY(address)
