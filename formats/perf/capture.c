@@ -61,10 +61,18 @@ static int describe(struct capture *capture, bool must_seek, struct error *err)
 			err, "%s (did the recording start? perf's own messages may say why not)",
 			source->stream_damage ? source->stream_damage
 					      : "the capture describes no event");
+	if (capture->has_directory_feature && capture->meta.is_directory &&
+	    capture->parts.count == 1)
+		capture_warn(
+			capture,
+			"the data.N files of this `perf record --threads` capture are missing");
 	if (capture->has_directory_feature && !capture->meta.is_directory)
 		return error_set(err,
 				 "this is only the header of a `perf record --threads` capture; "
 				 "give the directory that holds it and its data.N files");
+	/* Hardware trace is decoded after a first pass, from wherever it lies. */
+	if (capture->has_aux_trace && source_spool(source, err))
+		return -1;
 	return event_set_seal(&capture->events, &capture->meta, err);
 }
 

@@ -10,6 +10,7 @@
 struct capture_part {
 	struct source *source;
 	uint64_t start, end; /* `end` is SIZE_UNKNOWN when they run to the end of the file */
+	bool missing;	     /* a gap in a directory's numbering; the source is empty */
 };
 
 struct capture {
@@ -21,6 +22,8 @@ struct capture {
 	VEC(struct capture_part) parts; /* the first has the header; a directory has more */
 	struct source *bundle;		/* what the parts are slices of, or NULL */
 
+	uint64_t prelude_end; /* meta has what the first file's records say up to here */
+	bool has_aux_trace;
 	bool has_directory_feature;
 	bool unfinished; /* killed or cut short, and the warnings say so */
 	bool damaged;

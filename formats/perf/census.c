@@ -84,7 +84,8 @@ void census_count(struct census *census, const struct capture *capture,
 	table_get(&census->types, &record->type)->count++;
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
 		count_loss(census, &capture->meta, record);
-	else if (record->type == PERF_RECORD_HEADER_BUILD_ID)
+	else if (record->type == PERF_RECORD_HEADER_BUILD_ID &&
+		 record->file_offset >= capture->prelude_end)
 		keep_build_ids(census, record->bytes, record->size);
 }
 

@@ -25,7 +25,7 @@ struct census {
 
 	uint64_t bad_records, first_bad_offset;
 	uint64_t misshapen_records;
-	VEC(uint8_t) build_ids; /* whole HEADER_BUILD_ID records, end to end */
+	VEC(uint8_t) build_ids; /* the HEADER_BUILD_ID records after the prelude, end to end */
 	bool compressed;
 	struct notes damage;
 };

@@ -77,46 +77,58 @@ void chunk_reserve(struct chunk *chunk, size_t capacity)
 	chunk->capacity = capacity;
 }
 
-static void reverse(struct perf_record *first, struct perf_record *last)
-{
-	for (; first < last; first++, last--) {
-		struct perf_record kept = *first;
-
-		*first = *last;
-		*last = kept;
-	}
-}
-
-static size_t run_end(struct perf_record *records, size_t start, size_t count)
+static size_t rising_end(const struct perf_record *records, size_t start, size_t count)
 {
 	size_t end = start + 1;
 
-	if (!records[start].time_ns) {
+	if (!records[start].time_ns)
 		while (end < count && !records[end].time_ns)
 			end++;
-		return end;
-	}
-	while (end < count && records[end].time_ns >= records[end - 1].time_ns)
-		end++;
-	if (end > start + 1)
-		return end;
+	else
+		while (end < count && records[end].time_ns >= records[end - 1].time_ns)
+			end++;
+	return end;
+}
 
-	/* Only a strict fall is reversed, so that equal times keep their order. */
+/* Only a strict fall may be read backwards, so that equal times keep their order. */
+static size_t falling_end(const struct perf_record *records, size_t start, size_t count)
+{
+	size_t end = start + 1;
+
 	while (end < count && records[end].time_ns &&
 	       records[end].time_ns < records[end - 1].time_ns)
 		end++;
-	reverse(&records[start], &records[end - 1]);
 	return end;
 }
 
 void chunk_find_runs(struct chunk *chunk)
 {
-	struct perf_record *records = chunk->records.items;
+	const struct perf_record *records = chunk->records.items;
+	size_t count = chunk->records.count;
 
-	for (size_t start = 0, end; start < chunk->records.count; start = end) {
-		end = run_end(records, start, chunk->records.count);
-		vec_push(&chunk->runs, (struct chunk_run){ start, end });
-		chunk->first_ns = earliest_time(chunk->first_ns, records[start].time_ns);
-		chunk->last_ns = MAX(chunk->last_ns, records[end - 1].time_ns);
+	for (size_t start = 0, end; start < count; start = end) {
+		end = falling_end(records, start, count);
+
+		bool falls = end > start + 1;
+
+		if (!falls)
+			end = rising_end(records, start, count);
+
+		const struct perf_record *oldest = &records[falls ? end - 1 : start];
+
+		vec_push(&chunk->runs,
+			 (struct chunk_run){ chunk, oldest, end - start, falls ? -1 : 1 });
+		chunk->first_ns = earliest_time(chunk->first_ns, oldest->time_ns);
 	}
+}
+
+size_t chunk_footprint(const struct chunk *chunk)
+{
+	/* Fixed figures, so that every host gives up on memory at the same record. */
+	enum {
+		RECORD_COST = 56,
+		RUN_COST = 64
+	};
+
+	return chunk->capacity + chunk->records.count * RECORD_COST + chunk->runs.count * RUN_COST;
 }

@@ -9,21 +9,25 @@
 
 /* Records that are already in time order, and either all timed or all untimed. */
 struct chunk_run {
-	uint32_t start, end;
+	struct chunk *chunk;
+	const struct perf_record *at; /* the oldest that is left */
+	uint32_t left;
+	int32_t step; /* -1 where the file has them newest first */
 };
 
 struct chunk {
 	uint8_t *bytes;
 	size_t size, capacity;
-	VEC(struct perf_record) records; /* in file order, until chunk_find_runs reverses some */
+	VEC(struct perf_record) records; /* in file order */
 	VEC(struct chunk_run) runs;
 
-	uint64_t first_ns, last_ns; /* of its timed records; 0 when there are none */
-	uint64_t settled_ns;	    /* by the rounds so far, no later record is older than this */
-	uint64_t end_offset;	    /* how far its file had been read */
-	bool inflated;		    /* its bytes are not those of the file */
+	uint64_t first_ns;   /* of its timed records; 0 when there are none */
+	uint64_t settled_ns; /* by the rounds so far, no later record is older than this */
+	uint64_t end_offset; /* how far its file had been read */
+	bool inflated;	     /* its bytes are not those of the file */
 
-	uint32_t users;	    /* runs that are not used up */
+	uint32_t runs_left; /* to be merged */
+	bool reloaded;	    /* from the shelf */
 	struct chunk *next; /* in whatever list holds it */
 };
 
@@ -47,7 +51,10 @@ void chunk_put(struct chunk_pool *pool, struct chunk *list);
 /* Makes room in a chunk that has no records yet. */
 void chunk_reserve(struct chunk *chunk, size_t capacity);
 
-/* Fills in the runs and the times. Records that run newest first are reversed, to make one run. */
+/* Fills in the runs and first_ns. */
 void chunk_find_runs(struct chunk *chunk);
+
+/* All the memory that it holds, by a count that does not depend on what it was used for before. */
+size_t chunk_footprint(const struct chunk *chunk);
 
 #endif

@@ -133,9 +133,13 @@ static bool decode_trailer(const struct perf_meta *meta, const struct event_set 
 	return sound;
 }
 
-bool decode_other(const struct perf_meta *meta, const struct event_set *events,
-		  struct perf_record *record)
+bool decode_record(const struct perf_meta *meta, const struct event_set *events,
+		   struct perf_record *record)
 {
+	if (record->type == PERF_RECORD_SAMPLE)
+		return decode_sample(meta, events, record, meta->swap);
+	if (is_vendor_type(events, record->type))
+		return false;
 	if (record->size < least_size(record->type))
 		return false;
 	if (record->type == PERF_RECORD_AUXTRACE)

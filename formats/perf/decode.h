@@ -30,6 +30,12 @@ static inline bool record_header_is_plausible(struct record_header header)
 	       header.size <= LIMIT_RECORD_SIZE;
 }
 
+static inline bool is_vendor_type(const struct event_set *events, uint32_t type)
+{
+	return events->has_vendor_types && type >= PERF_RECORD_ID_INDEX &&
+	       type <= PERF_RECORD_HEADER_FEATURE;
+}
+
 /* How many bytes follow a whole record without being counted in its size. */
 uint64_t record_payload_size(const uint8_t *bytes, struct record_header header, bool swap);
 
@@ -135,7 +141,7 @@ static ALWAYS_INLINE bool decode_sample(const struct perf_meta *meta,
 	return at && decode_lists(record, layout, at, swap);
 }
 
-bool decode_other(const struct perf_meta *meta, const struct event_set *events,
-		  struct perf_record *record);
+bool decode_record(const struct perf_meta *meta, const struct event_set *events,
+		   struct perf_record *record);
 
 #endif

@@ -78,11 +78,13 @@ static void allow_more_files(long count)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static void warn_of_missing_ring(struct capture *capture, long ring)
+static void add_missing_part(struct capture *capture)
 {
-	notes_add(&capture->warnings, "%s: data.%ld is missing, and with it one ring's records",
-		  capture->meta.name, ring);
+	notes_add(&capture->warnings, "%s: data.%zu is missing, and with it one ring's records",
+		  capture->meta.name, capture->parts.count - 1);
 	capture->damaged = true;
+	add_part(capture, source_over_memory(capture->meta.name, "", 0));
+	capture->parts.items[capture->parts.count - 1].missing = true;
 }
 
 int directory_open(struct capture *capture, const char *path, struct error *err)
@@ -105,7 +107,7 @@ int directory_open(struct capture *capture, const char *path, struct error *err)
 		if (found < 0)
 			return -1;
 		if (!found)
-			warn_of_missing_ring(capture, i);
+			add_missing_part(capture);
 	}
 	return 0;
 }
@@ -146,6 +148,10 @@ static int open_bundle(struct capture *capture, struct source *bundle, struct er
 	for (uint64_t i = 0; i < count; i++) {
 		if (read_bundle_word(bundle, 2 + i, &size, err))
 			return -1;
+		if (i && size == BUNDLE_MISSING) {
+			add_missing_part(capture);
+			continue;
+		}
 
 		char *name = i ? xasprintf("%s(data.%" PRIu64 ")", bundle->name, i - 1)
 			       : xasprintf("%s(data)", bundle->name);

@@ -11,6 +11,7 @@
 #include "formats/perf/capture.h"
 
 #define BUNDLE_MAGIC "PLOCKDIR"
+#define BUNDLE_MISSING UINT64_MAX /* the size of a file that the directory lacked */
 
 /* These give the capture its parts. The second takes over a source, which may be a bundle. */
 int directory_open(struct capture *capture, const char *path, struct error *err);

@@ -38,7 +38,8 @@ struct event_set {
 	uint8_t sample_id_offset;  /* from the start; 0 if samples have no id */
 	uint8_t trailer_id_offset; /* back from the end; 0 if trailers have none */
 	bool has_trailers, trailers_agree;
-	bool backward; /* some ring was written newest first */
+	bool has_vendor_types; /* 69 to 80 are not what they are today; set before sealing */
+	bool backward;	       /* some ring was written newest first */
 };
 
 void event_set_fini(struct event_set *set);

@@ -58,8 +58,7 @@ static void take_feature(struct prelude *prelude, struct cursor body)
 
 	if (cursor_u64(&body, &feature, &ignored) || !cursor_left(&body))
 		return;
-	/* One vendor's perf used this record type for something else. */
-	if (feature > UINT8_MAX || !feature_is_wanted(prelude->capture, feature))
+	if (!feature_is_wanted(prelude->capture, feature))
 		return;
 	if (feature == FEATURE_EVENT_DESC)
 		postpone(&prelude->event_names, feature, body);
@@ -178,7 +177,17 @@ static int take_record(struct prelude *prelude, uint32_t type, struct cursor bod
 	struct capture *capture = prelude->capture;
 	uint64_t end = body.file_offset + body.left;
 
+	/* One vendor's perf wrote its header as types 69 to 80. Today's put the attrs before these.
+	 */
+	if (type >= PERF_RECORD_ID_INDEX && type < PERF_RECORD_HEADER_FEATURE &&
+	    !capture->meta.events.count)
+		capture->events.has_vendor_types = true;
+	if (is_vendor_type(&capture->events, type))
+		return 0;
 	switch (type) {
+	case PERF_RECORD_AUXTRACE_INFO:
+		capture->has_aux_trace = true;
+		return 0;
 	case PERF_RECORD_HEADER_ATTR:
 		prelude->last_used = end;
 		return capture->meta.is_pipe ? take_attr(capture, body, err) : 0;
@@ -224,10 +233,10 @@ static bool must_read_all(const struct capture *capture)
 	return capture->meta.is_simpleperf;
 }
 
-static bool ends_prelude(uint32_t type)
+static bool ends_prelude(uint32_t type, uint64_t payload)
 {
 	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_COMPRESSED ||
-	       type == PERF_RECORD_COMPRESSED2 || type == PERF_RECORD_AUXTRACE;
+	       type == PERF_RECORD_COMPRESSED2 || (type == PERF_RECORD_AUXTRACE && payload);
 }
 
 /* Damage only stops the search; the walk that hands out the records reports it. */
@@ -246,14 +255,17 @@ static int search(struct prelude *prelude, uint64_t offset, struct error *err)
 		if (header.type >= SIMPLEPERF_RECORD_FIRST && perf_record_type_name(header.type) &&
 		    !capture->meta.is_pipe)
 			all = capture->meta.is_simpleperf = true;
-		if (!all && (ends_prelude(header.type) || offset > prelude->last_used + PATIENCE ||
-			     offset > STREAM_MOST))
+		if (!all && (ends_prelude(header.type, payload) ||
+			     offset > prelude->last_used + PATIENCE || offset > STREAM_MOST))
 			break;
+		if (header.type == PERF_RECORD_HEADER_BUILD_ID)
+			feature_parse(capture, FEATURE_BUILD_ID, record);
 		if (cursor_skip(&record, PERF_RECORD_HEADER_SIZE, err) ||
 		    take_record(prelude, header.type, record, payload, err))
 			return -1;
 		offset = add_saturating(offset + header.size, payload);
 	}
+	capture->prelude_end = offset;
 	return MIN(found, 0);
 }
 

@@ -12,11 +12,16 @@
 struct perf_reader;
 
 struct perf_reader_options {
-	bool file_order;  /* instead of time order */
-	bool rewindable;  /* needed for perf_reader_rewind and perf_reader_read_aux */
+	bool file_order; /* instead of time order */
+
+	/* Lets a stream be rewound too. A file always can be, and so can one with hardware trace.
+	 */
+	bool rewindable;
 	unsigned threads; /* the most to use, the caller's included; 0 means 1 */
-	const char
-		*formats_from; /* a capture that has the tracepoint formats which this one lacks */
+	size_t memory; /* bytes of records to hold for ordering before shelving; 0 means 24 MiB */
+
+	/* A capture that has the tracepoint formats which this one lacks, or NULL. */
+	const char *formats_from;
 };
 
 struct perf_record_count {

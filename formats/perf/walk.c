@@ -17,7 +17,6 @@ struct inflater {
 struct walk {
 	const struct capture *capture;
 	struct chunk_pool *pool;
-	bool find_runs;
 	struct window window;
 	uint64_t offset; /* of the file's next record */
 	bool ended;
@@ -26,15 +25,12 @@ struct walk {
 	uint64_t newest_ns, newest_by_last_round_ns, settled_ns;
 };
 
-struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool,
-		      bool find_runs)
+struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool)
 {
 	const struct capture_part *file = &capture->parts.items[part];
 	struct walk *walk = xmalloc(sizeof(*walk));
 
-	*walk = (struct walk){
-		.capture = capture, .pool = pool, .find_runs = find_runs, .offset = file->start
-	};
+	*walk = (struct walk){ .capture = capture, .pool = pool, .offset = file->start };
 	window_init(&walk->window, file->source, file->end, capture->meta.swap);
 	census_init(&walk->census, capture);
 	return walk;
@@ -86,12 +82,9 @@ static void take_record(struct walk *walk, struct chunk *chunk, const uint8_t *b
 
 	record_start(&record, bytes, header, file_offset);
 
-	bool is_sample = header.type == PERF_RECORD_SAMPLE;
-	bool sound = is_sample ? decode_sample(&capture->meta, &capture->events, &record,
-					       capture->meta.swap)
-			       : decode_other(&capture->meta, &capture->events, &record);
+	bool sound = decode_record(&capture->meta, &capture->events, &record);
 
-	if (sound && is_sample)
+	if (sound && header.type == PERF_RECORD_SAMPLE)
 		walk->census.samples[record.event]++;
 	else
 		census_count(&walk->census, capture, &record, sound);
@@ -100,8 +93,38 @@ static void take_record(struct walk *walk, struct chunk *chunk, const uint8_t *b
 	if (header.type == PERF_RECORD_FINISHED_ROUND)
 		finish_round(walk);
 	walk->newest_ns = MAX(walk->newest_ns, record.time_ns);
-	walk->census.first_ns = earliest_time(walk->census.first_ns, record.time_ns);
 	vec_push(&chunk->records, record);
+}
+
+/*
+ * Most of a capture is sound samples in the host's byte order, one after another. This takes as
+ * many as there are from `at` on, with its state in registers, and returns where it stopped.
+ */
+static size_t take_samples(struct walk *walk, struct chunk *chunk, size_t at, uint64_t origin)
+{
+	const struct perf_meta *meta = &walk->capture->meta;
+	const struct event_set events = walk->capture->events;
+	const uint8_t *bytes = chunk->bytes;
+	struct perf_record *record = chunk->records.items + chunk->records.count;
+	struct perf_record *records_end = chunk->records.items + chunk->records.capacity;
+	uint64_t *samples = walk->census.samples, newest_ns = walk->newest_ns;
+	size_t size = chunk->size, offset_mask = chunk->inflated ? 0 : SIZE_MAX;
+
+	for (; record < records_end && size - at >= PERF_RECORD_HEADER_SIZE; record++) {
+		struct record_header header = record_header_at(bytes + at, false);
+
+		if (header.type != PERF_RECORD_SAMPLE || header.size > size - at)
+			break;
+		record_start(record, bytes + at, header, origin + (at & offset_mask));
+		if (!decode_sample(meta, &events, record, false))
+			break;
+		samples[record->event]++;
+		newest_ns = MAX(newest_ns, record->time_ns);
+		at += header.size;
+	}
+	chunk->records.count = record - chunk->records.items;
+	walk->newest_ns = newest_ns;
+	return at;
 }
 
 static bool is_compressed(uint32_t type)
@@ -127,6 +150,8 @@ static size_t take_simple_records(struct walk *walk, struct chunk *chunk, size_t
 			break;
 		take_record(walk, chunk, bytes, header, chunk->inflated ? origin : origin + at);
 		at += header.size;
+		if (!swap && header.type == PERF_RECORD_SAMPLE && chunk->records.count)
+			at = take_samples(walk, chunk, at, origin);
 	}
 	return at;
 }
@@ -333,8 +358,8 @@ int walk_next(struct walk *walk, struct chunk **chunk, struct error *err)
 	}
 	if (walk->ended)
 		release_buffers(walk);
-	if (walk->find_runs)
-		chunk_find_runs(filled);
+	chunk_find_runs(filled);
+	walk->census.first_ns = earliest_time(walk->census.first_ns, filled->first_ns);
 	filled->settled_ns = walk->settled_ns;
 	filled->end_offset = walk->offset;
 	walk->census.last_ns = walk->newest_ns;

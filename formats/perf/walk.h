@@ -10,9 +10,7 @@
 
 struct walk;
 
-/* With `find_runs`, chunks come with chunk_find_runs done. */
-struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool,
-		      bool find_runs);
+struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool);
 void walk_free(struct walk *walk);
 
 /* Returns 1 with a chunk, perhaps an empty one, that the caller gives to the pool; 0; or -1. */

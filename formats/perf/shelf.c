@@ -1,0 +1,165 @@
+#include "formats/perf/shelf.h"
+
+#include "formats/perf/decode.h"
+
+/* In the temporary file each record follows its file_offset. */
+#define TAG_SIZE sizeof(uint64_t)
+
+struct piece {
+	struct source *file; /* NULL for the temporary file */
+	uint64_t offset;
+	uint32_t size, records;
+};
+
+void shelf_init(struct shelf *shelf, const struct capture *capture, size_t piece_size)
+{
+	*shelf = (struct shelf){ .capture = capture };
+	chunk_pool_init(&shelf->pool, piece_size);
+}
+
+void shelf_fini(struct shelf *shelf)
+{
+	vec_each(item, &shelf->pieces)
+		free(item->value);
+	vec_fini(&shelf->pieces);
+	free(shelf->open_piece.value);
+	vec_fini(&shelf->staged);
+	vec_fini(&shelf->free_slots);
+	source_free(shelf->spill);
+	chunk_pool_fini(&shelf->pool);
+}
+
+/* Slots are used again, so the file grows with what is on the shelf, not with the capture. */
+static int write_staged(struct shelf *shelf, struct piece *piece, struct error *err)
+{
+	if (!shelf->spill)
+		shelf->spill = source_temporary(err);
+	if (!shelf->spill)
+		return -1;
+	if (shelf->free_slots.count) {
+		piece->offset = shelf->free_slots.items[--shelf->free_slots.count];
+	} else {
+		piece->offset = shelf->slots_end;
+		shelf->slots_end +=
+			MAX(shelf->pool.chunk_size, 68 * KIB); /* fits any timed record */
+	}
+	shelf->staged.count = 0;
+	return source_write(shelf->spill, piece->offset, shelf->staged.items, piece->size, err);
+}
+
+int shelf_close(struct shelf *shelf, struct error *err)
+{
+	struct piece *piece = shelf->open_piece.value;
+
+	if (!piece)
+		return 0;
+	heap_push(&shelf->pieces, shelf->open_piece);
+	shelf->open_piece.value = NULL;
+	shelf->bytes += piece->size;
+	if (!piece->file && write_staged(shelf, piece, err))
+		return error_context(err, "%s", shelf->capture->meta.name);
+	return 0;
+}
+
+/* A piece of a file may span FINISHED_ROUND, which is too small to hide a payload or a sample. */
+static bool continues(const struct shelf *shelf, const struct piece *piece,
+		      const struct perf_record *record, const struct source *file)
+{
+	uint64_t start = file ? record->file_offset - piece->offset : piece->size + TAG_SIZE;
+
+	return piece->file == file && start - piece->size <= PERF_RECORD_HEADER_SIZE &&
+	       start + record->size <= shelf->pool.chunk_size;
+}
+
+static void stage(struct shelf *shelf, const struct perf_record *record)
+{
+	size_t at = shelf->staged.count;
+
+	vec_reserve(&shelf->staged, at + TAG_SIZE + record->size);
+	memcpy(shelf->staged.items + at, &record->file_offset, TAG_SIZE);
+	memcpy(shelf->staged.items + at + TAG_SIZE, record->bytes, record->size);
+	shelf->staged.count += TAG_SIZE + record->size;
+}
+
+int shelf_put(struct shelf *shelf, const struct perf_record *record, uint64_t sequence,
+	      struct source *file, struct error *err)
+{
+	struct piece *piece = shelf->open_piece.value;
+
+	if (!piece || !continues(shelf, piece, record, file)) {
+		if (shelf_close(shelf, err))
+			return -1;
+		piece = xmalloc(sizeof(*piece));
+		*piece = (struct piece){ .file = file, .offset = record->file_offset };
+		shelf->open_piece = (struct heap_item){ record->time_ns, sequence, piece };
+	}
+	if (!file)
+		stage(shelf, record);
+	piece->size =
+		file ? record->file_offset + record->size - piece->offset : shelf->staged.count;
+	piece->records++;
+	shelf->open_piece.time_ns = MIN(shelf->open_piece.time_ns, record->time_ns);
+	return 0;
+}
+
+static void decode_piece(const struct capture *capture, const struct piece *piece,
+			 struct chunk *chunk)
+{
+	size_t tag_size = piece->file ? 0 : TAG_SIZE;
+
+	vec_reserve(&chunk->records, piece->records);
+	for (size_t at = tag_size; chunk->records.count < piece->records &&
+				   at + PERF_RECORD_HEADER_SIZE <= chunk->size;) {
+		const uint8_t *bytes = chunk->bytes + at;
+		struct record_header header = record_header_at(bytes, capture->meta.swap);
+		struct perf_record *record = &chunk->records.items[chunk->records.count];
+
+		if (!record_header_is_plausible(header) || header.size > chunk->size - at)
+			return;
+		record_start(record, bytes, header,
+			     piece->file ? piece->offset + at : load_u64(bytes - TAG_SIZE, false));
+		chunk->records.count +=
+			decode_record(&capture->meta, &capture->events, record) && record->time_ns;
+		at += header.size + tag_size;
+	}
+}
+
+static int reload(struct shelf *shelf, const struct piece *piece, struct chunk *chunk,
+		  struct error *err)
+{
+	chunk_reserve(chunk, piece->size);
+	if (source_read(piece->file ? piece->file : shelf->spill, piece->offset, chunk->bytes,
+			piece->size, &chunk->size, err))
+		return -1;
+	if (!piece->file)
+		vec_push(&shelf->free_slots, piece->offset);
+	decode_piece(shelf->capture, piece, chunk);
+	if (chunk->records.count != piece->records)
+		return error_set(err,
+				 "offset 0x%" PRIx64 ": the file changed while it was being read; "
+				 "read it again when nothing writes to it",
+				 piece->offset);
+	chunk_find_runs(chunk);
+	chunk->reloaded = true;
+	return 0;
+}
+
+int shelf_take(struct shelf *shelf, struct chunk **chunk, uint64_t *sequence, struct error *err)
+{
+	struct heap_item item = heap_pop(&shelf->pieces);
+	struct piece *piece = item.value;
+
+	*chunk = chunk_get(&shelf->pool);
+	*sequence = item.sequence;
+	shelf->bytes -= piece->size;
+
+	int status = reload(shelf, piece, *chunk, err);
+
+	if (status) {
+		error_prepend(err, "%s",
+			      piece->file ? piece->file->name : shelf->capture->meta.name);
+		chunk_put(&shelf->pool, *chunk);
+	}
+	free(piece);
+	return status;
+}
