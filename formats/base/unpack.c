@@ -9,6 +9,7 @@
 
 #include "config.h"
 #include "formats/base/alloc.h"
+#include "formats/base/cursor.h"
 
 #if HAVE_ZLIB
 #define ZLIB_CONST
@@ -18,6 +19,7 @@
 #include <lzma.h>
 #endif
 
+#define SKIPPABLE_HEADER_SIZE 8
 #define INPUT_SIZE ((size_t)128 << 10)
 
 struct output {
@@ -282,18 +284,77 @@ static int read_packed(struct unpacker *u, struct output *out, struct error *err
 	return 0;
 }
 
+static int recognise(struct unpacker *u, struct error *err)
+{
+	if (u->recognised)
+		return 0;
+	if (fill_input(u, MAX(UNPACK_MAGIC_SIZE, SKIPPABLE_HEADER_SIZE), err))
+		return -1;
+	u->codec = codec_of(u->input, u->input_left);
+	u->recognised = true;
+	return 0;
+}
+
+/* The buffer grows only as bytes arrive, so that a false size cannot make it large. */
+static int read_payload(struct unpacker *u, uint8_t **payload, size_t size, struct error *err)
+{
+	for (size_t done = 0; done < size;) {
+		size_t step = MIN(MAX(done, INPUT_SIZE), size - done);
+
+		*payload = xreallocarray(*payload, done + step, 1);
+
+		struct output out = { *payload + done, step };
+
+		if (read_plain(u, &out, err))
+			return -1;
+		if (out.left)
+			return error_set(err,
+					 "offset 0x%zx: the file ends inside its first zstd frame "
+					 "(was the copy cut short?)",
+					 SKIPPABLE_HEADER_SIZE + done + step - out.left);
+		done += step;
+	}
+	return 0;
+}
+
+int unpacker_read_skippable(struct unpacker *unpacker, uint32_t magic, size_t most,
+			    uint8_t **payload, size_t *size, struct error *err)
+{
+	*payload = NULL;
+	*size = 0;
+	if (recognise(unpacker, err))
+		return -1;
+	if (unpacker->input_left < SKIPPABLE_HEADER_SIZE ||
+	    load_u32(unpacker->input, HOST_IS_BIG_ENDIAN) != magic)
+		return 0;
+
+	size_t stated = load_u32(unpacker->input + sizeof(magic), HOST_IS_BIG_ENDIAN);
+
+	if (stated > most)
+		return error_set(
+			err,
+			"offset 0x4: a first zstd frame of %zu bytes is above the limit of %zu MiB",
+			stated, most >> 20);
+	unpacker->input += SKIPPABLE_HEADER_SIZE;
+	unpacker->input_left -= SKIPPABLE_HEADER_SIZE;
+	unpacker->between_frames = true;
+	if (read_payload(unpacker, payload, stated, err)) {
+		free(*payload);
+		*payload = NULL;
+		return -1;
+	}
+	*size = stated;
+	return 0;
+}
+
 int unpacker_read(struct unpacker *unpacker, void *buffer, size_t size, size_t *got,
 		  struct error *err)
 {
 	struct output out = { buffer, size };
 
 	*got = 0;
-	if (!unpacker->recognised) {
-		if (fill_input(unpacker, UNPACK_MAGIC_SIZE, err))
-			return -1;
-		unpacker->codec = codec_of(unpacker->input, unpacker->input_left);
-		unpacker->recognised = true;
-	}
+	if (recognise(unpacker, err))
+		return -1;
 
 	int status = (unpacker->codec ? read_packed : read_plain)(unpacker, &out, err);
 

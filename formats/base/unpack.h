@@ -23,6 +23,13 @@ struct unpacker *unpacker_new(int fd);
 struct unpacker *unpacker_new_memory(const void *bytes, size_t size);
 void unpacker_free(struct unpacker *unpacker);
 
+/*
+ * If the stream starts with a zstd skippable frame of this magic, gives its payload, which the
+ * caller frees; otherwise NULL. It must be called before unpacker_read.
+ */
+int unpacker_read_skippable(struct unpacker *unpacker, uint32_t magic, size_t most,
+			    uint8_t **payload, size_t *size, struct error *err);
+
 /* `*got` is less than `size` only at the end, or on failure, when it counts what came before. */
 int unpacker_read(struct unpacker *unpacker, void *buffer, size_t size, size_t *got,
 		  struct error *err);

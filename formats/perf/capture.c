@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/perf/bounds.h"
 #include "formats/perf/directory.h"
 #include "formats/perf/header.h"
 #include "formats/perf/prelude.h"
@@ -23,6 +24,7 @@ void capture_free(struct capture *capture)
 	vec_fini(&capture->meta.command_line);
 	vec_fini(&capture->meta.pmus);
 	vec_fini(&capture->meta.build_ids);
+	free((void *)capture->meta.attachment.bytes);
 	event_set_fini(&capture->events);
 	notes_fini(&capture->warnings);
 	pool_fini(&capture->pool);
@@ -85,11 +87,26 @@ static struct capture *finish_opening(struct capture *capture, bool must_seek, s
 	return NULL;
 }
 
+/* The capture takes over the source, even on failure. */
+static int take_source(struct capture *capture, struct source *source, struct error *err)
+{
+	uint8_t *attachment = NULL;
+
+	if (source->stream &&
+	    unpacker_read_skippable(source->stream, PERF_ATTACHMENT_MAGIC, LIMIT_ATTACHMENT_SIZE,
+				    &attachment, &capture->meta.attachment.size, err)) {
+		source_free(source);
+		return -1;
+	}
+	capture->meta.attachment.bytes = attachment;
+	return directory_take_source(capture, source, err);
+}
+
 struct capture *capture_open_source(struct source *source, bool must_seek, struct error *err)
 {
 	struct capture *capture = capture_new(source->name);
 
-	if (directory_take_source(capture, source, err)) {
+	if (take_source(capture, source, err)) {
 		error_prepend(err, "%s", capture->meta.name);
 		capture_free(capture);
 		return NULL;

@@ -200,7 +200,7 @@ struct release_check {
 	const struct payload_shape *shape;
 	const struct perf_event *begin, *release;
 	TABLE(struct address_use)
-		addresses; /* without tids; bit 0 for begin and bit 1 for release */
+	addresses; /* without tids; bit 0 for begin and bit 1 for release */
 	uint64_t samples, misfits;
 	bool shares_address;
 };

@@ -70,6 +70,8 @@ struct perf_pmu {
 	const char *name;
 };
 
+#define PERF_ATTACHMENT_MAGIC 0x184D2A5C
+
 /* A string is NULL, and a number 0, when the capture does not say. */
 struct perf_meta {
 	const char *name; /* the capture as messages call it */
@@ -92,6 +94,12 @@ struct perf_meta {
 		uint32_t clockid;
 		uint64_t wall_ns, capture_ns;
 	} clock;
+
+	/* The payload of a zstd skippable frame of PERF_ATTACHMENT_MAGIC that starts the file. */
+	struct {
+		const uint8_t *bytes;
+		size_t size;
+	} attachment;
 };
 
 /* The first event of this name, such as "lock:contention_begin", or NULL. */
