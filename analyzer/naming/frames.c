@@ -22,49 +22,90 @@ static const char *const kernel_tracing[] = {
 	"static_key_false", NULL
 };
 
-static const char *const kernel_locking[] = {
-	/* Spinning locks. A section's first function can go by the section's name. */
+/* The first function of a section can go by the section's name, as __lock_text_start does. */
+static const char *const spinlock_functions[] = {
 	"native_queued_spin_*", "pv_queued_spin_*", "pv_wait_*", "pv_hybrid_*", "queued_spin_*",
-	"queued_read_*", "queued_write_*", "resilient_queued_spin_*", "resilient_tas_spin_*",
-	"res_spin_*", "virt_spin_lock", "cna_*", "raw_callee_save_*", "arch_spin_*",
-	"arch_read_lock*", "arch_write_lock*", "splpar_*_yield", "do_raw_spin_*", "do_raw_read_*",
-	"do_raw_write_*", "raw_spin_*", "raw_read_*lock*", "raw_write_*lock*", "raw_res_spin_*",
-	"spin_lock*", "spin_unlock*", "spin_trylock*", "read_lock", "read_lock_*", "read_unlock*",
-	"write_lock", "write_lock_*", "write_unlock*", "write_seqlock*", "write_sequnlock*",
-	"read_seqlock_excl*", "read_sequnlock_excl*", "read_seqbegin_or_lock*", "local_lock*",
-	"local_unlock*", "lock_text_start", "sched_text_start", "cpuidle_text_end", "lockref_*",
-	"atomic_dec_and_*lock*", "refcount_dec_and_*lock*", "kref_put_lock", "kref_put_mutex",
-	"cond_resched_lock", "cond_resched_rwlock_*",
+	"resilient_queued_spin_*", "resilient_tas_spin_*", "virt_spin_lock", "cna_*",
+	"raw_callee_save_*", "arch_spin_*", "do_raw_spin_*", "raw_spin_lock*", "raw_spin_unlock*",
+	"raw_spin_trylock*", "raw_res_spin_*", "spin_lock*", "spin_unlock*", "spin_trylock*",
+	"lock_text_start", NULL
+};
 
-	/* Sleeping locks. */
+static const char *const rwlock_functions[] = {
+	"queued_read_*", "queued_write_*", "arch_read_lock*", "arch_write_lock*", "do_raw_read_*",
+	"do_raw_write_*", "raw_read_*lock*", "raw_write_*lock*", "read_lock", "read_lock_*",
+	"read_unlock*", "write_lock", "write_lock_*", "write_unlock*", "rt_read_*lock*",
+	"rt_write_*lock*", NULL
+};
+
+static const char *const rwsem_functions[] = {
+	"rwsem_*", "down_read*", "down_write*", "downgrade_write", "up_read*", "up_write", NULL
+};
+
+static const char *const mutex_functions[] = {
 	"mutex_lock*", "mutex_unlock*", "mutex_trylock*", "mutex_optimistic_spin",
-	"mutex_spin_on_owner", "mutex_handoff", "ww_mutex_*", "osq_*", "rwsem_*", "down",
-	"down_common", "down_interruptible", "down_killable", "down_timeout", "down_trylock",
-	"down_read*", "down_write*", "downgrade_write", "up", "up_read*", "up_write",
-	"percpu_down_*", "percpu_up_*", "percpu_rwsem_*",
+	"mutex_spin_on_owner", "mutex_handoff", "ww_mutex_*", NULL
+};
 
-	/* PREEMPT_RT, and priority inheritance. */
-	"rt_mutex_*", "rtmutex_*", "rtlock_*", "rt_spin_*", "rt_read_*lock*", "rt_write_*lock*",
-	"rwbase_*", "try_to_take_rt_mutex", "task_blocks_on_rt_mutex", "mark_wakeup_next_waiter",
-	"remove_waiter", "mutex_rt_*",
+/* PREEMPT_RT builds its spinlocks, rwlocks, rwsems and mutexes on these. */
+static const char *const rt_mutex_functions[] = {
+	"rt_mutex_*", "rtmutex_*", "rtlock_*", "rt_spin_*", "rwbase_*", "try_to_take_rt_mutex",
+	"task_blocks_on_rt_mutex", "mark_wakeup_next_waiter", "remove_waiter", NULL
+};
+
+static const char *const percpu_rwsem_functions[] = {
+	"percpu_down_*", "percpu_up_*", "percpu_rwsem_*", NULL
+};
+
+static const char *const semaphore_functions[] = {
+	"down", "down_common", "down_interruptible", "down_killable", "down_timeout",
+	"down_trylock", "up", NULL
+};
+
+static const char *const *const functions_by_type[LOCK_TYPE_COUNT] = {
+	[LOCK_SPINLOCK] = spinlock_functions,
+	[LOCK_RWLOCK] = rwlock_functions,
+	[LOCK_RWSEM] = rwsem_functions,
+	[LOCK_MUTEX] = mutex_functions,
+	[LOCK_RT_MUTEX] = rt_mutex_functions,
+	[LOCK_PERCPU_RWSEM] = percpu_rwsem_functions,
+	[LOCK_SEMAPHORE] = semaphore_functions,
+};
+
+/* Functions that do nothing but take or drop one lock, and helpers of the primitives above. */
+static const char *const kernel_wrappers[] = {
+	"osq_*", "splpar_*_yield", "sched_text_start", "cpuidle_text_end", "write_seqlock*",
+	"write_sequnlock*", "read_seqlock_excl*", "read_sequnlock_excl*", "read_seqbegin_or_lock*",
+	"local_lock*", "local_unlock*", "lockref_*", "atomic_dec_and_*lock*",
+	"refcount_dec_and_*lock*", "kref_put_lock", "kref_put_mutex", "cond_resched_lock",
+	"cond_resched_rwlock_*",
 
 	/* What guard() and scoped_guard() expand to. */
-	"class_*_constructor", "class_*_destructor",
+	"class_*lock*structor", "class_mutex*structor", "class_rwsem*structor",
+	"class_percpu*structor",
 
-	/* Wrappers that do nothing but take or drop one lock. */
-	"mmap_read_*lock*", "mmap_write_*lock*", "mmap_write_downgrade", "mmap_upgrade_trylock",
-	"get_mmap_lock_carefully", "upgrade_mmap_lock_carefully", "inode_lock*", "inode_unlock*",
+	/* Memory */
+	"mmap_read_lock", "mmap_read_lock_killable", "mmap_read_trylock", "mmap_read_unlock*",
+	"mmap_write_*lock*", "mmap_write_downgrade", "mmap_upgrade_trylock",
+	"get_mmap_lock_carefully", "upgrade_mmap_lock_carefully", "vma_start_write",
 	"i_mmap_lock_*", "i_mmap_unlock_*", "anon_vma_lock_*", "anon_vma_unlock_*",
-	"lock_anon_vma_root", "unlock_anon_vma_root", "filemap_invalidate_lock*",
-	"filemap_invalidate_unlock*", "pte_offset_map_lock", "pmd_lock", "pud_lock",
-	"folio_lruvec_lock*", "folio_lruvec_relock*", "lruvec_lock*", "rq_lock", "rq_lock_irq*",
-	"rq_relock", "rq_unlock*", "task_rq_lock", "task_rq_unlock", "this_rq_lock_irq",
-	"double_rq_lock", "double_lock_balance", "double_lock", "double_lock_irq", "double_raw_lock",
-	"lock_timer_base", "lock_hrtimer_base", "lock_task_sighand", "task_lock", "pipe_lock",
-	"pipe_lock_nested", "pipe_unlock", "lock_mount_hash", "ipc_lock_object", "netif_tx_lock",
-	"cgroup_lock", "cgroup_threadgroup_change_begin", "cpus_read_lock", "rtnl_lock",
-	"rtnl_lock_killable", "rtnl_lock_interruptible", "rtnl_net_lock*", "sb_start_write",
-	"sb_start_pagefault", "sb_start_intwrite", NULL
+	"lock_anon_vma_root", "unlock_anon_vma_root", "pte_offset_map_lock", "pmd_lock", "pud_lock",
+	"folio_lruvec_lock*", "folio_lruvec_relock*", "lruvec_lock*", "list_lru_lock*",
+
+	/* Files */
+	"inode_lock*", "inode_unlock*", "filemap_invalidate_lock*", "filemap_invalidate_unlock*",
+	"pipe_lock", "pipe_lock_nested", "pipe_unlock", "lock_mount_hash", "sb_start_write",
+	"sb_start_pagefault", "sb_start_intwrite",
+
+	/* The scheduler */
+	"raw_spin_rq_*", "rq_lock", "rq_lock_irq*", "rq_relock", "rq_unlock*", "task_rq_lock",
+	"task_rq_unlock", "this_rq_lock_irq", "double_rq_lock", "double_lock_balance",
+	"double_lock", "double_lock_irq", "double_raw_lock",
+
+	/* The rest */
+	"lock_timer_base", "lock_hrtimer_base", "lock_task_sighand", "task_lock", "ipc_lock_object",
+	"netif_tx_lock", "cgroup_lock", "cgroup_threadgroup_change_begin", "cpus_read_lock",
+	"rtnl_lock", "rtnl_lock_killable", "rtnl_lock_interruptible", "rtnl_net_lock*", NULL
 };
 
 static const char *const kernel_entry[] = {
@@ -79,7 +120,8 @@ static const char *const kernel_entry[] = {
 	"do_interrupt_handler",
 
 	/* powerpc, s390, RISC-V and LoongArch */
-	"system_call*", "data_access_common*", "do_syscall", "pgm_check_handler", "do_trap_ecall_u",
+	"system_call", "system_call_common", "system_call_exception", "system_call_vectored*",
+	"data_access_common*", "do_syscall", "pgm_check_handler", "do_trap_ecall_u",
 	"ret_from_exception", "handle_syscall",
 
 	"ret_from_fork*", "entry_text_start", "irqentry_text_*", "softirqentry_text_start",
@@ -133,6 +175,17 @@ static const char *skip_underscores(const char *name)
 	return name + strspn(name, "_");
 }
 
+enum lock_type frame_lock_type(const char *function)
+{
+	const char *name = skip_underscores(function ? function : "");
+	size_t length = function_base_length(name);
+
+	for (enum lock_type type = LOCK_SPINLOCK; type < LOCK_TYPE_COUNT; type++)
+		if (functions_by_type[type] && is_listed(functions_by_type[type], name, length))
+			return type;
+	return LOCK_UNKNOWN;
+}
+
 enum frame_role frame_role_of(const char *function)
 {
 	const char *name = skip_underscores(function ? function : "");
@@ -140,7 +193,7 @@ enum frame_role frame_role_of(const char *function)
 
 	if (is_listed(kernel_tracing, name, length))
 		return FRAME_TRACING;
-	if (is_listed(kernel_locking, name, length))
+	if (frame_lock_type(name) != LOCK_UNKNOWN || is_listed(kernel_wrappers, name, length))
 		return FRAME_LOCKING;
 	return is_listed(kernel_entry, name, length) ? FRAME_ENTRY : FRAME_ORDINARY;
 }
@@ -167,6 +220,22 @@ size_t function_base_length(const char *function)
 {
 	/* No C name has a dot, but 64-bit PowerPC puts one in front of a function's code. */
 	return *function ? 1 + strcspn(function + 1, ".") : 0;
+}
+
+size_t user_function_base_length(const char *function)
+{
+	static const char *const suffixes[] = {
+		".isra.", ".part.", ".constprop.", ".cold", ".lto_priv.", ".llvm.",
+	};
+	size_t length = strlen(function);
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *at = strstr(function, suffixes[i]);
+
+		if (at && at != function)
+			length = MIN(length, (size_t)(at - function));
+	}
+	return length;
 }
 
 const char *function_stable_name(const char *function, size_t *length)

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_NAMING_FRAMES_H
 #define ANALYZER_NAMING_FRAMES_H
 
-#include "formats/base/util.h"
+#include "analyzer/wait.h"
 
 enum frame_role {
 	FRAME_ORDINARY,
@@ -14,11 +14,17 @@ enum frame_role {
 /* Takes a kernel function's name, with or without compiler suffixes. NULL is ordinary. */
 enum frame_role frame_role_of(const char *function);
 
-/* The same for user space: the locks of glibc, musl and the C++ and Rust standard libraries. */
+/* The type of lock that a kernel primitive implements; LOCK_UNKNOWN for a wrapper or the rest. */
+enum lock_type frame_lock_type(const char *function);
+
+/* The role of a frame in user space, by the locks of glibc, musl, C++ and Rust. */
 enum frame_role user_frame_role_of(const char *function);
 
 /* The length of a function's name without suffixes such as .isra.0, .cold or .llvm.123. */
 size_t function_base_length(const char *function);
+
+/* The same in user space, where a dot can be part of the name. */
+size_t user_function_base_length(const char *function);
 
 /*
  * The part of a kernel function's name that is the same in every build: no compiler suffix, no

@@ -18,6 +18,8 @@ struct lock_facts {
 	const char *symbol_member;
 	const char *traced_name; /* by lockdep's or the mmap_lock tracepoints */
 	const char *role;	 /* of a futex that is no mutex, such as "condition wait" */
+	const char *call_member; /* the struct.member that its call sites pass, by DWARF */
+	int32_t owner_pid;	 /* by the mmap_lock tracepoints; 0 if they do not tell */
 };
 
 enum name_evidence {

@@ -1,0 +1,302 @@
+#include "analyzer/naming/clues.h"
+
+#include "analyzer/naming/glob.h"
+
+/* The lock tracepoints came with it. An older release that has them is a vendor's mixture. */
+#define FIRST_TRACED_VERSION 5019
+
+struct matcher {
+	const struct functions *functions;
+	const struct rules *rules;
+
+	/* For each function, the patterns whose first step it fits: a run in `pattern_ids`. */
+	uint32_t *run_starts;
+	VEC(uint32_t) pattern_ids;
+};
+
+/* All that a clue depends on. */
+struct question {
+	uint32_t stack;
+	uint32_t type;	  /* enum lock_type, of the wait */
+	uint32_t version; /* of the kernel, or 0 */
+};
+
+/* The frames of a stack that can tell which lock it waited for. */
+struct search {
+	const struct matcher *matcher;
+	const struct question *question;
+	const struct stack *stack;
+	uint32_t first, end;
+	enum lock_type type; /* see clue.type */
+};
+
+static void add_patterns_of(struct matcher *matcher, const char *function)
+{
+	const struct rules *rules = matcher->rules;
+	const struct indexed_name *exact;
+	size_t count = name_index_find(&rules->exact_firsts, function, &exact);
+	size_t length = strlen(function);
+
+	for (size_t i = 0; i < count; i++)
+		vec_push(&matcher->pattern_ids, exact[i].id);
+	vec_each(entry, &rules->wildcard_firsts.entries)
+		if (glob_matches(entry->name, function, length))
+			vec_push(&matcher->pattern_ids, entry->id);
+}
+
+static void matcher_init(struct matcher *matcher, const struct functions *functions,
+			 const struct rules *rules)
+{
+	*matcher = (struct matcher){ .functions = functions, .rules = rules };
+	matcher->run_starts = xcalloc(functions->all.count + 1, sizeof(*matcher->run_starts));
+	for (size_t id = 0; id < functions->all.count; id++) {
+		if (functions->all.items[id].stable)
+			add_patterns_of(matcher, functions->all.items[id].stable);
+		matcher->run_starts[id + 1] = matcher->pattern_ids.count;
+	}
+}
+
+static void matcher_fini(struct matcher *matcher)
+{
+	free(matcher->run_starts);
+	vec_fini(&matcher->pattern_ids);
+}
+
+static const struct function *function_in(const struct search *search, uint32_t depth)
+{
+	return function_at(search->matcher->functions, search->stack, depth);
+}
+
+static const struct frame *frame_in(const struct search *search, uint32_t depth)
+{
+	return stack_frame(search->matcher->functions->profile, search->stack, depth);
+}
+
+static bool step_fits(const struct search *search, const struct step *step, uint32_t depth)
+{
+	const char *name = function_in(search, depth)->stable;
+
+	for (const struct alternative *each = step->alternatives; name && each; each = each->next)
+		if (glob_matches(each->glob, name, strlen(name)))
+			return true;
+	return false;
+}
+
+/*
+ * Whether the later steps fit the frames beyond `depth`, which fits the first. Inlined frames are
+ * passed over, so that a pattern means the same with debug information as without.
+ */
+static bool callers_fit(const struct search *search, const struct step *step, uint32_t depth)
+{
+	while (step->caller) {
+		if (++depth >= search->stack->depth)
+			return false;
+		if (step_fits(search, step->caller, depth))
+			step = step->caller;
+		else if (!frame_in(search, depth)->inlined && !step_fits(search, step, depth))
+			return false;
+	}
+	return true;
+}
+
+static bool pattern_fits(const struct search *search, const struct pattern *pattern, uint32_t depth)
+{
+	const struct question *question = search->question;
+	enum lock_type type = rules_lock(search->matcher->rules, pattern->lock)->key.type;
+
+	if (type != search->type && type != question->type)
+		return false;
+	if (question->version &&
+	    (question->version < pattern->since || question->version >= pattern->before))
+		return false;
+
+	/* Of itself, a primitive takes only raw spinlocks; a wait that sleeps is its caller's. */
+	if (question->type != LOCK_SPINLOCK && pattern->length == 1 &&
+	    function_in(search, depth)->implements != LOCK_UNKNOWN)
+		return false;
+	return callers_fit(search, pattern->first, depth);
+}
+
+int clue_find(const struct clue *clue, uint32_t known_lock)
+{
+	for (int i = 0; i < clue->count; i++)
+		if (clue->candidates[i] == known_lock)
+			return i;
+	return -1;
+}
+
+static void add_candidate(struct clue *clue, const struct rules *rules, uint32_t lock)
+{
+	if (clue_find(clue, lock) >= 0)
+		return;
+	if (clue->count == CANDIDATES_MAX ||
+	    !strcmp(rules_lock(rules, lock)->key.name, RULES_OTHER_LOCK))
+		clue->open = true;
+	else
+		clue->candidates[clue->count++] = lock;
+}
+
+/* A user's pattern beats a built-in one, then an inner frame an outer, then a long one a short. */
+static uint64_t rank_of(const struct pattern *pattern, uint32_t depth)
+{
+	return (uint64_t)pattern->by_user << 48 | (uint64_t)(UINT32_MAX - depth) << 8 |
+	       pattern->length;
+}
+
+typedef void pattern_visitor(const struct search *search, const struct pattern *pattern,
+			     uint32_t depth, struct clue *clue, uint64_t *best_rank);
+
+static void keep_if_best(const struct search *search, const struct pattern *pattern, uint32_t depth,
+			 struct clue *clue, uint64_t *best_rank)
+{
+	const struct frame *frame = frame_in(search, depth);
+	uint64_t rank = rank_of(pattern, depth);
+
+	if (rank < *best_rank)
+		return;
+	if (rank > *best_rank) {
+		*best_rank = rank;
+		clue->count = 0;
+		clue->open = false;
+		clue->by_user = pattern->by_user;
+		clue->site = (struct call_site){ frame->function, frame->offset };
+	}
+	add_candidate(clue, search->matcher->rules, pattern->lock);
+}
+
+/* A wrapper says which lock it is, and the function that called the wrapper says whose. */
+static void note_instance(const struct search *search UNUSED, const struct pattern *pattern,
+			  uint32_t depth UNUSED, struct clue *clue, uint64_t *best_rank UNUSED)
+{
+	int place = clue_find(clue, pattern->lock);
+
+	if (place >= 0)
+		clue->instances[place] |= pattern->instance;
+}
+
+static void visit_fitting(const struct search *search, pattern_visitor *visit, struct clue *clue)
+{
+	const struct matcher *matcher = search->matcher;
+	uint64_t best_rank = 0;
+
+	for (uint32_t depth = search->first; depth < search->end; depth++) {
+		const uint32_t *run =
+			&matcher->run_starts[function_id_at(matcher->functions, search->stack, depth)];
+
+		for (uint32_t i = run[0]; i < run[1]; i++) {
+			const struct pattern *pattern =
+				&matcher->rules->patterns.items[matcher->pattern_ids.items[i]];
+
+			if (pattern_fits(search, pattern, depth))
+				visit(search, pattern, depth, clue, &best_rank);
+		}
+	}
+}
+
+/*
+ * Ends the search at the first real function that is no part of locking. A spinning wait inside
+ * another lock's primitive is for a lock of that primitive's, whatever its caller wanted.
+ */
+static void bound_search(struct search *search, struct clue *clue)
+{
+	for (search->end = search->first; search->end < search->stack->depth;) {
+		const struct function *function = function_in(search, search->end);
+		const struct frame *frame = frame_in(search, search->end);
+
+		if (!frame->function || frame->user != (search->type == LOCK_FUTEX))
+			break;
+		search->end++;
+		if (search->type == LOCK_SPINLOCK && function->implements > LOCK_SPINLOCK) {
+			while (frame->inlined && search->end < search->stack->depth)
+				frame = frame_in(search, search->end++);
+			break;
+		}
+		if (!frame->inlined &&
+		    (function->role == FRAME_ORDINARY || function->role == FRAME_ENTRY)) {
+			clue->stands_alone = true;
+			break;
+		}
+	}
+}
+
+/* On PREEMPT_RT every sleeping wait is for an rt_mutex, and the frames say what is built on it. */
+static enum lock_type type_built_on_rt_mutex(const struct search *search)
+{
+	for (uint32_t depth = search->first; depth < search->end; depth++) {
+		const struct function *function = function_in(search, depth);
+
+		if (function->implements == LOCK_RT_MUTEX && !strncmp(function->base, "rt_spin_", 8))
+			return LOCK_SPINLOCK;
+		if (function->implements != LOCK_RT_MUTEX && function->implements != LOCK_UNKNOWN)
+			return function->implements;
+	}
+
+	/* down_read and the like may leave no frame, but rt_read_lock and the like always do. */
+	for (uint32_t depth = search->first; depth < search->end; depth++)
+		if (strstr(function_in(search, depth)->base, "rwbase_"))
+			return LOCK_RWSEM;
+	return LOCK_MUTEX;
+}
+
+static struct clue answer(const struct matcher *matcher, const struct question *question)
+{
+	const struct profile *profile = matcher->functions->profile;
+	struct search search = { .matcher = matcher,
+				 .question = question,
+				 .stack = &profile->stacks.items[question->stack],
+				 .type = question->type };
+	struct clue clue = { 0 };
+
+	if (question->type == LOCK_FUTEX && search.stack->caller)
+		search.first = search.stack->caller_depth;
+	bound_search(&search, &clue);
+	if (question->type == LOCK_RT_MUTEX && search.end) {
+		search.type = type_built_on_rt_mutex(&search);
+		clue.stands_alone &= search.type != LOCK_RWSEM && search.type != LOCK_RWLOCK;
+	}
+	clue.type = search.type;
+	visit_fitting(&search, keep_if_best, &clue);
+	visit_fitting(&search, note_instance, &clue);
+	return clue;
+}
+
+static uint32_t *find_versions(const struct profile *profile)
+{
+	uint32_t *versions = xcalloc(profile->recordings.count, sizeof(*versions));
+
+	for (size_t i = 0; i < profile->recordings.count; i++) {
+		uint32_t version = kernel_version(profile->recordings.items[i].kernel);
+
+		versions[i] = version >= FIRST_TRACED_VERSION ? version : 0;
+	}
+	return versions;
+}
+
+void clues_init(struct clues *clues, const struct functions *functions, const struct rules *rules)
+{
+	const struct profile *profile = functions->profile;
+	TABLE(struct { struct question key; }) questions = { 0 };
+	uint32_t *versions = find_versions(profile);
+	struct matcher matcher;
+
+	*clues = (struct clues){ .of_cell = xcalloc(profile->cells.count, sizeof(uint32_t)) };
+	matcher_init(&matcher, functions, rules);
+	for (size_t i = 0; i < profile->cells.count; i++) {
+		const struct cell_key *cell = &profile->cells.items[i].key;
+		struct question question = { cell->stack, cell->type,
+					     versions[profile->locks.items[cell->lock].recording] };
+
+		clues->of_cell[i] = table_id(&questions, &question);
+		if (clues->of_cell[i] == clues->all.count)
+			vec_push(&clues->all, answer(&matcher, &question));
+	}
+	matcher_fini(&matcher);
+	table_fini(&questions);
+	free(versions);
+}
+
+void clues_fini(struct clues *clues)
+{
+	vec_fini(&clues->all);
+	free(clues->of_cell);
+}

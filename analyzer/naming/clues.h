@@ -1,0 +1,43 @@
+/* What one call stack says about the lock that it waited for, by the rules. */
+#ifndef ANALYZER_NAMING_CLUES_H
+#define ANALYZER_NAMING_CLUES_H
+
+#include "analyzer/naming/functions.h"
+#include "analyzer/naming/rules.h"
+
+#define CANDIDATES_MAX 6
+
+/* A call instruction, in terms that a saved summary keeps. */
+struct call_site {
+	const char *function; /* NULL if unknown */
+	uintptr_t offset;
+};
+
+struct clue {
+	/* The lock is one of these known locks, or of a kind of one. With none, no rule applies. */
+	uint32_t candidates[CANDIDATES_MAX];
+	uint8_t instances[CANDIDATES_MAX]; /* enum instance */
+	uint8_t count;
+
+	bool open; /* or it is some other lock */
+	bool by_user;
+
+	/* Whether the stack shows that this is no part of another lock. */
+	bool stands_alone;
+
+	uint8_t type;	       /* enum lock_type; on PREEMPT_RT, what the source code calls it */
+	struct call_site site; /* of the frame that the rule matched */
+};
+
+struct clues {
+	VEC(struct clue) all;
+	uint32_t *of_cell;
+};
+
+void clues_init(struct clues *clues, const struct functions *functions, const struct rules *rules);
+void clues_fini(struct clues *clues);
+
+/* The place of a known lock among a clue's candidates, or -1. */
+int clue_find(const struct clue *clue, uint32_t known_lock);
+
+#endif
