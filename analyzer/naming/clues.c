@@ -180,8 +180,8 @@ static void visit_fitting(const struct search *search, pattern_visitor *visit, s
 	uint64_t best_rank = 0;
 
 	for (uint32_t depth = search->first; depth < search->end; depth++) {
-		const uint32_t *run =
-			&matcher->run_starts[function_id_at(matcher->functions, search->stack, depth)];
+		const uint32_t *run = &matcher->run_starts[function_id_at(matcher->functions,
+									  search->stack, depth)];
 
 		for (uint32_t i = run[0]; i < run[1]; i++) {
 			const struct pattern *pattern =
@@ -225,7 +225,8 @@ static enum lock_type type_built_on_rt_mutex(const struct search *search)
 	for (uint32_t depth = search->first; depth < search->end; depth++) {
 		const struct function *function = function_in(search, depth);
 
-		if (function->implements == LOCK_RT_MUTEX && !strncmp(function->base, "rt_spin_", 8))
+		if (function->implements == LOCK_RT_MUTEX &&
+		    !strncmp(function->base, "rt_spin_", 8))
 			return LOCK_SPINLOCK;
 		if (function->implements != LOCK_RT_MUTEX && function->implements != LOCK_UNKNOWN)
 			return function->implements;

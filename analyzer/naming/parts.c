@@ -69,7 +69,8 @@ void find_parts(struct profile *profile, const struct clues *clues)
 
 		lock->name.part_of = NO_ID;
 		if (lock->process == NO_ID)
-			vec_push(&places, (struct placed_lock){ lock->address, lock->recording, id });
+			vec_push(&places,
+				 (struct placed_lock){ lock->address, lock->recording, id });
 	}
 	vec_sort(&places, compare_places);
 	for (size_t i = 0; i < places.count; i++)

@@ -62,8 +62,8 @@ struct rules {
 	struct pool steps;
 	TABLE(struct known_lock) locks;
 	VEC(struct pattern) patterns;
-	struct name_index members;	       /* of locks; a lock's name is one of its members */
-	struct name_index exact_firsts;	       /* of patterns, by what their first step can be */
+	struct name_index members;	/* of locks; a lock's name is one of its members */
+	struct name_index exact_firsts; /* of patterns, by what their first step can be */
 	struct name_index wildcard_firsts;
 };
 

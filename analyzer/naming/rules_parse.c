@@ -61,9 +61,11 @@ static int parse_header(struct parser *parser, const char *keyword)
 	const char *word = next_word(parser);
 	uint64_t version;
 
-	if (strcmp(keyword, HEADER) != 0 || !word || !parse_unsigned(word, 10, &version) || !version)
+	if (strcmp(keyword, HEADER) != 0 || !word || !parse_unsigned(word, 10, &version) ||
+	    !version)
 		return error_set(parser->err,
-				 "a file of rules starts with '" HEADER " %d'; see plockan-rules(5)",
+				 "a file of rules starts with '" HEADER
+				 " %d'; see plockan-rules(5)",
 				 RULES_VERSION);
 	if (version > RULES_VERSION)
 		return error_set(parser->err,
@@ -215,7 +217,8 @@ static int parse_patterns(struct parser *parser, const char *keyword)
 			return -1;
 		keyword = next_word(parser);
 		if (!keyword)
-			return error_set(parser->err, "'in', 'own' or 'local' must follow the version");
+			return error_set(parser->err,
+					 "'in', 'own' or 'local' must follow the version");
 	}
 	if (!strcmp(keyword, "own"))
 		pattern.instance = INSTANCE_OWN;

@@ -151,9 +151,9 @@ static void identify(struct jury *jury, uint32_t lock, struct verdict *verdict)
 	struct weight all = { 0 };
 
 	verdict->by_user = false;
+	each_cell_of(at, jury, lock) verdict->by_user |= clue_at(jury, at)->by_user;
 	each_cell_of(at, jury, lock)
-		verdict->by_user |= clue_at(jury, at)->by_user;
-	each_cell_of(at, jury, lock) {
+	{
 		const struct clue *clue = clue_at(jury, at);
 
 		if (clue->count && !clue->open && clue->by_user == verdict->by_user) {
@@ -176,7 +176,8 @@ static bool has_mixed_types(const struct jury *jury, uint32_t lock)
 {
 	struct weight all = { 0 }, alike = { 0 };
 
-	each_cell_of(at, jury, lock) {
+	each_cell_of(at, jury, lock)
+	{
 		const struct cell *cell = cell_at(jury, at);
 
 		weight_add(&all, weight_of(cell));
@@ -213,7 +214,8 @@ static bool is_ambiguous(const struct clue *clue)
 static void learn_from(const struct jury *jury, uint32_t lock, uint32_t known_lock,
 		       lesson_table *lessons)
 {
-	each_cell_of(at, jury, lock) {
+	each_cell_of(at, jury, lock)
+	{
 		const struct clue *clue = clue_at(jury, at);
 		struct lesson_key key = lesson_key_of(jury, lock, clue);
 		struct lesson *lesson;
@@ -231,10 +233,12 @@ static bool apply_lessons(struct jury *jury, uint32_t lock, const lesson_table *
 {
 	bool has_changed = false;
 
-	each_cell_of(at, jury, lock) {
+	each_cell_of(at, jury, lock)
+	{
 		struct clue clue = *clue_at(jury, at);
 		struct lesson_key key = lesson_key_of(jury, lock, &clue);
-		const struct lesson *lesson = is_ambiguous(&clue) ? table_find(lessons, &key) : NULL;
+		const struct lesson *lesson =
+			is_ambiguous(&clue) ? table_find(lessons, &key) : NULL;
 		int place = lesson ? clue_find(&clue, lesson->lock) : -1;
 
 		if (place < 0)
@@ -296,7 +300,8 @@ static uint32_t agreed_instance(const struct jury *jury, uint32_t lock, uint32_t
 	uint32_t leader = NO_ID, value;
 	uint64_t lead = 0;
 
-	each_cell_of(at, jury, lock) {
+	each_cell_of(at, jury, lock)
+	{
 		uint64_t count = weight_of(cell_at(jury, at)).count;
 
 		if (!holder_shown(jury, at, known_lock, instance, &value))
@@ -311,9 +316,9 @@ static uint32_t agreed_instance(const struct jury *jury, uint32_t lock, uint32_t
 			lead -= count;
 		}
 	}
-	each_cell_of(at, jury, lock)
-		if (holder_shown(jury, at, known_lock, instance, &value) && value == leader)
-			weight_add(&agreeing, weight_of(cell_at(jury, at)));
+	each_cell_of(at, jury, lock) if (holder_shown(jury, at, known_lock, instance, &value) &&
+					 value == leader)
+		weight_add(&agreeing, weight_of(cell_at(jury, at)));
 	*is_disputed = !carries(agreeing, all);
 	return *is_disputed ? NO_ID : leader;
 }

@@ -1,6 +1,7 @@
 /*
  * Proves which locks are mmap_locks. A task announces the mm_struct that it is about to lock, so a
- * wait that follows, for a lock inside that struct, is for its mmap_lock. No offset has to be known.
+ * wait that follows, for a lock inside that struct, is for its mmap_lock. No offset has to be
+ * known.
  */
 #include "analyzer/reducers/waits.h"
 #include "decoders/mmap_lock_events.h"
@@ -95,7 +96,8 @@ static void wait_opened(void *context, const struct wait *wait)
 	/* On PREEMPT_RT the wait can be for the rwsem's rt_mutex. */
 	if (wait->thread == NO_ID || wait->holds_cpu || wait->type == LOCK_FUTEX)
 		return;
-	attempt = table_find(&locks->attempts, &threads_get(&locks->pass->threads, wait->thread)->tid);
+	attempt = table_find(&locks->attempts,
+			     &threads_get(&locks->pass->threads, wait->thread)->tid);
 	if (attempt && attempt->mm && wait->address - attempt->mm < MMAP_LOCK_OFFSET_MAX)
 		note_proof(locks, wait->address, attempt->mm);
 }
