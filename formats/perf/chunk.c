@@ -116,8 +116,10 @@ void chunk_find_runs(struct chunk *chunk)
 
 		const struct perf_record *oldest = &records[falls ? end - 1 : start];
 
-		vec_push(&chunk->runs,
-			 (struct chunk_run){ chunk, oldest, end - start, falls ? -1 : 1 });
+		vec_push(&chunk->runs, (struct chunk_run){ .chunk = chunk,
+							   .at = oldest,
+							   .left = end - start,
+							   .step = falls ? -1 : 1 });
 		chunk->first_ns = earliest_time(chunk->first_ns, oldest->time_ns);
 	}
 }

@@ -13,6 +13,8 @@ struct chunk_run {
 	const struct perf_record *at; /* the oldest that is left */
 	uint32_t left;
 	int32_t step; /* -1 where the file has them newest first */
+
+	uint64_t sequence; /* its place among all runs, which the merge gives it */
 };
 
 struct chunk {

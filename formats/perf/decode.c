@@ -4,6 +4,9 @@
 
 #define AUXTRACE_SIZE 48
 
+/* A header and all nine words that can come before a sample's lists. */
+#define USUAL_SAMPLE_START 80
+
 /* The least size of each type whose body is read, with its header and without a trailer. */
 static const uint8_t least_sizes[] = {
 	[PERF_RECORD_MMAP] = 40,
@@ -47,7 +50,26 @@ uint64_t record_payload_size(const uint8_t *bytes, struct record_header header, 
 	return 0;
 }
 
-size_t decode_past_read(const struct perf_meta *meta, const struct perf_record *record,
+/* `record->cpu` holds what is known without the fields. */
+static bool decode_fields(struct perf_record *record, const uint8_t *bytes,
+			  struct field_offsets offsets, bool swap)
+{
+	if (offsets.tid) {
+		record->pid = (int32_t)load_u32(bytes + offsets.tid, swap);
+		record->tid = (int32_t)load_u32(bytes + offsets.tid + 4, swap);
+	}
+	if (offsets.time) {
+		uint64_t time = load_u64(bytes + offsets.time, swap);
+
+		record->time_ns = time == UINT64_MAX ? 0 : time;
+	}
+	if (offsets.cpu)
+		record->cpu = (int32_t)load_u32(bytes + offsets.cpu, swap);
+	return record->cpu >= CPU_UNKNOWN && record->cpu < PERF_MAX_CPUS;
+}
+
+/* The offset after the counter values that start at `offset`, or 0 if they overrun. */
+static size_t past_read(const struct perf_meta *meta, const struct perf_record *record,
 			size_t offset)
 {
 	struct cursor c = cursor_over(record->bytes + offset, record->size - offset, 0, meta->swap);
@@ -56,6 +78,117 @@ size_t decode_past_read(const struct perf_meta *meta, const struct perf_record *
 	if (sample_skip_read(&c, meta->events.items[record->event]->attr.read_format, &ignored))
 		return 0;
 	return record->size - cursor_left(&c);
+}
+
+/* Finds the call chain and the payload, which start at `at`. */
+static ALWAYS_INLINE bool decode_lists(struct perf_record *record,
+				       const struct event_layout *layout, const uint8_t *bytes,
+				       size_t at, size_t size, bool swap)
+{
+	size_t chain_offset = 0, raw_offset = 0;
+	uint64_t depth = 0, raw_size = 0;
+
+	if (layout->has_chain) {
+		chain_offset = at + sizeof(uint64_t);
+		if (unlikely(chain_offset > size))
+			return false;
+		depth = load_u64(bytes + at, swap);
+		at = chain_offset + depth * sizeof(uint64_t);
+		if (unlikely(depth > size || at > size))
+			return false;
+	}
+	if (layout->has_raw) {
+		raw_offset = at + sizeof(uint32_t);
+		if (unlikely(raw_offset > size))
+			return false;
+		raw_size = load_u32(bytes + at, swap);
+		if (unlikely(raw_offset + raw_size > size))
+			return false;
+	}
+	record->chain_offset = chain_offset;
+	record->chain_depth = depth;
+	record->raw_offset = raw_offset;
+	record->raw_size = raw_size;
+	return true;
+}
+
+static bool decode_sample(const struct perf_meta *meta, const struct event_set *events,
+			  struct perf_record *record)
+{
+	struct id_owner owner = { CPU_UNKNOWN, PERF_NO_EVENT };
+	size_t id_offset = events->sample_id_offset;
+
+	if (id_offset && record->size >= id_offset + sizeof(uint64_t))
+		owner = event_set_owner(events, load_u64(record->bytes + id_offset, meta->swap));
+	if (owner.event == PERF_NO_EVENT) {
+		if (meta->events.count > 1)
+			return false;
+		owner.event = 0;
+	}
+
+	const struct event_layout *layout = &events->layouts[owner.event];
+	size_t at = layout->sample.size;
+
+	record->event = owner.event;
+	record->cpu = owner.cpu;
+	if (record->size < at || !decode_fields(record, record->bytes, layout->sample, meta->swap))
+		return false;
+	if (layout->has_read)
+		at = past_read(meta, record, at);
+	return at && decode_lists(record, layout, record->bytes, at, record->size, meta->swap);
+}
+
+/* Returns the sample's size, or 0 if it is anything but usual. USUAL_SAMPLE_START bytes are there.
+ */
+static ALWAYS_INLINE size_t decode_usual(const struct event_set *events, const uint8_t *bytes,
+					 size_t left, struct perf_record *record)
+{
+	size_t size = load_u16(bytes + 6, false);
+	uint64_t near = load_u64(bytes + events->sample_id_offset, false) - events->first_id;
+
+	if (unlikely(load_u32(bytes, false) != PERF_RECORD_SAMPLE || size > left ||
+		     near >= events->near_id_count))
+		return 0;
+
+	const struct near_id *id = &events->near_ids[near];
+	const struct event_layout *layout = &id->layout;
+	uint64_t time = load_u64(bytes + layout->sample.time, false);
+	uint32_t cpu = load_u32(bytes + layout->sample.cpu, false);
+
+	if (unlikely(size < id->least_usual_size || time == UINT64_MAX || cpu >= PERF_MAX_CPUS))
+		return 0;
+	memcpy(&record->pid, bytes + layout->sample.tid, sizeof(record->pid));
+	memcpy(&record->tid, bytes + layout->sample.tid + 4, sizeof(record->tid));
+	record->bytes = bytes;
+	record->time_ns = time;
+	record->type = PERF_RECORD_SAMPLE;
+	record->size = size;
+	record->cpu = (int32_t)cpu;
+	record->misc = load_u16(bytes + 4, false);
+	record->event = id->owner.event;
+	return decode_lists(record, layout, bytes, layout->sample.size, size, false) ? size : 0;
+}
+
+void decode_usual_samples(const struct event_set *events, struct sample_stretch *stretch)
+{
+	/* Copies, which the compiler knows that no record's store can change. */
+	const struct event_set set = *events;
+	struct sample_stretch s = *stretch;
+	size_t offset_mask = s.inflated ? 0 : SIZE_MAX;
+
+	for (; s.record < s.records_end && s.bytes_end - s.bytes >= USUAL_SAMPLE_START;
+	     s.record++) {
+		size_t size = decode_usual(&set, s.bytes, s.bytes_end - s.bytes, s.record);
+
+		if (!size)
+			break;
+		s.record->file_offset = s.file_offset;
+		s.counts[s.record->event]++;
+		s.newest_ns = MAX(s.newest_ns, s.record->time_ns);
+		s.file_offset += size & offset_mask;
+		s.bytes += size;
+	}
+	*stretch = s;
 }
 
 /*
@@ -137,7 +270,7 @@ bool decode_record(const struct perf_meta *meta, const struct event_set *events,
 		   struct perf_record *record)
 {
 	if (record->type == PERF_RECORD_SAMPLE)
-		return decode_sample(meta, events, record, meta->swap);
+		return decode_sample(meta, events, record);
 	if (is_vendor_type(events, record->type))
 		return false;
 	if (record->size < least_size(record->type))

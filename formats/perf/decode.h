@@ -1,7 +1,4 @@
-/*
- * Fills in a struct perf_record from a record's bytes. Every sample of a capture passes through
- * decode_sample, so it is inline and goes by the offsets that were worked out for its event.
- */
+/* Fills in a struct perf_record from a record's bytes, by the offsets worked out for its event. */
 #ifndef FORMATS_PERF_DECODE_H
 #define FORMATS_PERF_DECODE_H
 
@@ -55,93 +52,24 @@ static ALWAYS_INLINE void record_start(struct perf_record *record, const uint8_t
 	};
 }
 
-/* `record->cpu` holds what is known without the fields. */
-static ALWAYS_INLINE bool decode_fields(struct perf_record *record, const uint8_t *bytes,
-					struct field_offsets offsets, bool swap)
-{
-	if (likely(offsets.tid)) {
-		record->pid = (int32_t)load_u32(bytes + offsets.tid, swap);
-		record->tid = (int32_t)load_u32(bytes + offsets.tid + 4, swap);
-	}
-	if (likely(offsets.time)) {
-		uint64_t time = load_u64(bytes + offsets.time, swap);
-
-		record->time_ns = time == UINT64_MAX ? 0 : time;
-	}
-	if (likely(offsets.cpu))
-		record->cpu = (int32_t)load_u32(bytes + offsets.cpu, swap);
-	return record->cpu >= CPU_UNKNOWN && record->cpu < PERF_MAX_CPUS;
-}
-
-/* The offset after the counter values that start at `offset`, or 0 if they overrun. */
-size_t decode_past_read(const struct perf_meta *meta, const struct perf_record *record,
-			size_t offset);
-
-static ALWAYS_INLINE bool decode_lists(struct perf_record *record,
-				       const struct event_layout *layout, size_t at, bool swap)
-{
-	const uint8_t *bytes = record->bytes;
-	size_t size = record->size;
-
-	if (layout->has_chain) {
-		if (unlikely(size - at < sizeof(uint64_t)))
-			return false;
-
-		uint64_t depth = load_u64(bytes + at, swap);
-
-		at += sizeof(uint64_t);
-		if (unlikely(depth > (size - at) / sizeof(uint64_t)))
-			return false;
-		record->chain_offset = at;
-		record->chain_depth = depth;
-		at += depth * sizeof(uint64_t);
-	}
-	if (layout->has_raw) {
-		if (unlikely(size - at < sizeof(uint32_t)))
-			return false;
-
-		uint32_t raw_size = load_u32(bytes + at, swap);
-
-		at += sizeof(uint32_t);
-		if (unlikely(raw_size > size - at))
-			return false;
-		record->raw_offset = at;
-		record->raw_size = raw_size;
-	}
-	return true;
-}
-
-/* These two complete a record after record_start, or return false if it is damaged. */
-static ALWAYS_INLINE bool decode_sample(const struct perf_meta *meta,
-					const struct event_set *events, struct perf_record *record,
-					bool swap)
-{
-	struct id_owner owner = { CPU_UNKNOWN, PERF_NO_EVENT };
-
-	if (likely(events->sample_id_offset &&
-		   record->size >= events->sample_id_offset + sizeof(uint64_t)))
-		owner = event_set_owner(events,
-					load_u64(record->bytes + events->sample_id_offset, swap));
-	if (unlikely(owner.event == PERF_NO_EVENT)) {
-		if (meta->events.count > 1)
-			return false;
-		owner.event = 0;
-	}
-
-	const struct event_layout *layout = &events->layouts[owner.event];
-	size_t at = layout->sample.size;
-
-	record->event = owner.event;
-	record->cpu = owner.cpu;
-	if (unlikely(record->size < at ||
-		     !decode_fields(record, record->bytes, layout->sample, swap)))
-		return false;
-	if (unlikely(layout->has_read))
-		at = decode_past_read(meta, record, at);
-	return at && decode_lists(record, layout, at, swap);
-}
-
+/* Completes a record after record_start, or returns false if it is damaged. */
 bool decode_record(const struct perf_meta *meta, const struct event_set *events,
 		   struct perf_record *record);
+
+/* Where decode_usual_samples reads and writes. It moves `bytes` and `record` on. */
+struct sample_stretch {
+	const uint8_t *bytes, *bytes_end;
+	struct perf_record *record, *records_end;
+	uint64_t file_offset; /* of `bytes` */
+	bool inflated;	      /* then all records have that offset */
+	uint64_t *counts;     /* by event */
+	uint64_t newest_ns;
+};
+
+/*
+ * Most of a capture is sound samples with an id, task, time and CPU, in the host's byte order. This
+ * does for as many as follow one another what record_start and decode_record would, but faster.
+ */
+void decode_usual_samples(const struct event_set *events, struct sample_stretch *stretch);
 
 #endif

@@ -144,6 +144,15 @@ size_t perf_trailer_size(const struct perf_attr *attr)
 	return offset_of(trailer_words, attr->sample_type, 0) - PERF_RECORD_HEADER_SIZE;
 }
 
+static struct near_id near_id_of(const struct event_set *set, struct id_owner owner)
+{
+	struct event_layout layout = set->layouts[owner.event];
+	bool usual = set->sample_id_offset && layout.sample.tid && layout.sample.time &&
+		     layout.sample.cpu && !layout.has_read;
+
+	return (struct near_id){ owner, layout, usual ? layout.sample.size : UINT32_MAX };
+}
+
 static void index_near_ids(struct event_set *set)
 {
 	set->first_id = UINT64_MAX;
@@ -154,10 +163,11 @@ static void index_near_ids(struct event_set *set)
 			set->near_id_count = MAX(set->near_id_count, id->key - set->first_id + 1);
 	set->near_ids = xcalloc(set->near_id_count, sizeof(*set->near_ids));
 	for (size_t i = 0; i < set->near_id_count; i++)
-		set->near_ids[i] = (struct id_owner){ CPU_UNKNOWN, PERF_NO_EVENT };
+		set->near_ids[i] = (struct near_id){ .owner = { CPU_UNKNOWN, PERF_NO_EVENT },
+						     .least_usual_size = UINT32_MAX };
 	vec_each(id, &set->ids)
 		if (id->key - set->first_id < set->near_id_count)
-			set->near_ids[id->key - set->first_id] = id->owner;
+			set->near_ids[id->key - set->first_id] = near_id_of(set, id->owner);
 }
 
 static struct event_layout layout_of(uint64_t sample_type)

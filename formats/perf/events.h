@@ -27,13 +27,19 @@ struct event_layout {
 	bool has_read, has_chain, has_raw;
 };
 
+/* All that decoding needs to know of an id, in one place. */
+struct near_id {
+	struct id_owner owner;
+	struct event_layout layout;
+	uint32_t least_usual_size; /* UINT32_MAX if its samples are not for decode_usual_samples */
+};
+
 struct event_set {
 	TABLE(struct event_id) ids;
 
 	/* The rest is worked out by event_set_seal. */
 	struct event_layout *layouts;
-	struct id_owner
-		*near_ids; /* the kernel counts ids up, so an array usually holds them all */
+	struct near_id *near_ids; /* ids are counted up, so an array usually holds them all */
 	uint64_t first_id, near_id_count;
 	uint8_t sample_id_offset;  /* from the start; 0 if samples have no id */
 	uint8_t trailer_id_offset; /* back from the end; 0 if trailers have none */
@@ -61,7 +67,7 @@ void events_name(struct perf_meta *meta, struct pool *pool);
 static inline struct id_owner event_set_owner(const struct event_set *set, uint64_t id)
 {
 	if (likely(id - set->first_id < set->near_id_count))
-		return set->near_ids[id - set->first_id];
+		return set->near_ids[id - set->first_id].owner;
 
 	const struct event_id *entry = table_find(&set->ids, &id);
 

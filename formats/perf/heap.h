@@ -2,7 +2,7 @@
 #ifndef FORMATS_PERF_HEAP_H
 #define FORMATS_PERF_HEAP_H
 
-#include "formats/base/vec.h"
+#include "formats/perf/record.h"
 
 struct heap_item {
 	uint64_t time_ns;
@@ -15,9 +15,6 @@ struct time_heap {
 	struct heap_item *items;
 	size_t count, capacity;
 };
-
-/* No record has this time. */
-#define TIME_NEVER UINT64_MAX
 
 static ALWAYS_INLINE bool heap_item_before(const struct heap_item *a, const struct heap_item *b)
 {

@@ -12,14 +12,22 @@ static void end_run(struct merge *merge, const struct chunk_run *run)
 		spend(merge, run->chunk);
 }
 
+static void drop_winner(struct merge *merge)
+{
+	size_t leaf = tournament_winner(&merge->active).leaf;
+
+	end_run(merge, &merge->active.runs[leaf]);
+	tournament_remove(&merge->active, leaf);
+}
+
 void merge_fini(struct merge *merge)
 {
 	vec_each(item, &merge->waiting)
 		end_run(merge, item->value);
-	vec_each(item, &merge->active)
-		end_run(merge, item->value);
 	vec_fini(&merge->waiting);
-	vec_fini(&merge->active);
+	while (merge->active.count)
+		drop_winner(merge);
+	tournament_fini(&merge->active);
 }
 
 void merge_add(struct merge *merge, struct chunk *chunk, uint64_t sequence, bool untimed_only)
@@ -27,9 +35,9 @@ void merge_add(struct merge *merge, struct chunk *chunk, uint64_t sequence, bool
 	vec_each(run, &chunk->runs) {
 		if (untimed_only && run->at->time_ns)
 			continue;
+		run->sequence = sequence + (run->at - chunk->records.items);
 		heap_push(&merge->waiting,
-			  (struct heap_item){ run->at->time_ns,
-					      sequence + (run->at - chunk->records.items), run });
+			  (struct heap_item){ run->at->time_ns, run->sequence, run });
 		chunk->runs_left++;
 	}
 	if (!chunk->runs_left)
@@ -38,33 +46,41 @@ void merge_add(struct merge *merge, struct chunk *chunk, uint64_t sequence, bool
 
 struct heap_item merge_peek(const struct merge *merge)
 {
-	const struct heap_item *waiting = merge->waiting.items, *active = merge->active.items;
+	struct contender winner = tournament_winner(&merge->active);
+	struct heap_item next = { .time_ns = winner.time_ns };
 
-	if (merge->waiting.count && (!merge->active.count || heap_item_before(waiting, active)))
-		return *waiting;
-	return merge->active.count ? *active : (struct heap_item){ .time_ns = TIME_NEVER };
+	if (merge->active.count)
+		next.sequence = merge->active.runs[winner.leaf].sequence;
+	if (merge->waiting.count && heap_item_before(merge->waiting.items, &next))
+		return merge->waiting.items[0];
+	return next;
 }
 
-/* The inner loop. There is an active run, and no waiting one starts before `before_ns`. */
+/* The inner loop. No waiting run starts before `before_ns`. */
 static size_t take_active(struct merge *merge, uint64_t before_ns, struct perf_record *records,
 			  size_t most)
 {
-	struct time_heap active = merge->active;
+	const struct tournament active = merge->active;
+	struct contender winner = tournament_winner(&active);
 	size_t count = 0;
 
-	while (count < most && active.items[0].time_ns < before_ns) {
-		struct heap_item top = active.items[0];
-		struct chunk_run *run = top.value;
+	while (count < most && winner.time_ns < before_ns) {
+		struct chunk_run *run = &active.runs[winner.leaf];
+		const struct perf_record *record = run->at;
 
-		records[count++] = *run->at;
+		records[count++] = *record;
 		if (unlikely(!--run->left)) {
-			heap_pop(&merge->active);
-			end_run(merge, run);
+			drop_winner(merge);
 			break;
 		}
-		run->at += run->step;
-		top.time_ns = run->at->time_ns;
-		heap_replace_top(&active, top);
+		run->at = record + run->step;
+		winner.time_ns = run->at->time_ns;
+#ifndef NOPF
+		__builtin_prefetch(record + 6);
+		__builtin_prefetch(record->bytes + 64);
+		__builtin_prefetch(record->bytes + 128);
+#endif
+		winner = tournament_replay(&active, winner);
 	}
 	return count;
 }
@@ -75,8 +91,8 @@ size_t merge_take(struct merge *merge, uint64_t before_ns, struct perf_record *r
 
 	while (count < most && merge_peek(merge).time_ns < before_ns) {
 		while (merge->waiting.count &&
-		       heap_first_ns(&merge->waiting) <= heap_first_ns(&merge->active))
-			heap_push(&merge->active, heap_pop(&merge->waiting));
+		       heap_first_ns(&merge->waiting) <= tournament_winner(&merge->active).time_ns)
+			tournament_add(&merge->active, heap_pop(&merge->waiting).value);
 		count += take_active(merge, MIN(before_ns, heap_first_ns(&merge->waiting)),
 				     records + count, most - count);
 	}

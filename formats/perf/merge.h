@@ -2,12 +2,13 @@
 #ifndef FORMATS_PERF_MERGE_H
 #define FORMATS_PERF_MERGE_H
 
-#include "formats/perf/chunk.h"
 #include "formats/perf/heap.h"
+#include "formats/perf/tournament.h"
 
 struct merge {
 	/* A run waits until its time comes, so that only those which overlap are compared. */
-	struct time_heap waiting, active;
+	struct time_heap waiting;
+	struct tournament active;
 	struct chunk *spent; /* chunks with no run left, for the owner to take */
 };
 

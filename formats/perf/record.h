@@ -30,6 +30,9 @@ struct perf_record {
 	uint16_t raw_offset, raw_size;
 };
 
+/* No record has this time. */
+#define TIME_NEVER UINT64_MAX
+
 /* The earlier of two times, where 0 is none. */
 static inline uint64_t earliest_time(uint64_t a_ns, uint64_t b_ns)
 {

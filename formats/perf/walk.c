@@ -96,35 +96,24 @@ static void take_record(struct walk *walk, struct chunk *chunk, const uint8_t *b
 	vec_push(&chunk->records, record);
 }
 
-/*
- * Most of a capture is sound samples in the host's byte order, one after another. This takes as
- * many as there are from `at` on, with its state in registers, and returns where it stopped.
- */
-static size_t take_samples(struct walk *walk, struct chunk *chunk, size_t at, uint64_t origin)
+/* Returns where the samples that start at `at` end. The chunk has a record already. */
+static size_t take_usual_samples(struct walk *walk, struct chunk *chunk, size_t at, uint64_t origin)
 {
-	const struct perf_meta *meta = &walk->capture->meta;
-	const struct event_set events = walk->capture->events;
-	const uint8_t *bytes = chunk->bytes;
-	struct perf_record *record = chunk->records.items + chunk->records.count;
-	struct perf_record *records_end = chunk->records.items + chunk->records.capacity;
-	uint64_t *samples = walk->census.samples, newest_ns = walk->newest_ns;
-	size_t size = chunk->size, offset_mask = chunk->inflated ? 0 : SIZE_MAX;
+	struct sample_stretch stretch = {
+		.bytes = chunk->bytes + at,
+		.bytes_end = chunk->bytes + chunk->size,
+		.record = chunk->records.items + chunk->records.count,
+		.records_end = chunk->records.items + chunk->records.capacity,
+		.file_offset = chunk->inflated ? origin : origin + at,
+		.inflated = chunk->inflated,
+		.counts = walk->census.samples,
+		.newest_ns = walk->newest_ns,
+	};
 
-	for (; record < records_end && size - at >= PERF_RECORD_HEADER_SIZE; record++) {
-		struct record_header header = record_header_at(bytes + at, false);
-
-		if (header.type != PERF_RECORD_SAMPLE || header.size > size - at)
-			break;
-		record_start(record, bytes + at, header, origin + (at & offset_mask));
-		if (!decode_sample(meta, &events, record, false))
-			break;
-		samples[record->event]++;
-		newest_ns = MAX(newest_ns, record->time_ns);
-		at += header.size;
-	}
-	chunk->records.count = record - chunk->records.items;
-	walk->newest_ns = newest_ns;
-	return at;
+	decode_usual_samples(&walk->capture->events, &stretch);
+	chunk->records.count = stretch.record - chunk->records.items;
+	walk->newest_ns = stretch.newest_ns;
+	return stretch.bytes - chunk->bytes;
 }
 
 static bool is_compressed(uint32_t type)
@@ -151,7 +140,7 @@ static size_t take_simple_records(struct walk *walk, struct chunk *chunk, size_t
 		take_record(walk, chunk, bytes, header, chunk->inflated ? origin : origin + at);
 		at += header.size;
 		if (!swap && header.type == PERF_RECORD_SAMPLE && chunk->records.count)
-			at = take_samples(walk, chunk, at, origin);
+			at = take_usual_samples(walk, chunk, at, origin);
 	}
 	return at;
 }
