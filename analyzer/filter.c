@@ -19,6 +19,16 @@ bool task_filter_allows_thread(const struct task_filter *filter, const struct th
 	       (!filter->comms.count || string_list_has(&filter->comms, thread->comm));
 }
 
+bool task_filter_allows_sample(const struct task_filter *filter, struct threads *threads,
+			       const struct perf_record *record)
+{
+	uint32_t thread = threads_current(threads, record->pid, record->tid, record->cpu);
+
+	return task_filter_allows_thread(filter, threads_get(threads, thread)) &&
+	       id_ranges_allow(&filter->cpus, record->cpu) &&
+	       time_windows_overlap(&filter->time, record->time_ns, record->time_ns);
+}
+
 bool filter_is_empty(const struct filter *filter)
 {
 	const struct task_filter *task = &filter->task;

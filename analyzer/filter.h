@@ -40,6 +40,8 @@ option_setter option_lock_types; /* filter.types, from "mutex,rwsem:W" */
 /* True for an empty list. */
 bool id_ranges_allow(const struct id_ranges *ranges, int32_t id);
 bool task_filter_allows_thread(const struct task_filter *filter, const struct thread *thread);
+bool task_filter_allows_sample(const struct task_filter *filter, struct threads *threads,
+			       const struct perf_record *record);
 
 bool filter_is_empty(const struct filter *filter);
 

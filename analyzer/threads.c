@@ -175,6 +175,14 @@ uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int3
 	return state_of(threads, pid, tid, cpu)->id;
 }
 
+uint32_t threads_find(const struct threads *threads, int32_t tid)
+{
+	struct tid_key key = tid_key_of(tid, CPU_UNKNOWN);
+	const struct tid_state *state = table_find(&threads->tids, &key);
+
+	return state ? state->id : NO_ID;
+}
+
 void threads_offer_name(struct threads *threads, uint32_t id, const char *text, size_t most)
 {
 	struct thread *thread = &threads->all.items[id];
@@ -213,9 +221,8 @@ static void on_comm(struct threads *threads, struct perf_comm comm, uint64_t tim
 
 static const char *current_name(const struct threads *threads, int32_t pid, int32_t tid)
 {
-	struct tid_key key = tid_key_of(tid, CPU_UNKNOWN);
-	const struct tid_state *state = table_find(&threads->tids, &key);
-	const struct thread *thread = state ? threads_get(threads, state->id) : NULL;
+	uint32_t id = threads_find(threads, tid);
+	const struct thread *thread = id == NO_ID ? NULL : threads_get(threads, id);
 
 	return thread && (thread->pid == pid || thread->pid == TID_UNKNOWN) ? thread->comm : NULL;
 }

@@ -52,6 +52,9 @@ void threads_feed(struct threads *threads, const struct perf_meta *meta,
 /* The id of the thread that has this tid now. `pid` may be unknown; `cpu` matters for tid 0. */
 uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
 
+/* The same for a tid other than 0, but NO_ID if it has not been seen. */
+uint32_t threads_find(const struct threads *threads, int32_t tid);
+
 /* Valid until the next call that can add a thread. */
 static inline const struct thread *threads_get(const struct threads *threads, uint32_t id)
 {

@@ -62,6 +62,11 @@ KEY(part_of)
 			      : value_address(rows->profile->locks.items[outer].address);
 }
 
+KEY(role)
+{
+	return value_text(row_lock(rows, row)->facts.role);
+}
+
 KEY(lock_class)
 {
 	return value_styled(value_text(row_lock(rows, row)->name.class), STYLE_NAME);
@@ -205,6 +210,7 @@ static const struct row_key all_keys[] = {
 	{ BY_LOCK, { "owner_comm", NULL }, owner_comm },
 	{ BY_LOCK, { "owner_cpu", NULL }, owner_cpu },
 	{ BY_LOCK, { "part_of", NULL }, part_of },
+	{ BY_LOCK, { "role", NULL }, role },
 	{ BY_CALLER, { "caller", "caller" }, caller },
 	{ BY_STACK, { "caller", "caller" }, caller },
 	{ BY_STACK, { "stack", NULL }, stack },

@@ -3,6 +3,8 @@
 #include "analyzer/views/overview.h"
 #include "analyzer/views/report_view.h"
 
+extern const struct topic topic_plugins;
+
 static int plan(struct report_settings *settings, UNUSED struct error *err)
 {
 	struct table_options *table = &settings->table;
@@ -27,8 +29,11 @@ static bool has_lock_events(const struct report *report)
 	return !report->analysis || analysis_has_waits(report->analysis);
 }
 
-static bool has_section(const struct active_topic *active)
+/* --by asks for a table alone, but --reducer asks for its section by name. */
+static bool has_section(const struct report *report, const struct active_topic *active)
 {
+	if (!report->settings->query.sections && active->topic != &topic_plugins)
+		return false;
 	return !active->topic->found || active->topic->found(active->state);
 }
 
@@ -68,7 +73,7 @@ static void write_text(const struct report *report, const struct rows *rows, str
 	if (!report->analysis)
 		return;
 	vec_each(active, &report->analysis->topics)
-		if (settings->query.sections && active->topic->write_text && has_section(active))
+		if (active->topic->write_text && has_section(report, active))
 			active->topic->write_text(active->state, report->analysis, out);
 }
 
@@ -94,7 +99,7 @@ static void write_json(const struct report *report, const struct rows *rows, str
 	rows_to_json(rows, &report->settings->table, &json, "rows");
 	if (report->analysis)
 		vec_each(active, &report->analysis->topics)
-			if (active->topic->write_json && has_section(active))
+			if (active->topic->write_json && has_section(report, active))
 				active->topic->write_json(active->state, report->analysis, &json);
 	report_warnings_to_json(report, &json);
 	jw_end(&json);
