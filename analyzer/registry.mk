@@ -1,3 +1,3 @@
 # The registry's references are weak, and a weak reference alone takes nothing from an archive.
-plockan: LDFLAGS += -Wl,--warn-unresolved-symbols -Wl,--whole-archive
+plockan: LDFLAGS += -Wl,--whole-archive
 plockan: LIBS := -Wl,--no-whole-archive $(LIBS)

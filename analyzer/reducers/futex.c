@@ -186,6 +186,44 @@ static enum role role_by_stack(const struct profile *profile, const struct stack
 	return ROLE_UNKNOWN;
 }
 
+struct lifetime {
+	uint64_t first_ns, last_ns;
+};
+
+/* A futex is named only if its address meant one thing over all its waits. */
+static void name_globals(struct profile *profile, struct symbolizer *symbolizer)
+{
+	struct lifetime *lives = xcalloc(profile->locks.count, sizeof(*lives));
+
+	vec_each(cell, &profile->cells) {
+		struct lifetime *life = &lives[cell->key.lock];
+
+		life->first_ns =
+			life->last_ns ? MIN(life->first_ns, cell->first_ns) : cell->first_ns;
+		life->last_ns =
+			MAX(life->last_ns,
+			    cell->key.state == WAIT_COMPLETED ? cell->last_ns : cell->first_ns);
+	}
+	vec_each(lock, &profile->locks) {
+		if (lock->process == NO_ID)
+			continue;
+
+		struct lifetime life = lives[lock - profile->locks.items];
+		struct place place = { .address = lock->address,
+				       .user = true,
+				       .pid = profile->processes.items[lock->process].pid,
+				       .first_ns = life.first_ns,
+				       .last_ns = life.last_ns };
+		struct data_symbol symbol;
+
+		if (symbolize_data(symbolizer, &place, &symbol)) {
+			lock->facts.symbol = intern_string(&profile->strings, symbol.name);
+			lock->facts.symbol_offset = symbol.offset;
+		}
+	}
+	free(lives);
+}
+
 static int annotate(void *state, struct analysis *analysis, UNUSED struct error *err)
 {
 	struct futex *futex = state;
@@ -198,6 +236,7 @@ static int annotate(void *state, struct analysis *analysis, UNUSED struct error 
 	for (size_t i = 0; i < futex->roles.count; i++)
 		profile->locks.items[i].facts.role =
 			intern_string(&profile->strings, role_names[futex->roles.items[i]]);
+	name_globals(profile, analysis->pass->symbolizer);
 	return 0;
 }
 

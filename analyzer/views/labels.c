@@ -126,3 +126,44 @@ void stack_to_json(const struct profile *profile, const struct stack *stack, str
 		frame_to_json(stack_frame(profile, stack, depth), json);
 	jw_end(json);
 }
+
+char *row_title(const struct rows *rows, const struct row *row)
+{
+	const struct lock *lock = row_lock(rows, row);
+
+	if (row->locks > 1)
+		return xasprintf("%s x%s", lock->name.class, as_count(row->locks).text);
+	return xstrdup(lock->name.name ? lock->name.name : as_address(lock->address).text);
+}
+
+enum lock_type row_type(const struct rows *rows, const struct row *row)
+{
+	uint64_t ns[LOCK_TYPE_COUNT] = { 0 };
+	enum lock_type most = row_lock(rows, row)->type;
+
+	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
+		const struct cell *cell = &rows->profile->cells.items[rows->members.items[i].cell];
+		enum lock_type type = rows->profile->locks.items[cell->key.lock].type;
+
+		ns[type] += cell->stats.total_ns;
+		most = ns[type] > ns[most] ? type : most;
+	}
+	return most;
+}
+
+char *holder_label(const struct rows *rows, const struct row *row)
+{
+	const struct hold *hold = row_hold(rows, row);
+
+	if (hold->thread == NO_ID)
+		return NULL;
+
+	const char *caller = rows->profile->stacks.items[hold->stack].caller;
+	char *thread = thread_label(&rows->profile->threads.items[hold->thread]);
+	char *label = xasprintf("%s%s%s%s%s", thread, caller ? " in " : "", caller ? caller : "",
+				hold->shared ? " (reader)" : "",
+				hold->evidence == HOLDER_RELEASE ? "" : " (inferred)");
+
+	free(thread);
+	return label;
+}

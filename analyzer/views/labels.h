@@ -2,7 +2,7 @@
 #ifndef ANALYZER_VIEWS_LABELS_H
 #define ANALYZER_VIEWS_LABELS_H
 
-#include "analyzer/profile.h"
+#include "analyzer/views/rows.h"
 #include "formats/output/sheet.h"
 
 /* "mm-alpha/216" */
@@ -30,5 +30,14 @@ void stack_to_sheet(const struct profile *profile, const struct stack *stack, si
 /* An array with an object for each frame, innermost first. */
 void stack_to_json(const struct profile *profile, const struct stack *stack, struct jw *json,
 		   const char *key);
+
+/* For a row of a lock or a class: "mmap_lock x2", a name, or an address. */
+char *row_title(const struct rows *rows, const struct row *row);
+
+/* The type of the locks that have most of a row's time. */
+enum lock_type row_type(const struct rows *rows, const struct row *row);
+
+/* For a row by holder: "dir/298 in filename_unlinkat"; NULL for unattributed time. */
+char *holder_label(const struct rows *rows, const struct row *row);
 
 #endif

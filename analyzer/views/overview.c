@@ -42,23 +42,6 @@ static char *waiter_label(const struct rows *parts, const struct row *part)
 	return thread->comm ? xstrdup(thread->comm) : NULL;
 }
 
-static char *holder_label(const struct rows *parts, const struct row *part)
-{
-	const struct hold *hold = row_hold(parts, part);
-
-	if (hold->thread == NO_ID)
-		return NULL;
-
-	const char *caller = parts->profile->stacks.items[hold->stack].caller;
-	char *thread = thread_label(&parts->profile->threads.items[hold->thread]);
-	char *label = xasprintf("%s%s%s%s%s", thread, caller ? " in " : "", caller ? caller : "",
-				hold->shared ? " (reader)" : "",
-				hold->evidence == HOLDER_RELEASE ? "" : " (inferred)");
-
-	free(thread);
-	return label;
-}
-
 static const struct breakdown breakdowns[] = {
 	{ "at", BY_LOCK, instance_label },
 	{ "callers", BY_CALLER, caller_label },
@@ -118,40 +101,15 @@ static void write_breakdowns(const struct rows *rows, const struct row *row, str
 	}
 }
 
-static char *title_of(const struct rows *rows, const struct row *row)
-{
-	const struct lock *lock = row_lock(rows, row);
-
-	if (row->locks > 1)
-		return xasprintf("%s x%s", lock->name.class, as_count(row->locks).text);
-	return xstrdup(lock->name.name ? lock->name.name : as_address(lock->address).text);
-}
-
-/* That of most of the time, since the locks of a class need not agree. */
-static enum lock_type type_of(const struct rows *rows, const struct row *row)
-{
-	uint64_t ns[LOCK_TYPE_COUNT] = { 0 };
-	enum lock_type most = row_lock(rows, row)->type;
-
-	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
-		const struct cell *cell = &rows->profile->cells.items[rows->members.items[i].cell];
-		enum lock_type type = rows->profile->locks.items[cell->key.lock].type;
-
-		ns[type] += cell->stats.total_ns;
-		most = ns[type] > ns[most] ? type : most;
-	}
-	return most;
-}
-
 static void write_row(const struct rows *rows, size_t index, const struct figure_list *figures,
 		      struct sheet *sheet)
 {
 	const struct row *row = &rows->all.items[index];
-	char *title = title_of(rows, row);
+	char *title = row_title(rows, row);
 	struct value values[KEY_COLUMNS + FIGURE_KINDS] = {
 		value_int(index + 1),
 		value_styled(value_text(title), STYLE_NAME),
-		value_text(lock_type_name(type_of(rows, row))),
+		value_text(lock_type_name(row_type(rows, row))),
 	};
 
 	for (size_t i = 0; i < figures->count; i++)
