@@ -61,6 +61,7 @@ static bool look_up(const struct kernel_table *table, uint64_t address, bool cod
 	*found = (struct kernel_symbol){
 		.name = symbol->name,
 		.module = symbol->module ? table->symtab.modules.items[symbol->module - 1] : NULL,
+		.start = symbol->address,
 		.offset = at - symbol->address,
 		.size = plausible_size(symbol, next, code ? FUNCTION_MAX_BYTES : OBJECT_MAX_BYTES),
 	};
@@ -77,4 +78,35 @@ bool kernel_table_data(const struct kernel_table *table, uint64_t address,
 		       struct kernel_symbol *found)
 {
 	return look_up(table, address, false, found);
+}
+
+/* Before Linux 6.15, x86 linked its per-CPU section at 0, and KASLR left it there. */
+static uint64_t slide_at(const struct kernel_table *table, uint64_t link_address)
+{
+	return link_address < table->image.start ? 0 : table->slide;
+}
+
+bool kernel_table_per_cpu(const struct kernel_table *table, uint64_t address,
+			  struct kernel_symbol *found)
+{
+	uint64_t at = address - slide_at(table, table->per_cpu.start);
+	const struct symbol *next, *symbol = symtab_below(&table->symtab, at, &next);
+
+	if (!range_holds(table->per_cpu, at) || !symbol || symbol->module ||
+	    symbol_is_marker(symbol))
+		return false;
+	*found = (struct kernel_symbol){ .name = symbol->name,
+					 .start = symbol->address,
+					 .offset = at - symbol->address,
+					 .size = plausible_size(symbol, next, OBJECT_MAX_BYTES) };
+	return found->offset < found->size;
+}
+
+bool kernel_table_address_of(const struct kernel_table *table, const char *name, uint64_t *address)
+{
+	const struct symbol *symbol = symtab_find(&table->symtab, name);
+
+	if (symbol)
+		*address = symbol->address + slide_at(table, symbol->address);
+	return symbol;
 }

@@ -23,6 +23,7 @@ struct kernel_table {
 
 struct kernel_symbol {
 	const char *name, *module;
+	uint64_t start; /* as in the table */
 	uint64_t offset, size;
 };
 
@@ -40,6 +41,11 @@ bool kernel_table_code(const struct kernel_table *table, uint64_t address,
 		       struct kernel_symbol *found);
 bool kernel_table_data(const struct kernel_table *table, uint64_t address,
 		       struct kernel_symbol *found);
+
+/* A per-CPU variable's address is that of its template, to which each CPU adds an offset. */
+bool kernel_table_per_cpu(const struct kernel_table *table, uint64_t address,
+			  struct kernel_symbol *found);
+bool kernel_table_address_of(const struct kernel_table *table, const char *name, uint64_t *address);
 
 static inline bool range_holds(struct address_range range, uint64_t address)
 {

@@ -17,6 +17,7 @@ struct known_file {
 		uint32_t path;
 		uint8_t id_size, id[BUILD_ID_MAX], zero[3];
 	} key;
+	uint64_t code_offset, code_size;
 };
 
 struct maps {
@@ -129,6 +130,14 @@ static bool is_anonymous(const char *path)
 			      : strcmp(path, "[vdso]") != 0;
 }
 
+static void note_code(struct known_file *file, const struct perf_mmap *mmap)
+{
+	if (file->code_size)
+		return;
+	file->code_offset = mmap->page_offset;
+	file->code_size = mmap->length;
+}
+
 static void feed_mmap(struct maps *maps, const struct perf_record *record)
 {
 	struct perf_mmap mmap = perf_mmap_of(maps->meta, record);
@@ -152,6 +161,8 @@ static void feed_mmap(struct maps *maps, const struct perf_record *record)
 			.executable = mmap.executable,
 		};
 
+		if (mapping.executable && mapping.file != NO_ID)
+			note_code(&maps->files.items[mapping.file], &mmap);
 		spaces_map(&maps->spaces, mmap.pid, record->time_ns, &mapping);
 	}
 }
@@ -303,12 +314,20 @@ struct build_id maps_module_id(const struct maps *maps, const struct module_map 
 	return id;
 }
 
+size_t maps_file_count(const struct maps *maps)
+{
+	return maps->files.count;
+}
+
 struct mapped_file maps_file(const struct maps *maps, uint32_t file)
 {
-	const struct file_key *key = &maps->files.items[file].key;
-	struct mapped_file found = { .path = maps_path(maps, file), .id.size = key->id_size };
+	const struct known_file *known = &maps->files.items[file];
+	struct mapped_file found = { .path = maps_path(maps, file),
+				     .id.size = known->key.id_size,
+				     .code_offset = known->code_offset,
+				     .code_size = known->code_size };
 
-	memcpy(found.id.bytes, key->id, sizeof(key->id));
+	memcpy(found.id.bytes, known->key.id, sizeof(known->key.id));
 	if (!found.id.size)
 		found.id = listed_id(maps->meta, found.path);
 	return found;

@@ -54,6 +54,7 @@ struct witness {
 struct mapped_file {
 	const char *path;
 	struct build_id id;
+	uint64_t code_offset, code_size; /* its first executable mapping; size 0 if it had none */
 };
 
 struct mapping {
@@ -68,6 +69,7 @@ size_t maps_modules(const struct maps *maps, const struct module_map **modules);
 const struct module_map *maps_module_at(const struct maps *maps, uint64_t address);
 struct build_id maps_module_id(const struct maps *maps, const struct module_map *module);
 size_t maps_witnesses(const struct maps *maps, const struct witness **witnesses);
+size_t maps_file_count(const struct maps *maps);
 struct mapped_file maps_file(const struct maps *maps, uint32_t file);
 const char *maps_path(const struct maps *maps, uint32_t file);
 

@@ -1,131 +1,454 @@
 #include "analyzer/symbols/symbolizer.h"
 
-#include <unistd.h>
+#include "analyzer/symbols/pack.h"
+#include "analyzer/symbols/sources.h"
+#include "analyzer/symbols/unwind.h"
 
-#include "analyzer/symbols/kernel_table.h"
-#include "formats/base/interner.h"
-#include "formats/symbols/kallsyms.h"
+/* No file's static data lies further than this above its code. */
+#define IMAGE_MAX_BYTES (UINT64_C(16) << 30)
+
+/* A file of the capture's maps, as questions and frames refer to it. */
+struct user_file {
+	uint32_t key;
+	uint32_t subject;
+	const char *name;
+};
 
 struct symbolizer {
 	const struct maps *maps;
-	const struct symbol_options *options;
-	const char *capture_path;
-	struct kernel_table kernel;
-	bool loaded, has_kernel;
-	struct interner strings;
-	VEC(struct symbol_source) sources;
-	struct notes warnings;
+	struct sources sources;
+	struct answers answers;
+	TABLE(struct user_file) files;
+	bool kernel_loaded;
+	int failed; /* and then `failure` says why */
+	struct error failure;
+
+	/* A pack stands alone, unless the user names other sources too. */
+	bool is_pack, pack_has_kernel, searches;
+	struct pack pack;
 };
 
-struct symbolizer *symbolizer_new(UNUSED const struct perf_meta *meta, const struct maps *maps,
+static bool names_kernel(const struct symbol_options *options)
+{
+	return options->kallsyms || options->vmlinux;
+}
+
+static void forget_kernel_answers(struct answers *answers)
+{
+	for (size_t i = answers->all.count; i--;)
+		if (answers->all.items[i].key.kind < ASK_USER_CODE)
+			table_remove(&answers->all, &answers->all.items[i]);
+}
+
+static void adopt_pack(struct symbolizer *s)
+{
+	struct search *search = &s->sources.search;
+	const struct symbol_options *options = search->options;
+
+	search_taken(search, "pack", search->meta->name,
+		     "version %d; it was made from the sources that follow", PACK_VERSION);
+	vec_each(source, &s->pack.sources)
+		vec_push(&search->sources, *source);
+	s->searches = names_kernel(options) || options->btf || options->symfs ||
+		      options->buildid_dir || options->debuginfod;
+	if (names_kernel(options)) {
+		forget_kernel_answers(&s->answers);
+		return;
+	}
+	s->pack_has_kernel = s->pack.has_kernel;
+	vec_each(warning, &s->pack.warnings)
+		if (!s->searches)
+			notes_add(&search->warnings, "%s", *warning);
+}
+
+static void open_pack(struct symbolizer *s, const struct perf_meta *meta)
+{
+	s->is_pack = true;
+	s->searches = false;
+	s->failed = pack_read(&s->pack, &s->answers, meta->attachment.bytes, meta->attachment.size,
+			      &s->failure);
+	if (!s->failed) {
+		adopt_pack(s);
+		return;
+	}
+	error_prepend(&s->failure, "%s", meta->name);
+	notes_add(&s->sources.search.warnings, "%s", s->failure.message);
+	table_fini(&s->answers.all);
+	pack_fini(&s->pack);
+}
+
+struct symbolizer *symbolizer_new(const struct perf_meta *meta, const struct maps *maps,
 				  const struct symbol_options *options, const char *capture_path)
 {
-	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
+	struct symbolizer *s = xcalloc(1, sizeof(*s));
 
-	symbolizer->maps = maps;
-	symbolizer->options = options;
-	symbolizer->capture_path = capture_path;
-	return symbolizer;
+	s->maps = maps;
+	s->searches = true;
+	search_init(&s->sources.search, meta, maps, options, capture_path);
+	if (meta->attachment.bytes)
+		open_pack(s, meta);
+	if (!s->failed)
+		s->failed = search_check_options(&s->sources.search, &s->failure);
+	return s;
 }
 
-void symbolizer_free(struct symbolizer *symbolizer)
+void symbolizer_free(struct symbolizer *s)
 {
-	if (!symbolizer)
+	if (!s)
 		return;
-	kernel_table_fini(&symbolizer->kernel);
-	interner_fini(&symbolizer->strings);
-	vec_fini(&symbolizer->sources);
-	notes_fini(&symbolizer->warnings);
-	free(symbolizer);
+	sources_fini(&s->sources);
+	answers_fini(&s->answers);
+	pack_fini(&s->pack);
+	table_fini(&s->files);
+	free(s);
 }
 
-static int try_kallsyms(struct symbolizer *s, const char *path, struct error *err)
+int symbolizer_check(const struct symbolizer *s, struct error *err)
 {
-	int failed = kallsyms_load(&s->kernel.symtab, path, err);
+	if (s->failed)
+		*err = s->failure;
+	return s->failed;
+}
 
-	if (!failed && kernel_table_fit(&s->kernel, s->maps, false, err))
-		failed = error_context(err, "%s", path);
-	if (failed)
-		kernel_table_fini(&s->kernel);
-	s->has_kernel = !failed;
-	vec_push(&s->sources,
-		 (struct symbol_source){ "kallsyms", path, !failed,
-					 failed ? intern_string(&s->strings, err->message)
-						: "it fits the capture's kernel map" });
-	return failed;
+static int load_kernel(struct symbolizer *s, struct error *err)
+{
+	struct search *search = &s->sources.search;
+	struct kernel *kernel = &s->sources.kernel;
+
+	if (kernel_choose(kernel, search, err) ||
+	    (search->options->btf && kernel_find_btf(kernel, search, err)))
+		return -1;
+	if (!symbolizer_has_kernel(s))
+		notes_add(
+			&search->warnings,
+			"no kernel symbols: as root on the recording machine, copy /proc/kallsyms "
+			"to beside the capture, or give --kallsyms or --vmlinux");
+	return 0;
 }
 
 int symbolizer_load_kernel(struct symbolizer *s, struct error *err)
 {
-	static const char *const names[] = { "kallsyms", "kallsyms.zst" };
-	const char *slash = s->capture_path ? strrchr(s->capture_path, '/') : NULL;
-
-	if (s->loaded)
-		return 0;
-	s->loaded = true;
-	if (s->options->kallsyms)
-		return try_kallsyms(s, s->options->kallsyms, err);
-	for (size_t i = 0; i < ARRAY_SIZE(names) && !s->has_kernel; i++) {
-		const char *path = intern_format(&s->strings, "%.*s%s",
-						 slash ? (int)(slash + 1 - s->capture_path) : 0,
-						 slash ? s->capture_path : "", names[i]);
-
-		if (!access(path, F_OK) && try_kallsyms(s, path, err))
-			notes_add(&s->warnings, "%s", err->message);
-	}
-	if (!s->has_kernel)
-		notes_add(&s->warnings, "no kernel symbols: copy /proc/kallsyms, as root on the "
-					"recording machine, beside the capture, or use --kallsyms");
-	return 0;
+	if (!s->kernel_loaded && !s->failed && s->searches)
+		s->failed = load_kernel(s, &s->failure);
+	s->kernel_loaded = true;
+	return symbolizer_check(s, err);
 }
 
-bool symbolizer_has_kernel(const struct symbolizer *symbolizer)
+bool symbolizer_has_kernel(const struct symbolizer *s)
 {
-	return symbolizer->has_kernel;
+	return s->pack_has_kernel || kernel_best_table(&s->sources.kernel);
+}
+
+static const struct answer unknown;
+
+/* An answer is valid until the next question. `subject` may be NULL. */
+static const struct answer *ask_kernel(struct symbolizer *s, enum question_kind kind,
+				       const char *subject, uint64_t number)
+{
+	struct question question = { number, kind,
+				     subject ? answers_subject(&s->answers, subject) : NO_ID };
+	const struct answer *answer = table_find(&s->answers.all, &question);
+	struct fact facts[FACTS_MAX];
+
+	if (answer)
+		return answer;
+	if (!s->kernel_loaded || !s->searches)
+		return &unknown;
+	return answers_keep(&s->answers, &question, facts,
+			    sources_answer_kernel(&s->sources, &question, subject, facts));
+}
+
+static struct user_file user_file(struct symbolizer *s, uint32_t number)
+{
+	struct user_file *file = table_get(&s->files, &number);
+
+	if (!file->name) {
+		struct mapped_file mapped = maps_file(s->maps, number);
+		const char *slash = strrchr(mapped.path, '/');
+		char *identity = xasprintf("%s:%s", build_id_text(&mapped.id).text, mapped.path);
+
+		file->subject = answers_subject(&s->answers, identity);
+		file->name = slash ? slash + 1 : mapped.path;
+		free(identity);
+	}
+	return *file;
+}
+
+static struct image *user_image(struct symbolizer *s, uint32_t file)
+{
+	uint64_t key = file;
+	const struct image_slot *slot = table_find(&s->sources.users, &key);
+	struct error ignored;
+
+	if (slot)
+		return slot->image;
+	vec_each(packed, &s->pack.files) {
+		if (packed->subject != user_file(s, file).subject)
+			continue;
+
+		struct elf_file *elf = elf_file_from_memory(
+			maps_path(s->maps, file), packed->bytes.at, packed->bytes.left, &ignored);
+
+		return table_get(&s->sources.users, &key)->image = elf ? image_new(elf) : NULL;
+	}
+	return s->searches ? sources_user(&s->sources, file) : NULL;
+}
+
+static uint64_t offset_in_file(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start + mapping->file_offset;
+}
+
+static const struct answer *ask_user(struct symbolizer *s, enum question_kind kind,
+				     const struct mapping *mapping, uint64_t address)
+{
+	struct question question = { offset_in_file(mapping, address), kind,
+				     user_file(s, mapping->file).subject };
+	const struct answer *answer = table_find(&s->answers.all, &question);
+	struct image *image = answer ? NULL : user_image(s, mapping->file);
+	struct fact facts[FACTS_MAX];
+
+	if (!image)
+		return answer ? answer : &unknown;
+	return answers_keep(&s->answers, &question, facts,
+			    sources_answer_user(&s->sources, &question, image, facts));
+}
+
+/* The mapping of a file's code at a place, or NULL. */
+static const struct mapping *user_code_at(const struct symbolizer *s, const struct place *place)
+{
+	const struct mapping *mapping = maps_user_at(s->maps, place);
+
+	return mapping && mapping->file != NO_ID ? mapping : NULL;
+}
+
+/* Fills in what the maps alone say of a frame, and returns the answer that says more. */
+static const struct answer *ask_code(struct symbolizer *s, const struct place *at,
+				     struct frame *frame)
+{
+	const struct mapping *mapping =
+		at->user ? user_code_at(s, at) : maps_ksymbol_at(s->maps, at);
+
+	if (at->user) {
+		frame->module = mapping ? user_file(s, mapping->file).name : NULL;
+		return mapping ? ask_user(s, ASK_USER_CODE, mapping, at->address) : &unknown;
+	}
+	if (mapping) {
+		frame->function = maps_path(s->maps, mapping->file);
+		frame->offset = frame->address - mapping->start;
+		frame->size = mapping->end - mapping->start;
+		return &unknown;
+	}
+
+	const struct answer *answer = ask_kernel(s, ASK_KERNEL_CODE, NULL, at->address);
+	const struct module_map *module =
+		answer->count ? NULL : maps_module_at(s->maps, at->address);
+
+	frame->module = module ? module->name : NULL;
+	return answer;
 }
 
 size_t symbolize_code(struct symbolizer *s, const struct place *place,
 		      struct frame frames[FRAMES_AT_MAX])
 {
-	struct kernel_symbol symbol;
+	struct frame frame = { .address = place->address, .user = place->user };
+	struct place call = *place;
 
-	frames[0] = (struct frame){ .address = place->address, .user = place->user };
-	if (!place->user && s->has_kernel &&
-	    kernel_table_code(&s->kernel, place->address - place->is_return, &symbol)) {
-		frames[0].function = symbol.name;
-		frames[0].module = symbol.module;
-		frames[0].offset = symbol.offset + place->is_return;
-		frames[0].size = symbol.size;
+	call.address -= place->is_return;
+
+	const struct answer *answer = ask_code(s, &call, &frame);
+	size_t count = MIN(answer->count, FRAMES_AT_MAX);
+
+	frames[0] = frame;
+	for (size_t i = 0; i < count; i++) {
+		const struct fact *fact = &answer->facts[i];
+
+		frames[i] = frame;
+		frames[i].function = fact->name;
+		frames[i].offset = fact->offset + place->is_return;
+		frames[i].size = fact->size;
+		frames[i].module = fact->module ? fact->module : frame.module;
+		frames[i].file = fact->detail;
+		frames[i].line = fact->line;
+		frames[i].inlined = i + 1 < count;
 	}
-	return 1;
+	return MAX(count, 1);
 }
 
-bool symbolize_data(struct symbolizer *s, const struct place *place, struct data_symbol *found)
+static bool object_of(const struct answer *answer, struct data_symbol *symbol)
 {
-	struct kernel_symbol symbol;
+	if (answer->count)
+		*symbol = (struct data_symbol){ .name = answer->facts->name,
+						.offset = answer->facts->offset,
+						.member = answer->facts->detail,
+						.module = answer->facts->module };
+	return answer->count;
+}
 
-	if (place->user || !s->has_kernel ||
-	    !kernel_table_data(&s->kernel, place->address, &symbol))
+/* Data mappings are seldom recorded, and .bss is anonymous, so the file's code is what places it.
+ */
+bool symbolize_data(struct symbolizer *s, const struct place *place, struct data_symbol *symbol)
+{
+	if (!place->user)
+		return object_of(ask_kernel(s, ASK_KERNEL_DATA, NULL, place->address), symbol);
+
+	const struct mapping *code = maps_user_code_below(s->maps, place);
+
+	if (!code || place->address - code->start > IMAGE_MAX_BYTES ||
+	    !object_of(ask_user(s, ASK_USER_DATA, code, place->address), symbol))
 		return false;
-	*found = (struct data_symbol){ symbol.name, symbol.offset, NULL, symbol.module };
+	symbol->module = user_file(s, code->file).name;
 	return true;
 }
 
-size_t symbolizer_unwind(UNUSED struct symbolizer *symbolizer,
-			 UNUSED const struct perf_record *record,
-			 UNUSED const struct perf_sample *sample, UNUSED uint64_t *addresses,
-			 UNUSED size_t most)
+bool symbolizer_per_cpu(struct symbolizer *s, uint64_t address, struct data_symbol *symbol)
 {
-	return 0;
+	return object_of(ask_kernel(s, ASK_PER_CPU, NULL, address), symbol);
 }
 
-size_t symbolizer_sources(const struct symbolizer *symbolizer, const struct symbol_source **sources)
+static bool offset_of(const struct answer *answer, uint64_t *offset)
 {
-	*sources = symbolizer->sources.items;
-	return symbolizer->sources.count;
+	if (answer->count)
+		*offset = answer->facts->offset;
+	return answer->count;
 }
 
-const struct notes *symbolizer_warnings(const struct symbolizer *symbolizer)
+bool symbolizer_address_of(struct symbolizer *s, const char *name, uint64_t *address)
 {
-	return &symbolizer->warnings;
+	return offset_of(ask_kernel(s, ASK_ADDRESS, name, 0), address);
+}
+
+bool symbolizer_member_offset(struct symbolizer *s, const char *type, const char *member,
+			      uint64_t *offset)
+{
+	const char *path = intern_format(&s->answers.strings, "%s.%s", type, member);
+
+	return offset_of(ask_kernel(s, ASK_MEMBER_OFFSET, path, 0), offset);
+}
+
+bool symbolizer_type_size(struct symbolizer *s, const char *type, uint64_t *size)
+{
+	const struct answer *answer = ask_kernel(s, ASK_TYPE_SIZE, type, 0);
+
+	if (answer->count)
+		*size = answer->facts->size;
+	return answer->count;
+}
+
+const char *symbolizer_lock_argument(struct symbolizer *s, const struct place *place)
+{
+	const struct answer *answer =
+		place->user ? &unknown : ask_kernel(s, ASK_LOCK_ARGUMENT, NULL, place->address);
+
+	return answer->count ? answer->facts->name : NULL;
+}
+
+static struct cursor user_code(struct symbolizer *s, const struct place *place)
+{
+	const struct mapping *mapping = user_code_at(s, place);
+	const struct image *image = mapping ? user_image(s, mapping->file) : NULL;
+	uint64_t offset = image ? offset_in_file(mapping, place->address) : 0;
+	const struct elf_segment *segment =
+		image ? elf_file_code_segment(image->file, offset) : NULL;
+
+	if (!segment)
+		return (struct cursor){ 0 };
+
+	struct cursor code =
+		elf_file_bytes_at(image->file, offset - segment->file_offset + segment->address);
+
+	code.left = MIN(code.left, mapping->end - place->address);
+	return code;
+}
+
+size_t symbolizer_code(struct symbolizer *s, const struct place *place, const uint8_t **bytes)
+{
+	struct cursor code = place->user ? user_code(s, place)
+					 : sources_kernel_code(&s->sources, place->address);
+
+	*bytes = code.at;
+	return code.left;
+}
+
+size_t symbolizer_unwind(struct symbolizer *s, const struct perf_record *record,
+			 const struct perf_sample *sample, uint64_t *addresses, size_t most)
+{
+	struct place place = { .user = true,
+			       .pid = record->pid,
+			       .first_ns = record->time_ns,
+			       .last_ns = record->time_ns };
+	struct unwinder unwinder;
+	size_t count = 0;
+
+	if (!unwinder_start(&unwinder, s->sources.search.meta, record, sample))
+		return 0;
+	while (count < most) {
+		place.address = unwinder.address - unwinder.is_return;
+
+		const struct mapping *mapping = user_code_at(s, &place);
+
+		addresses[count++] = unwinder.address;
+		if (!mapping ||
+		    !unwinder_step(&unwinder, ask_user(s, ASK_USER_RULES, mapping, place.address)))
+			break;
+	}
+	return count;
+}
+
+static void open_user_files(struct symbolizer *s)
+{
+	for (uint32_t file = 0; file < maps_file_count(s->maps); file++)
+		if (maps_file(s->maps, file).code_size)
+			user_image(s, file);
+}
+
+void symbolizer_survey(struct symbolizer *s)
+{
+	const struct module_map *modules;
+	struct error ignored;
+
+	if (!s->searches || !s->kernel_loaded)
+		return;
+	(void)kernel_find_btf(&s->sources.kernel, &s->sources.search, &ignored);
+
+	const struct kernel_table *listed = s->sources.kernel.listed;
+
+	if (!listed || !listed->symtab.modules.count || listed->modules_distrusted ||
+	    s->sources.kernel.vmlinux)
+		for (size_t i = 0; i < maps_modules(s->maps, &modules); i++)
+			sources_module(&s->sources, &modules[i]);
+	open_user_files(s);
+}
+
+size_t symbolizer_sources(const struct symbolizer *s, const struct symbol_source **sources)
+{
+	*sources = s->sources.search.sources.items;
+	return s->sources.search.sources.count;
+}
+
+const struct notes *symbolizer_warnings(const struct symbolizer *s)
+{
+	return &s->sources.search.warnings;
+}
+
+int symbolizer_write_pack(struct symbolizer *s, bool with_code, struct out *out, struct error *err)
+{
+	const struct search *search = &s->sources.search;
+	struct pack pack = { .has_kernel = symbolizer_has_kernel(s) };
+
+	if (with_code)
+		open_user_files(s);
+	vec_each(slot, &s->sources.users)
+		if (with_code && slot->image)
+			vec_push(&pack.files, (struct packed_file){ user_file(s, slot->key).subject,
+								    slot->image->file->bytes });
+	for (size_t i = s->is_pack; i < search->sources.count; i++)
+		vec_push(&pack.sources, search->sources.items[i]);
+	vec_each(warning, &search->warnings.lines)
+		vec_push(&pack.warnings, *warning);
+
+	int result = pack_write(&pack, &s->answers, out, err);
+
+	pack_fini(&pack);
+	return result;
 }

@@ -1,0 +1,37 @@
+/* The sources that describe the capture's kernel, chosen from all that could. Zeroed is none. */
+#ifndef ANALYZER_SYMBOLS_KERNEL_H
+#define ANALYZER_SYMBOLS_KERNEL_H
+
+#include "analyzer/symbols/image.h"
+#include "analyzer/symbols/kernel_table.h"
+#include "formats/symbols/btf.h"
+
+struct kernel {
+	struct kernel_table *listed; /* from kallsyms or System.map; or NULL */
+	struct kernel_table *linked; /* from the vmlinux; or NULL */
+	struct image *vmlinux;
+	struct elf_file *kcore; /* the code as it ran */
+	struct btf *btf;
+	bool btf_sought;
+};
+
+/* Fails only over a file that the user named. */
+int kernel_choose(struct kernel *kernel, struct search *search, struct error *err);
+void kernel_fini(struct kernel *kernel);
+
+/* The vmlinux's table, which has sizes and always has data; or else the other; or NULL. */
+static inline const struct kernel_table *kernel_best_table(const struct kernel *kernel)
+{
+	return kernel->linked ? kernel->linked : kernel->listed;
+}
+
+/* Looks for the BTF, once. Fails only over --btf. */
+int kernel_find_btf(struct kernel *kernel, struct search *search, struct error *err);
+
+struct type kernel_struct(struct kernel *kernel, struct search *search, const char *name);
+
+/* The path to the lock in a static object, or NULL. The caller frees it. */
+char *kernel_member_at(struct kernel *kernel, struct search *search,
+		       const struct kernel_symbol *object);
+
+#endif

@@ -1,0 +1,15 @@
+/* The instructions with which x86-64 and arm64 take a member's address: register + constant. */
+#ifndef FORMATS_SYMBOLS_ADDITION_H
+#define FORMATS_SYMBOLS_ADDITION_H
+
+#include "formats/symbols/elf_file.h"
+
+struct addition {
+	unsigned target, base; /* DWARF's numbers */
+	uint64_t offset;
+};
+
+/* On x86 the bytes may be the middle of another instruction, so the caller needs other evidence. */
+bool addition_at(const struct elf_file *file, uint64_t address, struct addition *addition);
+
+#endif
