@@ -1,0 +1,59 @@
+/*
+ * Any number of recordings in one profile, with what a comparison needs to know besides. Each was
+ * either a capture or part of a summary file; both come here through the same encoding, so nothing
+ * later can tell them apart. A zeroed summary is empty.
+ */
+#ifndef ANALYZER_SUMMARY_SUMMARY_H
+#define ANALYZER_SUMMARY_SUMMARY_H
+
+#include "analyzer/profile.h"
+
+/* A recording is cut into this many equal slices of time. */
+#define SLICES 32
+
+/* The things that a recording counts apart from waits. */
+enum activity {
+	ACTIVITY_SWITCHES,
+	ACTIVITY_PREEMPTIONS,
+	ACTIVITY_MIGRATIONS,
+	ACTIVITY_TRACE_PACKETS,
+	ACTIVITY_UNMATCHED_PACKETS,
+	ACTIVITY_KINDS,
+};
+
+struct recording_totals {
+	uint64_t span_ns; /* its duration, or the part of it within --time */
+	uint64_t activity[ACTIVITY_KINDS];
+	bool has_waits, has_context, has_trace; /* it was recorded with the events for each */
+};
+
+/* The slices in which a cell waited. */
+struct cell_slices {
+	uint32_t occupied; /* a bit for each */
+	uint32_t first;	   /* in summary.slice_ns, which has a time for each bit, earliest first */
+};
+
+struct summary {
+	struct profile profile;
+	VEC(struct recording_totals) totals; /* numbered like profile.recordings */
+	VEC(struct cell_slices) slices;	     /* numbered like profile.cells */
+	VEC(uint64_t) slice_ns;
+	VEC(const char *) warnings; /* that reading the captures gave */
+};
+
+void summary_fini(struct summary *summary);
+
+/* Gives the next cell its slices. */
+void summary_push_slices(struct summary *summary, const uint64_t ns[SLICES]);
+
+/* Adds a cell's time in each slice of its recording to `ns`. */
+void summary_add_slices(const struct summary *summary, uint32_t cell, double ns[SLICES]);
+
+bool recording_has_activity(const struct recording_totals *totals, enum activity activity);
+
+static inline uint32_t recording_of_cell(const struct profile *profile, const struct cell *cell)
+{
+	return profile->locks.items[cell->key.lock].recording;
+}
+
+#endif
