@@ -1,0 +1,89 @@
+#include "analyzer/reducers/inventory.h"
+
+#include <stdio.h>
+
+#include "formats/perf/sideband.h"
+
+const char *trace_kind_name(uint32_t kind)
+{
+	static const char *const names[] = {
+		NULL,	   "Intel PT", "Intel BTS",	"CoreSight",
+		"Arm SPE", "s390",     "HiSilicon PTT", "VPA DTL",
+	};
+
+	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
+}
+
+const char *build_id_in_hex(const struct build_id *id, char text[2 * BUILD_ID_MAX + 1])
+{
+	for (size_t i = 0; i < id->size; i++)
+		snprintf(text + 2 * i, 3, "%02x", id->bytes[i]);
+	return id->size ? text : NULL;
+}
+
+static void add_file(struct inventory *inventory, struct perf_text path, const struct build_id *id)
+{
+	struct interner *strings = &inventory->pass->strings;
+	char hex[2 * BUILD_ID_MAX + 1];
+	struct identified_file file;
+
+	if (!build_id_in_hex(id, hex))
+		return;
+	file.key.path = intern_text(strings, path.bytes, path.length);
+	file.key.build_id = intern_string(strings, hex);
+	(void)table_get(&inventory->files, &file.key);
+}
+
+static void *create(struct pass *pass, UNUSED const void *config, UNUSED struct error *err)
+{
+	struct inventory *inventory = xcalloc(1, sizeof(*inventory));
+
+	inventory->pass = pass;
+	return inventory;
+}
+
+static void destroy(void *state)
+{
+	struct inventory *inventory = state;
+
+	table_fini(&inventory->files);
+	free(inventory);
+}
+
+static void feed_record(void *state, const struct perf_record *record)
+{
+	struct inventory *inventory = state;
+	const struct perf_meta *meta = inventory->pass->meta;
+
+	if (record->type == PERF_RECORD_MMAP2) {
+		struct perf_mmap map = perf_mmap_of(meta, record);
+
+		add_file(inventory, map.path, &map.build_id);
+	} else if (record->type == PERF_RECORD_AUXTRACE_INFO) {
+		inventory->trace_kind = perf_auxtrace_info_of(meta, record).kind;
+	} else {
+		inventory->trace_bytes =
+			add_saturating(inventory->trace_bytes, perf_auxtrace_of(meta, record).size);
+	}
+}
+
+/* A pipe's build IDs can come last, so the header's are taken only now. */
+static int finish(void *state, UNUSED struct error *err)
+{
+	struct inventory *inventory = state;
+
+	vec_each(entry, &inventory->pass->meta->build_ids)
+		add_file(inventory, (struct perf_text){ entry->path, strlen(entry->path) },
+			 &entry->id);
+	return 0;
+}
+
+const struct reducer reducer_inventory = {
+	.name = "inventory",
+	.record_types = (const uint32_t[]){ PERF_RECORD_MMAP2, PERF_RECORD_AUXTRACE_INFO,
+					    PERF_RECORD_AUXTRACE, 0 },
+	.create = create,
+	.feed_record = feed_record,
+	.finish = finish,
+	.destroy = destroy,
+};
