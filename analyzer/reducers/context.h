@@ -9,7 +9,7 @@
 #define ANALYZER_REDUCERS_CONTEXT_H
 
 #include "analyzer/pass.h"
-#include "analyzer/reducers/thread_states.h"
+#include "analyzer/reducers/timeline.h"
 
 /* Where the switches come from. Left to itself, the reducer takes the first that the capture has.
  */
@@ -27,36 +27,7 @@ struct context;
 /* Before the pass: whether the capture was set up to record switches. */
 bool context_is_recorded(const struct pass *pass);
 
-/* One thread's turn on one CPU. The idle task has turns too. */
-struct cpu_slice {
-	uint64_t start_ns, end_ns;
-	int32_t cpu;
-	uint32_t thread; /* that was switched in, under the name that it had at the end */
-	bool migrated;	 /* its last turn was on another CPU */
-	enum slice_end {
-		SLICE_SLEPT, /* or exited */
-		SLICE_PREEMPTED,
-		SLICE_LEFT, /* the records do not say why */
-		SLICE_OPEN, /* it was running when the capture stopped */
-		SLICE_CUT,  /* its end is missing; end_ns is the last sign of it, often start_ns */
-	} end;
-
-	/* A secondary thread that calls exec goes on under its leader's tid. NO_ID otherwise. */
-	uint32_t became;
-	uint64_t became_ns;
-};
-
-/* Each function may be NULL. */
-struct context_listener {
-	/* When a slice has ended, and so in time order for each CPU. */
-	void (*slice)(void *context, const struct cpu_slice *slice);
-
-	/* At every switch out, even where the slice's start is unknown and so there is none. */
-	void (*departure)(void *context, int32_t cpu, uint64_t time_ns, uint32_t thread,
-			  bool preempted);
-	void *context;
-};
-
+/* For slices and departures; see timeline.h. */
 void context_listen(struct context *context, struct context_listener listener);
 
 /* The thread on a CPU now, or NO_ID. */
@@ -78,9 +49,11 @@ void context_saw_running(struct context *context, uint32_t thread, int32_t cpu, 
 struct context_facts {
 	enum context_source source;
 	bool per_task; /* only the recorded tasks are seen, and the CPUs' other time is unknown */
+	bool has_cpus; /* else the slices' CPU is unknown */
 	bool has_wakeups;  /* without them, THREAD_ASLEEP lasts until the thread runs */
+	uint64_t switches; /* records from the source */
 	uint64_t gaps;	   /* switches out of a thread that was not the one switched in */
-	uint64_t unplaced; /* switches with no CPU or no time, which make no slices */
+	uint64_t unplaced; /* records that lack the time or the CPU that a slice needs */
 };
 
 /* Complete after the pass. */

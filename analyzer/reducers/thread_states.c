@@ -74,7 +74,7 @@ void thread_states_set(struct thread_states *states, uint32_t life, uint64_t now
 	struct life_state *old = life_of(states, life);
 
 	if (was_running != (old->clock.state == THREAD_RUNNING) ||
-	    (was_running && old->clock.cpu != cpu))
+	    (was_running && cpu >= 0 && old->clock.cpu >= 0 && old->clock.cpu != cpu))
 		old->clock.state = THREAD_UNKNOWN;
 	old->clock.cpu = cpu;
 	enter(states, old, now_ns, state);
