@@ -1,12 +1,10 @@
 #include "formats/perf/feed.h"
 
-#include <signal.h>
-
 #include "formats/perf/bounds.h"
 #include "formats/perf/walk.h"
+#include "formats/perf/worker.h"
 
-#define THREADS_AFTER (2 * MIB) /* read without them, in less time than they take to pay */
-#define READ_AHEAD (2 * MIB)	/* over all files */
+#define READ_AHEAD (2 * MIB) /* over all files */
 
 struct lane {
 	struct walk *walk;
@@ -25,9 +23,8 @@ struct feed {
 	struct chunk_pool *pool;
 	struct lane *lanes;
 	size_t depth; /* chunks that a lane may have ready */
-	uint64_t progress, taken_bytes;
+	struct feed_progress progress;
 
-	size_t workers_to_start;
 	VEC(pthread_t) workers;
 	pthread_mutex_t lock; /* guards the lanes and what follows */
 	pthread_cond_t work_added, chunk_added;
@@ -36,7 +33,7 @@ struct feed {
 	bool stopping;
 };
 
-struct feed *feed_new(const struct capture *capture, struct chunk_pool *pool, unsigned threads)
+struct feed *feed_new(const struct capture *capture, struct chunk_pool *pool)
 {
 	size_t count = capture->parts.count;
 	struct feed *feed = xmalloc(sizeof(*feed));
@@ -46,7 +43,6 @@ struct feed *feed_new(const struct capture *capture, struct chunk_pool *pool, un
 		.pool = pool,
 		.lanes = xcalloc(count, sizeof(*feed->lanes)),
 		.depth = MAX(READ_AHEAD / pool->chunk_size / count, 2),
-		.workers_to_start = MIN(threads ? threads - 1 : 0, count),
 	};
 	for (size_t i = 0; i < count; i++)
 		feed->lanes[i].walk = walk_new(capture, i, pool);
@@ -131,7 +127,8 @@ static void advance(struct feed *feed, struct lane *lane)
 	list_hungry(feed, lane);
 
 	/* Waking a thread costs about as much as reading a chunk, so each is woken for several. */
-	if (lane == feed->awaited && (lane->ended || lane->ready >= feed->depth / 2))
+	if (lane == feed->awaited &&
+	    (lane->ended || lane->ready >= feed->depth / 2 || feed->capture->parts.count > 1))
 		pthread_cond_signal(&feed->chunk_added);
 }
 
@@ -169,27 +166,29 @@ static void *work(void *argument)
 	return NULL;
 }
 
-/* Signals stay with the caller's thread. If no thread can be had, the caller does all the work. */
-static void start_workers(struct feed *feed)
+bool feed_read_ahead(struct feed *feed)
 {
-	sigset_t all, before;
+	pthread_mutex_lock(&feed->lock);
+	struct lane *lane = take_hungry(feed);
+
+	if (lane)
+		advance(feed, lane);
+	pthread_mutex_unlock(&feed->lock);
+	return lane;
+}
+
+void feed_start_workers(struct feed *feed, size_t count)
+{
 	pthread_t worker;
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	while (feed->workers.count < feed->workers_to_start &&
-	       !pthread_create(&worker, NULL, work, feed))
+	while (feed->workers.count < count && worker_start(&worker, work, feed))
 		vec_push(&feed->workers, worker);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	feed->workers_to_start = 0;
 }
 
 int feed_next(struct feed *feed, size_t part, struct chunk **chunk, struct error *err)
 {
 	struct lane *lane = &feed->lanes[part];
 
-	if (feed->workers_to_start && feed->taken_bytes >= THREADS_AFTER)
-		start_workers(feed);
 	pthread_mutex_lock(&feed->lock);
 	await_chunk(feed, lane);
 	*chunk = lane->first;
@@ -209,13 +208,13 @@ int feed_next(struct feed *feed, size_t part, struct chunk **chunk, struct error
 	if (!*chunk)
 		return 0;
 	(*chunk)->next = NULL;
-	feed->taken_bytes += (*chunk)->size;
-	feed->progress += (*chunk)->end_offset - lane->taken_offset;
+	feed->progress.record_bytes += (*chunk)->size;
+	feed->progress.file_bytes += (*chunk)->end_offset - lane->taken_offset;
 	lane->taken_offset = (*chunk)->end_offset;
 	return 1;
 }
 
-uint64_t feed_progress(const struct feed *feed)
+struct feed_progress feed_progress(const struct feed *feed)
 {
 	return feed->progress;
 }

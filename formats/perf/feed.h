@@ -1,7 +1,6 @@
 /*
- * Supplies the chunks of each of a capture's files. Once the capture has proved large, other
- * threads read, inflate and decode ahead, several files at once. The chunks are the same either
- * way.
+ * Supplies the chunks of each of a capture's files. With workers, they are read, inflated and
+ * decoded ahead, several files at once. The chunks are the same either way.
  */
 #ifndef FORMATS_PERF_FEED_H
 #define FORMATS_PERF_FEED_H
@@ -11,15 +10,24 @@
 
 struct feed;
 
-/* `threads` counts the caller's. */
-struct feed *feed_new(const struct capture *capture, struct chunk_pool *pool, unsigned threads);
+struct feed *feed_new(const struct capture *capture, struct chunk_pool *pool);
 void feed_free(struct feed *feed);
+
+/* Fewer start if no more can be had; feed_next does what they do not. */
+void feed_start_workers(struct feed *feed, size_t count);
+
+/* Lends the calling thread to read one chunk ahead. False if none is needed. */
+bool feed_read_ahead(struct feed *feed);
 
 /* As walk_next, for one of the capture's parts. */
 int feed_next(struct feed *feed, size_t part, struct chunk **chunk, struct error *err);
 
-/* Bytes of the files that the chunks so far came from. */
-uint64_t feed_progress(const struct feed *feed);
+/* The chunks that have been taken so far. */
+struct feed_progress {
+	uint64_t file_bytes, record_bytes;
+};
+
+struct feed_progress feed_progress(const struct feed *feed);
 
 /* Adds up what was counted. Every part must have been read to its end. */
 void feed_census(const struct feed *feed, struct census *sum);

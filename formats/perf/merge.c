@@ -1,5 +1,7 @@
 #include "formats/perf/merge.h"
 
+#define PREFETCH_RECORDS 6
+
 static void spend(struct merge *merge, struct chunk *chunk)
 {
 	chunk->next = merge->spent;
@@ -75,11 +77,8 @@ static size_t take_active(struct merge *merge, uint64_t before_ns, struct perf_r
 		}
 		run->at = record + run->step;
 		winner.time_ns = run->at->time_ns;
-#ifndef NOPF
-		__builtin_prefetch(record + 6);
-		__builtin_prefetch(record->bytes + 64);
-		__builtin_prefetch(record->bytes + 128);
-#endif
+		__builtin_prefetch(
+			record + (run->left > PREFETCH_RECORDS ? PREFETCH_RECORDS * run->step : 0));
 		winner = tournament_replay(&active, winner);
 	}
 	return count;
@@ -87,9 +86,10 @@ static size_t take_active(struct merge *merge, uint64_t before_ns, struct perf_r
 
 size_t merge_take(struct merge *merge, uint64_t before_ns, struct perf_record *records, size_t most)
 {
+	const struct chunk *spent = merge->spent;
 	size_t count = 0;
 
-	while (count < most && merge_peek(merge).time_ns < before_ns) {
+	while (count < most && merge->spent == spent && merge_peek(merge).time_ns < before_ns) {
 		while (merge->waiting.count &&
 		       heap_first_ns(&merge->waiting) <= tournament_winner(&merge->active).time_ns)
 			tournament_add(&merge->active, heap_pop(&merge->waiting).value);

@@ -24,7 +24,10 @@ void merge_add(struct merge *merge, struct chunk *chunk, uint64_t sequence, bool
 /* The next record's place in the order. Its time is TIME_NEVER if there is none. */
 struct heap_item merge_peek(const struct merge *merge);
 
-/* Copies out the next records that are older than `before_ns`, and returns how many. */
+/*
+ * Copies out the next records that are older than `before_ns`, and returns how many. It stops early
+ * when a chunk is spent.
+ */
 size_t merge_take(struct merge *merge, uint64_t before_ns, struct perf_record *records,
 		  size_t most);
 

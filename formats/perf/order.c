@@ -4,13 +4,17 @@
 #include "formats/perf/merge.h"
 #include "formats/perf/shelf.h"
 
-#define BATCH_RECORDS 128
+/* A parcel keeps its chunks from being used again, so it is closed when it has this many. */
+#define MOST_SPENT 4
 
 /*
  * A record can be written well after it was stamped, and a compressed one can follow the end of
  * its own round. So a time counts as settled only once this much more has been read.
  */
 #define SLACK (2 * MIB)
+
+/* Shelving again gains nothing unless it joins several pieces, even of the largest records. */
+#define LEAST_RELOADED (256 * KIB)
 
 /* A record's sequence number is that of its file, and then its own in that file. */
 #define SEQUENCE_PART_SHIFT 48
@@ -30,7 +34,6 @@ struct order {
 	size_t memory, fresh_bytes, reloaded_bytes; /* each of the two may reach the first */
 
 	uint64_t newest_out_ns, late_records;
-	struct perf_record batch[BATCH_RECORDS];
 };
 
 static size_t clamp(size_t value, size_t least, size_t most)
@@ -71,17 +74,29 @@ struct order *order_new(const struct capture *capture, struct feed *feed, struct
 	return order;
 }
 
-static void release_spent(struct order *order)
+/* Returns how many chunks the merge was done with. */
+static size_t collect_spent(struct order *order, struct parcel *parcel)
 {
-	while (order->merge.spent) {
-		struct chunk *chunk = order->merge.spent;
+	size_t count = 0;
 
+	for (struct chunk *chunk; (chunk = order->merge.spent); count++) {
 		order->merge.spent = chunk->next;
-		chunk->next = NULL;
 		*(chunk->reloaded ? &order->reloaded_bytes : &order->fresh_bytes) -=
 			chunk_footprint(chunk);
+		chunk->next = parcel->spent;
+		parcel->spent = chunk;
+	}
+	return count;
+}
+
+void order_release(struct order *order, struct parcel *parcel)
+{
+	for (struct chunk *chunk; (chunk = parcel->spent);) {
+		parcel->spent = chunk->next;
+		chunk->next = NULL;
 		chunk_put(chunk->reloaded ? &order->shelf.pool : order->pool, chunk);
 	}
+	parcel->records.count = 0;
 }
 
 void order_free(struct order *order)
@@ -89,7 +104,7 @@ void order_free(struct order *order)
 	if (!order)
 		return;
 	merge_fini(&order->merge);
-	release_spent(order);
+	order_release(order, &(struct parcel){ .spent = order->merge.spent });
 	shelf_fini(&order->shelf);
 	vec_fini(&order->parts);
 	vec_fini(&order->marks);
@@ -99,11 +114,6 @@ void order_free(struct order *order)
 uint64_t order_late_records(const struct order *order)
 {
 	return order->late_records;
-}
-
-uint64_t order_shelved_bytes(const struct order *order)
-{
-	return order->shelf.bytes;
 }
 
 static void count_late(struct order *order, const struct chunk *chunk)
@@ -198,9 +208,8 @@ static int reload_more(struct order *order, struct error *err)
 	struct chunk *chunk;
 	uint64_t sequence;
 
-	if (order->reloaded_bytes > order->memory && reshelve(order, err))
-		return -1;
-	release_spent(order);
+	if (order->reloaded_bytes > MAX(order->memory, LEAST_RELOADED))
+		return reshelve(order, err);
 	if (shelf_take(&order->shelf, &chunk, &sequence, err))
 		return -1;
 	order->reloaded_bytes += chunk_footprint(chunk);
@@ -208,39 +217,49 @@ static int reload_more(struct order *order, struct error *err)
 	return 0;
 }
 
-/* What is in memory and older than this comes before all that is shelved. */
-static uint64_t shelf_limit(const struct order *order, const struct heap_item *next)
+/* Takes what is settled, and comes before all that is shelved. Returns how many that is. */
+static size_t take_ready(struct order *order, struct perf_record *records, size_t most)
 {
 	const struct time_heap *pieces = &order->shelf.pieces;
+	struct heap_item next = merge_peek(&order->merge);
+	uint64_t before_ns = heap_first_ns(pieces);
 
-	return heap_first_ns(pieces) + (pieces->count && next->time_ns == heap_first_ns(pieces) &&
-					heap_item_before(next, pieces->items));
+	/* At the very time of a shelved piece, each record has to be compared with it. */
+	if (pieces->count && next.time_ns == before_ns && heap_item_before(&next, pieces->items)) {
+		before_ns++;
+		most = 1;
+	}
+
+	size_t count = merge_take(&order->merge, MIN(before_ns, order->limit_ns), records, most);
+
+	if (count)
+		order->newest_out_ns = MAX(order->newest_out_ns, records[count - 1].time_ns);
+	return count;
 }
 
-int order_next(struct order *order, struct perf_batch *batch, struct error *err)
+int order_fill(struct order *order, struct parcel *parcel, size_t most, struct error *err)
 {
-	*batch = (struct perf_batch){ order->batch, 0 };
-	for (int status = 0; !status;) {
-		struct heap_item next = merge_peek(&order->merge);
-		uint64_t shelved_ns = heap_first_ns(&order->shelf.pieces);
+	size_t spent = 0;
+	int status = 0;
 
-		release_spent(order);
+	vec_reserve(&parcel->records, most);
+	while (!status && parcel->records.count < most && spent < MOST_SPENT) {
+		size_t count = take_ready(order, parcel->records.items + parcel->records.count,
+					  most - parcel->records.count);
 
-		/* At the very time of a shelved piece, each record has to be compared with it. */
-		batch->count =
-			merge_take(&order->merge, MIN(order->limit_ns, shelf_limit(order, &next)),
-				   order->batch, next.time_ns == shelved_ns ? 1 : BATCH_RECORDS);
-		if (batch->count) {
-			order->newest_out_ns =
-				MAX(order->newest_out_ns, order->batch[batch->count - 1].time_ns);
-			return 1;
-		}
-		if (shelved_ns < order->limit_ns)
+		if (count)
+			parcel->records.count += count;
+		else if (heap_first_ns(&order->shelf.pieces) < order->limit_ns)
 			status = reload_more(order, err);
 		else if (order->parts.count)
 			status = read_more(order, err);
 		else
-			return 0;
+			break;
+		spent += collect_spent(order, parcel);
 	}
-	return -1;
+	parcel->progress = feed_progress(order->feed);
+
+	/* What is shelved has been through about half of its work. */
+	parcel->progress.file_bytes -= MIN(parcel->progress.file_bytes, order->shelf.bytes) / 2;
+	return status ? -1 : parcel->records.count || parcel->spent;
 }

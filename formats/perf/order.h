@@ -21,11 +21,20 @@ struct order *order_new(const struct capture *capture, struct feed *feed, struct
 			size_t memory);
 void order_free(struct order *order);
 
-/* As perf_reader_next. */
-int order_next(struct order *order, struct perf_batch *batch, struct error *err);
+/* The next records in time order. A zeroed parcel is empty. */
+struct parcel {
+	VEC(struct perf_record) records;
+	struct chunk *spent; /* chunks that no later parcel points into */
+	struct feed_progress progress;
+};
+
+/* Returns 1 with at most `most` records, and perhaps none; 0 at the end; or -1. */
+int order_fill(struct order *order, struct parcel *parcel, size_t most, struct error *err);
+
+/* Empties a parcel, once neither it nor any before it is in use. */
+void order_release(struct order *order, struct parcel *parcel);
 
 /* Records that came after newer ones had been handed out. */
 uint64_t order_late_records(const struct order *order);
-uint64_t order_shelved_bytes(const struct order *order);
 
 #endif

@@ -1,46 +1,67 @@
 #include "formats/perf/reader.h"
 
+#include "formats/perf/bounds.h"
 #include "formats/perf/feature.h"
-#include "formats/perf/order.h"
+#include "formats/perf/relay.h"
 #include "formats/perf/salvage.h"
+
+/* This much is read without threads, in less time than they take to pay for themselves. */
+#define THREADS_AFTER (4 * MIB)
 
 struct perf_reader {
 	struct capture *capture;
 	struct perf_reader_options options;
 	struct chunk_pool pool;
 	struct perf_tally tally;
+	uint64_t total_bytes;
 	bool has_late_build_ids;
 
-	/* One pass over the records. There is no order in file order. */
+	/* One pass over the records. In file order there is no order and no relay. */
 	struct feed *feed;
 	struct order *order;
+	struct relay *relay;
 	size_t part;
 	struct chunk *lent;
-	bool started, ended;
+	struct feed_progress progress;
+	bool started, has_threads, ended;
 };
 
 static void start_pass(struct perf_reader *reader)
 {
 	const struct capture *capture = reader->capture;
 
-	reader->feed = feed_new(capture, &reader->pool, reader->options.threads);
-	if (!reader->options.file_order)
+	reader->feed = feed_new(capture, &reader->pool);
+	if (!reader->options.file_order) {
 		reader->order =
 			order_new(capture, reader->feed, &reader->pool, reader->options.memory);
+		reader->relay = relay_new(reader->feed, reader->order);
+	}
 	reader->part = 0;
-	reader->started = reader->ended = false;
+	reader->progress = (struct feed_progress){ 0 };
+	reader->started = reader->has_threads = reader->ended = false;
 	reader->tally.damaged = capture->damaged;
 	notes_add_all(&reader->tally.warnings, &capture->warnings);
 }
 
 static void stop_pass(struct perf_reader *reader)
 {
+	relay_free(reader->relay);
 	order_free(reader->order);
 	feed_free(reader->feed);
 	chunk_put(&reader->pool, reader->lent);
+	reader->relay = NULL;
 	reader->order = NULL;
 	reader->feed = NULL;
 	reader->lent = NULL;
+}
+
+static uint64_t total_size(const struct capture *capture)
+{
+	uint64_t total = 0;
+
+	vec_each(part, &capture->parts)
+		total = add_saturating(total, part->source->size);
+	return total == SIZE_UNKNOWN ? 0 : total;
 }
 
 static struct perf_reader *reader_new(struct capture *capture,
@@ -55,7 +76,9 @@ static struct perf_reader *reader_new(struct capture *capture,
 
 	struct perf_reader *reader = xmalloc(sizeof(*reader));
 
-	*reader = (struct perf_reader){ .capture = capture, .options = *options };
+	*reader = (struct perf_reader){ .capture = capture,
+					.options = *options,
+					.total_bytes = total_size(capture) };
 	if (!options->memory)
 		reader->options.memory = ORDER_MEMORY_DEFAULT;
 	chunk_pool_init(&reader->pool, order_chunk_size(capture, reader->options.memory));
@@ -99,24 +122,50 @@ const struct perf_tally *perf_reader_tally(const struct perf_reader *reader)
 	return &reader->tally;
 }
 
+/* A file is read by one thread at a time, so only a directory has use for more than one. */
+static void consider_threads(struct perf_reader *reader)
+{
+	if (reader->has_threads || reader->options.threads < 2 ||
+	    reader->progress.record_bytes < THREADS_AFTER)
+		return;
+
+	size_t helpers = MIN(reader->options.threads - 1, reader->capture->parts.count);
+
+	feed_start_workers(reader->feed, helpers - !!reader->relay);
+	if (reader->relay)
+		relay_start(reader->relay);
+	reader->has_threads = true;
+}
+
+/* These two return 1 with a batch that may be empty, 0 at the end, or -1. */
+static int next_in_time_order(struct perf_reader *reader, struct perf_batch *batch,
+			      struct error *err)
+{
+	const struct parcel *parcel;
+	int status = relay_next(reader->relay, &parcel, err);
+
+	if (status > 0) {
+		*batch = (struct perf_batch){ parcel->records.items, parcel->records.count };
+		reader->progress = parcel->progress;
+	}
+	return status;
+}
+
 static int next_in_file_order(struct perf_reader *reader, struct perf_batch *batch,
 			      struct error *err)
 {
-	while (reader->part < reader->capture->parts.count) {
-		chunk_put(&reader->pool, reader->lent);
-
-		int status = feed_next(reader->feed, reader->part, &reader->lent, err);
-
-		if (status < 0)
-			return -1;
-		reader->part += !status;
-		if (status && reader->lent->records.count) {
-			*batch = (struct perf_batch){ reader->lent->records.items,
-						      reader->lent->records.count };
-			return 1;
-		}
-	}
-	return 0;
+	if (reader->part == reader->capture->parts.count)
+		return 0;
+	chunk_put(&reader->pool, reader->lent);
+	if (feed_next(reader->feed, reader->part, &reader->lent, err) < 0)
+		return -1;
+	if (reader->lent)
+		*batch = (struct perf_batch){ reader->lent->records.items,
+					      reader->lent->records.count };
+	else
+		reader->part++;
+	reader->progress = feed_progress(reader->feed);
+	return 1;
 }
 
 static void finish_pass(struct perf_reader *reader)
@@ -140,16 +189,17 @@ static void finish_pass(struct perf_reader *reader)
 
 int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struct error *err)
 {
+	int status = !reader->ended;
+
 	*batch = (struct perf_batch){ 0 };
-	if (reader->ended)
-		return 0;
 	reader->started = true;
-
-	int status = reader->order ? order_next(reader->order, batch, err)
-				   : next_in_file_order(reader, batch, err);
-
-	if (!status)
-		finish_pass(reader);
+	while (status > 0 && !batch->count) {
+		consider_threads(reader);
+		status = (reader->relay ? next_in_time_order : next_in_file_order)(reader, batch,
+										   err);
+		if (!status)
+			finish_pass(reader);
+	}
 	return status;
 }
 
@@ -189,16 +239,8 @@ int perf_reader_read_aux(struct perf_reader *reader, uint64_t position, void *bu
 
 void perf_reader_progress(const struct perf_reader *reader, uint64_t *done, uint64_t *total)
 {
-	*total = 0;
-	vec_each(part, &reader->capture->parts)
-		*total = add_saturating(*total, part->source->size);
-	if (*total == SIZE_UNKNOWN)
-		*total = 0;
-	*done = reader->feed ? feed_progress(reader->feed) : *total;
-
-	/* What is shelved has been through about half of its work. */
-	if (reader->order)
-		*done -= MIN(*done, order_shelved_bytes(reader->order)) / 2;
-	if (*total)
-		*done = MIN(*done, *total);
+	*total = reader->total_bytes;
+	*done = reader->progress.file_bytes;
+	if (*total && (reader->ended || *done > *total))
+		*done = *total;
 }

@@ -73,6 +73,25 @@ struct perf_batch {
 };
 
 /*
+ * A batch's bytes were read some time ago, or by another core. A loop that does little for each
+ * record runs faster if it calls this as it goes.
+ */
+static inline void perf_batch_prefetch(struct perf_batch batch, size_t index)
+{
+	enum {
+		AHEAD = 8
+	};
+
+	if (index + AHEAD < batch.count) {
+		const struct perf_record *record = &batch.records[index + AHEAD];
+
+		__builtin_prefetch(record->bytes + record->chain_offset);
+		__builtin_prefetch(record->bytes + record->raw_offset);
+		__builtin_prefetch(record->bytes + record->size - 1);
+	}
+}
+
+/*
  * Returns 1 with some records, which are valid until the next call; 0 at the end; or -1. In time
  * order, equal times keep their file order, and the state that the recorder made up comes first.
  * The records are the same for any number of threads.
