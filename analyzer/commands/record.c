@@ -63,7 +63,8 @@ static int check_request(const struct record_request *request, struct error *err
 	if (request->pids && (request->all_cpus || request->cpus))
 		return error_set(err, "record: --pid does not go with --all-cpus or --cpu");
 	if (!*request->output || !strcmp(request->output, "-"))
-		return error_set(err, "record: --output needs a file, for the symbols to lie beside");
+		return error_set(err,
+				 "record: --output needs a file, for the symbols to lie beside");
 	return 0;
 }
 
@@ -71,10 +72,11 @@ static int check_perf(const char *perf, struct error *err)
 {
 	if (program_exists(perf))
 		return 0;
-	return error_set(err,
-			 "cannot find %s; install it (apt install linux-perf, or dnf install perf), "
-			 "or name it with --perf",
-			 perf);
+	return error_set(
+		err,
+		"cannot find %s; install it (apt install linux-perf, or dnf install perf), "
+		"or name it with --perf",
+		perf);
 }
 
 static int check_command(const struct string_list *command, struct error *err)
@@ -89,10 +91,11 @@ static int check_tracefs(const struct system *system, struct error *err)
 	if (!system->tracefs_errno)
 		return 0;
 	if (system->tracefs_errno == EACCES || system->tracefs_errno == EPERM)
-		return error_set(err,
-				 "no permission to read the tracepoints in %s; run this as root, or "
-				 "`mount -o remount,gid=GROUP,mode=750 %s`",
-				 system->tracefs, system->tracefs);
+		return error_set(
+			err,
+			"no permission to read the tracepoints in %s; run this as root, or "
+			"`mount -o remount,gid=GROUP,mode=750 %s`",
+			system->tracefs, system->tracefs);
 	return error_set(err,
 			 "there is no tracefs at %s; as root, `mount -t tracefs nodev %s`. It "
 			 "needs a kernel with CONFIG_EVENT_TRACING",
@@ -174,12 +177,14 @@ static int explain_failure(const struct record_request *request, const struct sy
 {
 	/* The lock events are of no use without their fields, which only -1 gives to anybody. */
 	if (!system->is_privileged && system->paranoid >= 0)
-		return error_set(err,
-				 "%s recorded nothing, probably for lack of permission; run this as "
-				 "root, or `sysctl kernel.perf_event_paranoid=-1`",
-				 request->perf);
-	return error_set(err, "%s recorded nothing; its messages say why, and --dry-run shows "
-			      "what it was asked",
+		return error_set(
+			err,
+			"%s recorded nothing, probably for lack of permission; run this as "
+			"root, or `sysctl kernel.perf_event_paranoid=-1`",
+			request->perf);
+	return error_set(err,
+			 "%s recorded nothing; its messages say why, and --dry-run shows "
+			 "what it was asked",
 			 request->perf);
 }
 
@@ -225,8 +230,8 @@ static int run(void *options, const struct string_list *operands, struct error *
 	int result = -1;
 
 	request->command = *operands;
-	if (check_request(request, err) ||
-	    (!settings->dry_run && (check_perf(request->perf, err) || check_command(operands, err))))
+	if (check_request(request, err) || (!settings->dry_run && (check_perf(request->perf, err) ||
+								   check_command(operands, err))))
 		return -1;
 	scan(&system, &mounts, settings);
 	if ((settings->dry_run || !check_tracefs(&system, err)) &&

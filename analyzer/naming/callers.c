@@ -18,7 +18,7 @@ static uint32_t kernel_caller(const struct functions *functions, const struct st
 	uint32_t end = stack_kernel_depth(functions->profile, stack), found = NO_ID;
 
 	for (uint32_t depth = from; depth < end; depth++) {
-		enum frame_role role = function_at(functions, stack, depth)->role;
+		enum frame_role role = role_at(functions, stack, depth);
 
 		if (role != FRAME_TRACING)
 			found = depth;
@@ -68,7 +68,7 @@ static uint32_t user_caller(const struct functions *functions, const struct stac
 		if (!frame->function && is_c_library(frame->module))
 			continue;
 		found = depth;
-		if (function_at(functions, stack, depth)->role == FRAME_ORDINARY)
+		if (role_at(functions, stack, depth) == FRAME_ORDINARY)
 			break;
 	}
 	return found;

@@ -19,6 +19,7 @@ struct question {
 	uint32_t stack;
 	uint32_t type;	  /* enum lock_type, of the wait */
 	uint32_t version; /* of the kernel, or 0 */
+	uint32_t is_dynamic;
 };
 
 /* The frames of a stack that can tell which lock it waited for. */
@@ -102,9 +103,11 @@ static bool callers_fit(const struct search *search, const struct step *step, ui
 static bool pattern_fits(const struct search *search, const struct pattern *pattern, uint32_t depth)
 {
 	const struct question *question = search->question;
-	enum lock_type type = rules_lock(search->matcher->rules, pattern->lock)->key.type;
+	const struct known_lock *lock = rules_lock(search->matcher->rules, pattern->lock);
 
-	if (type != search->type && type != question->type)
+	if (lock->key.type != search->type && lock->key.type != question->type)
+		return false;
+	if (lock->is_global && question->is_dynamic)
 		return false;
 	if (question->version &&
 	    (question->version < pattern->since || question->version >= pattern->before))
@@ -284,8 +287,9 @@ void clues_init(struct clues *clues, const struct functions *functions, const st
 	matcher_init(&matcher, functions, rules);
 	for (size_t i = 0; i < profile->cells.count; i++) {
 		const struct cell_key *cell = &profile->cells.items[i].key;
-		struct question question = { cell->stack, cell->type,
-					     versions[profile->locks.items[cell->lock].recording] };
+		const struct lock *lock = &profile->locks.items[cell->lock];
+		struct question question = { cell->stack, cell->type, versions[lock->recording],
+					     lock->facts.is_dynamic };
 
 		clues->of_cell[i] = table_id(&questions, &question);
 		if (clues->of_cell[i] == clues->all.count)

@@ -40,6 +40,19 @@ void functions_fini(struct functions *functions)
 	free(functions->of_frame);
 }
 
+enum frame_role role_at(const struct functions *functions, const struct stack *stack, size_t depth)
+{
+	enum frame_role role = function_at(functions, stack, depth)->role;
+
+	while (role == FRAME_ORDINARY && stack_frame(functions->profile, stack, depth)->inlined &&
+	       ++depth < stack->depth) {
+		enum frame_role outer = function_at(functions, stack, depth)->role;
+
+		role = outer == FRAME_ENTRY ? FRAME_ORDINARY : outer;
+	}
+	return role;
+}
+
 uint32_t stack_kernel_depth(const struct profile *profile, const struct stack *stack)
 {
 	uint32_t depth = 0;

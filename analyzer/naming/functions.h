@@ -38,6 +38,9 @@ static inline const struct function *function_at(const struct functions *functio
 	return &functions->all.items[function_id_at(functions, stack, depth)];
 }
 
+/* The same as the function's role, except that what is inlined into locking code is part of it. */
+enum frame_role role_at(const struct functions *functions, const struct stack *stack, size_t depth);
+
 /* The number of a stack's frames that are the kernel's; they come first. */
 uint32_t stack_kernel_depth(const struct profile *profile, const struct stack *stack);
 

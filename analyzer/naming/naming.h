@@ -20,6 +20,7 @@ struct lock_facts {
 	const char *role;	 /* of a futex that is no mutex, such as "condition wait" */
 	const char *call_member; /* the struct.member that its call sites pass, by DWARF */
 	int32_t owner_pid;	 /* by the mmap_lock tracepoints; 0 if they do not tell */
+	bool is_dynamic;	 /* it is too far from the kernel to be a static object */
 };
 
 enum name_evidence {

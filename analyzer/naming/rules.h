@@ -22,6 +22,7 @@ struct known_lock {
 	} key;
 	uint32_t parent; /* the lock that it is a kind of, which has no parent itself; or NO_ID */
 	bool has_kinds;
+	bool is_global; /* a static object, and so never at an allocated address */
 };
 
 /* Which instance of a lock a function takes. These are bits. */

@@ -227,7 +227,7 @@ static int parse_patterns(struct parser *parser, const char *keyword)
 	else if (strcmp(keyword, "in") != 0)
 		return error_set(parser->err,
 				 "'%s' is no keyword; use lock, in, own, local, since, before, "
-				 "member or kind-of",
+				 "member, kind-of or global",
 				 keyword);
 	if (!(word = next_word(parser)))
 		return error_set(parser->err, "'%s' takes the names of functions", keyword);
@@ -251,6 +251,10 @@ static int parse_line(struct parser *parser, const char *keyword)
 				 keyword);
 	if (!strcmp(keyword, "kind-of"))
 		return parse_kind_of(parser);
+	if (!strcmp(keyword, "global")) {
+		parser->rules->locks.items[parser->lock].is_global = true;
+		return expect_end(parser);
+	}
 	if (!strcmp(keyword, "member"))
 		return parse_members(parser);
 	return parse_patterns(parser, keyword);

@@ -53,8 +53,9 @@ static void add_event(struct planner *planner, enum tracepoint tracepoint, bool 
 
 static int add_lock_events(struct planner *planner, struct error *err)
 {
-	static const char missing[] = "this kernel has no lock tracepoints; they need Linux 5.19 or "
-				      "later with CONFIG_EVENT_TRACING, or CONFIG_LOCK_STAT";
+	static const char missing[] =
+		"this kernel has no lock tracepoints; they need Linux 5.19 or "
+		"later with CONFIG_EVENT_TRACING, or CONFIG_LOCK_STAT";
 
 	if (has(planner, TRACEPOINT_CONTENTION_BEGIN) && has(planner, TRACEPOINT_CONTENTION_END)) {
 		add_event(planner, TRACEPOINT_CONTENTION_BEGIN, true);
@@ -62,8 +63,8 @@ static int add_lock_events(struct planner *planner, struct error *err)
 		if (has(planner, TRACEPOINT_CONTENDED_RELEASE))
 			add_event(planner, TRACEPOINT_CONTENDED_RELEASE, true);
 	} else if (has(planner, TRACEPOINT_LOCK_CONTENDED)) {
-		for (enum tracepoint each = TRACEPOINT_LOCK_ACQUIRE; each <= TRACEPOINT_LOCK_RELEASE;
-		     each++)
+		for (enum tracepoint each = TRACEPOINT_LOCK_ACQUIRE;
+		     each <= TRACEPOINT_LOCK_RELEASE; each++)
 			add_event(planner, each, each == TRACEPOINT_LOCK_CONTENDED);
 		notes_add(&planner->plan->warnings,
 			  "this kernel has only lockdep's events, which fire for every lock taken: "
@@ -93,7 +94,8 @@ static void add_wakeups(struct planner *planner)
 	bool has_releases = has(planner, TRACEPOINT_CONTENDED_RELEASE);
 
 	if (has(planner, TRACEPOINT_SCHED_WAKING))
-		add_event(planner, TRACEPOINT_SCHED_WAKING, !has_releases || planner->request->futex);
+		add_event(planner, TRACEPOINT_SCHED_WAKING,
+			  !has_releases || planner->request->futex);
 	else if (!has_releases)
 		notes_add(&planner->plan->warnings,
 			  "this kernel has no %s, so few holders of locks will be known",
@@ -166,7 +168,8 @@ static void add_context(struct planner *planner)
 	if (planner->system->has_cgroup_events)
 		add_word(planner, "--all-cgroups");
 
-	/* Naming a clock records the wall-clock time, but trace timestamps need perf's own clock. */
+	/* Naming a clock records the wall-clock time, but trace timestamps need perf's own clock.
+	 */
 	if (!request->etm)
 		add_option(planner, "-k", "CLOCK_MONOTONIC");
 	add_option(planner, "-m", request->mmap_pages ? request->mmap_pages : pages);

@@ -32,7 +32,8 @@ struct record_plan {
 
 /*
  * Fails if the system lacks something that was asked for. If tracefs could not be read, the plan
- * assumes the tracepoints that every kernel since 5.19 has. `plan` needs record_plan_fini even then.
+ * assumes the tracepoints that every kernel since 5.19 has. `plan` needs record_plan_fini even
+ * then.
  */
 int record_plan_make(struct record_plan *plan, const struct record_request *request,
 		     const struct system *system, struct error *err);
