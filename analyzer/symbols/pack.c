@@ -2,7 +2,6 @@
 
 #include <zstd.h>
 
-#define FRAME_MAGIC UINT32_C(0x184d2a5c)
 #define SIGNATURE "plockan"
 #define HEADER_BYTES (sizeof(SIGNATURE) + sizeof(uint32_t))
 #define BODY_MAX_BYTES (UINT32_C(1) << 30)
@@ -96,7 +95,7 @@ static int put_frame(struct out *out, const char *body, size_t size, struct erro
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
 	size = ZSTD_compress2(zstd, packed, room, body, size);
 	if (!ZSTD_isError(size)) {
-		put_u32(out, FRAME_MAGIC);
+		put_u32(out, PERF_ATTACHMENT_MAGIC);
 		put_u32(out, HEADER_BYTES + size);
 		out_write(out, SIGNATURE, sizeof(SIGNATURE));
 		put_u32(out, PACK_VERSION);

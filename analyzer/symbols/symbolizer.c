@@ -51,14 +51,10 @@ static void adopt_pack(struct symbolizer *s)
 		vec_push(&search->sources, *source);
 	s->searches = names_kernel(options) || options->btf || options->symfs ||
 		      options->buildid_dir || options->debuginfod;
-	if (names_kernel(options)) {
+	if (names_kernel(options))
 		forget_kernel_answers(&s->answers);
-		return;
-	}
-	s->pack_has_kernel = s->pack.has_kernel;
-	vec_each(warning, &s->pack.warnings)
-		if (!s->searches)
-			notes_add(&search->warnings, "%s", *warning);
+	else
+		s->pack_has_kernel = s->pack.has_kernel;
 }
 
 static void open_pack(struct symbolizer *s, const struct perf_meta *meta)
@@ -128,9 +124,22 @@ static int load_kernel(struct symbolizer *s, struct error *err)
 
 int symbolizer_load_kernel(struct symbolizer *s, struct error *err)
 {
-	if (!s->kernel_loaded && !s->failed && s->searches)
-		s->failed = load_kernel(s, &s->failure);
+	struct notes *warnings = &s->sources.search.warnings;
+	size_t before = warnings->lines.count;
+
+	if (s->kernel_loaded || s->failed)
+		return symbolizer_check(s, err);
 	s->kernel_loaded = true;
+	if (!s->searches) {
+		vec_each(warning, &s->pack.warnings)
+			notes_add(warnings, "%s", *warning);
+		return 0;
+	}
+	s->failed = load_kernel(s, &s->failure);
+	/* A pack repeats what was said of the kernel, which bears on every name. */
+	s->pack.warnings.count = 0;
+	for (size_t i = before; i < warnings->lines.count; i++)
+		vec_push(&s->pack.warnings, warnings->lines.items[i]);
 	return symbolizer_check(s, err);
 }
 
@@ -174,24 +183,38 @@ static struct user_file user_file(struct symbolizer *s, uint32_t number)
 	return *file;
 }
 
+/* A pack may have a file whole, and then its debug file after it. */
+static struct image *packed_image(struct symbolizer *s, uint32_t file)
+{
+	struct image *image = NULL;
+	struct error ignored;
+
+	vec_each(packed, &s->pack.files) {
+		if (packed->subject != user_file(s, file).subject || (image && image->debug_file))
+			continue;
+
+		struct elf_file *elf =
+			elf_file_from_memory(packed->bytes.at, packed->bytes.left, &ignored);
+
+		if (image)
+			image->debug_file = elf;
+		else if (elf)
+			image = image_new(elf);
+	}
+	return image;
+}
+
 static struct image *user_image(struct symbolizer *s, uint32_t file)
 {
 	uint64_t key = file;
 	const struct image_slot *slot = table_find(&s->sources.users, &key);
-	struct error ignored;
+	struct image *image = slot ? slot->image : packed_image(s, file);
 
-	if (slot)
-		return slot->image;
-	vec_each(packed, &s->pack.files) {
-		if (packed->subject != user_file(s, file).subject)
-			continue;
-
-		struct elf_file *elf = elf_file_from_memory(
-			maps_path(s->maps, file), packed->bytes.at, packed->bytes.left, &ignored);
-
-		return table_get(&s->sources.users, &key)->image = elf ? image_new(elf) : NULL;
-	}
-	return s->searches ? sources_user(&s->sources, file) : NULL;
+	if (!slot && !image && s->searches)
+		return sources_user(&s->sources, file);
+	if (!slot)
+		table_get(&s->sources.users, &key)->image = image;
+	return image;
 }
 
 static uint64_t offset_in_file(const struct mapping *mapping, uint64_t address)
@@ -431,20 +454,31 @@ const struct notes *symbolizer_warnings(const struct symbolizer *s)
 	return &s->sources.search.warnings;
 }
 
+static void pack_user_files(struct symbolizer *s, struct pack *pack)
+{
+	open_user_files(s);
+	vec_each(slot, &s->sources.users) {
+		const struct image *image = slot->image;
+		uint32_t subject = user_file(s, slot->key).subject;
+
+		if (image)
+			vec_push(&pack->files, (struct packed_file){ subject, image->file->bytes });
+		if (image && image->debug_file)
+			vec_push(&pack->files,
+				 (struct packed_file){ subject, image->debug_file->bytes });
+	}
+}
+
 int symbolizer_write_pack(struct symbolizer *s, bool with_code, struct out *out, struct error *err)
 {
 	const struct search *search = &s->sources.search;
 	struct pack pack = { .has_kernel = symbolizer_has_kernel(s) };
 
 	if (with_code)
-		open_user_files(s);
-	vec_each(slot, &s->sources.users)
-		if (with_code && slot->image)
-			vec_push(&pack.files, (struct packed_file){ user_file(s, slot->key).subject,
-								    slot->image->file->bytes });
+		pack_user_files(s, &pack);
 	for (size_t i = s->is_pack; i < search->sources.count; i++)
 		vec_push(&pack.sources, search->sources.items[i]);
-	vec_each(warning, &search->warnings.lines)
+	vec_each(warning, &s->pack.warnings)
 		vec_push(&pack.warnings, *warning);
 
 	int result = pack_write(&pack, &s->answers, out, err);

@@ -216,7 +216,7 @@ struct btf *btf_parse(const void *bytes, size_t size, struct error *err)
 
 static struct btf *from_elf(const struct loaded_file *file, struct error *err)
 {
-	struct elf_file *elf = elf_file_from_memory("its contents", file->bytes, file->size, err);
+	struct elf_file *elf = elf_file_from_memory(file->bytes, file->size, err);
 	struct cursor section = elf ? elf_file_section(elf, ".BTF") : (struct cursor){ 0 };
 	struct btf *btf = section.left ? btf_parse(section.at, section.left, err) : NULL;
 

@@ -146,8 +146,9 @@ static struct elf_file *adopt(const char *name, Elf *elf, char *owned, struct er
 	bool is_elf = file->bytes.at && elf_kind(elf) == ELF_K_ELF && gelf_getehdr(elf, &header);
 
 	if (!is_elf || !is_whole(file, &header)) {
-		error_format(err, 0, "%s: %s", name,
-			     is_elf ? "the ELF file was cut short" : "not an ELF file");
+		error_format(err, 0, is_elf ? "the ELF file was cut short" : "not an ELF file");
+		if (name[0])
+			error_prepend(err, "%s", name);
 		elf_file_free(file);
 		return NULL;
 	}
@@ -183,13 +184,12 @@ struct elf_file *elf_file_open(const char *path, struct error *err)
 	return adopt(path, elf_memory(unpacked.bytes, unpacked.size), unpacked.bytes, err);
 }
 
-struct elf_file *elf_file_from_memory(const char *name, const void *bytes, size_t size,
-				      struct error *err)
+struct elf_file *elf_file_from_memory(const void *bytes, size_t size, struct error *err)
 {
 	char *copy = xmemdup(bytes, size);
 
 	elf_version(EV_CURRENT);
-	return adopt(name, elf_memory(copy, size), copy, err);
+	return adopt("", elf_memory(copy, size), copy, err);
 }
 
 void elf_file_free(struct elf_file *file)

@@ -33,9 +33,8 @@ struct elf_file {
 /* The file may be compressed, as modules are. Messages start with its name. */
 struct elf_file *elf_file_open(const char *path, struct error *err);
 
-/* Copies the bytes. */
-struct elf_file *elf_file_from_memory(const char *name, const void *bytes, size_t size,
-				      struct error *err);
+/* Copies the bytes. Its path is empty. */
+struct elf_file *elf_file_from_memory(const void *bytes, size_t size, struct error *err);
 void elf_file_free(struct elf_file *file);
 
 /* A section's bytes as they are stored; empty if it is missing or has none. */
