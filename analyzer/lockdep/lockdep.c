@@ -7,6 +7,9 @@
 /* The kernel allows 48. Any more have lost their release. */
 #define HELD_MAX 64
 
+/* More holds than this under one runqueue lock mean that its release was lost. */
+#define IN_DOUBT_MAX 1024
+
 /* The lockdep_map is the last member of a lock, at most this far in. */
 #define MAP_OFFSET_MAX 160
 
@@ -20,8 +23,14 @@ struct held_lock {
 		HELD_WAITING,
 		HELD_TAKEN
 	} step;
-	bool trylock, reader, recursive, selected;
+	bool trylock, reader, recursive, selected, is_runqueue;
 	bool timed; /* its release will be seen */
+};
+
+struct ended_hold {
+	uint32_t usage;
+	bool proved;
+	uint64_t ns;
 };
 
 struct task {
@@ -29,6 +38,7 @@ struct task {
 		int32_t tid, idle_cpu;
 	} key;
 	VEC(struct held_lock) held;
+	VEC(struct ended_hold) in_doubt; /* ended under a runqueue lock that is still held */
 };
 
 struct usage_id {
@@ -149,8 +159,10 @@ static void lockdep_destroy(void *state)
 {
 	struct lockdep *lockdep = state;
 
-	vec_each(task, &lockdep->tasks)
+	vec_each(task, &lockdep->tasks) {
 		vec_fini(&task->held);
+		vec_fini(&task->in_doubt);
+	}
 	vec_each(usage, &lockdep->result.locks)
 		lockdep_usage_fini(usage);
 	table_fini(&lockdep->tasks);
@@ -218,10 +230,54 @@ static bool *cpu_has_released(struct lockdep *lockdep, int32_t cpu)
 	return &lockdep->cpu_has_released.items[cpu + 1];
 }
 
+static bool is_runqueue(const struct lockdep_usage *usage)
+{
+	return !strcmp(usage->name, "&rq->__lock") || !strcmp(usage->name, "&rq->lock");
+}
+
+static struct held_lock *first_runqueue(const struct task *task)
+{
+	vec_each(held, &task->held)
+		if (held->is_runqueue)
+			return held;
+	return NULL;
+}
+
+/*
+ * In a recording of some tasks only, the events stop in the middle of a context switch and start
+ * again in the middle of a later one. What was taken from the runqueue lock on is then not what
+ * is released, and the time between is no hold.
+ */
+static void forget_unseen_switch(struct lockdep *lockdep, struct task *task)
+{
+	const struct held_lock *first = first_runqueue(task);
+
+	while (first && task->held.items + task->held.count > first)
+		abandon(lockdep, &task->held.items[--task->held.count], false);
+	task->in_doubt.count = 0;
+}
+
+/* An exclusive lock cannot be taken twice, so the earlier one's release was missed. */
+static bool is_recursive(struct lockdep *lockdep, struct task *task,
+			 const struct lockdep_event *event)
+{
+	struct held_lock *again = find_held(task, event->address);
+
+	if (!again)
+		return false;
+	if (again->reader || event->reader || again->step == HELD_WAITING ||
+	    (again->step == HELD_ASKED && !again->is_runqueue))
+		return again->timed && again->losses == lockdep->losses;
+	if (again->is_runqueue)
+		forget_unseen_switch(lockdep, task);
+	else
+		remove_held(task, again);
+	return false;
+}
+
 static void on_acquire(struct lockdep *lockdep, const struct step *step)
 {
 	struct task *task = step->task;
-	const struct held_lock *again = find_held(task, step->event.address);
 	struct held_lock held = {
 		.address = step->event.address,
 		.since_ns = step->record->time_ns,
@@ -230,12 +286,13 @@ static void on_acquire(struct lockdep *lockdep, const struct step *step)
 		.step = step->event.trylock ? HELD_TAKEN : HELD_ASKED,
 		.trylock = step->event.trylock,
 		.reader = step->event.reader,
-		.recursive = again && again->timed && again->losses == lockdep->losses,
+		.recursive = is_recursive(lockdep, task, &step->event),
 		.selected = task_filter_allows_sample(&lockdep->query->filter.task,
 						      &lockdep->pass->threads, step->record),
 		.timed = *cpu_has_released(lockdep, step->record->cpu),
 	};
 
+	held.is_runqueue = is_runqueue(&lockdep->result.locks.items[held.usage]);
 	if (task->held.count == HELD_MAX) {
 		abandon(lockdep, task->held.items, false);
 		remove_held(task, task->held.items);
@@ -294,22 +351,36 @@ static void on_acquired(struct lockdep *lockdep, const struct step *step, struct
 	held->losses = lockdep->losses;
 }
 
-/* At a context switch the next task takes over the runqueue lock by an acquire alone. */
-static bool is_handed_over(const struct lockdep_usage *usage)
+static void count_holds(struct lockdep *lockdep, struct task *task)
 {
-	return !strcmp(usage->name, "&rq->__lock") || !strcmp(usage->name, "&rq->lock");
+	vec_each(hold, &task->in_doubt) {
+		struct lockdep_usage *usage = &lockdep->result.locks.items[hold->usage];
+
+		stats_add_length(hold->proved ? &usage->proved.held : &usage->unproved.held,
+				 hold->ns);
+	}
+	task->in_doubt.count = 0;
 }
 
 static void end_hold(struct lockdep *lockdep, const struct step *step, const struct held_lock *held)
 {
-	struct lockdep_usage *usage = &lockdep->result.locks.items[held->usage];
-	bool proved = held->step == HELD_TAKEN || is_handed_over(usage);
+	struct task *task = step->task;
 
+	/* After a context switch, the next task takes over the runqueue lock by an acquire alone.
+	 */
+	bool handed_over =
+		held->is_runqueue && held->step == HELD_ASKED && lockdep->result.has_waits;
+
+	if (handed_over)
+		forget_unseen_switch(lockdep, task);
 	if (held->step == HELD_ASKED)
-		count_acquisition(&usage->unproved, held);
+		count_acquisition(&lockdep->result.locks.items[held->usage].unproved, held);
 	if (held->selected && held->timed && !held->recursive && held->losses == lockdep->losses)
-		stats_add_length(proved ? &usage->proved.held : &usage->unproved.held,
-				 elapsed(held->since_ns, step->record->time_ns));
+		vec_push(&task->in_doubt,
+			 (struct ended_hold){ held->usage, held->step == HELD_TAKEN || handed_over,
+					      elapsed(held->since_ns, step->record->time_ns) });
+	if (!first_runqueue(task) || task->in_doubt.count > IN_DOUBT_MAX)
+		count_holds(lockdep, task);
 }
 
 static void on_release(struct lockdep *lockdep, const struct step *step, struct held_lock *held)
@@ -322,11 +393,14 @@ static void on_release(struct lockdep *lockdep, const struct step *step, struct 
 		lockdep->result.unmatched_releases++;
 		return;
 	}
-	if (held->step == HELD_WAITING)
-		end_wait(lockdep, held, step->record->time_ns, gave_up);
-	else
-		end_hold(lockdep, step, held);
+
+	struct held_lock released = *held;
+
 	remove_held(step->task, held);
+	if (released.step == HELD_WAITING)
+		end_wait(lockdep, &released, step->record->time_ns, gave_up);
+	else
+		end_hold(lockdep, step, &released);
 }
 
 static void lockdep_feed(void *state, const struct perf_record *record, unsigned which)

@@ -22,27 +22,31 @@ static uint64_t duration_ns(const struct recording *recording)
 	return elapsed(recording->first_ns, recording->last_ns);
 }
 
-/* The program's path says little, and the end of a long command less than its start. */
-static void command_to_text(const char *command, struct out *out)
+static const char *without_directory(const char *command)
 {
-	const char *program = memrchr(command, '/', strcspn(command, " "));
-	char *safe = escape_text(program ? program + 1 : command);
+	const char *slash = memrchr(command, '/', strcspn(command, " "));
+
+	return slash ? slash + 1 : command;
+}
+
+static void line_cut_to_fit(struct out *out, const char *label, const char *text)
+{
+	char *safe = escape_text(text);
 	size_t room = PAGE_WIDTH - LABEL_WIDTH;
 	bool cut = text_width(safe) > room;
 
-	heading_line(out, "Command", STYLE_PLAIN, "%.*s%s",
+	heading_line(out, label, STYLE_PLAIN, "%.*s%s",
 		     (int)text_prefix(safe, cut ? room - strlen("..") : room), safe,
 		     cut ? ".." : "");
 	free(safe);
 }
 
-static void recording_to_text(const struct recording *recording, struct out *out)
+static void machine_to_text(const struct recording *recording, struct out *out)
 {
 	struct out *line = out_open_memory();
 
-	out_printf(line, "%s: %s", recording->name, as_duration(duration_ns(recording)).text);
 	if (recording->host)
-		out_printf(line, " on %s", recording->host);
+		out_printf(line, ", %s", recording->host);
 	if (recording->kernel)
 		out_printf(line, ", Linux %s", recording->kernel);
 	if (recording->arch)
@@ -52,10 +56,22 @@ static void recording_to_text(const struct recording *recording, struct out *out
 
 	char *text = out_take(line, NULL);
 
-	heading_line(out, "Capture", STYLE_PLAIN, "%s", text);
+	if (*text)
+		heading_line(out, "Machine", STYLE_PLAIN, "%s", text + strlen(", "));
 	free(text);
-	if (recording->command_line)
-		command_to_text(recording->command_line, out);
+}
+
+static void recording_to_text(const struct recording *recording, struct out *out)
+{
+	heading_line(out, "Capture", STYLE_PLAIN, "%s: %s, %s sample%s", recording->name,
+		     as_duration(duration_ns(recording)).text, as_count(recording->samples).text,
+		     plural(recording->samples));
+	machine_to_text(recording, out);
+	/* Some versions of perf store only their own name. */
+	if (recording->command_line && strchr(recording->command_line, ' '))
+		line_cut_to_fit(out, "Command", without_directory(recording->command_line));
+	else if (recording->events && *recording->events)
+		line_cut_to_fit(out, "Events", recording->events);
 }
 
 void recordings_to_text(const struct profile *profile, struct out *out)

@@ -131,6 +131,8 @@ char *row_title(const struct rows *rows, const struct row *row)
 {
 	const struct lock *lock = row_lock(rows, row);
 
+	if (row->locks && lock->name.part_of != NO_ID)
+		lock = &rows->profile->locks.items[lock->name.part_of];
 	if (row->locks > 1)
 		return xasprintf("%s x%s", lock->name.class, as_count(row->locks).text);
 	return xstrdup(lock->name.name ? lock->name.name : as_address(lock->address).text);

@@ -7,6 +7,7 @@
 #define ROWS_DETAILED 4
 #define PARTS_SHOWN 4
 #define DETAIL_INDENT 13
+#define NESTED_SHARE_SHOWN 0.05
 #define KEY_COLUMNS 3
 
 /* A line under a row that divides it one way. */
@@ -22,7 +23,8 @@ static char *instance_label(const struct rows *parts, const struct row *part)
 {
 	const struct lock *lock = row_lock(parts, part);
 	char *owner = lock_owner_label(parts->profile, lock);
-	char *label = xasprintf("%s%s%s", as_address(lock->address).text, *owner ? " " : "", owner);
+	char *label = xasprintf("%s%s%s%s", as_address(lock->address).text, *owner ? " " : "",
+				owner, lock->name.part_of == NO_ID ? "" : " (inner)");
 
 	free(owner);
 	return label;
@@ -99,6 +101,10 @@ static void write_breakdowns(const struct rows *rows, const struct row *row, str
 		free(list);
 		rows_fini(&parts);
 	}
+	if (share_of(row->nested_ns, row->stats.total_ns) >= NESTED_SHARE_SHOWN)
+		sheet_detail(sheet, STYLE_PLAIN, DETAIL_INDENT,
+			     "%*s  %s of the total is inside other waits", DETAIL_INDENT - 2,
+			     "nested", as_duration(row->nested_ns).text);
 }
 
 static void write_row(const struct rows *rows, size_t index, const struct figure_list *figures,
@@ -125,7 +131,10 @@ const struct grouping *overview_grouping(const struct profile *profile)
 	vec_each(stack, &profile->stacks)
 		if (stack->caller)
 			return &by_class;
-	return profile->recordings.count > 1 ? &by_class : &by_lock;
+	vec_each(lock, &profile->locks)
+		if (!lock->name.name && profile->recordings.count == 1)
+			return &by_lock;
+	return &by_class;
 }
 
 static void write_rest(const struct rows *rows, size_t shown, struct out *out)

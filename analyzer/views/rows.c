@@ -219,6 +219,8 @@ static void count_locks(struct rows *rows)
 		for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
 			uint32_t lock = profile->cells.items[rows->members.items[i].cell].key.lock;
 
+			if (profile->locks.items[lock].name.part_of != NO_ID)
+				lock = profile->locks.items[lock].name.part_of;
 			row->locks += counted_for[lock] != row;
 			counted_for[lock] = row;
 		}

@@ -52,7 +52,7 @@ struct row {
 	/* A member from which the row's keys can be read: that of the latest thread name. */
 	struct member example;
 	uint32_t first_member;
-	uint32_t locks; /* how many; counted only by rows_build with BY_CLASS */
+	uint32_t locks; /* how many, each with its parts; set only by rows_build with BY_CLASS */
 };
 
 struct rows {
