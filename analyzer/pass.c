@@ -54,7 +54,15 @@ struct pass *pass_open(const struct input_options *input, const struct symbol_op
 					       .formats_from = input->formats_from };
 	struct perf_reader *reader = perf_reader_open(input->path, &options, err);
 
-	return reader ? pass_over(reader, input, symbols) : NULL;
+	if (!reader)
+		return NULL;
+
+	struct pass *pass = pass_over(reader, input, symbols);
+
+	if (!symbolizer_check(pass->symbolizer, err))
+		return pass;
+	pass_free(pass);
+	return NULL;
 }
 
 struct pass *pass_over(struct perf_reader *reader, const struct input_options *input,
@@ -219,8 +227,10 @@ static int read_all(struct pass *pass, struct error *err)
 	progress_init(&progress, !pass->input.quiet);
 	while (!pass->stopped && (more = perf_reader_next(pass->reader, &batch, err)) > 0) {
 		show_samples_to_maps(pass, batch);
-		for (size_t i = 0; i < batch.count; i++)
+		for (size_t i = 0; i < batch.count; i++) {
+			perf_batch_prefetch(batch, i);
 			feed(pass, &batch.records[i]);
+		}
 		progress_update(&progress, pass->reader);
 	}
 	progress_fini(&progress);
@@ -262,7 +272,7 @@ bool pass_is_flawed(const struct pass *pass)
 	const struct perf_tally *tally = perf_reader_tally(pass->reader);
 
 	return tally->damaged || tally->bad_records || tally->lost || tally->loss.count ||
-	       pass->unreadable;
+	       pass->unreadable || pass->flawed;
 }
 
 const struct notes *pass_warnings(struct pass *pass)

@@ -36,6 +36,7 @@ struct pass {
 	TABLE(struct cgroup) cgroups;
 	struct notes warnings; /* reducers add theirs */
 	uint64_t unreadable;   /* samples whose payload was too short for its format */
+	bool flawed;	       /* a reducer sets it for other damage that --strict should refuse */
 	unsigned rewinds;
 	bool stopped; /* a reducer sets it when there is no point in reading on */
 	struct routing *routing;

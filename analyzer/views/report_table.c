@@ -37,18 +37,30 @@ static bool has_section(const struct report *report, const struct active_topic *
 	return !active->topic->found || active->topic->found(active->state);
 }
 
-static void explain_empty_table(const struct report *report, struct out *out)
+const char *report_why_empty(const struct report *report)
 {
 	const struct profile *profile = report->profile;
-	const char *reason = "No contention: the lock events were on, and no task had to wait.";
+	struct wait_counts counts = profile_wait_counts(profile);
 
-	if (profile_wait_counts(profile).by_state[WAIT_COMPLETED])
-		reason = "No wait passes the filters.";
-	else if (profile->cells.count || profile_wait_counts(profile).unmatched_ends)
-		reason = "No wait has both its begin and its end in the capture.";
-	else if (profile->recordings.items[0].damaged || profile->recordings.items[0].lost)
-		reason = "No contention in what could be read.";
-	out_paragraph(out, STYLE_BOLD, 0, "%s", reason);
+	if (!has_lock_events(report))
+		return "No lock events were recorded; " HOW_TO_RECORD_LOCKS ".";
+	if (counts.by_state[WAIT_COMPLETED])
+		return "No wait passes the filters.";
+	if (profile->cells.count || counts.unmatched_ends)
+		return "No wait has both its begin and its end in the capture.";
+	vec_each(recording, &profile->recordings)
+		if (recording->damaged || recording->lost)
+			return "No contention in what could be read.";
+	return "No contention: the lock events were on, and no task had to wait.";
+}
+
+void report_sections_to_text(const struct report *report, struct out *out)
+{
+	if (!report->analysis)
+		return;
+	vec_each(active, &report->analysis->topics)
+		if (active->topic->write_text && has_section(report, active))
+			active->topic->write_text(active->state, report->analysis, out);
 }
 
 static void write_text(const struct report *report, const struct rows *rows, struct out *out)
@@ -64,17 +76,13 @@ static void write_text(const struct report *report, const struct rows *rows, str
 	if (has_lock_events(report)) {
 		out_char(out, '\n');
 		if (!rows->all.count)
-			explain_empty_table(report, out);
+			out_paragraph(out, STYLE_BOLD, 0, "%s", report_why_empty(report));
 		else if (settings->table.grouping.count)
 			rows_to_text(rows, &settings->table, out);
 		else
 			overview_to_text(rows, &settings->table, out);
 	}
-	if (!report->analysis)
-		return;
-	vec_each(active, &report->analysis->topics)
-		if (active->topic->write_text && has_section(report, active))
-			active->topic->write_text(active->state, report->analysis, out);
+	report_sections_to_text(report, out);
 }
 
 void report_warnings_to_json(const struct report *report, struct jw *json)

@@ -54,6 +54,12 @@ struct report_view {
 /* Text, JSON and CSV. */
 extern const struct report_view view_table;
 
+/* A sentence for a report that has no rows. */
+const char *report_why_empty(const struct report *report);
+
+/* The sections of the topics that follow the table of locks. */
+void report_sections_to_text(const struct report *report, struct out *out);
+
 /* The member "warnings", which a JSON view writes last. */
 void report_warnings_to_json(const struct report *report, struct jw *json);
 
