@@ -1,5 +1,7 @@
 #include "formats/symbols/kallsyms.h"
 
+#include "formats/base/cursor.h"
+#include "formats/base/huge.h"
 #include "formats/base/lines.h"
 #include "formats/base/load.h"
 
@@ -27,13 +29,32 @@ static char *skip_blanks(char *at)
 	return at;
 }
 
+/* Eight lower-case digits at once. False if they are anything else. */
+static ALWAYS_INLINE bool parse_eight(const char *text, uint32_t *value)
+{
+	const uint64_t ones = UINT64_C(0x0101010101010101);
+	uint64_t word = load_u64(text, !HOST_IS_BIG_ENDIAN);
+	uint64_t digits = ((word & 0xf * ones) + 9 * (word >> 6 & ones)) & 0xf * ones;
+	uint64_t letters = (digits + 6 * ones) >> 4 & ones;
+	uint64_t packed = (digits | digits >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+
+	packed = (packed | packed >> 8) & UINT64_C(0x0000ffff0000ffff);
+	*value = (uint32_t)(packed | packed >> 16);
+	return word == digits + '0' * ones + ('a' - '9' - 1) * letters;
+}
+
 /* Returns the place after the address, or NULL. */
-static char *parse_address(char *line, uint64_t *address)
+static char *parse_address(char *line, const char *end, uint64_t *address)
 {
 	static const char hidden[] = "(null)"; /* how old kernels print a zero pointer */
 	uint64_t value = 0;
+	uint32_t high, low;
 	char *at = line;
 
+	if (end - line > 16 && parse_eight(line, &high) && parse_eight(line + 8, &low)) {
+		*address = (uint64_t)high << 32 | low;
+		return line + 16;
+	}
 	for (unsigned digit; (digit = hex_digits[(uint8_t)*at]); at++)
 		value = value << 4 | (digit - 1);
 	*address = value;
@@ -62,7 +83,7 @@ static bool parse_line(struct symtab *table, char *line, char *end)
 {
 	uint64_t address;
 	uint16_t module = 0;
-	char *at = parse_address(line, &address);
+	char *at = parse_address(line, end, &address);
 
 	if (!at || !is_blank(*at))
 		return false;
@@ -111,7 +132,8 @@ int kallsyms_parse(struct symtab *table, char *text, size_t size, struct error *
 	size_t length;
 
 	table->text = text;
-	vec_reserve(&table->symbols, size / TYPICAL_LINE_BYTES);
+	table->symbols.capacity = size / TYPICAL_LINE_BYTES;
+	table->symbols.items = xmalloc_huge(table->symbols.capacity * sizeof(struct symbol));
 	lines_init(&lines, text, size);
 	for (char *line; (line = lines_next(&lines, &length));) {
 		if (parse_line(table, line, line + length) || line[0] == '#' || is_undefined(line))

@@ -1,0 +1,10 @@
+/* Large blocks that are filled at once. Their page faults can cost more than filling them does. */
+#ifndef FORMATS_BASE_HUGE_H
+#define FORMATS_BASE_HUGE_H
+
+#include "formats/base/alloc.h"
+
+/* Like xmalloc, but in huge pages where the system offers them. For free() and realloc(). */
+RETURNS_NONNULL void *xmalloc_huge(size_t size);
+
+#endif
