@@ -1,0 +1,395 @@
+/* Follows waits into their queues and out again, and hands each one's stretches on. */
+#include "analyzer/blame/state.h"
+
+#include "formats/output/units.h"
+
+/*
+ * A hand-off is believed only in a convoy: when the taker leaves at least this many behind it. With
+ * fewer, the lock is mostly free or taken unseen, by the fast path.
+ */
+#define CONVOY_WAITERS 2
+
+/* Beyond this many holds, a wait with many holders is thinned to save memory. */
+#define HOLDS_MAX 500000
+
+struct task_state *blame_task(struct blame *blame, uint32_t thread)
+{
+	uint32_t life = blame_life(blame, thread);
+
+	vec_extend(&blame->task_ids, (size_t)life + 1);
+	if (unlikely(!blame->task_ids.items[life])) {
+		(void)vec_add(&blame->tasks);
+		blame->task_ids.items[life] = blame->tasks.count;
+	}
+	return &blame->tasks.items[blame->task_ids.items[life] - 1];
+}
+
+struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns)
+{
+	struct task_state *task = blame_task(blame, thread);
+
+	if (blame->context) {
+		struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
+
+		history_read_clock(&task->history, &clock, now_ns);
+	}
+	return task;
+}
+
+static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, uint32_t thread,
+			 UNUSED bool preempted)
+{
+	struct blame *blame = context;
+
+	if (!blame->keeps_tasks)
+		return;
+
+	struct task_state *task = blame_task_now(blame, thread, time_ns);
+
+	if (!blame->open)
+		history_clear(&task->history);
+}
+
+/* On RT an rwsem is built otherwise, and what was measured on the usual one does not hold. */
+static bool follows(const struct blame *blame, const struct wait *wait)
+{
+	return blame->followed_types >> wait->type & 1 &&
+	       (!(wait->flags & CONTENTION_RT) || blame->facts.kernel_evidence == HOLDER_RELEASE);
+}
+
+static bool infers(const struct blame *blame, const struct lock_state *lock,
+		   enum holder_evidence evidence)
+{
+	return blame->facts.kernel_evidence == evidence && !lock->is_futex;
+}
+
+static struct lock_state *lock_of(struct blame *blame, uint32_t lock)
+{
+	vec_extend(&blame->locks, (size_t)lock + 1);
+	return &blame->locks.items[lock];
+}
+
+static uint64_t runnable_clock(struct blame *blame, uint32_t thread, uint64_t now_ns)
+{
+	struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
+
+	return clock.ns[THREAD_RUNNABLE] + clock.ns[THREAD_PREEMPTED];
+}
+
+static void join_queue(struct blame *blame, const struct wait *wait)
+{
+	struct lock_state *lock = lock_of(blame, wait->lock);
+	struct queue *queue = blame_queue(blame, wait->lock, wait->holds_cpu);
+	uint32_t *id = &lock->queues[wait->holds_cpu];
+
+	/* A task that asks for the lock again has let go of it. */
+	if (queue && queue->has_turn &&
+	    blame_life(blame, lock->taker) == blame_life(blame, wait->thread))
+		evidence_end_turn(blame, queue, wait->begin_ns);
+	*id = queues_join(&blame->queues, *id ? *id - 1 : NO_ID, wait) + 1;
+	lock->is_futex = wait->type == LOCK_FUTEX;
+	lock->sleeps |= !wait->holds_cpu;
+	blame->open++;
+	if (blame->keeps_tasks && !wait->holds_cpu) {
+		struct task_state *task = blame_task(blame, wait->thread);
+
+		task->sleeping[task->sleeping[0] != 0] = wait->slot + 1;
+	}
+}
+
+static void on_opened(void *context, const struct wait *wait)
+{
+	struct blame *blame = context;
+	bool is_followed = follows(blame, wait);
+
+	if (!is_followed && !blame->context)
+		return;
+	vec_extend(&blame->slots, (size_t)wait->slot + 1);
+	blame->slots.items[wait->slot] = (struct slot_state){ .losses = blame->losses };
+	if (blame->context && !wait->holds_cpu)
+		blame->slots.items[wait->slot].runnable_ns =
+			runnable_clock(blame, wait->thread, wait->begin_ns);
+	if (is_followed)
+		join_queue(blame, wait);
+}
+
+static void add_grip(struct task_state *task, struct grip grip)
+{
+	struct grip *oldest = task->grips;
+
+	for (struct grip *other = task->grips; other < task->grips + GRIPS; other++) {
+		if (other->since_ns && other->lock == grip.lock) {
+			oldest = other;
+			break;
+		}
+		if (other->since_ns < oldest->since_ns)
+			oldest = other;
+	}
+	*oldest = grip;
+}
+
+static ALWAYS_INLINE void set_taker(struct lock_state *lock, struct taker taker)
+{
+	lock->taken_ns = taker.time_ns;
+	lock->taker = taker.thread;
+	lock->taker_stack = taker.stack;
+	lock->taken_shared = taker.shared;
+}
+
+/* `leaving` is 1 if the taker is still counted among the waiters. */
+static void acquire(struct blame *blame, uint32_t id, struct taker taker, uint32_t leaving)
+{
+	struct lock_state *lock = lock_of(blame, id);
+	struct queue *queue = blame_queue(blame, id, SIDE_SLEEPING);
+
+	if (queue && queue->has_turn)
+		evidence_end_turn(blame, queue, taker.time_ns);
+	/* Between a wake-up and the next taker, the lock is free or stolen by we know not whom. */
+	if (queue && (infers(blame, lock, HOLDER_HANDOFF) || infers(blame, lock, HOLDER_WAKEUP))) {
+		queue->since_ns = MAX(queue->since_ns, taker.time_ns);
+		queue->arrival_ns = 0;
+		queue->has_turn = infers(blame, lock, HOLDER_HANDOFF) &&
+				  queue->waiters >= CONVOY_WAITERS + leaving;
+	}
+	if (blame->keeps_tasks)
+		add_grip(blame_task(blame, taker.thread),
+			 (struct grip){ taker.time_ns, id, taker.shared });
+	set_taker(lock, taker);
+}
+
+void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t stack, bool shared,
+		   uint64_t time_ns)
+{
+	acquire(blame, lock, (struct taker){ time_ns, thread, stack, shared }, 0);
+}
+
+static void on_unmatched_end(void *context, uint64_t address, uint32_t thread, int32_t ret,
+			     uint64_t time_ns)
+{
+	struct blame *blame = context;
+	uint32_t lock = waits_find_lock(blame->waits, address, NO_ID);
+
+	if (!ret && lock != NO_ID)
+		blame_acquire(blame, lock, thread, EMPTY_STACK, false, time_ns);
+}
+
+static bool has_ended(const struct wait *wait)
+{
+	return wait->state == WAIT_COMPLETED || wait->state == WAIT_SUSPECT;
+}
+
+/* Drops what lost records put in doubt, a task behind itself, and what is out of order in time. */
+static size_t keep_sound(struct blame *blame, const struct wait *wait, size_t fresh)
+{
+	struct stretches *taken = &blame->queues.places.items[wait->slot].taken;
+	uint32_t life = blame_life(blame, wait->thread);
+	uint64_t left_ns = wait_length_ns(wait);
+	size_t kept = 0, kept_fresh = 0;
+
+	if (blame->slots.items[wait->slot].losses != blame->losses)
+		taken->count = 0;
+	for (size_t i = 0; i < taken->count; i++) {
+		const struct stretch *stretch = &taken->items[i];
+		uint64_t ns = stretch_length_ns(stretch);
+
+		if (!ns || ns > left_ns || stretch->end_ns > wait->end_ns ||
+		    blame_life(blame, stretch->holder.thread) == life)
+			continue;
+		left_ns -= ns;
+		kept_fresh += i >= fresh;
+		taken->items[kept++] = *stretch;
+	}
+	taken->count = kept;
+	return kept_fresh;
+}
+
+/* `last` are the wait's latest stretches. */
+static void remember_wait(struct blame *blame, const struct wait *wait, const struct stretch *last,
+			  size_t count)
+{
+	struct task_state *task = blame_task(blame, wait->thread);
+
+	for (size_t i = 0; i < ARRAY_SIZE(task->sleeping); i++)
+		if (task->sleeping[i] == wait->slot + 1)
+			task->sleeping[i] = 0;
+	if (wait->state != WAIT_COMPLETED)
+		return;
+	/* Without wake-ups, the last release is the latest that the waiter can have been woken. */
+	if (blame->context && !blame->facts.has_wakeups && count && !wait->ret && !wait->holds_cpu)
+		blame->slots.items[wait->slot].runnable_ns += history_asleep_ns(
+			&blame_task_now(blame, wait->thread, wait->end_ns)->history,
+			last[count - 1].end_ns);
+	if (blame->open && wait->outer_lock == NO_ID)
+		history_add_wait(&task->history, wait, last, count);
+}
+
+static void leave_queue(struct blame *blame, const struct wait *wait)
+{
+	struct queue *queue = blame_queue(blame, wait->lock, wait->holds_cpu);
+	uint64_t woken_ns = blame->slots.items[wait->slot].woken_ns;
+
+	/* It was a signal that woke a waiter that then gives up. */
+	if (unlikely(wait->ret) && woken_ns)
+		evidence_withdraw(queue, woken_ns);
+
+	size_t fresh = keep_sound(blame, wait, queues_leave(&blame->queues, wait->slot));
+	const struct stretches *taken = &blame->queues.places.items[wait->slot].taken;
+
+	if (!queue->waiters)
+		blame->locks.items[wait->lock].queues[wait->holds_cpu] = 0;
+	blame->open--;
+	if (blame->keeps_tasks)
+		remember_wait(blame, wait, fresh ? &taken->items[taken->count - fresh] : NULL,
+			      fresh);
+}
+
+static void on_closed(void *context, struct wait *wait)
+{
+	struct blame *blame = context;
+	struct lock_state *lock = lock_of(blame, wait->lock);
+	struct taker taker = { wait->end_ns, wait->thread, wait->stack, wait->mode == MODE_READ };
+	bool is_followed = follows(blame, wait);
+
+	lock->sleeps |= !wait->holds_cpu;
+	if (blame->context && !wait->holds_cpu && has_ended(wait)) {
+		uint64_t *ns = &blame->slots.items[wait->slot].runnable_ns;
+
+		*ns = elapsed(*ns, runnable_clock(blame, wait->thread, wait->end_ns));
+	}
+	if (has_ended(wait) && !wait->ret && !(wait->holds_cpu && lock->sleeps)) {
+		if (is_followed || lock->queues[SIDE_SLEEPING])
+			acquire(blame, wait->lock, taker, is_followed);
+		else
+			set_taker(lock, taker);
+	}
+	if (is_followed)
+		leave_queue(blame, wait);
+}
+
+static void on_counted(void *context, const struct wait *wait)
+{
+	static const struct stretches none;
+	struct blame *blame = context;
+	const struct stretches *stretches = &none;
+	uint64_t runnable_ns = blame->context ? blame->slots.items[wait->slot].runnable_ns : 0;
+
+	if (follows(blame, wait)) {
+		stretches = &blame->queues.places.items[wait->slot].taken;
+		blame->facts.thinned += blame->queues.places.items[wait->slot].thinned;
+		blame->queues.frugal = blame->ledger.holds.count > HOLDS_MAX;
+	}
+	if (wait->state == WAIT_COMPLETED && (stretches != &none || runnable_ns))
+		ledger_add(&blame->ledger, wait, stretches, MIN(runnable_ns, wait_length_ns(wait)));
+	vec_each(listener, &blame->listeners)
+		listener->blamed(listener->context, wait, stretches->items, stretches->count);
+}
+
+static void blame_destroy(void *state)
+{
+	struct blame *blame = state;
+
+	vec_each(task, &blame->tasks)
+		history_fini(&task->history);
+	vec_fini(&blame->tasks);
+	vec_fini(&blame->task_ids);
+	vec_fini(&blame->locks);
+	vec_fini(&blame->slots);
+	vec_fini(&blame->listeners);
+	table_fini(&blame->parties);
+	unlocks_fini(&blame->unlocks);
+	queues_fini(&blame->queues);
+	ledger_fini(&blame->ledger);
+	free(blame);
+}
+
+static int follow_switches(struct blame *blame, struct error *err)
+{
+	if (!context_is_recorded(blame->pass))
+		return 0;
+	blame->context = pass_add(blame->pass, &context_reducer, NULL, err);
+	if (!blame->context)
+		return -1;
+	context_listen(blame->context,
+		       (struct context_listener){ .departure = on_departure, .context = blame });
+	blame->facts.has_switches = true;
+	for (size_t i = SCHED_WAKING; i <= SCHED_WAKEUP; i++)
+		if (perf_meta_event(blame->pass->meta, sched_tracepoint_names[i]))
+			blame->facts.has_wakeups = true;
+	return 0;
+}
+
+static void *blame_create(struct pass *pass, const void *config, struct error *err)
+{
+	struct blame *blame = xcalloc(1, sizeof(*blame));
+
+	blame->pass = blame->unlocks.pass = pass;
+	blame->waits = pass_add(pass, &waits_reducer, config, err);
+	if (!blame->waits || evidence_choose(blame, err) || follow_switches(blame, err)) {
+		blame_destroy(blame);
+		return NULL;
+	}
+	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
+							   .closed = on_closed,
+							   .counted = on_counted,
+							   .unmatched_end = on_unmatched_end,
+							   .context = blame });
+	return blame;
+}
+
+static void note_loss(void *state, UNUSED const struct perf_record *record)
+{
+	struct blame *blame = state;
+
+	blame->losses++;
+}
+
+const struct reducer blame_reducer = {
+	.name = "blame",
+	.events = (const char *const[]){ [BLAME_EVENT_RELEASE] = EVENT_CONTENDED_RELEASE,
+					 [BLAME_EVENT_WAKING] = "sched:sched_waking",
+					 NULL },
+	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, 0 },
+	.create = blame_create,
+	.feed_sample = evidence_feed,
+	.feed_record = note_loss,
+	.destroy = blame_destroy,
+};
+
+void blame_listen(struct blame *blame, struct blame_listener listener)
+{
+	vec_push(&blame->listeners, listener);
+	blame->queues.keeps_times = true;
+}
+
+struct taker blame_last_taker(const struct blame *blame, uint32_t id, bool spinning)
+{
+	const struct lock_state *lock = id < blame->locks.count ? &blame->locks.items[id] : NULL;
+
+	if (!lock || (spinning && lock->sleeps))
+		return (struct taker){ 0 };
+	return (struct taker){ lock->taken_ns, lock->taker, lock->taker_stack, lock->taken_shared };
+}
+
+const struct blame_facts *blame_facts(const struct blame *blame)
+{
+	return &blame->facts;
+}
+
+const struct ledger *blame_ledger(const struct blame *blame)
+{
+	return &blame->ledger;
+}
+
+int blame_annotate(void *state, struct analysis *analysis, UNUSED struct error *err)
+{
+	struct blame *blame = state;
+
+	ledger_export(&blame->ledger, &analysis->profile);
+	if (blame->facts.thinned)
+		notes_add(&blame->pass->warnings,
+			  "%s: %s wait%s had too many holders to list; their long holds are "
+			  "charged, and the rest is unattributed",
+			  blame->pass->meta->name, as_count(blame->facts.thinned).text,
+			  plural(blame->facts.thinned));
+	return 0;
+}

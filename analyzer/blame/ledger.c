@@ -1,0 +1,176 @@
+#include "analyzer/blame/ledger.h"
+
+#include "analyzer/stacks.h"
+
+/* One party's part of the wait that is being added. */
+struct share {
+	const struct stretch *longest;
+	struct held_time time;
+};
+
+void ledger_fini(struct ledger *ledger)
+{
+	vec_each(hold, &ledger->holds)
+		stats_fini(&hold->stats);
+	vec_each(cell, &ledger->cells)
+		stats_fini(&cell->rest);
+	table_fini(&ledger->holds);
+	table_fini(&ledger->chains);
+	vec_fini(&ledger->cells);
+	vec_fini(&ledger->cell_ids);
+	vec_fini(&ledger->share_of_party);
+	vec_fini(&ledger->shares);
+}
+
+uint64_t sum_of_activities(const uint64_t ns[ACTIVITY_COUNT])
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		sum = add_saturating(sum, ns[i]);
+	return sum;
+}
+
+void held_time_add(struct held_time *into, const struct held_time *from)
+{
+	into->shared_ns = add_saturating(into->shared_ns, from->shared_ns);
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		into->activity_ns[i] = add_saturating(into->activity_ns[i], from->activity_ns[i]);
+}
+
+static struct ledger_cell *cell_of(struct ledger *ledger, uint32_t cell)
+{
+	vec_extend(&ledger->cell_ids, (size_t)cell + 1);
+	if (unlikely(!ledger->cell_ids.items[cell])) {
+		vec_add(&ledger->cells)->cell = cell;
+		ledger->cell_ids.items[cell] = ledger->cells.count;
+	}
+	return &ledger->cells.items[ledger->cell_ids.items[cell] - 1];
+}
+
+static void add_to_share(struct ledger *ledger, const struct stretch *stretch)
+{
+	uint64_t ns = stretch_length_ns(stretch);
+
+	vec_extend(&ledger->share_of_party, (size_t)stretch->holder.party + 1);
+
+	uint32_t *id = &ledger->share_of_party.items[stretch->holder.party];
+
+	if (!*id) {
+		vec_add(&ledger->shares)->longest = stretch;
+		*id = ledger->shares.count;
+	}
+
+	struct share *share = &ledger->shares.items[*id - 1];
+
+	if (ns > stretch_length_ns(share->longest))
+		share->longest = stretch;
+	share->time.activity_ns[stretch->activity] += ns;
+	share->time.shared_ns += stretch->holder.shared ? ns : 0;
+}
+
+static void add_to_chain(struct ledger *ledger, uint32_t cell, const struct stretch *stretch)
+{
+	struct ledger_chain_key key = { cell, stretch->holder.party, stretch->root.party,
+					stretch->root_lock };
+	struct ledger_chain *chain = table_get(&ledger->chains, &key);
+	uint64_t *ns = &chain->root_activity_ns[stretch->root_activity];
+
+	chain->holder = stretch->holder;
+	chain->root = stretch->root;
+	chain->links = MAX(chain->links, stretch->links);
+	*ns = add_saturating(*ns, stretch_length_ns(stretch));
+}
+
+static uint64_t in_proportion(uint64_t ns, uint64_t part_ns, uint64_t whole_ns)
+{
+	if (!ns || ns >= whole_ns || part_ns == whole_ns)
+		return MIN(ns, part_ns);
+	return (uint64_t)((double)ns / (double)whole_ns * (double)part_ns);
+}
+
+/* When in a wait its task spun or slept is not kept, so each part gets its share of those. */
+static void add_part(struct wait_stats *stats, const struct wait *wait, uint64_t ns)
+{
+	uint64_t whole_ns = wait_length_ns(wait);
+
+	stats_add_length(stats, ns);
+	stats->failed += wait->ret != 0;
+	stats->spin_ns += in_proportion(wait->spin_ns, ns, whole_ns);
+	stats->on_cpu_ns += in_proportion(wait->on_cpu_ns, ns, whole_ns);
+	stats->off_cpu_ns += in_proportion(wait->off_cpu_ns, ns, whole_ns);
+}
+
+/* A party's whole share goes to one of its stacks, so that the wait counts once in its row. */
+static uint64_t add_to_hold(struct ledger *ledger, const struct wait *wait,
+			    const struct share *share)
+{
+	const struct holder *holder = &share->longest->holder;
+	struct ledger_hold_key key = { wait->cell, holder->thread, holder->stack, holder->party };
+	struct ledger_hold *hold = table_get(&ledger->holds, &key);
+	uint64_t ns = sum_of_activities(share->time.activity_ns);
+
+	hold->evidence = holder->evidence;
+	held_time_add(&hold->time, &share->time);
+	add_part(&hold->stats, wait, ns);
+	ledger->share_of_party.items[holder->party] = 0;
+	return ns;
+}
+
+void ledger_add(struct ledger *ledger, const struct wait *wait, const struct stretches *stretches,
+		uint64_t runnable_ns)
+{
+	struct ledger_cell *cell = cell_of(ledger, wait->cell);
+	uint64_t rest_ns = wait_length_ns(wait);
+
+	ledger->shares.count = 0;
+	vec_each(stretch, stretches) {
+		add_to_share(ledger, stretch);
+		if (stretch->links)
+			add_to_chain(ledger, wait->cell, stretch);
+	}
+	vec_each(share, &ledger->shares)
+		rest_ns -= add_to_hold(ledger, wait, share);
+	if (rest_ns || !stretches->count)
+		add_part(&cell->rest, wait, rest_ns);
+	cell->has_holds |= stretches->count != 0;
+	cell->runnable_ns = add_saturating(cell->runnable_ns, runnable_ns);
+}
+
+/* A party makes one row, which is a reader's if most of its time is. */
+static struct held_time *times_by_party(const struct ledger *ledger)
+{
+	struct held_time *times = xcalloc(ledger->share_of_party.count, sizeof(*times));
+
+	vec_each(hold, &ledger->holds)
+		held_time_add(&times[hold->key.party], &hold->time);
+	return times;
+}
+
+void ledger_export(struct ledger *ledger, struct profile *profile)
+{
+	struct held_time *times = times_by_party(ledger);
+
+	vec_each(hold, &ledger->holds) {
+		const struct held_time *time = &times[hold->key.party];
+		bool shared = time->shared_ns > sum_of_activities(time->activity_ns) / 2;
+
+		profile_add_hold(profile, hold->key.cell,
+				 (struct hold){ .thread = hold->key.thread,
+						.stack = hold->key.stack,
+						.evidence = hold->evidence,
+						.shared = shared,
+						.stats = hold->stats });
+		hold->stats = (struct wait_stats){ 0 };
+	}
+	vec_each(cell, &ledger->cells) {
+		if (!cell->has_holds || !cell->rest.count)
+			continue;
+		profile_add_hold(profile, cell->cell,
+				 (struct hold){ .thread = NO_ID,
+						.stack = EMPTY_STACK,
+						.stats = cell->rest });
+		cell->rest = (struct wait_stats){ 0 };
+	}
+	free(times);
+}

@@ -1,0 +1,62 @@
+/* Adds up stretches by the cell of their wait, so that any filter or grouping applies later. */
+#ifndef ANALYZER_BLAME_LEDGER_H
+#define ANALYZER_BLAME_LEDGER_H
+
+#include "analyzer/blame/stretch.h"
+
+/* Wait time behind one party. */
+struct held_time {
+	uint64_t shared_ns;
+	uint64_t activity_ns[ACTIVITY_COUNT]; /* these add up to all of it */
+};
+
+struct ledger_hold {
+	struct ledger_hold_key {
+		uint32_t cell, thread, stack, party;
+	} key;
+	enum holder_evidence evidence;
+	struct held_time time;
+	struct wait_stats stats; /* until they go to the profile */
+};
+
+/* Wait time behind a holder that was itself waiting. */
+struct ledger_chain {
+	struct ledger_chain_key {
+		uint32_t cell, holder_party, root_party, root_lock;
+	} key;
+	struct holder holder, root;
+	uint32_t links; /* the most */
+	uint64_t root_activity_ns[ACTIVITY_COUNT];
+};
+
+struct ledger_cell {
+	uint32_t cell;
+	bool has_holds;
+	uint64_t runnable_ns;	/* in which the waiter itself lacked only a CPU */
+	struct wait_stats rest; /* of the parts with no known holder */
+};
+
+/* A zeroed one is empty. */
+struct ledger {
+	TABLE(struct ledger_hold) holds;
+	TABLE(struct ledger_chain) chains;
+	VEC(struct ledger_cell) cells;
+
+	/* Private. */
+	VEC(uint32_t) cell_ids, share_of_party; /* plus one */
+	VEC(struct share) shares;
+};
+
+void ledger_fini(struct ledger *ledger);
+
+/* The wait is counted. Give it every wait of a cell or none, for the holds to add up. */
+void ledger_add(struct ledger *ledger, const struct wait *wait, const struct stretches *stretches,
+		uint64_t runnable_ns);
+
+/* Adds the holds to the profile that has the cells. */
+void ledger_export(struct ledger *ledger, struct profile *profile);
+
+uint64_t sum_of_activities(const uint64_t ns[ACTIVITY_COUNT]);
+void held_time_add(struct held_time *into, const struct held_time *from);
+
+#endif
