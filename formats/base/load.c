@@ -1,33 +1,83 @@
 #include "formats/base/load.h"
 
 #include <unistd.h>
+#include <zstd.h>
 
-#include "formats/base/alloc.h"
 #include "formats/base/cursor.h"
+#include "formats/base/huge.h"
 #include "formats/base/input.h"
 #include "formats/base/unpack.h"
 
 #define FIRST_CAPACITY ((size_t)64 << 10)
 
-static int read_all(struct unpacker *unpacker, size_t most, struct loaded_file *file,
-		    struct error *err)
+static int read_all(int fd, size_t most, struct loaded_file *file, struct error *err)
 {
+	struct unpacker *unpacker = unpacker_new(fd);
 	size_t capacity = 0, got;
+	int status = 0;
 
 	/* Room for one byte too many shows that there are too many. */
-	most = MIN(most, SIZE_MAX / 4);
-	while (file->size == capacity && file->size <= most) {
+	while (!status && file->size == capacity && file->size <= most) {
 		capacity = MIN(MAX(2 * capacity, FIRST_CAPACITY), most + 1);
 		file->bytes = xreallocarray(file->bytes, capacity + 1, 1);
-		if (unpacker_read(unpacker, file->bytes + file->size, capacity - file->size, &got,
-				  err))
-			return -1;
+		status = unpacker_read(unpacker, file->bytes + file->size, capacity - file->size,
+				       &got, err);
 		file->size += got;
 		file->bytes[file->size] = 0;
 	}
-	if (file->size > most)
+	unpacker_free(unpacker);
+	if (!status && file->size > most)
 		return error_set(err, "larger than the limit of %zu bytes", most);
-	return 0;
+	return status;
+}
+
+/* A frame that states its size needs no window, and no copy out of one. */
+static bool inflate_at_once(const char *packed, size_t packed_size, size_t most,
+			    struct loaded_file *file)
+{
+	enum {
+		MOST_RATIO = 1000
+	};
+	unsigned long long size = ZSTD_getFrameContentSize(packed, packed_size);
+
+	if (size > most || size / MOST_RATIO > packed_size)
+		return false;
+
+	char *bytes = xmalloc_huge(size + 1);
+
+	if (ZSTD_decompress(bytes, size, packed, packed_size) != size) {
+		free(bytes);
+		return false;
+	}
+	bytes[size] = 0;
+	*file = (struct loaded_file){ bytes, size };
+	return true;
+}
+
+/*
+ * A buffer that grows costs more in page faults than the reading does, so a file of known size
+ * gets one allocation. False leaves any other file, and saying what is wrong, to read_all.
+ */
+static bool load_at_once(int fd, size_t most, struct loaded_file *file)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
+	    (uint64_t)status.st_size > most)
+		return false;
+
+	size_t size = status.st_size;
+	char *bytes = xmalloc_huge(size + 1);
+	bool whole = pread(fd, bytes, size + 1, 0) == (ssize_t)size;
+
+	if (whole && !unpack_recognises(bytes, size)) {
+		bytes[size] = 0;
+		*file = (struct loaded_file){ bytes, size };
+		return true;
+	}
+	whole = whole && inflate_at_once(bytes, size, most, file);
+	free(bytes);
+	return whole;
 }
 
 int load_file(const char *path, size_t most, struct loaded_file *file, struct error *err)
@@ -37,11 +87,10 @@ int load_file(const char *path, size_t most, struct loaded_file *file, struct er
 	*file = (struct loaded_file){ 0 };
 	if (fd < 0)
 		return -1;
+	most = MIN(most, SIZE_MAX / 4);
 
-	struct unpacker *unpacker = unpacker_new(fd);
-	int status = read_all(unpacker, most, file, err);
+	int status = load_at_once(fd, most, file) ? 0 : read_all(fd, most, file, err);
 
-	unpacker_free(unpacker);
 	close(fd);
 	if (!status)
 		return 0;

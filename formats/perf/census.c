@@ -87,6 +87,12 @@ void census_count(struct census *census, const struct capture *capture,
 	else if (record->type == PERF_RECORD_HEADER_BUILD_ID &&
 		 record->file_offset >= capture->prelude_end)
 		keep_build_ids(census, record->bytes, record->size);
+	else if (record->type == PERF_RECORD_HEADER_ATTR &&
+		 record->file_offset >= capture->prelude_end)
+		notes_add(&census->damage,
+			  "offset 0x%" PRIx64
+			  ": an event is described only after samples began, and is left out",
+			  record->file_offset);
 }
 
 void census_add(struct census *sum, const struct census *part, const struct capture *capture,

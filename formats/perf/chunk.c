@@ -8,6 +8,7 @@ static void chunk_free(struct chunk *chunk)
 {
 	vec_fini(&chunk->records);
 	vec_fini(&chunk->runs);
+	vec_fini(&chunk->sequences);
 	free(chunk->bytes);
 	free(chunk);
 }
@@ -45,6 +46,7 @@ struct chunk *chunk_get(struct chunk_pool *pool)
 		.capacity = chunk->capacity,
 		.records = { chunk->records.items, 0, chunk->records.capacity },
 		.runs = { chunk->runs.items, 0, chunk->runs.capacity },
+		.sequences = { chunk->sequences.items, 0, chunk->sequences.capacity },
 	};
 	chunk_reserve(chunk, pool->chunk_size);
 	return chunk;

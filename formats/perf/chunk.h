@@ -13,8 +13,6 @@ struct chunk_run {
 	const struct perf_record *at; /* the oldest that is left */
 	uint32_t left;
 	int32_t step; /* -1 where the file has them newest first */
-
-	uint64_t sequence; /* its place among all runs, which the merge gives it */
 };
 
 struct chunk {
@@ -22,6 +20,11 @@ struct chunk {
 	size_t size, capacity;
 	VEC(struct perf_record) records; /* in file order */
 	VEC(struct chunk_run) runs;
+
+	/* Records of equal time are ordered by a number: their own here, or else counted from this.
+	 */
+	VEC(uint64_t) sequences;
+	uint64_t first_sequence;
 
 	uint64_t first_ns;   /* of its timed records; 0 when there are none */
 	uint64_t settled_ns; /* by the rounds so far, no later record is older than this */
@@ -32,6 +35,15 @@ struct chunk {
 	bool reloaded;	    /* from the shelf */
 	struct chunk *next; /* in whatever list holds it */
 };
+
+static inline uint64_t chunk_run_sequence(const struct chunk_run *run)
+{
+	const struct chunk *chunk = run->chunk;
+	size_t index = run->at - chunk->records.items;
+
+	return chunk->sequences.count ? chunk->sequences.items[index]
+				      : chunk->first_sequence + index;
+}
 
 /* Chunks are used again, which spares page faults and keeps them in cache. Safe from any thread. */
 struct chunk_pool {

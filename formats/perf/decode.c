@@ -155,7 +155,8 @@ static ALWAYS_INLINE size_t decode_usual(const struct event_set *events, const u
 	uint64_t time = load_u64(bytes + layout->sample.time, false);
 	uint32_t cpu = load_u32(bytes + layout->sample.cpu, false);
 
-	if (unlikely(size < id->least_usual_size || time == UINT64_MAX || cpu >= PERF_MAX_CPUS))
+	if (unlikely(size < id->least_usual_size || !time || time == TIME_NEVER ||
+		     cpu >= PERF_MAX_CPUS))
 		return 0;
 	memcpy(&record->pid, bytes + layout->sample.tid, sizeof(record->pid));
 	memcpy(&record->tid, bytes + layout->sample.tid + 4, sizeof(record->tid));
@@ -183,7 +184,8 @@ void decode_usual_samples(const struct event_set *events, struct sample_stretch 
 		if (!size)
 			break;
 		s.record->file_offset = s.file_offset;
-		s.counts[s.record->event]++;
+		if (s.counts)
+			s.counts[s.record->event]++;
 		s.newest_ns = MAX(s.newest_ns, s.record->time_ns);
 		s.file_offset += size & offset_mask;
 		s.bytes += size;

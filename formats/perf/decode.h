@@ -62,7 +62,7 @@ struct sample_stretch {
 	struct perf_record *record, *records_end;
 	uint64_t file_offset; /* of `bytes` */
 	bool inflated;	      /* then all records have that offset */
-	uint64_t *counts;     /* by event */
+	uint64_t *counts;     /* by event; may be NULL */
 	uint64_t newest_ns;
 };
 

@@ -15,6 +15,7 @@ static const struct foreign_kind {
 	{ 0, "PK\3\4", "a zip archive", "unzip" },
 	{ 0, "\4\x22\x4d\x18", "lz4 data", "lz4 -d" },
 	{ 0, "7z\xbc\xaf", "a 7-Zip archive", "7z x" },
+	{ 0, "PLOCKSUM", "a plockan summary, which only report and diff read", NULL },
 	{ 0, "\177ELF", "an ELF file", NULL },
 	{ 0, "\x17\x08\x44tracing", "a trace-cmd recording", NULL },
 	{ 0, "SIMPLEPERF", "a simpleperf report", NULL },
@@ -38,6 +39,7 @@ static bool is_text(const uint8_t *start, size_t size)
 
 int foreign_explain(const char *name, const uint8_t *start, size_t size, struct error *err)
 {
+	const char *file = strchr(name, ' ') ? "FILE" : name; /* as a command can name it */
 	static const char remedy[] = "give the file that `perf record` wrote, usually perf.data";
 	const char *what = is_text(start, size) ? "text" : NULL;
 
@@ -56,7 +58,7 @@ int foreign_explain(const char *name, const uint8_t *start, size_t size, struct 
 			continue;
 		if (kind->command)
 			return error_set(err, "%s; unpack it first with `%s %s`", kind->what,
-					 strstr(name, ".tar.bz2") ? "tar xf" : kind->command, name);
+					 strstr(name, ".tar.bz2") ? "tar xf" : kind->command, file);
 		what = kind->what;
 	}
 	if (what)

@@ -22,15 +22,18 @@ static const uint32_t known_flags[] = {
 	RT | READ, RT | WRITE,	PERCPU | READ, PERCPU | WRITE, MUTEX, MUTEX | SPIN,
 };
 
-/* The number follows the address. contended_release has none, and is 8 bytes shorter. */
+/* The number follows the address. Where two shapes have one size, both are tried. */
 static const struct payload_shape {
 	uint16_t raw_size, address_offset, address_size;
+	uint16_t release_raw_size; /* contended_release has no number */
 } shapes[] = {
-	{ 28, 8, 8 },
-	{ 36, 16, 8 }, /* out-of-tree PREEMPT_RT has one more common field */
-	{ 20, 8, 4 },
+	{ 28, 8, 8, 20 },
+	{ 36, 16, 8, 28 }, /* out-of-tree PREEMPT_RT has one more common field */
+	{ 20, 8, 8, 20 },  /* without the padding that ends the struct */
+	{ 20, 8, 4, 12 },
 };
 
+/* An event, read as having one shape. */
 struct candidate {
 	struct perf_event *event;
 	const struct payload_shape *shape;
@@ -45,12 +48,17 @@ struct address_use {
 	uint64_t candidates; /* a mask of those that named it */
 };
 
+/* An event's first sample decides which candidates it has. They follow one another. */
+struct event_sighting {
+	bool fired;
+	uint8_t first_candidate, candidates;
+};
+
 struct evidence {
 	const struct perf_meta *meta;
 	struct candidate candidates[MOST_CANDIDATES];
 	size_t count;
-	uint8_t *candidate_of; /* by event; from 1 */
-	bool *fired;	       /* by event */
+	struct event_sighting *events;
 	TABLE(struct address_use) uses;
 };
 
@@ -68,21 +76,17 @@ static uint64_t address_in(const struct perf_record *sample, const struct payloa
 	return shape->address_size == 8 ? load_u64(at, swap) : load_u32(at, swap);
 }
 
-static struct candidate *candidate_for(struct evidence *evidence, const struct perf_record *sample)
+static struct event_sighting first_sighting(struct evidence *evidence,
+					    const struct perf_record *sample)
 {
 	struct perf_event *event = evidence->meta->events.items[sample->event];
-	uint8_t *number = &evidence->candidate_of[sample->event];
+	size_t first = evidence->count;
 
-	if (!*number && perf_event_lacks_format(event) && evidence->count < MOST_CANDIDATES) {
-		for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
-			if (sample->raw_size != shapes[i].raw_size)
-				continue;
+	for (size_t i = 0; i < ARRAY_SIZE(shapes) && evidence->count < MOST_CANDIDATES; i++)
+		if (perf_event_lacks_format(event) && sample->raw_size == shapes[i].raw_size)
 			evidence->candidates[evidence->count++] =
 				(struct candidate){ .event = event, .shape = &shapes[i] };
-			*number = evidence->count;
-		}
-	}
-	return *number ? &evidence->candidates[*number - 1] : NULL;
+	return (struct event_sighting){ true, first, evidence->count - first };
 }
 
 static void weigh_number(struct candidate *candidate, uint32_t number)
@@ -93,35 +97,39 @@ static void weigh_number(struct candidate *candidate, uint32_t number)
 	candidate->with_errno += number >= (uint32_t)-MOST_ERRNO;
 }
 
+static void weigh_sample(struct evidence *evidence, size_t index, const struct perf_record *sample)
+{
+	struct candidate *candidate = &evidence->candidates[index];
+	const struct payload_shape *shape = candidate->shape;
+	const uint8_t *payload = sample->bytes + sample->raw_offset;
+	bool swap = evidence->meta->swap;
+
+	candidate->samples++;
+	if (sample->raw_size != shape->raw_size)
+		return;
+
+	struct address_user key = { address_in(sample, shape, swap), sample->tid };
+
+	if (!key.address || key.address % sizeof(uint32_t))
+		return;
+	weigh_number(candidate,
+		     load_u32(payload + shape->address_offset + shape->address_size, swap));
+	table_get(&evidence->uses, &key)->candidates |= UINT64_C(1) << index;
+}
+
 static bool gather(void *context, const struct perf_record *record)
 {
 	struct evidence *evidence = context;
-	bool swap = evidence->meta->swap;
 
 	if (record->type != PERF_RECORD_SAMPLE)
 		return true;
 
-	struct candidate *candidate = candidate_for(evidence, record);
+	struct event_sighting *event = &evidence->events[record->event];
 
-	evidence->fired[record->event] = true;
-	if (!candidate)
-		return true;
-	candidate->samples++;
-
-	const struct payload_shape *shape = candidate->shape;
-
-	if (record->raw_size != shape->raw_size)
-		return true;
-
-	struct address_user key = { address_in(record, shape, swap), record->tid };
-
-	if (!key.address || key.address % sizeof(uint32_t))
-		return true;
-	weigh_number(candidate, load_u32(record->bytes + record->raw_offset +
-						 shape->address_offset + shape->address_size,
-					 swap));
-	table_get(&evidence->uses, &key)->candidates |= UINT64_C(1)
-							<< (candidate - evidence->candidates);
+	if (!event->fired)
+		*event = first_sighting(evidence, record);
+	for (size_t i = 0; i < event->candidates; i++)
+		weigh_sample(evidence, event->first_candidate + i, record);
 	return evidence->uses.count < MOST_USES;
 }
 
@@ -185,7 +193,7 @@ static bool find_pair(const struct evidence *evidence, struct lock_events *found
 
 		struct perf_event *next = next_defined(evidence->meta, begin->event);
 
-		if (next && !evidence->fired[next->index] && !readings++)
+		if (next && !evidence->events[next->index].fired && !readings++)
 			*found = (struct lock_events){ begin->shape, begin->event, next };
 		for (size_t j = 0; j < evidence->count; j++)
 			if (is_pair(evidence, i, j) && !readings++)
@@ -214,7 +222,8 @@ static bool check_release(void *context, const struct perf_record *record)
 	    (!is_release && record->event != check->begin->index))
 		return true;
 	check->samples += is_release;
-	if (record->raw_size != check->shape->raw_size - (is_release ? 8 : 0)) {
+	if (record->raw_size !=
+	    (is_release ? check->shape->release_raw_size : check->shape->raw_size)) {
 		check->misfits += is_release;
 		return true;
 	}
@@ -248,6 +257,13 @@ static int find_release(struct capture *capture, const struct lock_events *event
 	return status;
 }
 
+static const struct trace_field common_fields[] = {
+	{ .name = "common_type", .offset = 0, .size = 2 },
+	{ .name = "common_flags", .offset = 2, .size = 1 },
+	{ .name = "common_preempt_count", .offset = 3, .size = 1 },
+	{ .name = "common_pid", .offset = 4, .size = 4, .is_signed = true },
+};
+
 /* A capture may have kept its event names. Those count for more than any inference. */
 static void give_format(struct capture *capture, struct perf_event *event, const char *name,
 			const struct payload_shape *shape, const char *number_name)
@@ -261,17 +277,8 @@ static void give_format(struct capture *capture, struct perf_event *event, const
 				       .size = shape->address_size,
 				       .is_pointer = true };
 
-	tracing_add_field(capture, format,
-			  (struct trace_field){ .name = "common_type", .size = 2 });
-	tracing_add_field(capture, format,
-			  (struct trace_field){ .name = "common_flags", .offset = 2, .size = 1 });
-	tracing_add_field(
-		capture, format,
-		(struct trace_field){ .name = "common_preempt_count", .offset = 3, .size = 1 });
-	tracing_add_field(
-		capture, format,
-		(struct trace_field){
-			.name = "common_pid", .offset = 4, .size = 4, .is_signed = true });
+	for (size_t i = 0; i < ARRAY_SIZE(common_fields); i++)
+		tracing_add_field(capture, format, common_fields[i]);
 	tracing_add_field(capture, format, address);
 	if (number_name)
 		tracing_add_field(capture, format,
@@ -285,17 +292,16 @@ static void give_format(struct capture *capture, struct perf_event *event, const
 
 int infer_lock_formats(struct capture *capture, struct error *err)
 {
-	size_t events = capture->meta.events.count;
-	struct evidence evidence = { .meta = &capture->meta,
-				     .candidate_of = xcalloc(events, 1),
-				     .fired = xcalloc(events, sizeof(bool)) };
+	struct evidence evidence = {
+		.meta = &capture->meta,
+		.events = xcalloc(capture->meta.events.count, sizeof(*evidence.events)),
+	};
 	struct lock_events found;
 	struct perf_event *release;
 	int status = survey(capture, gather, &evidence, err);
 	bool sure = !status && find_pair(&evidence, &found);
 
-	free(evidence.candidate_of);
-	free(evidence.fired);
+	free(evidence.events);
 	table_fini(&evidence.uses);
 	if (!sure)
 		return status;

@@ -32,14 +32,13 @@ void merge_fini(struct merge *merge)
 	tournament_fini(&merge->active);
 }
 
-void merge_add(struct merge *merge, struct chunk *chunk, uint64_t sequence, bool untimed_only)
+void merge_add(struct merge *merge, struct chunk *chunk, bool untimed_only)
 {
 	vec_each(run, &chunk->runs) {
 		if (untimed_only && run->at->time_ns)
 			continue;
-		run->sequence = sequence + (run->at - chunk->records.items);
 		heap_push(&merge->waiting,
-			  (struct heap_item){ run->at->time_ns, run->sequence, run });
+			  (struct heap_item){ run->at->time_ns, chunk_run_sequence(run), run });
 		chunk->runs_left++;
 	}
 	if (!chunk->runs_left)
@@ -52,7 +51,7 @@ struct heap_item merge_peek(const struct merge *merge)
 	struct heap_item next = { .time_ns = winner.time_ns };
 
 	if (merge->active.count)
-		next.sequence = merge->active.runs[winner.leaf].sequence;
+		next.sequence = chunk_run_sequence(&merge->active.runs[winner.leaf]);
 	if (merge->waiting.count && heap_item_before(merge->waiting.items, &next))
 		return merge->waiting.items[0];
 	return next;

@@ -15,11 +15,8 @@ struct merge {
 /* Moves the chunks that are still held to `spent`. */
 void merge_fini(struct merge *merge);
 
-/*
- * Takes over a chunk, whose records are numbered from `sequence` on. With `untimed_only`, its
- * other records are left out.
- */
-void merge_add(struct merge *merge, struct chunk *chunk, uint64_t sequence, bool untimed_only);
+/* Takes over a chunk. With `untimed_only`, its other records are left out. */
+void merge_add(struct merge *merge, struct chunk *chunk, bool untimed_only);
 
 /* The next record's place in the order. Its time is TIME_NEVER if there is none. */
 struct heap_item merge_peek(const struct merge *merge);

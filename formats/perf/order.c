@@ -124,10 +124,10 @@ static void count_late(struct order *order, const struct chunk *chunk)
 		order->late_records += record->time_ns && record->time_ns < order->newest_out_ns;
 }
 
-static int shelve(struct order *order, const struct chunk *chunk, size_t part, uint64_t sequence,
-		  struct error *err)
+static int shelve(struct order *order, const struct chunk *chunk, size_t part, struct error *err)
 {
 	struct source *file = order->capture->parts.items[part].source;
+	uint64_t sequence = chunk->first_sequence;
 
 	if (chunk->inflated || !source_can_seek(file))
 		file = NULL;
@@ -177,8 +177,9 @@ static int read_more(struct order *order, struct error *err)
 
 		bool too_much = order->fresh_bytes > order->memory;
 
-		merge_add(&order->merge, chunk, file.sequence, too_much);
-		status = too_much ? shelve(order, chunk, part, file.sequence, err) : 0;
+		chunk->first_sequence = file.sequence;
+		merge_add(&order->merge, chunk, too_much);
+		status = too_much ? shelve(order, chunk, part, err) : 0;
 		file.time_ns = MAX(file.time_ns, settled_by(order, part, chunk));
 		file.sequence += chunk->records.count;
 		heap_push(&order->parts, file);
@@ -206,14 +207,13 @@ static int reshelve(struct order *order, struct error *err)
 static int reload_more(struct order *order, struct error *err)
 {
 	struct chunk *chunk;
-	uint64_t sequence;
 
 	if (order->reloaded_bytes > MAX(order->memory, LEAST_RELOADED))
 		return reshelve(order, err);
-	if (shelf_take(&order->shelf, &chunk, &sequence, err))
+	if (shelf_take(&order->shelf, &chunk, err))
 		return -1;
 	order->reloaded_bytes += chunk_footprint(chunk);
-	merge_add(&order->merge, chunk, sequence, false);
+	merge_add(&order->merge, chunk, false);
 	return 0;
 }
 

@@ -2,12 +2,16 @@
 
 #include "formats/perf/decode.h"
 
-/* In the temporary file each record follows its file_offset. */
-#define TAG_SIZE sizeof(uint64_t)
+/* In the temporary file each record follows one of these. */
+struct tag {
+	uint64_t file_offset, sequence;
+};
+
+#define TAG_SIZE sizeof(struct tag)
 
 struct piece {
 	struct source *file; /* NULL for the temporary file */
-	uint64_t offset;
+	uint64_t offset, first_sequence;
 	uint32_t size, records;
 };
 
@@ -71,12 +75,13 @@ static bool continues(const struct shelf *shelf, const struct piece *piece,
 	       start + record->size <= shelf->pool.chunk_size;
 }
 
-static void stage(struct shelf *shelf, const struct perf_record *record)
+static void stage(struct shelf *shelf, const struct perf_record *record, uint64_t sequence)
 {
+	struct tag tag = { record->file_offset, sequence };
 	size_t at = shelf->staged.count;
 
 	vec_reserve(&shelf->staged, at + TAG_SIZE + record->size);
-	memcpy(shelf->staged.items + at, &record->file_offset, TAG_SIZE);
+	memcpy(shelf->staged.items + at, &tag, TAG_SIZE);
 	memcpy(shelf->staged.items + at + TAG_SIZE, record->bytes, record->size);
 	shelf->staged.count += TAG_SIZE + record->size;
 }
@@ -90,37 +95,72 @@ int shelf_put(struct shelf *shelf, const struct perf_record *record, uint64_t se
 		if (shelf_close(shelf, err))
 			return -1;
 		piece = xmalloc(sizeof(*piece));
-		*piece = (struct piece){ .file = file, .offset = record->file_offset };
-		shelf->open_piece = (struct heap_item){ record->time_ns, sequence, piece };
+		*piece = (struct piece){ .file = file,
+					 .offset = record->file_offset,
+					 .first_sequence = sequence };
+		shelf->open_piece = (struct heap_item){ TIME_NEVER, 0, piece };
 	}
 	if (!file)
-		stage(shelf, record);
+		stage(shelf, record, sequence);
 	piece->size =
 		file ? record->file_offset + record->size - piece->offset : shelf->staged.count;
 	piece->records++;
-	shelf->open_piece.time_ns = MIN(shelf->open_piece.time_ns, record->time_ns);
+	if (record->time_ns < shelf->open_piece.time_ns)
+		shelf->open_piece = (struct heap_item){ record->time_ns, sequence, piece };
 	return 0;
 }
 
-static void decode_piece(const struct capture *capture, const struct piece *piece,
-			 struct chunk *chunk)
+/* Returns the record's size, or 0 if there is none. What is not timed was not shelved. */
+static size_t decode_one(const struct capture *capture, struct chunk *chunk, size_t at,
+			 uint64_t file_offset)
 {
-	size_t tag_size = piece->file ? 0 : TAG_SIZE;
+	if (at + PERF_RECORD_HEADER_SIZE > chunk->size)
+		return 0;
 
-	vec_reserve(&chunk->records, piece->records);
-	for (size_t at = tag_size; chunk->records.count < piece->records &&
-				   at + PERF_RECORD_HEADER_SIZE <= chunk->size;) {
-		const uint8_t *bytes = chunk->bytes + at;
-		struct record_header header = record_header_at(bytes, capture->meta.swap);
-		struct perf_record *record = &chunk->records.items[chunk->records.count];
+	struct record_header header = record_header_at(chunk->bytes + at, capture->meta.swap);
+	struct perf_record *record = &chunk->records.items[chunk->records.count];
 
-		if (!record_header_is_plausible(header) || header.size > chunk->size - at)
-			return;
-		record_start(record, bytes, header,
-			     piece->file ? piece->offset + at : load_u64(bytes - TAG_SIZE, false));
-		chunk->records.count +=
-			decode_record(&capture->meta, &capture->events, record) && record->time_ns;
-		at += header.size + tag_size;
+	if (!record_header_is_plausible(header) || header.size > chunk->size - at)
+		return 0;
+	record_start(record, chunk->bytes + at, header, file_offset);
+	chunk->records.count +=
+		decode_record(&capture->meta, &capture->events, record) && record->time_ns;
+	return header.size;
+}
+
+static void decode_tagged(const struct capture *capture, const struct piece *piece,
+			  struct chunk *chunk)
+{
+	struct tag tag;
+
+	for (size_t at = 0, size = 1;
+	     size && chunk->records.count < piece->records && at + TAG_SIZE <= chunk->size;
+	     at += TAG_SIZE + size) {
+		memcpy(&tag, chunk->bytes + at, TAG_SIZE);
+		vec_push(&chunk->sequences, tag.sequence);
+		size = decode_one(capture, chunk, at + TAG_SIZE, tag.file_offset);
+	}
+}
+
+static void decode_in_place(const struct capture *capture, const struct piece *piece,
+			    struct chunk *chunk)
+{
+	struct sample_stretch stretch = {
+		.bytes_end = chunk->bytes + chunk->size,
+		.records_end = chunk->records.items + piece->records,
+	};
+
+	for (size_t at = 0, size = 1; size && chunk->records.count < piece->records; at += size) {
+		stretch.bytes = chunk->bytes + at;
+		stretch.record = chunk->records.items + chunk->records.count;
+		stretch.file_offset = piece->offset + at;
+		if (!capture->meta.swap)
+			decode_usual_samples(&capture->events, &stretch);
+		at = stretch.bytes - chunk->bytes;
+		chunk->records.count = stretch.record - chunk->records.items;
+		size = stretch.record < stretch.records_end
+			       ? decode_one(capture, chunk, at, stretch.file_offset)
+			       : 0;
 	}
 }
 
@@ -133,7 +173,8 @@ static int reload(struct shelf *shelf, const struct piece *piece, struct chunk *
 		return -1;
 	if (!piece->file)
 		vec_push(&shelf->free_slots, piece->offset);
-	decode_piece(shelf->capture, piece, chunk);
+	vec_reserve(&chunk->records, piece->records);
+	(piece->file ? decode_in_place : decode_tagged)(shelf->capture, piece, chunk);
 	if (chunk->records.count != piece->records)
 		return error_set(err,
 				 "offset 0x%" PRIx64 ": the file changed while it was being read; "
@@ -144,13 +185,13 @@ static int reload(struct shelf *shelf, const struct piece *piece, struct chunk *
 	return 0;
 }
 
-int shelf_take(struct shelf *shelf, struct chunk **chunk, uint64_t *sequence, struct error *err)
+int shelf_take(struct shelf *shelf, struct chunk **chunk, struct error *err)
 {
 	struct heap_item item = heap_pop(&shelf->pieces);
 	struct piece *piece = item.value;
 
 	*chunk = chunk_get(&shelf->pool);
-	*sequence = item.sequence;
+	(*chunk)->first_sequence = piece->first_sequence;
 	shelf->bytes -= piece->size;
 
 	int status = reload(shelf, piece, *chunk, err);

@@ -32,6 +32,6 @@ int shelf_put(struct shelf *shelf, const struct perf_record *record, uint64_t se
 int shelf_close(struct shelf *shelf, struct error *err);
 
 /* Takes the piece with the oldest record, as a chunk that goes back to the shelf's pool. */
-int shelf_take(struct shelf *shelf, struct chunk **chunk, uint64_t *sequence, struct error *err);
+int shelf_take(struct shelf *shelf, struct chunk **chunk, struct error *err);
 
 #endif

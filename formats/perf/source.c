@@ -69,8 +69,12 @@ struct source *source_open(const char *path, struct error *err)
 	struct source *source = source_new(is_stdin ? "standard input" : path, fd, 0);
 
 	source->owns_fd = !is_stdin;
-	if (!find_extent(source))
-		become_stream(source, unpacker_new(fd));
+	if (find_extent(source))
+		return source;
+
+	/* A wider pipe lets its writer run further ahead. It does no harm where this fails. */
+	(void)fcntl(fd, F_SETPIPE_SZ, (int)MIB);
+	become_stream(source, unpacker_new(fd));
 	return source;
 }
 

@@ -44,8 +44,8 @@ static ALWAYS_INLINE struct contender tournament_replay(const struct tournament 
 
 		nodes[at] = best;
 		if (unlikely(rival.time_ns == best.time_ns) && best.time_ns != TIME_NEVER)
-			beaten = tournament->runs[rival.leaf].sequence <
-				 tournament->runs[best.leaf].sequence;
+			beaten = chunk_run_sequence(&tournament->runs[rival.leaf]) <
+				 chunk_run_sequence(&tournament->runs[best.leaf]);
 
 		/* Written as a choice, this would be compiled as a branch. */
 		best.leaf ^= (best.leaf ^ rival.leaf) & -beaten;

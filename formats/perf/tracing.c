@@ -129,7 +129,8 @@ static void take_format(struct tracing_parser *parser, const char *system, struc
 	struct wanted_format *wanted = label ? table_find(&parser->wanted, &id) : NULL;
 
 	if (wanted && !wanted->format) {
-		wanted->format = parse_text(parser, system, text, id);
+		if (bytes.left <= LIMIT_FORMAT_SIZE)
+			wanted->format = parse_text(parser, system, text, id);
 		if (!wanted->format)
 			capture_warn(parser->capture,
 				     "offset 0x%" PRIx64 ": the format of tracepoint %" PRIu64

@@ -22,7 +22,8 @@ struct walk {
 	bool ended;
 	struct inflater inflater;
 	struct census census;
-	uint64_t newest_ns, newest_by_last_round_ns, settled_ns;
+	uint64_t newest_ns, last_round_newest_ns; /* in this round so far, and in the one before */
+	uint64_t settled_ns;
 };
 
 struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool)
@@ -58,20 +59,40 @@ const struct census *walk_census(const struct walk *walk)
 	return &walk->census;
 }
 
+static void stop_at_cut(struct walk *walk, uint64_t offset, const char *what)
+{
+	notes_add(&walk->census.damage, "offset 0x%" PRIx64 ": %s is not whole%s", offset, what,
+		  walk->capture->unfinished ? "" : " (was the capture cut short?)");
+	walk->ended = true;
+}
+
 static void stop(struct walk *walk, uint64_t offset, const char *cause)
 {
-	notes_add(&walk->census.damage, "offset 0x%" PRIx64 ": %s", offset, cause);
+	uint64_t end = MIN(walk->window.end, walk->window.source->size);
+
+	if (end == SIZE_UNKNOWN)
+		notes_add(&walk->census.damage, "offset 0x%" PRIx64 ": %s; the rest is left unread",
+			  offset, cause);
+	else
+		notes_add(&walk->census.damage,
+			  "offset 0x%" PRIx64 ": %s; the last %" PRIu64 " bytes are left unread",
+			  offset, cause, elapsed(offset, end));
 	walk->ended = true;
 }
 
 /*
  * A round only says that every ring was visited. So what comes after it is no older than the
- * newest record before the round before.
+ * newest record of the round before. This round must reach that time too, or one damaged stamp far
+ * in the future would settle all the rest of the capture.
  */
 static void finish_round(struct walk *walk)
 {
-	walk->settled_ns = walk->newest_by_last_round_ns;
-	walk->newest_by_last_round_ns = walk->newest_ns;
+	if (!walk->newest_ns)
+		return;
+	walk->settled_ns = MIN(walk->last_round_newest_ns, walk->newest_ns);
+	walk->last_round_newest_ns = walk->newest_ns;
+	walk->census.last_ns = MAX(walk->census.last_ns, walk->newest_ns);
+	walk->newest_ns = 0;
 }
 
 static void take_record(struct walk *walk, struct chunk *chunk, const uint8_t *bytes,
@@ -154,13 +175,12 @@ static void finish(struct walk *walk, struct cursor rest)
 
 	walk->ended = true;
 	if (whole_header && !record_header_is_plausible(record_header_at(rest.at, rest.swap)))
-		stop(walk, walk->offset,
-		     "what stands here is not a record, and nothing after it can be read");
+		stop(walk, walk->offset, "what stands here is not a record");
 	else if (rest.left || (known_end && walk->offset != walk->window.end))
-		stop(walk, walk->offset,
-		     "the last record is not whole (was the capture cut short?)");
+		stop_at_cut(walk, walk->offset, "the last record");
 	else if (walk->inflater.partial.count)
-		stop(walk, walk->inflater.input_offset, "the compressed data ends inside a record");
+		stop_at_cut(walk, walk->inflater.input_offset,
+			    "the last of the compressed records");
 	if (source->stream_damage)
 		notes_add(&walk->census.damage, "%s", source->stream_damage);
 }
@@ -178,8 +198,7 @@ static void start_inflating(struct walk *walk, struct record_header header, stru
 	if (cursor_skip(&record, PERF_RECORD_HEADER_SIZE, &ignored) ||
 	    (header.type == PERF_RECORD_COMPRESSED2 && cursor_u64(&record, &size, &ignored)) ||
 	    size > record.left) {
-		stop(walk, walk->offset,
-		     "the compressed data overruns its record, and nothing after it can be read");
+		stop(walk, walk->offset, "the compressed data overruns its record");
 		return;
 	}
 	if (!inflater->zstd) {
@@ -221,8 +240,7 @@ static void keep_partial(struct walk *walk, struct chunk *chunk, size_t at)
 
 	if (!record_header_is_plausible(header) || header.size <= left || header.size > UINT16_MAX)
 		stop(walk, inflater->input_offset,
-		     "the compressed data holds something that is not a record, and nothing after "
-		     "it can be read");
+		     "the compressed data holds something that is not a record");
 }
 
 /* This and take_one_record return 1 if the chunk has room for more, 0 if it has not, or -1. */
@@ -245,8 +263,7 @@ static int inflate_some(struct walk *walk, struct chunk *chunk, struct error *er
 			err, "offset 0x%" PRIx64 ": the zstd window is above the limit of %d MiB",
 			inflater->input_offset, 1 << (UNPACK_WINDOW_LOG - 20));
 	if (ZSTD_isError(result)) {
-		stop(walk, inflater->input_offset,
-		     "the compressed data is damaged, and nothing after it can be read");
+		stop(walk, inflater->input_offset, "the compressed data is damaged");
 		return 0;
 	}
 	inflater->has_more =
@@ -265,8 +282,7 @@ static int skip_payload(struct walk *walk, uint64_t record_offset, uint64_t size
 	if (window_view(&walk->window, walk->offset - 1, 1, &last, err))
 		return -1;
 	if (!last.left)
-		stop(walk, record_offset,
-		     "the data that follows this record is not whole (was the capture cut short?)");
+		stop_at_cut(walk, record_offset, "the data that follows this record");
 	return 0;
 }
 
@@ -351,7 +367,7 @@ int walk_next(struct walk *walk, struct chunk **chunk, struct error *err)
 	walk->census.first_ns = earliest_time(walk->census.first_ns, filled->first_ns);
 	filled->settled_ns = walk->settled_ns;
 	filled->end_offset = walk->offset;
-	walk->census.last_ns = walk->newest_ns;
+	walk->census.last_ns = MAX(walk->census.last_ns, walk->newest_ns);
 	*chunk = filled;
 	return 1;
 }

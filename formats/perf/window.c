@@ -5,6 +5,7 @@
 void window_init(struct window *window, struct source *source, uint64_t end, bool swap)
 {
 	*window = (struct window){ .source = source, .end = end, .swap = swap };
+	vec_reserve(&window->bytes, 0);
 }
 
 void window_fini(struct window *window)
