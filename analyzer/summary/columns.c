@@ -67,6 +67,7 @@ static const struct stored_column totals_columns[] = {
 	NUMBER(7, activity[ACTIVITY_MIGRATIONS]),
 	NUMBER(8, activity[ACTIVITY_TRACE_PACKETS]),
 	NUMBER(9, activity[ACTIVITY_UNMATCHED_PACKETS]),
+	NUMBER(10, activity[ACTIVITY_CONFLICTS]),
 	{ 0 },
 };
 #undef ITEM
@@ -115,6 +116,7 @@ static const struct stored_column lock_columns[] = {
 	FACT(8, STRING, role),
 	FACT(9, STRING, call_member),
 	FACT(10, SIGNED, owner_pid),
+	COLUMN(11, NUMBER, facts.is_dynamic, .limit = 1, .optional = true),
 	{ 0 },
 };
 #undef ITEM

@@ -18,11 +18,12 @@ enum activity {
 	ACTIVITY_MIGRATIONS,
 	ACTIVITY_TRACE_PACKETS,
 	ACTIVITY_UNMATCHED_PACKETS,
+	ACTIVITY_CONFLICTS, /* threads in the trace that the switch records contradict */
 	ACTIVITY_KINDS,
 };
 
 struct recording_totals {
-	uint64_t span_ns; /* its duration, or the part of it within --time */
+	uint64_t span_ns; /* its duration, or from the start of --time to its stop */
 	uint64_t activity[ACTIVITY_KINDS];
 	bool has_waits, has_context, has_trace; /* it was recorded with the events for each */
 };

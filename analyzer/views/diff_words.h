@@ -5,6 +5,9 @@
 #include "analyzer/diff/comparison.h"
 #include "formats/output/units.h"
 
+/* To the nearest whole number that fits. */
+uint64_t round_mean(double mean);
+
 /* A mean, which need not be whole: 12.3 ms, 0.25 ns; and 1,234 or 0.034. */
 struct figure as_mean_duration(double ns);
 struct figure as_mean_count(double count);
@@ -29,5 +32,8 @@ char *result_sentence(const struct comparison *comparison);
 
 /* The callers that account for most of a row's change; empty if that says nothing new. */
 char *callers_sentence(const struct comparison *comparison, const struct compared_row *row);
+
+/* Its functions, innermost first. */
+char *stack_sentence(const struct profile *profile, const struct stack *stack, const char *between);
 
 #endif

@@ -1,0 +1,10 @@
+/* Finds what makes the two sides of a comparison hard to compare. */
+#ifndef ANALYZER_DIFF_CAUTIONS_H
+#define ANALYZER_DIFF_CAUTIONS_H
+
+#include "analyzer/diff/comparison.h"
+
+/* Adds to the warnings of a comparison that is otherwise complete. */
+void comparison_add_cautions(struct comparison *comparison);
+
+#endif

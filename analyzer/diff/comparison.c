@@ -1,0 +1,358 @@
+#include "analyzer/diff/comparison.h"
+
+#include <math.h>
+
+#include "analyzer/diff/cautions.h"
+#include "analyzer/diff/level.h"
+#include "formats/output/out.h"
+
+/* The recordings in which a row could have waited: all of them, or those of its host. */
+struct cohort {
+	const char *key;
+	size_t runs[SIDES];
+	double wait_ns[SIDES]; /* the sum of its runs', on the basis */
+};
+
+struct run {
+	enum side side;
+	uint32_t cohort;
+	double divisor; /* to the basis */
+	double weight;	/* of one of its waits in its side's mean */
+};
+
+struct comparer {
+	struct comparison *comparison;
+	const struct summary *summary;
+	VEC(struct run) runs; /* numbered like the recordings */
+	TABLE(struct cohort) cohorts;
+	VEC(struct observation) seen[SIDES]; /* of the present row */
+};
+
+const char *basis_name(enum basis basis)
+{
+	static const char *const names[] = { "second", "total", "work" };
+
+	return names[basis];
+}
+
+const char *basis_phrase(enum basis basis)
+{
+	static const char *const phrases[] = { "per second of recording", "per recording",
+					       "per unit of work" };
+
+	return phrases[basis];
+}
+
+const char *presence_name(enum presence presence)
+{
+	static const char *const names[] = { NULL, "new", "vanished" };
+
+	return names[presence];
+}
+
+static double divisor_of(const struct comparer *comparer, size_t recording)
+{
+	const struct comparison_options *options = &comparer->comparison->options;
+
+	if (options->basis == BASIS_SECOND)
+		return (double)MAX(comparer->summary->totals.items[recording].span_ns, 1) /
+		       NS_PER_S;
+	return options->basis == BASIS_WORK ? options->work[recording] : 1;
+}
+
+static void find_runs(struct comparer *comparer, size_t before)
+{
+	struct comparison *comparison = comparer->comparison;
+	bool by_host = grouping_has(&comparison->options.grouping, BY_HOST);
+
+	for (size_t i = 0; i < comparison->profile->recordings.count; i++) {
+		const char *host = by_host ? comparison->profile->recordings.items[i].host : NULL;
+		struct run run = { .side = i < before ? BEFORE : AFTER,
+				   .cohort = table_id(&comparer->cohorts, &host),
+				   .divisor = divisor_of(comparer, i) };
+
+		comparer->cohorts.items[run.cohort].runs[run.side]++;
+		vec_push(&comparer->runs, run);
+	}
+	vec_each(run, &comparer->runs)
+		run->weight = 1 / (run->divisor *
+				   (double)comparer->cohorts.items[run->cohort].runs[run->side]);
+	comparison->method = METHOD_RUNS;
+	vec_each(cohort, &comparer->cohorts)
+		if (method_for(cohort->runs[BEFORE], cohort->runs[AFTER]) == METHOD_BLOCKS)
+			comparison->method = METHOD_BLOCKS;
+	comparison->thresholds =
+		thresholds_for(&comparison->options.thresholds, comparison->method);
+}
+
+static const struct run *run_of(const struct comparer *comparer, const struct cell *cell)
+{
+	return &comparer->runs.items[recording_of_cell(&comparer->summary->profile, cell)];
+}
+
+static void total_side(const struct comparer *comparer, struct side_totals *side)
+{
+	uint64_t span_ns = 0;
+
+	for (size_t i = side->first; i < side->first + side->count; i++) {
+		const struct recording_totals *totals = &comparer->summary->totals.items[i];
+		double divisor = comparer->runs.items[i].divisor * (double)side->count;
+
+		span_ns = add_saturating(span_ns, totals->span_ns);
+		for (enum activity kind = 0; kind < ACTIVITY_KINDS; kind++)
+			side->activity[kind] += recording_has_activity(totals, kind)
+							? (double)totals->activity[kind] / divisor
+							: NAN;
+	}
+	side->recordings = comparer->summary->profile.recordings.items + side->first;
+	side->span_ns = span_ns / side->count;
+}
+
+static void total_waits(struct comparer *comparer)
+{
+	vec_each(cell, &comparer->summary->profile.cells) {
+		const struct run *run = run_of(comparer, cell);
+		struct side_totals *side = &comparer->comparison->sides[run->side];
+		double ns = (double)cell->stats.total_ns;
+
+		if (!cell_counts(cell))
+			continue;
+		side->contended = add_saturating(side->contended, cell->stats.count);
+		side->wait_total_ns = add_saturating(side->wait_total_ns, cell->stats.total_ns);
+		side->wait_ns += ns / run->divisor / (double)side->count;
+		comparer->cohorts.items[run->cohort].wait_ns[run->side] += ns * run->weight;
+	}
+}
+
+static const struct cell *cell_at(const struct rows *rows, uint32_t member)
+{
+	return &rows->profile->cells.items[rows->members.items[member].cell];
+}
+
+/*
+ * Takes in the members of a row that are of one recording, which follow each other, and returns
+ * the next.
+ */
+static uint32_t observe_run(struct comparer *comparer, uint32_t member, struct compared_row *row,
+			    struct wait_stats stats[SIDES])
+{
+	const struct rows *rows = &comparer->comparison->joined;
+	const struct run *run = run_of(comparer, cell_at(rows, member));
+	struct side_figures *figures = &row->sides[run->side];
+	uint64_t earlier = stats[run->side].count;
+	double slice_ns[SLICES] = { 0 };
+
+	for (; member != NO_ID && run_of(comparer, cell_at(rows, member)) == run;
+	     member = rows->members.items[member].next) {
+		summary_add_slices(comparer->summary, rows->members.items[member].cell, slice_ns);
+		stats_merge(&stats[run->side], &cell_at(rows, member)->stats);
+	}
+	figures->waits += (double)(stats[run->side].count - earlier) * run->weight;
+	for (size_t i = 0; i < SLICES; i++)
+		figures->slice_ns[i] += slice_ns[i] * run->weight;
+	vec_push(&comparer->seen[run->side], observe(slice_ns, run->divisor));
+	return member;
+}
+
+static void measure_row(struct comparer *comparer, struct compared_row *row)
+{
+	struct comparison *comparison = comparer->comparison;
+	const struct run *any_run = run_of(comparer, row_cell(&comparison->joined, row->row));
+	const struct cohort *cohort = &comparer->cohorts.items[any_run->cohort];
+	struct wait_stats stats[SIDES] = { 0 };
+	struct sample samples[SIDES];
+
+	comparer->seen[BEFORE].count = comparer->seen[AFTER].count = 0;
+	for (uint32_t member = row->row->first_member; member != NO_ID;)
+		member = observe_run(comparer, member, row, stats);
+	for (enum side side = BEFORE; side < SIDES; side++)
+		samples[side] = (struct sample){ comparer->seen[side].items,
+						 comparer->seen[side].count, cohort->runs[side] };
+	row->judgement = judge_row(samples, fmax(cohort->wait_ns[BEFORE], cohort->wait_ns[AFTER]),
+				   &comparison->options.thresholds);
+	row->presence = !stats[BEFORE].count  ? PRESENT_NEW
+			: !stats[AFTER].count ? PRESENT_VANISHED
+					      : PRESENT_IN_BOTH;
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		struct side_figures *figures = &row->sides[side];
+
+		figures->wait_ns = row->judgement.mean[side];
+		figures->wait_total_ns = stats[side].total_ns;
+		figures->contended = stats[side].count;
+		figures->p99_ns = stats_percentile_ns(&stats[side], 99);
+		figures->max_ns = stats[side].max_ns;
+		stats_fini(&stats[side]);
+	}
+}
+
+static void split_wait(const struct comparer *comparer, const struct rows *rows,
+		       const struct row *row, double wait_ns[SIDES])
+{
+	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
+		const struct run *run = run_of(comparer, cell_at(rows, i));
+
+		wait_ns[run->side] += (double)cell_at(rows, i)->stats.total_ns * run->weight;
+	}
+}
+
+static int by_caller_name(const struct caller_change *x, const struct caller_change *y)
+{
+	return strcmp(x->caller ? x->caller : "", y->caller ? y->caller : "");
+}
+
+static int by_growth(const struct caller_change *x, const struct caller_change *y)
+{
+	return COMPARE(x->wait_ns[AFTER] - x->wait_ns[BEFORE],
+		       y->wait_ns[AFTER] - y->wait_ns[BEFORE]);
+}
+
+static int most_grown_first(const void *a, const void *b)
+{
+	return by_growth(b, a) ? by_growth(b, a) : by_caller_name(a, b);
+}
+
+static int most_shrunk_first(const void *a, const void *b)
+{
+	return by_growth(a, b) ? by_growth(a, b) : by_caller_name(a, b);
+}
+
+static void find_callers(const struct comparer *comparer, struct compared_row *row)
+{
+	struct rows parts;
+
+	rows_divide(&parts, &comparer->comparison->joined, row->row, GROUP_BY(BY_CALLER));
+	vec_each(part, &parts.all) {
+		struct caller_change *change = vec_add(&row->callers);
+
+		change->caller = row_stack(&parts, part)->caller;
+		split_wait(comparer, &parts, part, change->wait_ns);
+	}
+	vec_sort(&row->callers, row_change_ns(row) < 0 ? most_shrunk_first : most_grown_first);
+	rows_fini(&parts);
+}
+
+static void write_key(const struct rows *rows, const struct row *row, enum dimension dimension,
+		      struct out *out)
+{
+	const struct cell_key *key = &row_cell(rows, row)->key;
+	const struct lock *lock = row_lock(rows, row);
+	const char *text = dimension == BY_CLASS  ? lock->name.class
+			   : dimension == BY_TYPE ? lock_type_name(key->type)
+			   : dimension == BY_COMM ? row_thread(rows, row)->comm
+			   : dimension == BY_HOST
+				   ? rows->profile->recordings.items[lock->recording].host
+				   : row_stack(rows, row)->caller;
+
+	if (text)
+		out_text(out, text);
+	else
+		out_printf(out, "(unknown %s)", dimension_names[dimension]);
+	if (dimension == BY_TYPE && key->mode != MODE_NONE)
+		out_printf(out, " (%s)", lock_mode_name(key->mode));
+}
+
+static const char *make_title(struct comparison *comparison, const struct row *row)
+{
+	const struct grouping *grouping = &comparison->options.grouping;
+	struct out *out = out_open_memory();
+	size_t size;
+
+	for (size_t i = 0; i < grouping->count; i++) {
+		out_text(out, i ? " / " : "");
+		write_key(&comparison->joined, row, grouping->order[i], out);
+	}
+
+	char *text = out_take(out, &size);
+	const char *title = pool_copy(&comparison->pool, text, size);
+
+	free(text);
+	return title;
+}
+
+static int largest_change_first(const void *a, const void *b)
+{
+	const struct compared_row *x = a, *y = b;
+	int order = COMPARE(fabs(row_change_ns(y)), fabs(row_change_ns(x)));
+
+	return order ? order : COMPARE(x->row, y->row);
+}
+
+static void compare_rows(struct comparer *comparer)
+{
+	struct comparison *comparison = comparer->comparison;
+	VEC(struct judgement *) judgements = { 0 };
+
+	rows_build(&comparison->joined, comparison->profile, &comparison->options.grouping);
+	vec_each(joined, &comparison->joined.all) {
+		struct compared_row *row = vec_add(&comparison->rows);
+
+		row->row = joined;
+		row->title = make_title(comparison, joined);
+		measure_row(comparer, row);
+		find_callers(comparer, row);
+	}
+	vec_sort(&comparison->rows, largest_change_first);
+	vec_each(row, &comparison->rows)
+		vec_push(&judgements, &row->judgement);
+	judge_together(judgements.items, judgements.count, &comparison->options.thresholds);
+	vec_each(row, &comparison->rows) {
+		comparison->worse += row->judgement.verdict == VERDICT_WORSE;
+		comparison->better += row->judgement.verdict == VERDICT_BETTER;
+	}
+	vec_fini(&judgements);
+}
+
+static void compare_stacks(const struct comparer *comparer)
+{
+	struct comparison *comparison = comparer->comparison;
+	struct rows rows;
+
+	rows_build(&rows, comparison->profile, &(struct grouping){ { BY_CLASS, BY_STACK }, 2 });
+	vec_each(row, &rows.all) {
+		struct compared_stack *stack = vec_add(&comparison->stacks);
+
+		stack->class = row_lock(&rows, row)->name.class;
+		stack->stack = row_stack(&rows, row);
+		split_wait(comparer, &rows, row, stack->wait_ns);
+	}
+	rows_fini(&rows);
+}
+
+void comparison_make(struct comparison *comparison, struct summary *summary, size_t before,
+		     const struct comparison_options *options)
+{
+	struct comparer comparer = { .comparison = comparison, .summary = summary };
+
+	*comparison = (struct comparison){
+		.profile = &summary->profile,
+		.options = *options,
+		.sides = { { .count = before },
+			   { .first = before, .count = summary->totals.count - before } },
+		.has_waits = summary->totals.items[0].has_waits,
+	};
+	level_stacks(&summary->profile);
+	find_runs(&comparer, before);
+	for (enum side side = BEFORE; side < SIDES; side++)
+		total_side(&comparer, &comparison->sides[side]);
+	total_waits(&comparer);
+	compare_rows(&comparer);
+	if (options->stacks)
+		compare_stacks(&comparer);
+	comparison_add_cautions(comparison);
+
+	vec_fini(&comparer.runs);
+	table_fini(&comparer.cohorts);
+	for (enum side side = BEFORE; side < SIDES; side++)
+		vec_fini(&comparer.seen[side]);
+}
+
+void comparison_fini(struct comparison *comparison)
+{
+	vec_each(row, &comparison->rows)
+		vec_fini(&row->callers);
+	vec_fini(&comparison->rows);
+	vec_fini(&comparison->stacks);
+	notes_fini(&comparison->warnings);
+	rows_fini(&comparison->joined);
+	pool_fini(&comparison->pool);
+}

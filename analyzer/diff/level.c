@@ -1,0 +1,153 @@
+#include "analyzer/diff/level.h"
+
+#include "analyzer/diff/verdict.h"
+#include "analyzer/naming/frames.h"
+
+enum evidence {
+	EVIDENCE_NO_WAITS, /* and so nothing to name */
+	EVIDENCE_ADDRESSES,
+	EVIDENCE_SYMBOLS,
+	EVIDENCE_DEBUG_INFO,
+};
+
+/* A wait in user space is named by its user frames, and any other by the kernel's. */
+static enum evidence evidence_of_cell(const struct profile *profile, const struct cell *cell)
+{
+	const struct stack *stack = &profile->stacks.items[cell->key.stack];
+	enum evidence evidence = EVIDENCE_ADDRESSES;
+
+	for (size_t depth = 0; depth < stack->depth; depth++) {
+		const struct frame *frame = stack_frame(profile, stack, depth);
+
+		if (frame->function && frame->user == (cell->key.type == LOCK_FUTEX))
+			evidence =
+				MAX(evidence, frame->file ? EVIDENCE_DEBUG_INFO : EVIDENCE_SYMBOLS);
+	}
+	return evidence;
+}
+
+static void forget_debug_info(struct profile *profile)
+{
+	uint32_t *frames = profile->stack_frames.items;
+
+	vec_each(stack, &profile->stacks) {
+		uint32_t kept = 0;
+
+		for (size_t depth = 0; depth < stack->depth; depth++)
+			if (!stack_frame(profile, stack, depth)->inlined)
+				frames[stack->first + kept++] = frames[stack->first + depth];
+		stack->depth = kept;
+	}
+	vec_each(lock, &profile->locks)
+		lock->facts.call_member = NULL;
+}
+
+/* What the events themselves say stays. */
+static void forget_names(struct profile *profile, bool keep_traced_names)
+{
+	vec_each(stack, &profile->stacks)
+		stack->depth = 0;
+	vec_each(lock, &profile->locks)
+		lock->facts = (struct lock_facts){
+			.role = lock->facts.role,
+			.traced_name = keep_traced_names ? lock->facts.traced_name : NULL,
+		};
+}
+
+static bool has_same_events(const struct profile *profile)
+{
+	vec_each(recording, &profile->recordings)
+		if (recording->events != profile->recordings.items[0].events)
+			return false;
+	return true;
+}
+
+struct survey {
+	enum evidence most[SIDES];
+	const struct recording *nameless[SIDES]; /* the first with only addresses */
+};
+
+static struct survey survey_evidence(const struct profile *profile, size_t before)
+{
+	enum evidence *of_recording = xcalloc(profile->recordings.count, sizeof(*of_recording));
+	struct survey survey = { 0 };
+
+	vec_each(cell, &profile->cells) {
+		enum evidence *most = &of_recording[recording_of_cell(profile, cell)];
+		enum evidence evidence = evidence_of_cell(profile, cell);
+
+		*most = MAX(*most, evidence);
+	}
+	for (size_t i = 0; i < profile->recordings.count; i++) {
+		enum side side = i < before ? BEFORE : AFTER;
+
+		survey.most[side] = MAX(survey.most[side], of_recording[i]);
+		if (of_recording[i] == EVIDENCE_ADDRESSES && !survey.nameless[side])
+			survey.nameless[side] = &profile->recordings.items[i];
+	}
+	free(of_recording);
+	return survey;
+}
+
+const struct recording *level_evidence(struct profile *profile, size_t before,
+				       struct notes *warnings)
+{
+	struct survey survey = survey_evidence(profile, before);
+	enum side poorer = survey.most[AFTER] < survey.most[BEFORE] ? AFTER : BEFORE;
+	enum evidence least = survey.most[poorer], most = survey.most[!poorer];
+
+	if (least == EVIDENCE_ADDRESSES && most > least) {
+		forget_names(profile, has_same_events(profile));
+		notes_add(warnings,
+			  "%s: has no call stacks or no symbols, so the locks of both sides are "
+			  "matched by type alone",
+			  survey.nameless[poorer]->name);
+		return survey.nameless[poorer];
+	}
+	if (least == EVIDENCE_SYMBOLS && most > least) {
+		forget_debug_info(profile);
+		notes_add(warnings, "only one side has debug information, so neither uses it");
+	}
+	for (enum side side = BEFORE; side < SIDES; side++)
+		if (survey.nameless[side] && most > EVIDENCE_ADDRESSES)
+			notes_add(
+				warnings,
+				"%s: has no call stacks or no symbols, so its waits are not on the "
+				"rows of the others",
+				survey.nameless[side]->name);
+	return NULL;
+}
+
+static const char *stable_name(struct interner *strings, const struct frame *frame)
+{
+	const char *name = frame->function;
+	size_t length;
+
+	if (!name && frame->user && frame->module) {
+		const char *slash = strrchr(frame->module, '/');
+
+		return intern_format(strings, "[%s]", slash ? slash + 1 : frame->module);
+	}
+	if (!name)
+		return intern_string(strings, "[unknown]");
+	if (frame->user)
+		length = user_function_base_length(name);
+	else
+		name = function_stable_name(name, &length);
+	return intern_text(strings, name, length);
+}
+
+void level_stacks(struct profile *profile)
+{
+	vec_each(frame, &profile->frames)
+		*frame = (struct frame){ .function = stable_name(&profile->strings, frame),
+					 .user = frame->user,
+					 .inlined = frame->inlined };
+	vec_each(stack, &profile->stacks) {
+		stack->first += stack->caller_depth;
+		stack->depth -= stack->caller_depth;
+		stack->caller_depth = 0;
+		if (stack->caller)
+			stack->caller = stack_frame(profile, stack, 0)->function;
+	}
+}

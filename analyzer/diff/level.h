@@ -1,0 +1,22 @@
+/* Takes out of a profile what would keep the same lock or code path on two sides from matching. */
+#ifndef ANALYZER_DIFF_LEVEL_H
+#define ANALYZER_DIFF_LEVEL_H
+
+#include "analyzer/profile.h"
+#include "formats/base/notes.h"
+
+/*
+ * Before classifying. If only one side has names for its stacks, or debug information, the other
+ * cannot reach the same classes, so both go without. The first `before` recordings are one side.
+ * Returns a recording that made the names go, or NULL.
+ */
+const struct recording *level_evidence(struct profile *profile, size_t before,
+				       struct notes *warnings);
+
+/*
+ * After filtering. Each stack starts at its caller, and each frame is only a name that every build
+ * and architecture has.
+ */
+void level_stacks(struct profile *profile);
+
+#endif
