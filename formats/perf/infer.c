@@ -180,25 +180,42 @@ static bool is_pair(const struct evidence *evidence, size_t begin, size_t end)
 	       share_uses(evidence, begin, end);
 }
 
-/* True if there is exactly one reading. Where no wait ended, the numbering alone names the end. */
+/*
+ * Returns how many events could end this one's waits, and gives one. The next in the numbering
+ * comes before any other, and needs no more evidence than that if no wait ended.
+ */
+static size_t find_ends(const struct evidence *evidence, size_t begin, struct perf_event **end)
+{
+	struct perf_event *next = next_defined(evidence->meta, evidence->candidates[begin].event);
+	size_t count = 0;
+
+	*end = next;
+	if (next && !evidence->events[next->index].fired)
+		return 1;
+	for (size_t i = 0; i < evidence->count; i++) {
+		if (!is_pair(evidence, begin, i))
+			continue;
+		*end = evidence->candidates[i].event;
+		if (*end == next)
+			return 1;
+		count++;
+	}
+	return count;
+}
+
+/* True if there is exactly one reading. */
 static bool find_pair(const struct evidence *evidence, struct lock_events *found)
 {
 	size_t readings = 0;
 
 	for (size_t i = 0; i < evidence->count; i++) {
 		const struct candidate *begin = &evidence->candidates[i];
+		struct perf_event *end;
+		size_t ends = could_begin(begin) ? find_ends(evidence, i, &end) : 0;
 
-		if (!could_begin(begin))
-			continue;
-
-		struct perf_event *next = next_defined(evidence->meta, begin->event);
-
-		if (next && !evidence->events[next->index].fired && !readings++)
-			*found = (struct lock_events){ begin->shape, begin->event, next };
-		for (size_t j = 0; j < evidence->count; j++)
-			if (is_pair(evidence, i, j) && !readings++)
-				*found = (struct lock_events){ begin->shape, begin->event,
-							       evidence->candidates[j].event };
+		if (ends)
+			*found = (struct lock_events){ begin->shape, begin->event, end };
+		readings += ends;
 	}
 	return readings == 1;
 }
