@@ -34,6 +34,13 @@ void profile_add_hold(struct profile *profile, uint32_t cell, struct hold hold)
 	vec_push(&profile->holds, hold);
 }
 
+const struct thread *hold_thread(const struct profile *profile, const struct hold *hold)
+{
+	static const struct thread unknown = { TID_UNKNOWN, TID_UNKNOWN, NULL, NO_ID, NO_ID };
+
+	return hold->thread == NO_ID ? &unknown : &profile->threads.items[hold->thread];
+}
+
 /* An rt_mutex and its inner spinlock share an address, and the lock there is the rt_mutex. */
 static int precedence(enum lock_type type)
 {

@@ -111,6 +111,9 @@ static inline const struct frame *stack_frame(const struct profile *profile,
 	return &profile->frames.items[profile->stack_frames.items[stack->first + depth]];
 }
 
+/* Never NULL: for unattributed time, a thread of which nothing is known. */
+const struct thread *hold_thread(const struct profile *profile, const struct hold *hold);
+
 /* Sets each lock's type from its cells. */
 void profile_type_locks(struct profile *profile);
 

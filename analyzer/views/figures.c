@@ -23,23 +23,26 @@ static int figure_find(const char *name, struct error *err)
 	return strcmp(name, "avg_wait") != 0 ? choice_find(figure_names, name, err) : FIGURE_MEAN;
 }
 
+void figure_list_add(struct figure_list *list, enum row_figure figure)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i] == figure)
+			return;
+	list->items[list->count++] = figure;
+}
+
 int option_figures(void *field, const struct option_use *use, struct error *err)
 {
-	struct figure_list *list = field;
 	struct string_list names = { 0 };
 
 	if (string_list_split(&names, use->text, use->pool, err))
 		return -1;
 	for (size_t i = 0; i < names.count; i++) {
 		int figure = figure_find(names.items[i], err);
-		size_t at = 0;
 
 		if (figure < 0)
 			return -1;
-		while (at < list->count && list->items[at] != (enum row_figure)figure)
-			at++;
-		if (at == list->count)
-			list->items[list->count++] = figure;
+		figure_list_add(field, figure);
 	}
 	return 0;
 }

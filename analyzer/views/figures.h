@@ -30,6 +30,9 @@ struct figure_list {
 	size_t count;
 };
 
+/* Does nothing if it is there already. */
+void figure_list_add(struct figure_list *list, enum row_figure figure);
+
 /* Sets a struct figure_list from names between commas. */
 option_setter option_figures;
 

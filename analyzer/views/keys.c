@@ -142,10 +142,7 @@ KEY(host)
 
 static const struct thread *holder_of(const struct rows *rows, const struct row *row)
 {
-	static const struct thread unknown = { .pid = TID_UNKNOWN, .tid = TID_UNKNOWN };
-	uint32_t thread = row_hold(rows, row)->thread;
-
-	return thread == NO_ID ? &unknown : &rows->profile->threads.items[thread];
+	return hold_thread(rows->profile, row_hold(rows, row));
 }
 
 KEY(holder_description)

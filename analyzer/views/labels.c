@@ -16,13 +16,18 @@ char *thread_label(const struct thread *thread)
 	return task_label(thread->comm, thread->tid);
 }
 
+char *process_label(const struct process *process)
+{
+	return task_label(process->comm, process->pid);
+}
+
 char *lock_owner_label(const struct profile *profile, const struct lock *lock)
 {
 	if (lock->name.owner == NO_ID)
 		return lock->name.cpu < 0 ? xstrdup("") : xasprintf("of CPU %d", lock->name.cpu);
 
-	const struct process *owner = &profile->processes.items[lock->name.owner];
-	char *task = task_label(owner->comm, owner->pid), *label = xasprintf("of %s", task);
+	char *task = process_label(&profile->processes.items[lock->name.owner]);
+	char *label = xasprintf("of %s", task);
 
 	free(task);
 	return label;

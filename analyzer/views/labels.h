@@ -7,6 +7,7 @@
 
 /* "mm-alpha/216" */
 char *thread_label(const struct thread *thread);
+char *process_label(const struct process *process);
 
 /* "mmap_lock of mm-alpha/216", "rq_lock of CPU 2", or its address if it has no name. */
 char *lock_label(const struct profile *profile, const struct lock *lock);

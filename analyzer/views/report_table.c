@@ -5,6 +5,14 @@
 
 extern const struct topic topic_plugins;
 
+void query_for_grouping(struct query *query, const struct grouping *grouping)
+{
+	query->holders |= grouping_has_holders(grouping);
+	query->split_cpus |= grouping_has(grouping, BY_CPU);
+	query->user_frames |=
+		grouping_has(grouping, BY_STACK) || grouping_has(grouping, BY_HOLDER_STACK);
+}
+
 static int plan(struct report_settings *settings, UNUSED struct error *err)
 {
 	struct table_options *table = &settings->table;
@@ -18,9 +26,9 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 	if (table->stacks && format == FORMAT_CSV)
 		grouping_add(&table->grouping, BY_STACK);
 	query->sections = overview && format != FORMAT_CSV;
-	query->holders |= query->sections || grouping_has(&table->grouping, BY_HOLDER);
-	query->split_cpus |= grouping_has(&table->grouping, BY_CPU);
-	query->user_frames |= table->stacks || grouping_has(&table->grouping, BY_STACK);
+	query->holders |= query->sections;
+	query->user_frames |= table->stacks;
+	query_for_grouping(query, &table->grouping);
 	return 0;
 }
 
@@ -122,7 +130,7 @@ static void warn_of_missing_data(const struct report *report, const struct group
 			     report->settings->table.stacks || grouping_has(grouping, BY_CALLER) ||
 			     grouping_has(grouping, BY_STACK);
 
-	if (!has_lock_events(report) && report->settings->output.format != FORMAT_TEXT)
+	if (!has_lock_events(report) && report->settings->output.format == FORMAT_JSON)
 		notes_add(report->warnings, "%s: has no lock events; " HOW_TO_RECORD_LOCKS, name);
 	if (profile->cells.count && shows_callers && !profile->frames.count)
 		notes_add(report->warnings, "%s: has no call stacks, so no callers; record with -g",
@@ -131,13 +139,20 @@ static void warn_of_missing_data(const struct report *report, const struct group
 		notes_add(report->warnings, "%s: has no cgroups; record with --all-cgroups", name);
 }
 
-static void write_csv(const struct report *report, const struct rows *rows, struct out *out)
+void report_warn_of_doubts(const struct report *report, bool is_empty)
 {
 	char *doubts = trust_label(report->profile);
 
 	if (*doubts)
 		notes_add(report->warnings, "left out of the figures: %s", doubts);
+	if (is_empty)
+		notes_add(report->warnings, "%s", report_why_empty(report));
 	free(doubts);
+}
+
+static void write_csv(const struct report *report, const struct rows *rows, struct out *out)
+{
+	report_warn_of_doubts(report, !rows->all.count);
 	rows_to_csv(rows, &report->settings->table, out);
 }
 

@@ -51,8 +51,14 @@ struct report_view {
 	void (*destroy)(void *state);
 };
 
+/* Asks the query for what a grouping needs. */
+void query_for_grouping(struct query *query, const struct grouping *grouping);
+
 /* Text, JSON and CSV. */
 extern const struct report_view view_table;
+
+/* For a form with no heading: warns of what the figures leave out, and of there being none. */
+void report_warn_of_doubts(const struct report *report, bool is_empty);
 
 /* A sentence for a report that has no rows. */
 const char *report_why_empty(const struct report *report);

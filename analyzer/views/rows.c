@@ -21,6 +21,12 @@ bool grouping_has(const struct grouping *grouping, enum dimension dimension)
 	return false;
 }
 
+bool grouping_has_holders(const struct grouping *grouping)
+{
+	return grouping_has(grouping, BY_HOLDER) || grouping_has(grouping, BY_HOLDER_STACK) ||
+	       grouping_has(grouping, BY_HOLDER_TID);
+}
+
 void grouping_add(struct grouping *grouping, enum dimension dimension)
 {
 	if (!grouping_has(grouping, dimension))
@@ -53,6 +59,18 @@ const struct hold *row_hold(const struct rows *rows, const struct row *row)
 	return hold_of(rows->profile, row->example);
 }
 
+const struct stack *row_subject_stack(const struct rows *rows, const struct row *row)
+{
+	if (grouping_has_holders(&rows->grouping))
+		return &rows->profile->stacks.items[row_hold(rows, row)->stack];
+	return row_stack(rows, row);
+}
+
+const struct frame *stack_call_site(const struct profile *profile, const struct stack *stack)
+{
+	return stack->caller ? stack_frame(profile, stack, stack->caller_depth) : NULL;
+}
+
 static void key_word(struct builder *builder, uint64_t word)
 {
 	vec_push(&builder->key, word);
@@ -64,6 +82,13 @@ static void key_string(struct builder *builder, const char *text)
 	key_word(builder, (uintptr_t)text);
 }
 
+static void key_frame(struct builder *builder, const struct frame *frame)
+{
+	key_string(builder, frame ? frame->module : NULL);
+	key_string(builder, frame ? frame->function : NULL);
+	key_word(builder, !frame ? 0 : frame->function ? frame->offset : frame->address);
+}
+
 /* By names where there are any, so that one path through two processes or boots is one stack. */
 static void key_stack(struct builder *builder, uint32_t id)
 {
@@ -71,13 +96,8 @@ static void key_stack(struct builder *builder, uint32_t id)
 	const struct stack *stack = &profile->stacks.items[id];
 
 	key_word(builder, stack->depth);
-	for (size_t i = 0; i < stack->depth; i++) {
-		const struct frame *frame = stack_frame(profile, stack, i);
-
-		key_string(builder, frame->module);
-		key_string(builder, frame->function);
-		key_word(builder, frame->function ? frame->offset : frame->address);
-	}
+	for (size_t i = 0; i < stack->depth; i++)
+		key_frame(builder, stack_frame(profile, stack, i));
 }
 
 static void key_holder(struct builder *builder, const struct hold *hold)
@@ -135,6 +155,15 @@ static void key_dimension(struct builder *builder, enum dimension dimension, str
 	case BY_HOST:
 		key_string(builder, profile->recordings.items[lock->recording].host);
 		break;
+	case BY_CALL_SITE:
+		key_frame(builder, stack_call_site(profile, &profile->stacks.items[cell->stack]));
+		break;
+	case BY_TID:
+		key_word(builder, thread->tid);
+		break;
+	case BY_HOLDER_TID:
+		key_word(builder, hold_thread(profile, hold_of(profile, member))->tid);
+		break;
 	default:
 		key_stack(builder, hold_of(profile, member)->stack);
 	}
@@ -183,8 +212,7 @@ static void add(struct builder *builder, struct member member)
 	const struct grouping *grouping = &builder->rows->grouping;
 	uint32_t hold = profile->cells.items[member.cell].first_hold;
 
-	if (member.hold != NO_ID || hold == NO_ID ||
-	    !(grouping_has(grouping, BY_HOLDER) || grouping_has(grouping, BY_HOLDER_STACK))) {
+	if (member.hold != NO_ID || hold == NO_ID || !grouping_has_holders(grouping)) {
 		add_member(builder, member);
 		return;
 	}

@@ -18,7 +18,12 @@ enum dimension {
 	BY_CGROUP,
 	BY_HOLDER,
 	BY_HOST,
-	BY_HOLDER_STACK, /* for views; --by does not offer it */
+
+	/* For views; --by does not offer these. */
+	BY_HOLDER_STACK,
+	BY_CALL_SITE, /* the caller, and the place in it */
+	BY_TID,	      /* the number alone, as perf goes by it */
+	BY_HOLDER_TID,
 	DIMENSION_COUNT,
 };
 
@@ -33,6 +38,7 @@ struct grouping {
 #define GROUP_BY(dimension) (&(const struct grouping){ { dimension }, 1 })
 
 bool grouping_has(const struct grouping *grouping, enum dimension dimension);
+bool grouping_has_holders(const struct grouping *grouping);
 void grouping_add(struct grouping *grouping, enum dimension dimension);
 
 /* Sets a struct grouping from names between commas, each among the option's choices. */
@@ -90,6 +96,12 @@ static inline const struct thread *row_thread(const struct rows *rows, const str
 {
 	return &rows->profile->threads.items[row_cell(rows, row)->key.thread];
 }
+
+/* The holder's stack if the rows are by holder, and else the waiter's. */
+const struct stack *row_subject_stack(const struct rows *rows, const struct row *row);
+
+/* The frame of a stack's caller, or NULL. */
+const struct frame *stack_call_site(const struct profile *profile, const struct stack *stack);
 
 /* Never NULL: time with no known holder has a hold with no thread. */
 const struct hold *row_hold(const struct rows *rows, const struct row *row);

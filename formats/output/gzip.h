@@ -1,0 +1,9 @@
+/* Writes bytes as a gzip file. Without zlib it is still one, but nothing in it is compressed. */
+#ifndef FORMATS_OUTPUT_GZIP_H
+#define FORMATS_OUTPUT_GZIP_H
+
+#include "formats/output/out.h"
+
+void out_gzip(struct out *out, const void *bytes, size_t size);
+
+#endif
