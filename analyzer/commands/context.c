@@ -255,7 +255,7 @@ static int run(void *state, const struct string_list *operands, struct error *er
 const struct command command_context = {
 	.name = "context",
 	.operands = "[CAPTURE]",
-	.summary = "say which thread ran on which CPU, and when",
+	.summary = "Which thread ran on which CPU, and when",
 	.examples =
 		(const struct example[]){
 			{ "context", "run time, switches and migrations by CPU and by thread" },

@@ -5,7 +5,6 @@ enum {
 	ADDRESS_BYTES = 5,
 	CYCLE_BYTES = 5,
 	ETMIDR_ALTERNATIVE_BRANCHES = 20,
-	ETMCCER_WIDE_TIMESTAMPS = 29,
 	HAS_EXTRA = 0x40, /* in the last byte of an address, or the first of a PTM cycle count */
 	REASON_PERIODIC = 0,
 	REASON_OVERFLOW = 2,
@@ -125,10 +124,10 @@ static void take_etm3_sync(struct cs_fields *in, struct cs_packet *packet)
 
 static enum cs_kind parse_timestamp(struct cs_fields *in, struct cs_packet *packet)
 {
-	bool wide = cs_bit(in->unit->etm3.extension, ETMCCER_WIDE_TIMESTAMPS);
-	uint64_t value = cs_take_groups(in, wide ? 9 : 7, in->history->timestamp);
+	unsigned size = cs_unit_timestamp_size(in->unit);
+	uint64_t value = cs_take_groups(in, size, in->history->timestamp);
 
-	cs_set_number(packet, cs_replace_low(0, value, wide ? 64 : 48));
+	cs_set_number(packet, cs_replace_low(0, value, size == 9 ? 64 : 48));
 	take_ptm_cycles(in);
 	return CS_TIMESTAMP;
 }

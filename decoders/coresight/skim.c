@@ -118,6 +118,7 @@ size_t cs_skim(const struct cs_skimmer *skimmer, const uint8_t *bytes, size_t si
 	       timestamp && (payload = skim_timestamp(at + 1, timestamp))) {
 		at += 1 + payload;
 		counts++;
+		tally->stamped_branches = tally->branches + (counts >> BRANCH_SHIFT);
 	}
 	tally->bytes += at - bytes;
 	tally->packets += (uint32_t)counts;

@@ -13,6 +13,7 @@
 
 struct cs_tally {
 	uint64_t bytes, packets, branches;
+	uint64_t stamped_branches; /* those that came before the last timestamp */
 };
 
 struct cs_skimmer {

@@ -49,6 +49,8 @@ static void hand_over(struct cs_stream *stream, const struct cs_packet *packet)
 	stream->tally.bytes += packet->size;
 	stream->tally.packets++;
 	stream->tally.branches += packet->branches;
+	if (packet->kind == CS_TIMESTAMP)
+		stream->tally.stamped_branches = stream->tally.branches;
 }
 
 static bool is_synced(const struct cs_stream *stream)

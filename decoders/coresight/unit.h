@@ -61,6 +61,12 @@ static inline bool cs_unit_counts_cycles(const struct cs_unit *unit)
 	return unit->etm3.control >> 12 & 1;
 }
 
+/* The most bytes that a timestamp's value takes. ETMv3 and PTM may count in only 48 bits. */
+static inline unsigned cs_unit_timestamp_size(const struct cs_unit *unit)
+{
+	return cs_unit_is_etm4(unit) || unit->etm3.extension >> 29 & 1 ? 9 : 7;
+}
+
 /* Whether the packets of one unit can be read with the registers of the other. */
 bool cs_units_agree(const struct cs_unit *a, const struct cs_unit *b);
 
