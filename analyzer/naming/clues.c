@@ -5,6 +5,9 @@
 /* The lock tracepoints came with it. An older release that has them is a vendor's mixture. */
 #define FIRST_TRACED_VERSION 5019
 
+/* More than any real stack has between the tracepoint and the last frame of a pattern. */
+#define FRAMES_SEARCHED_MAX 256
+
 struct matcher {
 	const struct functions *functions;
 	const struct rules *rules;
@@ -27,7 +30,8 @@ struct search {
 	const struct matcher *matcher;
 	const struct question *question;
 	const struct stack *stack;
-	uint32_t first, end;
+	uint32_t first, end; /* where a pattern can start */
+	uint32_t limit;	     /* and how far it can reach */
 	enum lock_type type; /* see clue.type */
 };
 
@@ -90,7 +94,7 @@ static bool step_fits(const struct search *search, const struct step *step, uint
 static bool callers_fit(const struct search *search, const struct step *step, uint32_t depth)
 {
 	while (step->caller) {
-		if (++depth >= search->stack->depth)
+		if (++depth >= search->limit)
 			return false;
 		if (step_fits(search, step->caller, depth))
 			step = step->caller;
@@ -202,7 +206,7 @@ static void visit_fitting(const struct search *search, pattern_visitor *visit, s
  */
 static void bound_search(struct search *search, struct clue *clue)
 {
-	for (search->end = search->first; search->end < search->stack->depth;) {
+	for (search->end = search->first; search->end < search->limit;) {
 		const struct function *function = function_in(search, search->end);
 		const struct frame *frame = frame_in(search, search->end);
 
@@ -210,8 +214,9 @@ static void bound_search(struct search *search, struct clue *clue)
 			break;
 		search->end++;
 		if (search->type == LOCK_SPINLOCK && function->implements > LOCK_SPINLOCK) {
-			while (frame->inlined && search->end < search->stack->depth)
-				frame = frame_in(search, search->end++);
+			while (frame->inlined && search->end < search->limit &&
+			       (frame = frame_in(search, search->end))->function)
+				search->end++;
 			break;
 		}
 		if (!frame->inlined &&
@@ -253,6 +258,7 @@ static struct clue answer(const struct matcher *matcher, const struct question *
 
 	if (question->type == LOCK_FUTEX && search.stack->caller)
 		search.first = search.stack->caller_depth;
+	search.limit = MIN(search.stack->depth, search.first + FRAMES_SEARCHED_MAX);
 	bound_search(&search, &clue);
 	if (question->type == LOCK_RT_MUTEX && search.end) {
 		search.type = type_built_on_rt_mutex(&search);

@@ -43,9 +43,10 @@ void functions_fini(struct functions *functions)
 enum frame_role role_at(const struct functions *functions, const struct stack *stack, size_t depth)
 {
 	enum frame_role role = function_at(functions, stack, depth)->role;
+	size_t end = MIN(stack->depth, depth + FRAMES_AT_MAX);
 
 	while (role == FRAME_ORDINARY && stack_frame(functions->profile, stack, depth)->inlined &&
-	       ++depth < stack->depth) {
+	       ++depth < end) {
 		enum frame_role outer = function_at(functions, stack, depth)->role;
 
 		role = outer == FRAME_ENTRY ? FRAME_ORDINARY : outer;

@@ -144,15 +144,29 @@ static void choose_callers(struct grouping *grouping)
 	table_fini(&callers);
 }
 
-static const char *describe(struct profile *profile, const struct lock *lock,
-			    const struct group *group)
+struct description {
+	struct description_key {
+		const char *kind, *caller;
+	} key;
+	const char *text;
+};
+
+typedef TABLE(struct description) description_table;
+
+static const char *describe(struct profile *profile, description_table *descriptions,
+			    const struct lock *lock, const struct group *group)
 {
 	const char *type = lock_type_name(group->caller ? group->type : lock->type);
 	const char *kind = lock->facts.role ? lock->facts.role : type ? type : "lock";
+	struct description_key key = { kind, group->caller };
+	struct description *description = table_get(descriptions, &key);
 
-	if (group->caller)
-		return intern_format(&profile->strings, "%s in %s", kind, group->caller);
-	return intern_format(&profile->strings, "unnamed %s", kind);
+	if (!description->text && group->caller)
+		description->text =
+			intern_format(&profile->strings, "%s in %s", kind, group->caller);
+	else if (!description->text)
+		description->text = intern_format(&profile->strings, "unnamed %s", kind);
+	return description->text;
 }
 
 void classify_unnamed(struct profile *profile, const struct functions *functions,
@@ -160,6 +174,7 @@ void classify_unnamed(struct profile *profile, const struct functions *functions
 {
 	struct group *groups = xcalloc(profile->locks.count, sizeof(*groups));
 	struct grouping grouping = { profile, functions, clues, groups };
+	description_table descriptions = { 0 };
 
 	for (uint32_t id = 0; id < profile->locks.count; id++)
 		groups[id].parent = id;
@@ -169,7 +184,9 @@ void classify_unnamed(struct profile *profile, const struct functions *functions
 		struct lock *lock = &profile->locks.items[id];
 
 		if (needs_class(lock))
-			lock->name.class = describe(profile, lock, &groups[root_of(groups, id)]);
+			lock->name.class = describe(profile, &descriptions, lock,
+						    &groups[root_of(groups, id)]);
 	}
+	table_fini(&descriptions);
 	free(groups);
 }

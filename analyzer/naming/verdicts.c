@@ -181,7 +181,8 @@ static bool has_mixed_types(const struct jury *jury, uint32_t lock)
 		const struct cell *cell = cell_at(jury, at);
 
 		weight_add(&all, weight_of(cell));
-		if (cell->key.type == jury->profile->locks.items[cell->key.lock].type)
+		if (cell->key.type == LOCK_UNKNOWN ||
+		    cell->key.type == jury->profile->locks.items[cell->key.lock].type)
 			weight_add(&alike, weight_of(cell));
 	}
 	return !carries(alike, all);
@@ -274,8 +275,8 @@ static void identify_by_call_sites(struct jury *jury, struct verdict *verdicts)
 }
 
 /* The process or the CPU whose lock a cell's stack shows this to be; false if it does not say. */
-static bool holder_shown(const struct jury *jury, uint32_t at, uint32_t known_lock,
-			 enum instance instance, uint32_t *value)
+static bool instance_shown(const struct jury *jury, uint32_t at, uint32_t known_lock,
+			   enum instance instance, uint32_t *value)
 {
 	const struct cell *cell = cell_at(jury, at);
 	const struct clue *clue = clue_at(jury, at);
@@ -304,7 +305,7 @@ static uint32_t agreed_instance(const struct jury *jury, uint32_t lock, uint32_t
 	{
 		uint64_t count = weight_of(cell_at(jury, at)).count;
 
-		if (!holder_shown(jury, at, known_lock, instance, &value))
+		if (!instance_shown(jury, at, known_lock, instance, &value))
 			continue;
 		weight_add(&all, weight_of(cell_at(jury, at)));
 		if (value == leader) {
@@ -316,7 +317,7 @@ static uint32_t agreed_instance(const struct jury *jury, uint32_t lock, uint32_t
 			lead -= count;
 		}
 	}
-	each_cell_of(at, jury, lock) if (holder_shown(jury, at, known_lock, instance, &value) &&
+	each_cell_of(at, jury, lock) if (instance_shown(jury, at, known_lock, instance, &value) &&
 					 value == leader)
 		weight_add(&agreeing, weight_of(cell_at(jury, at)));
 	*is_disputed = !carries(agreeing, all);
