@@ -313,7 +313,7 @@ int infer_lock_formats(struct capture *capture, struct error *err)
 		.meta = &capture->meta,
 		.events = xcalloc(capture->meta.events.count, sizeof(*evidence.events)),
 	};
-	struct lock_events found;
+	struct lock_events found = { 0 };
 	struct perf_event *release;
 	int status = survey(capture, gather, &evidence, err);
 	bool sure = !status && find_pair(&evidence, &found);

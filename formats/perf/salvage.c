@@ -159,8 +159,9 @@ static int take_loan(struct loan *loan, struct error *err)
 	struct capture *capture = loan->capture;
 	const char *lender = loan->lender->meta.name;
 
-	vec_each(format, &loan->lender->formats)
-		table_get(&loan->offers, &(*format)->id)->format = *format;
+	vec_each(event, &loan->lender->meta.events)
+		if ((*event)->format)
+			table_get(&loan->offers, &(*event)->format->id)->format = (*event)->format;
 	vec_each(event, &capture->meta.events)
 		if (offer_for(loan, *event))
 			loan->own.checks[(*event)->index] = check_for(offer_for(loan, *event));

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "formats/perf/bounds.h"
+#include "formats/perf/format_text.h"
 
 static const char print_label[] = "\nprint fmt: ";
 
@@ -58,9 +59,7 @@ static void add_fields(struct capture *capture, struct trace_format *format,
 			.is_pointer = from->flags & TEP_FIELD_IS_POINTER,
 		};
 
-		if (!from->name || field.offset > UINT16_MAX || field.size > UINT16_MAX)
-			continue;
-		if (from->type && !strncmp(from->type, "__rel_loc", strlen("__rel_loc")))
+		if (!strncmp(from->type, "__rel_loc", strlen("__rel_loc")))
 			field.kind = TRACE_FIELD_REL_LOC;
 		else if (from->flags & TEP_FIELD_IS_DYNAMIC)
 			field.kind = TRACE_FIELD_DATA_LOC;
@@ -70,17 +69,14 @@ static void add_fields(struct capture *capture, struct trace_format *format,
 	}
 }
 
-/*
- * libtraceevent gets the fields only. Its parser of print formats evaluates C expressions, refuses
- * some of the kernel's own, and was not written for hostile ones.
- */
-static struct trace_format *parse_fields(struct tracing_parser *parser, const char *system,
-					 const char *fields, uint64_t id)
+static bool parse_fields(struct tracing_parser *parser, const char *text,
+			 struct trace_format *format)
 {
-	char *text = xasprintf("%s%s\"\"\n", fields, print_label);
-	struct trace_format *format = NULL;
+	char *plain = format_text_plain(text);
 	struct tep_event *event = NULL;
 
+	if (!plain)
+		return false;
 	pthread_mutex_lock(&parser_lock);
 	struct tep_handle *tep = tep_alloc();
 
@@ -88,36 +84,42 @@ static struct trace_format *parse_fields(struct tracing_parser *parser, const ch
 		out_of_memory();
 	tep_set_loglevel(TEP_LOG_NONE);
 	tep_set_long_size(tep, parser->long_size);
-	if (!tep_parse_format(tep, &event, text, strlen(text), system) && event) {
-		format = tracing_new_format(parser->capture, system, event->name, id);
+
+	bool parsed = !tep_parse_format(tep, &event, plain, strlen(plain), "plockan") && event;
+
+	if (parsed)
 		add_fields(parser->capture, format, event->format.common_fields);
-		add_fields(parser->capture, format, event->format.fields);
-	}
 	tep_free(tep);
 	pthread_mutex_unlock(&parser_lock);
-	free(text);
-	return format;
+	free(plain);
+	return parsed;
 }
 
+/* Writes into the text, in which a line with the id follows that with the name. */
 static const struct trace_format *parse_text(struct tracing_parser *parser, const char *system,
 					     char *text, uint64_t id)
 {
+	static const char name_label[] = "name: ";
 	char *print = strstr(text, print_label);
 
+	if (strncmp(text, name_label, strlen(name_label)) != 0)
+		return NULL;
+	text += strlen(name_label);
+
+	char *name = xstrndup(text, strcspn(text, "\n"));
+	struct trace_format *format = tracing_new_format(parser->capture, system, name, id);
+
+	free(name);
 	if (print) {
 		*print = 0;
 		print += strlen(print_label);
-	}
 
-	struct trace_format *format = parse_fields(parser, system, text, id);
-
-	if (format && print) {
 		size_t length = strlen(print);
 
 		length -= length && print[length - 1] == '\n';
 		format->print_format = pool_copy(&parser->capture->pool, print, length);
 	}
-	return format;
+	return parse_fields(parser, text, format) ? format : NULL;
 }
 
 static void take_format(struct tracing_parser *parser, const char *system, struct cursor bytes)

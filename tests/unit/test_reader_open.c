@@ -216,6 +216,51 @@ static void sample_whose_chain_overruns_it_is_stepped_over(void **state)
 	assert_true(tally->damaged);
 }
 
+static const struct trace_field *demo_field(const char *name)
+{
+	return trace_format_field(event_named("demo:event")->format, name);
+}
+
+/* The capture with one text in place of another that is as long. */
+static const char *rewritten(struct scenario *s, const char *old_text, const char *new_text)
+{
+	struct bytes bytes = scenario_encode(s);
+	char *at = memmem(bytes.items, bytes.count, old_text, strlen(old_text));
+
+	assert_non_null(at);
+	assert_int_equal(strlen(old_text), strlen(new_text));
+	for (; *new_text; new_text++)
+		*at++ = *new_text;
+	return saved(bytes);
+}
+
+static void fields_keep_their_kind_and_odd_ones_cost_only_themselves(void **state)
+{
+	struct scenario *s = *state;
+	const char *plain = "void * a_field_with_a_very_long_name";
+
+	declare_tracepoint(s, "demo:event",
+			   textf("%s; char comm[16]; __data_loc char[] name; int last", plain),
+			   NULL);
+	read_capture(rewritten(s, plain, "void __attribute__((user)) * pointer"));
+	assert_true(demo_field("pointer")->is_pointer);
+	assert_true(demo_field("comm")->kind == TRACE_FIELD_ARRAY && demo_field("comm")->is_text);
+	assert_int_equal(demo_field("comm")->size, 16);
+	assert_true(demo_field("name")->kind == TRACE_FIELD_DATA_LOC &&
+		    demo_field("name")->is_text);
+
+	read_capture(rewritten(s, plain, "u8 address[sizeof(struct sock) + 16]"));
+	assert_int_equal(demo_field("address")->kind, TRACE_FIELD_ARRAY);
+
+	assert_false(
+		read_capture(rewritten(s, plain, "void (*function)(struct timer *, int"))->damaged);
+	assert_null(demo_field("function"));
+	assert_true(demo_field("last")->is_signed);
+
+	assert_warns(read_capture(rewritten(s, "last;\toffset", "last;\t\"ffset")),
+		     "is unreadable");
+}
+
 static void killed_capture_has_its_lock_events_inferred(void **state)
 {
 	struct scenario *s = *state;
@@ -428,6 +473,7 @@ int main(void)
 		layout_tests(each_loss_is_counted_once),
 		scenario_test(sample_without_a_cpu_gets_that_of_its_id),
 		scenario_test(sample_whose_chain_overruns_it_is_stepped_over),
+		scenario_test(fields_keep_their_kind_and_odd_ones_cost_only_themselves),
 		layout_tests(killed_capture_has_its_lock_events_inferred),
 		scenario_test(look_alikes_with_other_numbers_are_not_taken_for_locks),
 		scenario_test(look_alikes_with_other_addresses_are_not_taken_for_locks),
