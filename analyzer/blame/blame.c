@@ -37,7 +37,7 @@ struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t
 }
 
 static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, uint32_t thread,
-			 UNUSED bool preempted)
+			 bool preempted)
 {
 	struct blame *blame = context;
 
@@ -48,6 +48,14 @@ static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, ui
 
 	if (!blame->open)
 		history_clear(&task->history);
+	/* A waiter that goes to sleep has just found the lock taken. */
+	if (!preempted && task->sleeping[0] && !task->sleeping[1]) {
+		struct queue *queue = blame_queue(
+			blame, waits_get(blame->waits, task->sleeping[0] - 1)->lock, SIDE_SLEEPING);
+
+		if (!queue->arrival_ns)
+			queue->arrival_ns = time_ns;
+	}
 }
 
 /* On RT an rwsem is built otherwise, and what was measured on the usual one does not hold. */
@@ -142,7 +150,8 @@ static void acquire(struct blame *blame, uint32_t id, struct taker taker, uint32
 	struct lock_state *lock = lock_of(blame, id);
 	struct queue *queue = blame_queue(blame, id, SIDE_SLEEPING);
 
-	if (queue && queue->has_turn)
+	/* Readers are let in together, so the end of one's wait says nothing of the last one. */
+	if (queue && queue->has_turn && !(taker.shared && lock->taken_shared))
 		evidence_end_turn(blame, queue, taker.time_ns);
 	/* Between a wake-up and the next taker, the lock is free or stolen by we know not whom. */
 	if (queue && (infers(blame, lock, HOLDER_HANDOFF) || infers(blame, lock, HOLDER_WAKEUP))) {

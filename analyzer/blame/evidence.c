@@ -80,15 +80,18 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 	return unlock;
 }
 
+/* Notes the time until `until_ns` as `activity`, or divides it by a history if there is one. */
 static void note(struct blame *blame, struct queue *queue, const struct holder *holder,
-		 uint64_t until_ns, const struct history *history)
+		 uint64_t until_ns, enum activity activity, const struct history *history)
 {
 	while (queue->since_ns < until_ns) {
 		struct stretch stretch = { .begin_ns = queue->since_ns,
 					   .end_ns = until_ns,
 					   .holder = *holder,
 					   .root = *holder,
-					   .root_lock = queue->lock };
+					   .root_lock = queue->lock,
+					   .activity = activity,
+					   .root_activity = activity };
 
 		if (history)
 			history_explain(history, &stretch);
@@ -107,7 +110,7 @@ void evidence_end_turn(struct blame *blame, struct queue *queue, uint64_t now_ns
 				 .shared = lock->taken_shared };
 
 	identify(blame, &holder, queue->lock);
-	note(blame, queue, &holder, now_ns, NULL);
+	note(blame, queue, &holder, now_ns, ACTIVITY_UNKNOWN, NULL);
 	queue->has_turn = false;
 }
 
@@ -158,8 +161,10 @@ static void charge(struct blame *blame, struct queue *queue, const struct holder
 {
 	uint64_t sure_ns = taken_ns ? taken_ns : queue->arrival_ns ? queue->arrival_ns : now_ns;
 
-	note(blame, queue, holder, MIN(sure_ns, now_ns), NULL);
-	note(blame, queue, holder, now_ns, &blame_task(blame, holder->thread)->history);
+	note(blame, queue, holder, MIN(sure_ns, now_ns),
+	     taken_ns ? ACTIVITY_TAKING_OVER : ACTIVITY_UNKNOWN, NULL);
+	note(blame, queue, holder, now_ns, ACTIVITY_UNKNOWN,
+	     &blame_task(blame, holder->thread)->history);
 	queue->arrival_ns = 0;
 }
 

@@ -13,7 +13,7 @@
 struct queue {
 	uint32_t lock, waiters;
 	uint64_t since_ns;   /* where the next stretch begins */
-	uint64_t arrival_ns; /* the first begin since then, when someone had the lock; or 0 */
+	uint64_t arrival_ns; /* when a waiter first found the lock taken since then; or 0 */
 	bool has_turn;	     /* its latest taker is to be charged by hand-off */
 
 	/* Private. */

@@ -2,8 +2,9 @@
 
 const char *activity_name(enum activity activity)
 {
-	static const char *const names[ACTIVITY_COUNT] = { NULL, "running", "preempted", "asleep",
-							   "waiting" };
+	static const char *const names[ACTIVITY_COUNT] = {
+		NULL, "running", "preempted", "asleep", "waiting for a lock", "taking over"
+	};
 
 	return names[activity];
 }

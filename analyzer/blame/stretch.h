@@ -18,7 +18,8 @@ enum activity {
 	ACTIVITY_RUNNING,
 	ACTIVITY_PREEMPTED, /* or woken, and not yet on a CPU */
 	ACTIVITY_ASLEEP,
-	ACTIVITY_WAITING, /* for another lock */
+	ACTIVITY_WAITING,     /* for another lock */
+	ACTIVITY_TAKING_OVER, /* it was next, and its own wait for this lock had yet to end */
 	ACTIVITY_COUNT
 };
 

@@ -1,0 +1,82 @@
+#include "analyzer/blame/stuck.h"
+
+/* For each life, its innermost open wait plus one; for free(). */
+static uint32_t *waits_by_life(const struct profile *profile)
+{
+	uint32_t *waits = xcalloc(profile->threads.count, sizeof(*waits));
+
+	for (size_t i = 0; i < profile->open_waits.count; i++) {
+		const struct wait *wait = &profile->open_waits.items[i];
+
+		if (!wait->end_maybe_lost)
+			waits[profile->threads.items[wait->thread].life] = i + 1;
+	}
+	return waits;
+}
+
+/* A task has let go of a lock that it waits for again, and of a spinlock before it sleeps. */
+static struct stuck_wait link_wait(const struct wait *wait, const struct blame *blame,
+				   const struct profile *profile, const uint32_t *by_life)
+{
+	const struct stuck_wait unlinked = { .next = NO_ID, .last = NO_ID, .cycle = NO_ID };
+	struct stuck_wait linked = unlinked;
+
+	linked.taker = blame_last_taker(blame, wait->lock, wait->holds_cpu);
+	if (wait->end_maybe_lost || !linked.taker.time_ns)
+		return unlinked;
+
+	const struct thread *taker = &profile->threads.items[linked.taker.thread];
+	uint32_t next = by_life[taker->life];
+	const struct wait *other = next ? &profile->open_waits.items[next - 1] : NULL;
+
+	if (taker->tid == TID_UNKNOWN || taker->life == profile->threads.items[wait->thread].life)
+		return unlinked;
+	if (other && (other->lock == wait->lock || other->outer_lock == wait->lock ||
+		      (wait->holds_cpu && !other->holds_cpu)))
+		return unlinked;
+	if (other && other->begin_ns >= linked.taker.time_ns)
+		linked.next = next - 1;
+	return linked;
+}
+
+/* Each wait is walked over twice: to find where its links lead, and to note that. */
+static void follow_links(struct stuck *stuck, uint32_t start, uint32_t *walk_of)
+{
+	struct stuck_wait *waits = stuck->waits.items;
+	uint32_t at = start, last = NO_ID;
+
+	for (; at != NO_ID && !walk_of[at]; at = waits[at].next) {
+		walk_of[at] = start + 1;
+		last = at;
+	}
+	if (at != NO_ID && walk_of[at] == start + 1) {
+		vec_push(&stuck->cycles, at);
+		for (; waits[at].cycle == NO_ID; at = waits[at].next)
+			waits[at].cycle = stuck->cycles.count - 1;
+		return;
+	}
+	if (at != NO_ID)
+		last = waits[at].last;
+	for (uint32_t i = start; i != at; i = waits[i].next)
+		waits[i].last = last;
+}
+
+void stuck_find(struct stuck *stuck, const struct blame *blame, const struct profile *profile)
+{
+	uint32_t *by_life = waits_by_life(profile);
+	uint32_t *walk_of = xcalloc(profile->open_waits.count, sizeof(*walk_of));
+
+	*stuck = (struct stuck){ 0 };
+	vec_each(wait, &profile->open_waits)
+		vec_push(&stuck->waits, link_wait(wait, blame, profile, by_life));
+	for (uint32_t i = 0; i < stuck->waits.count; i++)
+		follow_links(stuck, i, walk_of);
+	free(walk_of);
+	free(by_life);
+}
+
+void stuck_fini(struct stuck *stuck)
+{
+	vec_fini(&stuck->waits);
+	vec_fini(&stuck->cycles);
+}
