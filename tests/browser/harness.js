@@ -1,0 +1,118 @@
+/** Runs plockan, and opens the pages that it writes. */
+/** @import { Page } from "playwright-core" */
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const QUIET_BROWSER = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM,
+  args: QUIET_BROWSER,
+});
+let pagesMade = 0;
+
+/** @param {string} name */
+export function testdata(name) {
+  const path = `${process.env.PLOCKAN_SOURCE}/testdata/${name}`;
+  return existsSync(path) ? path : `${path}.zst`;
+}
+
+/** @param {...string} args */
+export function plockan(...args) {
+  return execFileSync(process.env.PLOCKAN ?? "plockan", [...args, "-q"], { encoding: "utf8" });
+}
+
+/** @param {...string} args */
+export function plockanJson(...args) {
+  return JSON.parse(plockan(...args, "--format", "json"));
+}
+
+/**
+ * A test of the page that plockan writes with these arguments. It also fails if the page logs
+ * anything, as it does for an exception or a breach of its policy, or loads anything but itself.
+ * @param {string} name
+ * @param {string[]} args
+ * @param {(page: Page) => Promise<void>} body
+ */
+export function pageTest(name, args, body) {
+  test(name, async (t) => {
+    const path = resolve(`page-${++pagesMade}.html`);
+    plockan(...args, "--format", "html", "--output", path);
+    const url = pathToFileURL(path).href;
+    const page = await browser.newPage({ viewport: { width: 1300, height: 1000 }, offline: true });
+    /** @type {string[]} */
+    const complaints = [];
+    t.after(() => page.close());
+    page.on("console", (message) => complaints.push(message.text()));
+    page.on("pageerror", (error) => complaints.push(error.message));
+    page.on("dialog", (dialog) => complaints.push(`dialog: ${dialog.message()}`));
+    page.on("request", (request) => request.url() === url || complaints.push(request.url()));
+    await page.goto(url);
+    assert.deepEqual(complaints, []);
+    await body(page);
+    assert.deepEqual(complaints, []);
+  });
+}
+
+/** Call it after the last test is declared. */
+export function closeBrowserAtEnd() {
+  after(() => browser.close());
+}
+
+/**
+ * The text of each cell of each row that is shown.
+ * @param {Page} page
+ */
+export function tableCells(page) {
+  return page
+    .locator("tr.item")
+    .evaluateAll((rows) => rows.map((row) => [...row.children].map((td) => td.textContent ?? "")));
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export function press(page, name) {
+  return page.getByRole("button", { name, exact: true }).first().click();
+}
+
+/**
+ * Drags across the heat map, between two shares of its width.
+ * @param {Page} page
+ * @param {number} from
+ * @param {number} to
+ * @returns {Promise<string[]>} the option that the page then offers
+ */
+export async function dragWindow(page, from, to) {
+  await page.locator(".plot").scrollIntoViewIfNeeded();
+  const box = await page.locator(".plot").boundingBox();
+  assert.ok(box);
+  await page.mouse.move(box.x + from * box.width, box.y + 10);
+  await page.mouse.down();
+  await page.mouse.move(box.x + to * box.width, box.y + 10);
+  await page.mouse.up();
+  return (await page.locator("#window code").innerText()).split(" ");
+}
+
+/**
+ * The label of the element that has the focus.
+ * @param {Page} page
+ */
+export function focused(page) {
+  return page.evaluate(
+    () => document.activeElement?.ariaLabel ?? document.activeElement?.textContent ?? "",
+  );
+}
