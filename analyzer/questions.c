@@ -135,9 +135,10 @@ static const struct {
 	{ "etm", "Whose is each stretch of CoreSight trace?", "etm", trace_needs },
 };
 
-void answer_questions(const struct inventory *inventory, struct answer answers[QUESTION_COUNT])
+void answer_questions(const struct inventory *inventory, struct prospect answers[QUESTION_COUNT])
 {
 	for (size_t i = 0; i < QUESTION_COUNT; i++)
-		answers[i] = (struct answer){ questions[i].key, questions[i].question,
-					      questions[i].command, questions[i].needs(inventory) };
+		answers[i] =
+			(struct prospect){ questions[i].key, questions[i].question,
+					   questions[i].command, questions[i].needs(inventory) };
 }

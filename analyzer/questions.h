@@ -4,7 +4,8 @@
 
 #include "analyzer/reducers/inventory.h"
 
-struct answer {
+/* How a question stands with one capture. */
+struct prospect {
 	const char *key, *question;
 	const char *command; /* the arguments of plockan that ask it */
 	const char *needs;   /* what the capture lacks, as perf record's options; NULL if nothing */
@@ -13,6 +14,6 @@ struct answer {
 #define QUESTION_COUNT 10
 
 /* Call it after the pass, and after the kernel's symbols were looked for. */
-void answer_questions(const struct inventory *inventory, struct answer answers[QUESTION_COUNT]);
+void answer_questions(const struct inventory *inventory, struct prospect answers[QUESTION_COUNT]);
 
 #endif

@@ -1,7 +1,6 @@
 #include "analyzer/reducers/inventory.h"
 
-#include <stdio.h>
-
+#include "analyzer/symbols/search.h"
 #include "formats/perf/sideband.h"
 
 const char *trace_kind_name(uint32_t kind)
@@ -14,23 +13,15 @@ const char *trace_kind_name(uint32_t kind)
 	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
 }
 
-const char *build_id_in_hex(const struct build_id *id, char text[2 * BUILD_ID_MAX + 1])
-{
-	for (size_t i = 0; i < id->size; i++)
-		snprintf(text + 2 * i, 3, "%02x", id->bytes[i]);
-	return id->size ? text : NULL;
-}
-
 static void add_file(struct inventory *inventory, struct perf_text path, const struct build_id *id)
 {
 	struct interner *strings = &inventory->pass->strings;
-	char hex[2 * BUILD_ID_MAX + 1];
 	struct identified_file file;
 
-	if (!build_id_in_hex(id, hex))
+	if (!id->size)
 		return;
 	file.key.path = intern_text(strings, path.bytes, path.length);
-	file.key.build_id = intern_string(strings, hex);
+	file.key.build_id = intern_string(strings, build_id_text(id).text);
 	(void)table_get(&inventory->files, &file.key);
 }
 

@@ -27,7 +27,4 @@ extern const struct reducer reducer_inventory;
 /* Such as "CoreSight"; NULL for a kind that is not known. */
 const char *trace_kind_name(uint32_t kind);
 
-/* Lower-case hex, or NULL for an ID of no bytes. `text` holds the result. */
-const char *build_id_in_hex(const struct build_id *id, char text[2 * BUILD_ID_MAX + 1]);
-
 #endif

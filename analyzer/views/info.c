@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "analyzer/symbols/search.h"
 #include "analyzer/views/info_tables.h"
 #include "analyzer/views/record_fields.h"
 
@@ -149,7 +150,6 @@ static void write_host_lines(const struct info_page *page)
 {
 	const struct perf_meta *meta = page->meta;
 	struct build_id id = maps_kernel(page->pass->maps).id;
-	char hex[2 * BUILD_ID_MAX + 1];
 	struct line line = line_open();
 
 	line_add_text(&line, meta->hostname);
@@ -163,8 +163,8 @@ static void write_host_lines(const struct info_page *page)
 
 	line = line_open();
 	line_add_text(&line, meta->os_release);
-	if (build_id_in_hex(&id, hex))
-		line_add(&line, "build ID %s", hex);
+	if (id.size)
+		line_add(&line, "build ID %s", build_id_text(&id).text);
 	line_close(&line, page, "Kernel", STYLE_PLAIN);
 }
 
@@ -312,12 +312,11 @@ static void write_host_members(const struct info_page *page, struct jw *json)
 {
 	const struct perf_meta *meta = page->meta;
 	struct build_id id = maps_kernel(page->pass->maps).id;
-	char hex[2 * BUILD_ID_MAX + 1];
 
 	jw_string(json, "hostname", meta->hostname);
 	jw_string(json, "arch", meta->arch);
 	jw_string(json, "kernel", meta->os_release);
-	jw_string(json, "kernel_build_id", build_id_in_hex(&id, hex));
+	jw_string(json, "kernel_build_id", id.size ? build_id_text(&id).text : NULL);
 	jw_string(json, "cpu_description", meta->cpu_description);
 	write_if_known(json, "cpus_online", meta->cpus_online, meta->cpus_online);
 	write_if_known(json, "cpus_available", meta->cpus_available, meta->cpus_available);

@@ -221,7 +221,7 @@ void info_write_symbol_sources(const struct info_page *page)
 	sheet_end(sheet);
 }
 
-static void write_questions_as_text(const struct info_page *page, const struct answer *answers)
+static void write_questions_as_text(const struct info_page *page, const struct prospect *answers)
 {
 	size_t answered = 0;
 
@@ -250,7 +250,7 @@ void info_write_questions(const struct info_page *page)
 		{ "key", NULL },     { "question", NULL }, { "answerable", NULL },
 		{ "command", NULL }, { "needs", NULL },
 	};
-	struct answer answers[QUESTION_COUNT];
+	struct prospect answers[QUESTION_COUNT];
 	struct sheet *sheet;
 
 	answer_questions(page->inventory, answers);
@@ -259,7 +259,7 @@ void info_write_questions(const struct info_page *page)
 		return;
 	}
 	sheet = sheet_json(page->json, "questions", columns, ARRAY_SIZE(columns));
-	for (const struct answer *at = answers; at < answers + QUESTION_COUNT; at++)
+	for (const struct prospect *at = answers; at < answers + QUESTION_COUNT; at++)
 		sheet_row(sheet, (struct value[]){ value_text(at->key), value_text(at->question),
 						   value_bool(!at->needs), value_text(at->command),
 						   value_text(at->needs) });

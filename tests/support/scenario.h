@@ -63,8 +63,7 @@ struct layout {
 	uint64_t sample_type; /* PERF_SAMPLE_*; RAW and CGROUP are added where they are needed */
 	uint32_t attr_size;
 	bool big_endian;
-	bool narrow;   /* a 32-bit kernel and perf: longs, pointers and addresses are cut */
-	bool deferred; /* user frames follow each sample in a CALLCHAIN_DEFERRED record */
+	bool narrow; /* a 32-bit kernel and perf: longs, pointers and addresses are cut */
 	enum container container;
 	enum compression compression;
 	enum record_order order;

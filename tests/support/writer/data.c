@@ -158,8 +158,13 @@ static void drain_in_rounds(struct stream *stream, struct queued *queue, size_t 
 static void drain_backwards(struct stream *stream, struct queued *queue, size_t count)
 {
 	qsort(queue, count, sizeof(*queue), by_ring);
-	while (count--)
-		stream_add(stream, queue[count].entry);
+	/* Readers keep equal times in file order, so those are not turned round. */
+	for (size_t end = count, start = count; end; end = start) {
+		while (start && queue[start - 1].entry->time == queue[end - 1].entry->time)
+			start--;
+		for (size_t i = start; i < end; i++)
+			stream_add(stream, queue[i].entry);
+	}
 	stream_mark(stream, RECORD_FINISHED_ROUND);
 }
 

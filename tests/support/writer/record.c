@@ -68,7 +68,7 @@ static uint64_t attr_flags(const struct scenario *s, const struct scenario_event
 		flags |= ATTR_FLAG(FLAG_USE_CLOCKID);
 	if (s->layout.order == ORDER_OVERWRITE)
 		flags |= ATTR_FLAG(FLAG_WRITE_BACKWARD);
-	if (s->layout.deferred || s->story->has_cookies)
+	if (s->story->has_cookies)
 		flags |= ATTR_FLAG(FLAG_DEFER_CALLCHAIN);
 	return flags;
 }
@@ -185,18 +185,9 @@ static void encode_frames(const struct scenario *s, const uint64_t *frames, uint
 		bytes_u64(out, scenario_address(s, frames[i]));
 }
 
-/* The cookie with which the layout defers a sample's user frames, or 0. */
-static uint64_t layout_cookie(const struct scenario *s, const struct entry *entry)
-{
-	if (!s->layout.deferred || entry->actor.cookie || !entry->actor.stack.user_depth ||
-	    !(sample_type(s, event_at(s, entry->event)) & PERF_SAMPLE_CALLCHAIN))
-		return 0;
-	return UINT64_C(1) << 32 | (entry - s->story->entries.items);
-}
-
 static void encode_chain(const struct scenario *s, const struct entry *entry, struct bytes *out)
 {
-	uint64_t cookie = entry->actor.cookie ? entry->actor.cookie : layout_cookie(s, entry);
+	uint64_t cookie = entry->actor.cookie;
 	const struct stack *stack = &entry->actor.stack;
 	size_t start = out->count;
 
@@ -310,19 +301,6 @@ void encode_body(const struct scenario *s, const struct entry *entry, struct byt
 	}
 }
 
-static void encode_deferred_frames(const struct scenario *s, const struct entry *sample,
-				   struct bytes *out)
-{
-	const struct stack *stack = &sample->actor.stack;
-	size_t start = open_record(out, RECORD_CALLCHAIN_DEFERRED, PERF_RECORD_MISC_USER);
-
-	bytes_u64(out, layout_cookie(s, sample));
-	bytes_u64(out, stack->user_depth);
-	encode_frames(s, stack->frames + stack->kernel_depth, stack->user_depth, out);
-	encode_trailer(s, sample, out);
-	close_record(out, start);
-}
-
 void encode_entry(const struct scenario *s, const struct entry *entry, struct bytes *out)
 {
 	/* emit_record can make a sample too, byte by byte; that one has no event. */
@@ -339,6 +317,4 @@ void encode_entry(const struct scenario *s, const struct entry *entry, struct by
 	}
 	close_record(out, start);
 	bytes_add(out, entry->trace, entry->trace_size);
-	if (is_told_sample && layout_cookie(s, entry))
-		encode_deferred_frames(s, entry, out);
 }

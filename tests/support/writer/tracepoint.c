@@ -153,15 +153,16 @@ static unsigned field_width(const struct scenario *s, const struct field *field)
 static size_t lay_out(const struct scenario *s, const struct tracepoint *tracepoint,
 		      size_t offsets[FIELDS_MAX])
 {
-	size_t end = COMMON_SIZE;
+	size_t end = COMMON_SIZE, alignment = 4;
 
 	for (size_t i = 0; i < tracepoint->count; i++) {
 		unsigned width = field_width(s, &tracepoint->fields[i]);
 
 		offsets[i] = (end + width - 1) / width * width;
 		end = offsets[i] + width * tracepoint->fields[i].length;
+		alignment = MAX(alignment, width);
 	}
-	return end;
+	return (end + alignment - 1) / alignment * alignment;
 }
 
 static void store_field(const struct scenario *s, const struct field *field,
