@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "analyzer/symbols/image.h"
+#include "formats/base/affix.h"
 
 #define MODULE_TREE_DEPTH_MAX 12
 
@@ -204,7 +205,7 @@ static bool is_file_of(const char *path, const char *module)
 	for (; *module; name++, module++)
 		if (*name != *module && (*name != '-' || *module != '_'))
 			return false;
-	return !strncmp(name, ".ko", strlen(".ko"));
+	return starts_with(name, ".ko");
 }
 
 struct image *image_find_module(struct search *search, struct module_tree *tree,

@@ -2,6 +2,7 @@
 
 #include "formats/symbols/kallsyms.h"
 
+#define SAME_BUILD_ID "its build id matches"
 #define RUNNING_KALLSYMS "/proc/kallsyms"
 
 static void table_free(struct kernel_table *table)
@@ -29,10 +30,11 @@ static const char *release_of(const struct search *search)
 	return release && release[0] && !strchr(release, '/') ? release : "(unknown)";
 }
 
+/* `proof` says what showed it to be the same build, and is NULL if only its layout did. */
 static void describe_table(struct search *search, const char *kind, const char *path,
-			   const struct kernel_table *table, bool same_build)
+			   const struct kernel_table *table, const char *proof)
 {
-	const char *check = same_build		    ? "its build id matches"
+	const char *check = proof		    ? proof
 			    : table->layout_checked ? "its layout fits the capture"
 						    : "the capture has nothing to check it by";
 	const char *moved = "", *modules = "";
@@ -50,6 +52,11 @@ static void describe_table(struct search *search, const char *kind, const char *
 	if (!table->layout_checked)
 		notes_add(&search->warnings,
 			  "%s is used unchecked: the capture does not identify its kernel", path);
+	else if (table->slide && !proof)
+		notes_add(&search->warnings,
+			  "%s is not from the capture's boot, and no build id confirms it; its "
+			  "layout fits, but so might that of a nearly identical build",
+			  path);
 }
 
 /* Only a user's word is enough for a table that the capture cannot confirm. */
@@ -95,9 +102,28 @@ static int try_list(struct kernel *kernel, struct search *search, const struct c
 		return search_rejected(search, kind, candidate, err);
 	}
 	kernel->listed = table;
-	describe_table(search, kind, candidate->path, table, same_build);
+	describe_table(search, kind, candidate->path, table, same_build ? SAME_BUILD_ID : NULL);
 	if (search->capture && candidate->origin == ORIGIN_SUPPLIED)
 		open_kcore(kernel, search, candidate->path);
+	return 0;
+}
+
+/* kallsyms leaves out some of a vmlinux's symbols, but each one that it has must be there. */
+static int compare_tables(const struct kernel_table *listed, const struct kernel_table *linked,
+			  const char *path, struct error *err)
+{
+	vec_each(symbol, &listed->symtab.symbols) {
+		uint64_t address = symbol->address + listed->slide - linked->slide;
+		const struct symbol *next, *twin;
+
+		if (symbol->module || !range_holds(listed->text, symbol->address))
+			continue;
+		twin = symtab_below(&linked->symtab, address, &next);
+		if (!twin || twin->address != address)
+			return error_set(err,
+					 "%s: it is another build: %s is not where kallsyms has it",
+					 path, symbol->name);
+	}
 	return 0;
 }
 
@@ -116,7 +142,9 @@ static int try_vmlinux(struct kernel *kernel, struct search *search,
 	}
 	if (file)
 		elf_file_symbols(file, ELF_ALL_SYMBOLS, &table->symtab);
-	if (!file || fit_table(search, table, candidate, id.size, err)) {
+	if (!file || fit_table(search, table, candidate, id.size, err) ||
+	    (!id.size && kernel->listed &&
+	     compare_tables(kernel->listed, table, candidate->path, err))) {
 		elf_file_free(file);
 		table_free(table);
 		return search_rejected(search, "vmlinux", candidate, err);
@@ -125,7 +153,10 @@ static int try_vmlinux(struct kernel *kernel, struct search *search,
 	image_free(kernel->vmlinux);
 	kernel->linked = table;
 	kernel->vmlinux = image_new(file);
-	describe_table(search, "vmlinux", candidate->path, table, id.size);
+	describe_table(search, "vmlinux", candidate->path, table,
+		       id.size		? SAME_BUILD_ID
+		       : kernel->listed ? "its functions are where kallsyms has them"
+					: NULL);
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 /* Decides whether a symbol table is of the capture's kernel. kallsyms has no build id to go by. */
 #include "analyzer/symbols/kernel_table.h"
+#include "formats/base/affix.h"
 
 #define PAGE_BYTES 4096
 
@@ -72,67 +73,15 @@ static int check_size(struct kernel_table *table, const struct kernel_map *map,
 		table->layout_checked = true;
 		return 0;
 	}
-	if (!marks[ETEXT])
-		return error_set(err, "it has no _etext, so it was cut short or filtered");
-	/* A kernel without CONFIG_KALLSYMS_ALL lists no _edata, and perf would have used _etext. */
+	if (!marks[ETEXT] || (!marks[EDATA] && end > marks[ETEXT]))
+		return error_set(
+			err,
+			"it has no %s, so it was cut short or filtered, or is another kernel's",
+			marks[ETEXT] ? "_edata" : "_etext");
 	return error_set(err,
 			 "it is another kernel's: the capture's kernel ends 0x%" PRIx64
 			 " bytes after %s, where this has neither _etext nor _edata",
 			 map->end - map->anchor_address, map->anchor);
-}
-
-/* The functions that hold the contention tracepoints, and the tracing code that they call. */
-static bool may_fire_lock_event(const char *function)
-{
-	static const char *const parts[] = { "contention_", "_lock",	    "mutex", "rwsem",
-					     "rwbase",	    "rtlock",	    "down",  "slowpath",
-					     "perf_trace",  "perf_tp_event" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
-		if (strstr(function, parts[i]))
-			return true;
-	return false;
-}
-
-/* A call can be a function's last instruction, but no address in use lies further on. */
-static bool is_inside_padding(const struct kernel_table *table, uint64_t address)
-{
-	const struct symbol *next, *symbol = symtab_below(&table->symtab, address, &next);
-
-	return symbol && symbol->address != address && symbol_is_padding(symbol);
-}
-
-/* Two builds can have one size, but they do not both have functions where the stacks need them. */
-static int check_stacks(struct kernel_table *table, const struct maps *maps, struct error *err)
-{
-	const struct witness *witnesses;
-	size_t count = maps_witnesses(maps, &witnesses), sites = 0, bad_sites = 0, padded = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t address = witnesses[i].key;
-		struct kernel_symbol symbol;
-
-		padded += range_holds(table->text, address - table->slide) &&
-			  is_inside_padding(table, address - table->slide);
-		if (!witnesses[i].in_lock_event)
-			continue;
-		sites++;
-		bad_sites += !kernel_table_code(table, address - 1, &symbol) ||
-			     !may_fire_lock_event(symbol.name);
-	}
-	if (padded >= 2 && padded * 100 >= count)
-		return error_set(err,
-				 "it is another kernel's: %zu of %zu addresses in the capture's "
-				 "stacks fall between its functions",
-				 padded, count);
-	/* The size is good evidence, and a newer kernel may have lock functions with new names. */
-	if (bad_sites * 2 > sites && (bad_sites > 1 || !table->layout_checked))
-		return error_set(err,
-				 "it is another kernel's or another boot's: %zu of the %zu places "
-				 "where lock events fired are not in its locking code",
-				 bad_sites, sites);
-	table->layout_checked |= sites > 0;
-	return 0;
 }
 
 static uint64_t *find_module_starts(const struct symtab *symtab)
@@ -159,7 +108,7 @@ static const struct module_map *module_named(const struct maps *maps, const char
 /* These come and go, and their addresses are reused. KSYMBOL records name them instead. */
 static bool is_generated_code(const char *module)
 {
-	return !strcmp(module, "bpf") || !strncmp(module, "__builtin__", strlen("__builtin__"));
+	return !strcmp(module, "bpf") || starts_with(module, "__builtin__");
 }
 
 /*
@@ -228,7 +177,7 @@ int kernel_table_fit(struct kernel_table *table, const struct maps *maps, bool s
 		return -1;
 	if (same_build && map.anchor_address)
 		table->layout_checked = true;
-	else if (check_size(table, &map, marks, err) || check_stacks(table, maps, err))
+	else if (check_size(table, &map, marks, err) || kernel_table_check_stacks(table, maps, err))
 		return -1;
 	if (table->slide && !table->layout_checked)
 		return error_set(err, "it is not from the capture's boot, and the capture has "

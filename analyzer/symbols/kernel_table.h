@@ -36,6 +36,10 @@ void kernel_table_fini(struct kernel_table *table);
 int kernel_table_fit(struct kernel_table *table, const struct maps *maps, bool same_build,
 		     struct error *err);
 
+/* The part of that which tries the table on the capture's stacks. */
+int kernel_table_check_stacks(struct kernel_table *table, const struct maps *maps,
+			      struct error *err);
+
 /* These take the capture's addresses. */
 bool kernel_table_code(const struct kernel_table *table, uint64_t address,
 		       struct kernel_symbol *found);

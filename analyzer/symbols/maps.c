@@ -1,6 +1,7 @@
 #include "analyzer/symbols/maps.h"
 
 #include "analyzer/symbols/spaces.h"
+#include "formats/base/affix.h"
 #include "formats/base/interner.h"
 #include "formats/perf/sideband.h"
 
@@ -20,16 +21,59 @@ struct known_file {
 	uint64_t code_offset, code_size;
 };
 
+struct listed_id {
+	uint32_t key; /* the path */
+	struct build_id id;
+};
+
 struct maps {
 	const struct perf_meta *meta;
 	struct interner strings;
 	struct kernel_map kernel;
 	VEC(struct module_map) modules; /* by rising start */
 	TABLE(struct known_file) files;
+	TABLE(struct listed_id) listed; /* older recorders list build ids apart from the maps */
+	size_t listed_count;
+	struct build_id listed_kernel;
 	struct spaces spaces;
 	TABLE(struct witness) witnesses;
 	unsigned samples_seen;
 };
+
+static bool is_guest(unsigned mode)
+{
+	return mode == PERF_CPUMODE_GUEST_KERNEL || mode == PERF_CPUMODE_GUEST_USER;
+}
+
+static uint32_t path_id(struct maps *maps, const char *path)
+{
+	return intern_bytes(&maps->strings, path, strlen(path));
+}
+
+/* In a pipe the list grows as records come. It has the kernel by its vmlinux, if one was found. */
+static void take_listed_ids(struct maps *maps)
+{
+	while (maps->listed_count < maps->meta->build_ids.count) {
+		const struct perf_build_id *entry =
+			&maps->meta->build_ids.items[maps->listed_count++];
+		uint32_t path = path_id(maps, entry->path);
+
+		if (is_guest(entry->cpumode))
+			continue;
+		table_get(&maps->listed, &path)->id = entry->id;
+		if (!strcmp(entry->path, KERNEL_NAME) ||
+		    (entry->cpumode == PERF_CPUMODE_KERNEL && strstr(entry->path, "vmlinux") &&
+		     !strstr(entry->path, ".ko")))
+			maps->listed_kernel = entry->id;
+	}
+}
+
+static struct build_id listed_id(const struct maps *maps, uint32_t path)
+{
+	const struct listed_id *listed = table_find(&maps->listed, &path);
+
+	return listed ? listed->id : (struct build_id){ 0 };
+}
 
 struct maps *maps_new(const struct perf_meta *meta)
 {
@@ -37,6 +81,7 @@ struct maps *maps_new(const struct perf_meta *meta)
 
 	maps->meta = meta;
 	maps->kernel.anchor = "_text";
+	take_listed_ids(maps);
 	return maps;
 }
 
@@ -47,14 +92,10 @@ void maps_free(struct maps *maps)
 	interner_fini(&maps->strings);
 	vec_fini(&maps->modules);
 	table_fini(&maps->files);
+	table_fini(&maps->listed);
 	spaces_fini(&maps->spaces);
 	table_fini(&maps->witnesses);
 	free(maps);
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
 }
 
 static uint32_t file_id(struct maps *maps, struct perf_text path, const struct build_id *id)
@@ -75,6 +116,19 @@ static bool recorder_knows_kernel_end(const struct perf_meta *meta)
 	if (meta->is_simpleperf)
 		return false;
 	return !major || major > 5 || (major == 5 && *dot == '.' && strtoul(dot + 1, NULL, 10) > 1);
+}
+
+/* The kernel's map is named for its file, if perf record was given one, and then for a symbol. */
+static const char *kernel_anchor(const char *path, unsigned mode)
+{
+	const char *last = strrchr(path, '_');
+
+	if (starts_with(path, KERNEL_NAME))
+		return path + strlen(KERNEL_NAME);
+	return mode == PERF_CPUMODE_KERNEL && last &&
+			       (!strcmp(last, "_text") || !strcmp(last, "_stext"))
+		       ? last
+		       : NULL;
 }
 
 static void feed_kernel(struct maps *maps, const struct perf_mmap *mmap, const char *anchor)
@@ -112,7 +166,8 @@ static void feed_module(struct maps *maps, const struct perf_mmap *mmap, const c
 				     .path = path[0] == '/' ? path : NULL,
 				     .start = mmap->start,
 				     .end = add_saturating(mmap->start, mmap->length),
-				     .id = mmap->build_id };
+				     .id = mmap->build_id,
+				     .recorded_name = path_id(maps, path) };
 	size_t at = maps->modules.count;
 
 	if (!module.start || at == MODULES_MAX)
@@ -143,11 +198,12 @@ static void feed_mmap(struct maps *maps, const struct perf_record *record)
 	struct perf_mmap mmap = perf_mmap_of(maps->meta, record);
 	const char *path = intern_text(&maps->strings, mmap.path.bytes, mmap.path.length);
 	unsigned mode = record->misc & PERF_CPUMODE_MASK;
+	const char *anchor = kernel_anchor(path, mode);
 
-	if (mode == PERF_CPUMODE_GUEST_KERNEL || mode == PERF_CPUMODE_GUEST_USER)
+	if (is_guest(mode))
 		return;
-	if (starts_with(path, KERNEL_NAME)) {
-		feed_kernel(maps, &mmap, path + strlen(KERNEL_NAME));
+	if (anchor) {
+		feed_kernel(maps, &mmap, anchor);
 	} else if (mode == PERF_CPUMODE_KERNEL) {
 		if (path[0] == '/' || path[0] == '[')
 			feed_module(maps, &mmap, path);
@@ -194,6 +250,7 @@ static void feed_fork(struct maps *maps, const struct perf_record *record)
 
 void maps_feed(struct maps *maps, const struct perf_record *record)
 {
+	take_listed_ids(maps);
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
@@ -225,6 +282,7 @@ bool maps_witness(struct maps *maps, const struct perf_record *sample)
 {
 	const uint8_t *chain = sample->bytes + sample->chain_offset;
 	bool in_kernel = false, in_lock_event = is_contention(maps->meta, sample);
+	struct witness_key frame = { 0 };
 
 	if (maps->samples_seen == WITNESS_SAMPLES)
 		return false;
@@ -235,8 +293,9 @@ bool maps_witness(struct maps *maps, const struct perf_record *sample)
 		if (address >= PERF_CONTEXT_FIRST) {
 			in_kernel = address == PERF_CONTEXT_KERNEL;
 		} else if (in_kernel) {
-			table_get(&maps->witnesses, &address)->in_lock_event |= in_lock_event;
-			in_lock_event = false;
+			frame = (struct witness_key){ address, frame.address };
+			table_get(&maps->witnesses, &frame)->in_lock_event |=
+				in_lock_event && !frame.inner;
 		}
 	}
 	return true;
@@ -248,31 +307,12 @@ size_t maps_witnesses(const struct maps *maps, const struct witness **witnesses)
 	return maps->witnesses.count;
 }
 
-/* Older recorders list build ids by path, apart from the maps. */
-static struct build_id listed_id(const struct perf_meta *meta, const char *path)
-{
-	vec_each(entry, &meta->build_ids)
-		if (entry->cpumode != PERF_CPUMODE_GUEST_KERNEL &&
-		    entry->cpumode != PERF_CPUMODE_GUEST_USER && !strcmp(entry->path, path))
-			return entry->id;
-	return (struct build_id){ 0 };
-}
-
-/* The list has the kernel under the path of its vmlinux, if the recorder found one. */
-static struct build_id listed_kernel_id(const struct perf_meta *meta)
-{
-	vec_each(entry, &meta->build_ids)
-		if (entry->cpumode == PERF_CPUMODE_KERNEL && strstr(entry->path, "vmlinux"))
-			return entry->id;
-	return listed_id(meta, KERNEL_NAME);
-}
-
 struct kernel_map maps_kernel(const struct maps *maps)
 {
 	struct kernel_map kernel = maps->kernel;
 
 	if (!kernel.id.size)
-		kernel.id = listed_kernel_id(maps->meta);
+		kernel.id = maps->listed_kernel;
 	vec_each(module, &maps->modules)
 		if (module->start == kernel.end)
 			kernel.end = 0;
@@ -304,14 +344,7 @@ const struct module_map *maps_module_at(const struct maps *maps, uint64_t addres
 
 struct build_id maps_module_id(const struct maps *maps, const struct module_map *module)
 {
-	if (module->id.size)
-		return module->id;
-
-	char *bracketed = xasprintf("[%s]", module->name);
-	struct build_id id = listed_id(maps->meta, module->path ? module->path : bracketed);
-
-	free(bracketed);
-	return id;
+	return module->id.size ? module->id : listed_id(maps, module->recorded_name);
 }
 
 size_t maps_file_count(const struct maps *maps)
@@ -329,7 +362,7 @@ struct mapped_file maps_file(const struct maps *maps, uint32_t file)
 
 	memcpy(found.id.bytes, known->key.id, sizeof(known->key.id));
 	if (!found.id.size)
-		found.id = listed_id(maps->meta, found.path);
+		found.id = listed_id(maps, known->key.path);
 	return found;
 }
 

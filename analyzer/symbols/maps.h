@@ -42,12 +42,18 @@ struct module_map {
 	const char *name; /* as kallsyms spells it */
 	const char *path; /* NULL when the recorder did not find the file */
 	uint64_t start, end;
+
+	/* For maps_module_id. */
 	struct build_id id;
+	uint32_t recorded_name;
 };
 
-/* A kernel address from a sample. */
+/* A kernel frame from a sample. */
 struct witness {
-	uint64_t key;
+	struct witness_key {
+		uint64_t address;
+		uint64_t inner; /* the frame before it, or 0 */
+	} key;
 	bool in_lock_event; /* it is where a lock tracepoint fired */
 };
 

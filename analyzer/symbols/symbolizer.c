@@ -186,11 +186,12 @@ static struct user_file user_file(struct symbolizer *s, uint32_t number)
 /* A pack may have a file whole, and then its debug file after it. */
 static struct image *packed_image(struct symbolizer *s, uint32_t file)
 {
+	uint32_t subject = user_file(s, file).subject;
 	struct image *image = NULL;
 	struct error ignored;
 
 	vec_each(packed, &s->pack.files) {
-		if (packed->subject != user_file(s, file).subject || (image && image->debug_file))
+		if (packed->subject != subject || (image && image->debug_file))
 			continue;
 
 		struct elf_file *elf =

@@ -12,4 +12,7 @@ struct addition {
 /* On x86 the bytes may be the middle of another instruction, so the caller needs other evidence. */
 bool addition_at(const struct elf_file *file, uint64_t address, struct addition *addition);
 
+/* The register that the instruction before an address made equal to `number` by a move, or -1. */
+int copy_before(const struct elf_file *file, uint64_t address, unsigned number);
+
 #endif

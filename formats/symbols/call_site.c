@@ -242,8 +242,14 @@ static void add_code_clue(struct inquiry *inquiry, uint64_t call)
 		    !is_in_register(inquiry, addition.target) ||
 		    !is_of_same_statement(inquiry->info, call - back, call))
 			continue;
-		add_clue(inquiry, inquiry->scopes.address - back,
-			 &(struct linear){ ROOT_REGISTER, addition.base, 0, { addition.offset } });
+
+		struct linear lock = { ROOT_REGISTER, addition.base, 0, { addition.offset } };
+		int copy = copy_before(file, call - back, addition.base);
+
+		add_clue(inquiry, inquiry->scopes.address - back, &lock);
+		lock.number = copy;
+		if (copy >= 0)
+			add_clue(inquiry, inquiry->scopes.address - back, &lock);
 		return;
 	}
 }

@@ -1,5 +1,7 @@
 #include "formats/symbols/dies.h"
 
+#include "formats/base/affix.h"
+
 #define NAMESPACE_DEPTH_MAX 32
 
 /* The file that we opened is the only one to read. libdwfl's usual callback asks debuginfod. */
@@ -202,7 +204,7 @@ static const char *short_path(Dwarf_Die *unit, const char *path)
 		return NULL;
 	if (length && !strncmp(path, directory, length) && path[length] == '/')
 		path += length + 1;
-	while (!strncmp(path, "./", 2))
+	while (starts_with(path, "./"))
 		path += 2;
 	return path;
 }

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include "formats/base/affix.h"
 #include "formats/base/input.h"
 #include "formats/base/load.h"
+#include "formats/base/unpack.h"
 
 #define UNPACKED_MAX_BYTES ((size_t)2000 << 20)
 
@@ -112,7 +114,7 @@ static void place_module_code(struct elf_file *file)
 		if (!strcmp(name, ".plt") || !strcmp(name, ".stubs") ||
 		    !strcmp(name, ".text.ftrace_trampoline"))
 			break;
-		if ((header.sh_flags & code) != code || !strncmp(name, ".init", strlen(".init")))
+		if ((header.sh_flags & code) != code || starts_with(name, ".init"))
 			continue;
 		next = round_up(next, header.sh_addralign);
 		if (header.sh_type != SHT_NOBITS)
@@ -163,8 +165,19 @@ static struct elf_file *adopt(const char *name, Elf *elf, char *owned, struct er
 	return file;
 }
 
+/* A file of /proc has no size, and reading it could block or take something away. */
+static size_t read_start(int fd, char start[UNPACK_MAGIC_SIZE])
+{
+	struct stat file;
+	ssize_t got =
+		fstat(fd, &file) || !file.st_size ? 0 : pread(fd, start, UNPACK_MAGIC_SIZE, 0);
+
+	return got > 0 ? got : 0;
+}
+
 struct elf_file *elf_file_open(const char *path, struct error *err)
 {
+	char start[UNPACK_MAGIC_SIZE];
 	struct loaded_file unpacked;
 	int fd = input_open_regular(path, err);
 
@@ -172,13 +185,15 @@ struct elf_file *elf_file_open(const char *path, struct error *err)
 		return NULL;
 	elf_version(EV_CURRENT);
 
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-	bool plain = elf_kind(elf) == ELF_K_ELF && !elf_cntl(elf, ELF_C_FDREAD);
+	size_t got = read_start(fd, start);
+	Elf *elf = got >= SELFMAG && !memcmp(start, ELFMAG, SELFMAG)
+			   ? elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL)
+			   : NULL;
 
+	elf_cntl(elf, ELF_C_FDDONE);
 	close(fd);
-	if (plain)
+	if (!unpack_recognises(start, got))
 		return adopt(path, elf, NULL, err);
-	elf_end(elf);
 	if (load_file(path, UNPACKED_MAX_BYTES, &unpacked, err))
 		return NULL;
 	return adopt(path, elf_memory(unpacked.bytes, unpacked.size), unpacked.bytes, err);
@@ -254,7 +269,7 @@ static bool is_wanted(const GElf_Sym *symbol, const char *name, enum elf_symbols
 {
 	unsigned type = GELF_ST_TYPE(symbol->st_info);
 
-	if (!name || !name[0] || name[0] == '$' || !strncmp(name, ".L", 2))
+	if (!name || !name[0] || name[0] == '$' || starts_with(name, ".L"))
 		return false;
 	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_OBJECT && type != STT_NOTYPE)
 		return false;

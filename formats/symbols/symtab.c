@@ -1,5 +1,7 @@
 #include "formats/symbols/symtab.h"
 
+#include "formats/base/affix.h"
+
 /* More aliases than this are not compared, so that a lookup stays cheap in any table. */
 #define ALIASES_MAX 64
 
@@ -40,18 +42,6 @@ void symtab_sort(struct symtab *table)
 		all[--count] = from_head ? all[--head] : tail[--rest];
 	}
 	free(tail);
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
-static bool ends_with(const char *text, const char *end)
-{
-	size_t length = strlen(text), end_length = strlen(end);
-
-	return length >= end_length && !strcmp(text + length - end_length, end);
 }
 
 bool symbol_is_code(const struct symbol *symbol)
