@@ -46,19 +46,28 @@ double student_p_value(double t, double degrees)
 					 : 1 - beta_by_fraction(b, a, 1 - x);
 }
 
-static int least_first(const void *a, const void *b)
+static int strongest_first(const void *a, const void *b)
 {
-	return COMPARE(**(double *const *)a, **(double *const *)b);
+	const struct hypothesis *x = *(struct hypothesis *const *)a;
+	const struct hypothesis *y = *(struct hypothesis *const *)b;
+	int order = COMPARE(x->p_value / x->weight, y->p_value / y->weight);
+
+	return order ? order : COMPARE(x, y);
 }
 
-void holm_correct(double *p_values, size_t count)
+void holm_correct(struct hypothesis *hypotheses, size_t count)
 {
-	double **order = xcalloc(count, sizeof(*order)), reached = 0;
+	struct hypothesis **order = xcalloc(count, sizeof(struct hypothesis *));
+	double weight_left = 0, reached = 0;
 
 	for (size_t i = 0; i < count; i++)
-		order[i] = &p_values[i];
-	qsort(order, count, sizeof(*order), least_first);
+		order[i] = &hypotheses[i];
+	qsort(order, count, sizeof(struct hypothesis *), strongest_first);
+	for (size_t i = count; i-- > 0;) {
+		weight_left += order[i]->weight;
+		order[i]->p_value *= weight_left / order[i]->weight;
+	}
 	for (size_t i = 0; i < count; i++)
-		*order[i] = reached = fmin(1, fmax(reached, *order[i] * (double)(count - i)));
+		order[i]->p_value = reached = fmin(1, fmax(reached, order[i]->p_value));
 	free(order);
 }

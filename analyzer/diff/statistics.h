@@ -7,7 +7,12 @@
 /* The chance that Student's t is at least this far from 0, on either side. */
 double student_p_value(double t, double degrees);
 
-/* Corrects p-values in place for their number, by Holm's step-down method. */
-void holm_correct(double *p_values, size_t count);
+struct hypothesis {
+	double p_value;
+	double weight; /* above 0: its part of the accepted chance of an error is in proportion */
+};
+
+/* Corrects the p-values in place for their number, by Holm's weighted step-down method. */
+void holm_correct(struct hypothesis *hypotheses, size_t count);
 
 #endif

@@ -140,7 +140,7 @@ static struct logarithms logarithms_of(const struct sample *sample, double offse
 
 /*
  * Student's test on logarithms, since noise between runs is in proportion. A few runs can agree by
- * luck, so their variance is never taken as less than that within a run.
+ * luck, so the change must also stand out from the variance within a run.
  */
 static double test_runs(const struct sample samples[SIDES], const double mean[SIDES])
 {
@@ -149,12 +149,13 @@ static double test_runs(const struct sample samples[SIDES], const double mean[SI
 	struct logarithms after = logarithms_of(&samples[AFTER], offset);
 	double runs_before = (double)samples[BEFORE].runs, runs_after = (double)samples[AFTER].runs;
 	double runs = runs_before + runs_after;
-	double variance = fmax((before.spread + after.spread) / (runs - 2),
-			       (before.within + after.within) / runs);
-	double growth = after.mean - before.mean;
+	double growth = mean[AFTER] > mean[BEFORE] ? after.mean - before.mean : before.mean - after.mean;
+	double to_difference = 1 / runs_before + 1 / runs_after;
+	double between = (before.spread + after.spread) / (runs - 2);
+	double within = (before.within + after.within) / runs;
 
-	return p_value_of(mean[AFTER] > mean[BEFORE] ? growth : -growth,
-			  variance * (1 / runs_before + 1 / runs_after), runs - 2);
+	return fmax(p_value_of(growth, between * to_difference, runs - 2),
+		    p_value_of(growth, within * to_difference, BLOCKS - 1));
 }
 
 enum doubt doubt_of_size(const double mean[SIDES], double all_wait,
@@ -198,18 +199,18 @@ struct judgement judge_row(const struct sample samples[SIDES], double all_wait,
 
 void judge_together(struct judgement *const *rows, size_t count, const struct thresholds *given)
 {
-	double *p_values = xcalloc(count, sizeof(*p_values));
+	struct hypothesis *family = xcalloc(count, sizeof(*family));
 	size_t tested = 0;
 
 	for (size_t i = 0; i < count; i++)
 		if (rows[i]->tested)
-			p_values[tested++] = rows[i]->p_value;
-	holm_correct(p_values, tested);
+			family[tested++] = (struct hypothesis){ rows[i]->p_value, rows[i]->mean[BEFORE] + rows[i]->mean[AFTER] };
+	holm_correct(family, tested);
 	for (size_t i = 0, next = 0; i < count; i++) {
 		struct judgement *row = rows[i];
 
 		if (row->tested)
-			row->p_value = p_values[next++];
+			row->p_value = family[next++].p_value;
 		if (row->doubt != DOUBT_NONE)
 			continue;
 		if (row->tested && row->p_value <= thresholds_for(given, row->method).alpha)
@@ -218,5 +219,5 @@ void judge_together(struct judgement *const *rows, size_t count, const struct th
 		else
 			row->doubt = DOUBT_NOISE;
 	}
-	free(p_values);
+	free(family);
 }
