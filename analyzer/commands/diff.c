@@ -247,7 +247,11 @@ static int classify(struct gathering *gathering, const struct diff_settings *set
 	if (selects_tasks(filter))
 		vec_each(totals, &gathering->summary.totals)
 			totals->has_context = totals->has_trace = false;
-	return gathering_classify(gathering, &settings->query, err);
+	if (gathering_classify(gathering, &settings->query, err))
+		return -1;
+	if (!filter->types && !filter->locks.count)
+		level_idle_waits(&gathering->summary.profile, &gathering->warnings);
+	return 0;
 }
 
 static int parse_work(const struct string_list *words, size_t before, double *work, size_t count,

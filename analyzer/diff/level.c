@@ -2,6 +2,7 @@
 
 #include "analyzer/diff/verdict.h"
 #include "analyzer/naming/frames.h"
+#include "formats/output/units.h"
 
 enum evidence {
 	EVIDENCE_NO_WAITS, /* and so nothing to name */
@@ -116,6 +117,31 @@ const struct recording *level_evidence(struct profile *profile, size_t before,
 				"rows of the others",
 				survey.nameless[side]->name);
 	return NULL;
+}
+
+static bool is_for_idling(const struct lock *lock)
+{
+	const char *role = lock->facts.role;
+
+	return role && strcmp(role, "mutex") != 0 && strcmp(role, "rwlock") != 0;
+}
+
+void level_idle_waits(struct profile *profile, struct notes *warnings)
+{
+	uint64_t waits = 0;
+
+	vec_each(cell, &profile->cells) {
+		if (!cell_counts(cell) || !is_for_idling(&profile->locks.items[cell->key.lock]))
+			continue;
+		waits = add_saturating(waits, cell->stats.count);
+		cell->selected = false;
+	}
+	if (waits)
+		notes_add(warnings,
+			  "%s futex wait%s for conditions, joins, barriers or semaphores left out, "
+			  "as "
+			  "not contention; -Y futex compares them too",
+			  as_count(waits).text, plural(waits));
 }
 
 static const char *stable_name(struct interner *strings, const struct frame *frame)

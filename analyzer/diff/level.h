@@ -14,6 +14,12 @@ const struct recording *level_evidence(struct profile *profile, size_t before,
 				       struct notes *warnings);
 
 /*
+ * After filtering. A thread that waits on a condition, a barrier or another thread's end is idle
+ * rather than contending, and waits the longer the less there is to do; so those are deselected.
+ */
+void level_idle_waits(struct profile *profile, struct notes *warnings);
+
+/*
  * After filtering. Each stack starts at its caller, and each frame is only a name that every build
  * and architecture has.
  */

@@ -4,7 +4,7 @@
 
 #include "analyzer/diff/statistics.h"
 
-/* Few, so that a burst of waits seldom spans two. */
+/* Fewer would allow for longer bursts of waits, at the cost of power. */
 #define BLOCKS 16
 
 /* With fewer in all, the spread between runs would rest on one difference. */
@@ -149,7 +149,8 @@ static double test_runs(const struct sample samples[SIDES], const double mean[SI
 	struct logarithms after = logarithms_of(&samples[AFTER], offset);
 	double runs_before = (double)samples[BEFORE].runs, runs_after = (double)samples[AFTER].runs;
 	double runs = runs_before + runs_after;
-	double growth = mean[AFTER] > mean[BEFORE] ? after.mean - before.mean : before.mean - after.mean;
+	double growth =
+		mean[AFTER] > mean[BEFORE] ? after.mean - before.mean : before.mean - after.mean;
 	double to_difference = 1 / runs_before + 1 / runs_after;
 	double between = (before.spread + after.spread) / (runs - 2);
 	double within = (before.within + after.within) / runs;
@@ -193,7 +194,7 @@ struct judgement judge_row(const struct sample samples[SIDES], double all_wait,
 	if (row.tested)
 		row.p_value = row.method == METHOD_RUNS
 				      ? test_runs(samples, row.mean)
-				      : test_blocks(samples, row.mean, thresholds.min_change / 2);
+				      : test_blocks(samples, row.mean, thresholds.min_change);
 	return row;
 }
 
@@ -204,7 +205,9 @@ void judge_together(struct judgement *const *rows, size_t count, const struct th
 
 	for (size_t i = 0; i < count; i++)
 		if (rows[i]->tested)
-			family[tested++] = (struct hypothesis){ rows[i]->p_value, rows[i]->mean[BEFORE] + rows[i]->mean[AFTER] };
+			family[tested++] =
+				(struct hypothesis){ rows[i]->p_value,
+						     rows[i]->mean[BEFORE] + rows[i]->mean[AFTER] };
 	holm_correct(family, tested);
 	for (size_t i = 0, next = 0; i < count; i++) {
 		struct judgement *row = rows[i];

@@ -21,7 +21,7 @@ static int refuse_number(struct decoder *decoder)
 	return fail(decoder, "a number is cut short or out of range");
 }
 
-static inline int take_up_to(struct decoder *decoder, uint64_t most, uint64_t *value)
+static int take_long_number(struct decoder *decoder, uint64_t most, uint64_t *value)
 {
 	const uint8_t *bytes = decoder->at.at;
 	size_t room = MIN(cursor_left(&decoder->at), 10);
@@ -38,6 +38,15 @@ static inline int take_up_to(struct decoder *decoder, uint64_t most, uint64_t *v
 		return cursor_skip(&decoder->at, i + 1, decoder->err);
 	}
 	return refuse_number(decoder);
+}
+
+/* Seven bits a byte, the lowest first. Most take one. */
+static ALWAYS_INLINE int take_up_to(struct decoder *decoder, uint64_t most, uint64_t *value)
+{
+	if (!cursor_left(&decoder->at) || *decoder->at.at > MIN(most, 0x7f))
+		return take_long_number(decoder, most, value);
+	*value = *decoder->at.at;
+	return cursor_skip(&decoder->at, 1, decoder->err);
 }
 
 static int take_number(struct decoder *decoder, uint64_t *value)

@@ -1,5 +1,6 @@
 #include "analyzer/summary/digest.h"
 
+#include "analyzer/etm/summary.h"
 #include "analyzer/reducers/cpu_usage.h"
 #include "analyzer/reducers/wait_series.h"
 #include "analyzer/summary/codec.h"
@@ -7,12 +8,19 @@
 static void add_activity(const struct analysis *analysis, struct recording_totals *totals)
 {
 	const struct cpu_usage *usage = analysis_state(analysis, &topic_context);
+	const struct etm_summary *trace = analysis_state(analysis, &topic_etm);
 
 	if (usage && topic_context.found(usage)) {
 		totals->has_context = true;
 		totals->activity[ACTIVITY_SWITCHES] = usage->total.switches;
 		totals->activity[ACTIVITY_PREEMPTIONS] = usage->total.preemptions;
 		totals->activity[ACTIVITY_MIGRATIONS] = usage->total.migrations;
+	}
+	if (trace && topic_etm.found(trace)) {
+		totals->has_trace = true;
+		totals->activity[ACTIVITY_TRACE_PACKETS] = trace->packets;
+		totals->activity[ACTIVITY_UNMATCHED_PACKETS] = etm_unattributed(trace).packets;
+		totals->activity[ACTIVITY_CONFLICTS] = trace->verdicts[ETM_CONFLICTS];
 	}
 }
 

@@ -5,7 +5,7 @@
 #include "analyzer/views/diff_words.h"
 #include "analyzer/views/heading.h"
 #include "analyzer/views/keys.h"
-#include "formats/output/escape.h"
+#include "formats/output/folded.h"
 
 static const char *const side_keys[SIDES] = { "before", "after" };
 
@@ -210,27 +210,16 @@ void diff_to_csv(const struct comparison *comparison, uint64_t limit, struct out
 	write_rows(comparison, limit, out, NULL);
 }
 
-/* A semicolon would start another frame. */
-static void write_folded_name(const char *name, struct out *out)
-{
-	char *safe = escape_text(name);
-
-	for (char *at = safe; (at = strchr(at, ';'));)
-		*at = ':';
-	out_text(out, safe);
-	free(safe);
-}
-
 void diff_to_folded(const struct comparison *comparison, UNUSED uint64_t limit, struct out *out)
 {
 	vec_each(line, &comparison->stacks) {
 		for (size_t depth = line->stack->depth; depth-- > 0;) {
-			write_folded_name(
-				stack_frame(comparison->profile, line->stack, depth)->function,
-				out);
+			folded_frame(
+				out,
+				stack_frame(comparison->profile, line->stack, depth)->function);
 			out_char(out, ';');
 		}
-		write_folded_name(line->class, out);
+		folded_frame(out, line->class);
 		for (enum side side = BEFORE; side < SIDES; side++) {
 			out_char(out, ' ');
 			out_uint(out, round_mean(line->wait_ns[side]));

@@ -39,7 +39,7 @@ static struct pair pair_of(const struct compared_row *row, enum measure measure)
 	double before = measure_of(&row->sides[BEFORE], measure);
 	double after = measure_of(&row->sides[AFTER], measure);
 	struct figure (*show)(double) = measure == MEASURE_COUNT ? as_mean_count : as_mean_duration;
-	const struct figure none = { "-" };
+	const struct figure none = { "none" };
 
 	return (struct pair){ row->presence == PRESENT_NEW ? none : show(before),
 			      row->presence == PRESENT_VANISHED ? none : show(after),
@@ -47,13 +47,13 @@ static struct pair pair_of(const struct compared_row *row, enum measure measure)
 }
 
 /* "12.0 ms -> 3.00 ms (-75%)", for free(). */
-static char *pair_label(const struct compared_row *row, enum measure measure)
+static char *pair_label(const struct compared_row *row, enum measure measure, const char *arrow)
 {
 	struct pair pair = pair_of(row, measure);
 
 	if (row->presence != PRESENT_IN_BOTH)
-		return xasprintf("%s -> %s", pair.before.text, pair.after.text);
-	return xasprintf("%s -> %s (%s)", pair.before.text, pair.after.text, pair.change.text);
+		return xasprintf("%s %s %s", pair.before.text, arrow, pair.after.text);
+	return xasprintf("%s %s %s (%s)", pair.before.text, arrow, pair.after.text, pair.change.text);
 }
 
 static struct value verdict_value(const struct compared_row *row)
@@ -158,8 +158,8 @@ static void write_text_row(const struct comparison *comparison, const struct com
 			   struct sheet *sheet)
 {
 	struct pair wait = pair_of(row, MEASURE_WAIT);
-	char *count = pair_label(row, MEASURE_COUNT), *p99 = pair_label(row, MEASURE_P99);
-	char *max = pair_label(row, MEASURE_MAX), *origin = origin_of(comparison, row);
+	char *count = pair_label(row, MEASURE_COUNT, "->"), *p99 = pair_label(row, MEASURE_P99, "->");
+	char *max = pair_label(row, MEASURE_MAX, "->"), *origin = origin_of(comparison, row);
 	bool decided = row->judgement.verdict != VERDICT_NO_EVIDENCE;
 
 	sheet_row(sheet, (struct value[]){ verdict_value(row),
@@ -230,7 +230,7 @@ static void write_markdown_row(const struct comparison *comparison, const struct
 	char *labels[MEASURES], *origin = origin_of(comparison, row);
 
 	for (enum measure measure = 0; measure < MEASURES; measure++)
-		labels[measure] = pair_label(row, measure);
+		labels[measure] = pair_label(row, measure, "\u2192");
 	sheet_row(sheet, (struct value[]){ verdict_value(row), value_text(row->title),
 					   value_text(labels[MEASURE_WAIT]),
 					   value_text(labels[MEASURE_COUNT]),

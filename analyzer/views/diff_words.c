@@ -100,14 +100,12 @@ char *method_sentence(const struct comparison *comparison)
 	struct out *out = out_open_memory();
 
 	out_printf(out,
-		   "Wait time %s. A verdict needs one side to exceed the other by %g%%, by %g%% of "
-		   "all "
-		   "wait",
+		   "Wait time %s. A verdict needs a change of %g%% that is also %g%% of all wait",
 		   basis_phrase(comparison->options.basis), 100 * thresholds->min_change,
 		   100 * thresholds->min_share);
 	if (thresholds->min_time_ns)
-		out_printf(out, ", by %s", as_duration(thresholds->min_time_ns).text);
-	out_printf(out, ", and by more than it varies between %s (p <= %g over all rows).",
+		out_printf(out, " and %s", as_duration(thresholds->min_time_ns).text);
+	out_printf(out, ", and stands out from the variation between %s (p <= %g over all rows).",
 		   comparison->method == METHOD_RUNS ? "runs" : "blocks of time",
 		   thresholds->alpha);
 	if (comparison->method == METHOD_BLOCKS)
