@@ -53,7 +53,8 @@ static char *pair_label(const struct compared_row *row, enum measure measure, co
 
 	if (row->presence != PRESENT_IN_BOTH)
 		return xasprintf("%s %s %s", pair.before.text, arrow, pair.after.text);
-	return xasprintf("%s %s %s (%s)", pair.before.text, arrow, pair.after.text, pair.change.text);
+	return xasprintf("%s %s %s (%s)", pair.before.text, arrow, pair.after.text,
+			 pair.change.text);
 }
 
 static struct value verdict_value(const struct compared_row *row)
@@ -158,7 +159,8 @@ static void write_text_row(const struct comparison *comparison, const struct com
 			   struct sheet *sheet)
 {
 	struct pair wait = pair_of(row, MEASURE_WAIT);
-	char *count = pair_label(row, MEASURE_COUNT, "->"), *p99 = pair_label(row, MEASURE_P99, "->");
+	char *count = pair_label(row, MEASURE_COUNT, "->"),
+	     *p99 = pair_label(row, MEASURE_P99, "->");
 	char *max = pair_label(row, MEASURE_MAX, "->"), *origin = origin_of(comparison, row);
 	bool decided = row->judgement.verdict != VERDICT_NO_EVIDENCE;
 

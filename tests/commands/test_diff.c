@@ -72,8 +72,8 @@ static void mmap_lock_is_one_row_across_architectures(UNUSED void **state)
 static void a_diff_of_summaries_is_the_diff_of_their_captures(UNUSED void **state)
 {
 	const char *const options[] = { "", "--format json --by class,stack,comm",
-					"--format csv -L d_lock --by caller", "--format markdown --totals",
-					"--format folded" };
+					"--format csv -L d_lock --by caller",
+					"--format markdown --totals", "--format folded" };
 
 	plockan_text("report --save fast %s", FAST);
 	plockan_text("report --save slow %s %s", SLOW, SLOW_AGAIN);
