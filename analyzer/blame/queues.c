@@ -4,7 +4,7 @@
  * When n tasks queue and each takes its turn, there are n * n / 2 pairs of waiter and holder. Each
  * event pays for some stretches, and there is credit for a few deep queues beyond that.
  */
-#define STRETCHES_PAID 32
+#define STRETCHES_PAID 64
 #define DEBT_MAX (1 << 20)
 
 /* A log is emptied into its waits when it is this much longer than they are many. */
@@ -95,36 +95,32 @@ static size_t search(const struct stretches *log, size_t low, uint64_t time_ns)
 }
 
 /* Evenly spaced probes cannot miss a long stretch, and those are the ones that matter. */
-static void take_some(struct place_in_queue *place, const struct stretches *log)
+static void take_long(struct place_in_queue *place, const struct queue *queue)
 {
+	const struct stretches *log = &queue->log;
 	size_t next = place->first_stretch;
 	uint64_t from_ns = MAX(place->begin_ns, log->items[next].begin_ns);
 	uint64_t step_ns = elapsed(from_ns, log->items[log->count - 1].end_ns) / QUEUE_PROBES;
 
 	place->thinned = true;
-	for (unsigned i = 0; i <= QUEUE_PROBES && next < log->count; i++) {
-		uint64_t probe_ns = from_ns + i * step_ns;
-
-		if (i && probe_ns < log->items[next - 1].end_ns)
-			continue;
-		next = search(log, next, probe_ns);
-		if (next < log->count)
+	for (unsigned i = 0; i <= QUEUE_PROBES && queue->longest_ns >= step_ns; i++) {
+		next = search(log, next, from_ns + i * step_ns);
+		if (next < log->count && stretch_length_ns(&log->items[next]) >= step_ns)
 			take(place, &log->items[next++]);
 	}
 }
 
-static void take_log(struct queues *queues, struct place_in_queue *place,
-		     const struct stretches *log)
+static void take_log(struct queues *queues, struct place_in_queue *place, const struct queue *queue)
 {
-	size_t count = log->count - place->first_stretch;
+	size_t count = queue->log.count - place->first_stretch;
 
 	if (count > STRETCHES_PAID && (queues->frugal || queues->debt + count > DEBT_MAX)) {
-		take_some(place, log);
+		take_long(place, queue);
 		return;
 	}
 	queues->debt += count;
-	for (size_t i = place->first_stretch; i < log->count; i++)
-		take(place, &log->items[i]);
+	for (size_t i = place->first_stretch; i < queue->log.count; i++)
+		take(place, &queue->log.items[i]);
 }
 
 /* A queue that is never empty would otherwise remember every release. */
@@ -133,7 +129,7 @@ static void empty_log(struct queues *queues, struct queue *queue)
 	for (uint32_t slot = queue->first; slot != NO_ID; slot = queues->places.items[slot].next) {
 		struct place_in_queue *place = &queues->places.items[slot];
 
-		take_log(queues, place, &queue->log);
+		take_log(queues, place, queue);
 		place->first_stretch = 0;
 		if (!queues->keeps_times && place->taken.count > 2 * place->condensed + LOG_SLACK) {
 			stretches_condense(&place->taken);
@@ -141,6 +137,7 @@ static void empty_log(struct queues *queues, struct queue *queue)
 		}
 	}
 	queue->log.count = 0;
+	queue->longest_ns = 0;
 }
 
 void queues_note(struct queues *queues, struct queue *queue, const struct stretch *stretch)
@@ -148,6 +145,7 @@ void queues_note(struct queues *queues, struct queue *queue, const struct stretc
 	if (unlikely(queue->log.count > 2 * (size_t)queue->waiters + LOG_SLACK))
 		empty_log(queues, queue);
 	vec_push(&queue->log, *stretch);
+	queue->longest_ns = MAX(queue->longest_ns, stretch_length_ns(stretch));
 	pay(queues);
 }
 
@@ -157,7 +155,7 @@ size_t queues_leave(struct queues *queues, uint32_t slot)
 	struct queue *queue = &queues->all.items[place->queue];
 	size_t fresh = place->taken.count;
 
-	take_log(queues, place, &queue->log);
+	take_log(queues, place, queue);
 	if (place->next != NO_ID)
 		queues->places.items[place->next].previous = place->previous;
 	if (place->previous != NO_ID)

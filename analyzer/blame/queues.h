@@ -7,7 +7,7 @@
 
 #include "analyzer/blame/stretch.h"
 
-/* A wait that has more stretches than can be afforded is looked at in this many places. */
+/* A wait with more stretches than can be afforded keeps those that are such a part of it. */
 #define QUEUE_PROBES 16
 
 struct queue {
@@ -19,6 +19,7 @@ struct queue {
 	/* Private. */
 	uint32_t first; /* its first place, or the next free queue */
 	struct stretches log;
+	uint64_t longest_ns; /* in the log */
 };
 
 /* One wait's place in a queue, by its slot. */

@@ -1,0 +1,400 @@
+/* Who is charged for a wait, and by what evidence. */
+#include "tests/scenario/blame_story.h"
+#include "tests/support/random.h"
+
+static json_t *by_holder(struct scenario *s)
+{
+	json_t *report = plockan_json("report -o %s", scenario_save(s));
+
+	assert_int_equal(sum_of(report, "rows", "wait_total_ns"),
+			 int_at(report, "total.wait_total_ns"));
+	return report;
+}
+
+static json_t *row_of(json_t *report, int32_t tid)
+{
+	return row_where(report, "rows", "holder_tid", "%d", tid);
+}
+
+static int64_t charged(json_t *report, int32_t tid)
+{
+	json_t *row = tid ? find_row(report, "rows", "holder_tid", "%d", tid)
+			  : find_row(report, "rows", "holder_tid", "null");
+
+	return row ? int_at(row, "wait_total_ns") : 0;
+}
+
+static void wakes(struct scenario *s, int32_t waker, uint64_t time, int32_t tid, const char *stack)
+{
+	in_stack(s, stack);
+	emit_sched_waking(as(s, waker), time, tid, "waiter");
+}
+
+#define WAKE "try_to_wake_up wake_up_q rwsem_wake up_write work"
+
+static void release_is_charged_since_the_last_one_or_the_begin(void **state)
+{
+	struct scenario *s = *state;
+
+	releases(s, EVE, 50, LOCK_A, UNLOCK);
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	asks(s, BOB, 130, LOCK_A, F_MUTEX);
+	releases(s, CAT, 150, LOCK_A, UNLOCK);
+	takes(s, ANN, 160, LOCK_A);
+	releases(s, ANN, 180, LOCK_A, UNLOCK);
+	takes(s, BOB, 187, LOCK_A);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(count_at(report, "rows"), 3);
+	assert_int_equal(charged(report, CAT), 50 + 20);
+	assert_int_equal(charged(report, ANN), 30);
+	assert_int_equal(charged(report, 0), 10 + 7);
+	assert_int_equal(int_at(row_of(report, CAT), "contended"), 2);
+	assert_int_equal(int_at(row_of(report, CAT), "wait_max_ns"), 50);
+	assert_string_equal(text_at(row_of(report, CAT), "holder_caller"), "work");
+	assert_string_equal(text_at(row_of(report, CAT), "holder_evidence"), "release");
+
+	report = plockan_json("report -o --tid %d %s", BOB, scenario_save(s));
+	assert_int_equal(charged(report, CAT), 20);
+}
+
+static void wait_counts_once_for_a_caller_with_two_stacks(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_WRITE);
+	releases(s, BOB, 110, LOCK_A, "up_write work+0x20 one");
+	releases(s, BOB, 150, LOCK_A, "up_write work+0x40 other");
+	takes(s, ANN, 150, LOCK_A);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(count_at(report, "rows"), 1);
+	assert_int_equal(int_at(report, "rows[0].contended"), 1);
+	assert_int_equal(int_at(report, "rows[0].wait_max_ns"), 50);
+}
+
+static void readers_are_kept_apart(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_WRITE);
+	releases(s, BOB, 110, LOCK_A, "downgrade_write change");
+	releases(s, CAT, 150, LOCK_A, "up_read look");
+	takes(s, ANN, 160, LOCK_A);
+
+	json_t *report = by_holder(s);
+
+	assert_false(bool_at(row_of(report, BOB), "holder_shared"));
+	assert_true(bool_at(row_of(report, CAT), "holder_shared"));
+	assert_int_equal(int_at(plockan_json("report %s", scenario_save(s)), "blame.shared_ns"),
+			 40);
+}
+
+static void inner_spinlock_at_the_same_address_is_another_lock(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_RT);
+	asks(s, BOB, 110, LOCK_A, F_SPIN);
+	releases(s, ANN, 115, LOCK_A, "");
+	releases(s, DAN, 118, LOCK_A, "queued_spin_unlock _raw_spin_unlock work");
+	takes(s, BOB, 118, LOCK_A);
+	releases(s, CAT, 200, LOCK_A, "rt_mutex_slowunlock work");
+	takes(s, ANN, 200, LOCK_A);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(charged(report, CAT), 100);
+	assert_int_equal(charged(report, ANN), 5);
+	assert_int_equal(charged(report, DAN), 3);
+}
+
+static void loss_on_another_cpu_may_hide_a_release(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_SPIN);
+	emit_lost(as(s, BOB), 120, 1);
+	releases(s, CAT, 150, LOCK_A, "_raw_spin_unlock work");
+	takes(s, ANN, 160, LOCK_A);
+	assert_int_equal(charged(by_holder(s), 0), 60);
+}
+
+static void waker_is_charged_since_the_last_wakeup_or_taker(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_WRITE);
+	asks(s, BOB, 100, LOCK_A, F_WRITE);
+	wakes(s, CAT, 150, ANN, WAKE);
+	takes(s, ANN, 160, LOCK_A);
+	wakes(s, ANN, 180, BOB, WAKE);
+	takes(s, BOB, 187, LOCK_A);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(charged(report, CAT), 2 * 50);
+	assert_int_equal(charged(report, ANN), 20);
+	assert_string_equal(text_at(row_of(report, CAT), "holder_evidence"), "wakeup");
+	assert_string_equal(text_at(row_of(report, CAT), "holder_caller"), "work");
+}
+
+static void other_wakeups_name_nobody(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_WRITE);
+	asks(s, BOB, 100, LOCK_A, F_WRITE);
+	wakes(s, CAT, 120, ANN, "try_to_wake_up complete_signal kill_pid_info");
+
+	wakes(s, EVE, 150, ANN, "");
+	emit_end_ret(as(s, ANN), 160, LOCK_A, -4);
+	takes(s, BOB, 200, LOCK_A);
+	assert_int_equal(charged(by_holder(s), 0), 60 + 100);
+}
+
+static void tell_convoy(struct scenario *s, uint64_t lock, unsigned flags, uint64_t start)
+{
+	for (int32_t tid = ANN; tid <= DAN; tid++)
+		asks(s, tid, start, lock, flags);
+	takes(s, ANN, start + 100, lock);
+	asks(s, ANN, start + 130, lock, flags);
+	takes(s, BOB, start + 200, lock);
+	takes(s, CAT, start + 250, lock);
+	takes(s, DAN, start + 260, lock);
+	takes(s, ANN, start + 300, lock);
+}
+
+static void handoff_is_believed_in_a_convoy_on_an_rwsem(void **state)
+{
+	struct scenario *s = *state;
+
+	tell_convoy(s, LOCK_A, F_WRITE, 1000);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(charged(report, ANN), 3 * 30); /* until it asks again */
+	assert_int_equal(charged(report, BOB), 3 * 50);
+	assert_int_equal(charged(report, CAT), 2 * 10);
+	assert_int_equal(charged(report, DAN), 0); /* it left only one behind */
+	assert_string_equal(text_at(row_of(report, BOB), "holder_evidence"), "handoff");
+	assert_contains(plockan_text("report %s", scenario_save(s)), "inferred from hand-offs");
+}
+
+static void handoff_is_not_believed_elsewhere(void **state)
+{
+	struct scenario *s = *state;
+
+	tell_convoy(s, LOCK_A, F_SPIN, 1000);
+	tell_convoy(s, LOCK_B, F_MUTEX, 2000);
+	tell_convoy(s, LOCK_C, F_WRITE | F_RT, 3000);
+	for (int32_t tid = ANN; tid <= DAN; tid++)
+		asks(s, tid, 4000, LOCK_A + 64, F_READ);
+	for (int32_t tid = ANN; tid <= DAN; tid++)
+		takes(s, tid, 4000 + tid, LOCK_A + 64);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(count_at(report, "rows"), 1);
+	assert_true(null_at(report, "rows[0].holder_tid"));
+	assert_lacks(plockan_text("report %s", scenario_save(s)), "Holders");
+}
+
+static void switches(struct scenario *s, int32_t tid, uint64_t time, enum switch_kind kind)
+{
+	emit_switch(as(s, tid), time, kind);
+}
+
+static void convoy_behind_a_preempted_holder(void **state)
+{
+	struct scenario *s = *state;
+
+	for (int32_t tid = ANN; tid <= DAN; tid++)
+		switches(s, tid, 10, SWITCH_IN);
+	switches(s, DAN, 90, SWITCH_PREEMPTED);
+	for (int32_t tid = ANN; tid <= CAT; tid++) {
+		asks(s, tid, 100 + (tid - ANN) * 100, LOCK_A, F_MUTEX);
+		switches(s, tid, 101 + (tid - ANN) * 100, SWITCH_OUT);
+	}
+	switches(s, DAN, 1000, SWITCH_IN);
+	switches(s, DAN, 1010, SWITCH_OUT);
+	switches(s, DAN, 1040, SWITCH_IN);
+	for (int32_t tid = ANN; tid <= CAT; tid++) {
+		uint64_t time = 1050 + (tid - ANN) * 100;
+
+		releases(s, tid == ANN ? DAN : tid - 1, time, LOCK_A, UNLOCK);
+		switches(s, tid, time + 20, SWITCH_IN);
+		takes(s, tid, time + 25, LOCK_A);
+	}
+
+	json_t *report = plockan_json("report %s", scenario_save(s));
+
+	assert_int_equal(int_at(report, "blame.holders[0].tid"), DAN);
+	assert_int_equal(int_at(report, "blame.holders[0].activity.preempted_ns"), 900 + 800 + 700);
+	assert_int_equal(int_at(report, "blame.holders[0].activity.asleep_ns"), 3 * 30);
+	assert_int_equal(int_at(report, "blame.holders[0].activity.running_ns"), 3 * 20);
+	assert_int_equal(int_at(report, "blame.activity.taking_over_ns"), 3 * 25);
+	assert_int_equal(int_at(report, "blame.activity.unknown_ns"), 0);
+	assert_int_equal(int_at(report, "blame.waiter_runnable_ns"), 3 * 20);
+	assert_contains(plockan_text("report %s", scenario_save(s)),
+			"2.40 us of waiting was behind task 104 in work, preempted");
+}
+
+static void waiter_is_runnable_from_its_wakeup(void **state)
+{
+	struct scenario *s = *state;
+
+	switches(s, ANN, 10, SWITCH_IN);
+	asks(s, ANN, 100, LOCK_A, F_WRITE);
+	switches(s, ANN, 110, SWITCH_OUT);
+	wakes(s, BOB, 200, ANN, WAKE);
+	switches(s, ANN, 270, SWITCH_IN);
+	takes(s, ANN, 280, LOCK_A);
+	assert_int_equal(
+		int_at(plockan_json("report %s", scenario_save(s)), "blame.waiter_runnable_ns"),
+		70);
+}
+
+/* Ann waits for Bob, who waits for Cat, who waits for Dan. */
+static void chain_of_three_locks_is_charged_to_its_root(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	asks(s, BOB, 200, LOCK_B, F_MUTEX);
+	asks(s, CAT, 300, LOCK_C, F_MUTEX);
+	releases(s, DAN, 1300, LOCK_C, "__mutex_unlock_slowpath dawdle");
+	takes(s, CAT, 1300, LOCK_C);
+	releases(s, CAT, 1320, LOCK_B, UNLOCK);
+	takes(s, BOB, 1320, LOCK_B);
+	releases(s, BOB, 1330, LOCK_A, UNLOCK);
+	takes(s, ANN, 1330, LOCK_A);
+
+	json_t *report = plockan_json("report %s", scenario_save(s));
+	json_t *longest = row_where(report, "blame.chains", "locks", "3");
+
+	assert_int_equal(int_at(report, "blame.holders[0].tid"), DAN);
+	assert_int_equal(int_at(report, "blame.holders[0].direct_ns"), 1000);
+	assert_int_equal(int_at(report, "blame.holders[0].root_ns"), 3 * 1000);
+	assert_int_equal(int_at(row_where(report, "blame.holders", "tid", "%d", CAT), "root_ns"),
+			 2 * 120);
+	assert_int_equal(int_at(row_where(report, "blame.holders", "tid", "%d", BOB), "root_ns"),
+			 110);
+	assert_int_equal(sum_of(report, "blame.holders", "root_ns"),
+			 int_at(report, "total.wait_total_ns"));
+	assert_int_equal(int_at(longest, "wait_total_ns"), 1000);
+	assert_int_equal(int_at(longest, "holder.tid"), BOB);
+	assert_string_equal(text_at(longest, "root.caller"), "dawdle");
+	assert_string_equal(text_at(longest, "root_lock.address"), address_text(s, LOCK_C));
+	assert_contains(plockan_text("report %s", scenario_save(s)), "Chains");
+}
+
+static void wait_before_taking_the_lock_is_no_chain(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	releases(s, DAN, 110, LOCK_A, UNLOCK);
+	asks(s, BOB, 120, LOCK_B, F_MUTEX);
+	releases(s, CAT, 200, LOCK_B, UNLOCK);
+	takes(s, BOB, 200, LOCK_B);
+	asks(s, BOB, 210, LOCK_A, F_MUTEX);
+	takes(s, BOB, 211, LOCK_A);
+	releases(s, BOB, 220, LOCK_A, UNLOCK);
+	takes(s, ANN, 230, LOCK_A);
+	assert_int_equal(count_at(plockan_json("report %s", scenario_save(s)), "blame.chains"), 0);
+}
+
+/* Ann waits through all of it, so the log is emptied and her stretches are condensed. */
+static void many_releases_agree_with_plain_counting(void **state)
+{
+	struct scenario *s = *state;
+	uint64_t seed = 1, now = 100, since[EVE + 1] = { [ANN] = now };
+	int64_t expected[EVE + 3] = { 0 };
+
+	asks(s, ANN, now, LOCK_A, F_MUTEX);
+	for (unsigned step = 0; step < 12000; step++) {
+		int32_t tid = BOB + (int32_t)random_below(&seed, EVE + 3 - BOB);
+
+		now += random_below(&seed, 50);
+		if (tid > EVE) {
+			releases(s, tid, now, LOCK_A, UNLOCK);
+			for (int32_t waiter = ANN; waiter <= EVE; waiter++) {
+				expected[tid] += since[waiter] ? (int64_t)(now - since[waiter]) : 0;
+				since[waiter] = since[waiter] ? now : 0;
+			}
+		} else if (since[tid]) {
+			takes(s, tid, now, LOCK_A);
+			since[tid] = 0;
+		} else {
+			asks(s, tid, since[tid] = now, LOCK_A, F_MUTEX);
+		}
+	}
+	for (int32_t tid = ANN; tid <= EVE; tid++)
+		if (since[tid])
+			takes(s, tid, now, LOCK_A);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(charged(report, EVE + 1), expected[EVE + 1]);
+	assert_int_equal(charged(report, EVE + 2), expected[EVE + 2]);
+}
+
+static void deep_queue_is_thinned_but_keeps_its_long_hold(void **state)
+{
+	const int32_t first = 1000, count = 3000, slow = first + 1;
+	const uint64_t long_ns = 1000000;
+	struct scenario *s = *state;
+	uint64_t now = 100;
+
+	for (int32_t tid = first + 1; tid <= first + count; tid++)
+		asks(s, tid, now, LOCK_A, F_MUTEX);
+	for (int32_t tid = first; tid < first + count; tid++) {
+		releases(s, tid, now += tid == slow ? long_ns : 10, LOCK_A, UNLOCK);
+		takes(s, tid + 1, now, LOCK_A);
+	}
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(charged(report, slow), (count - 1) * long_ns);
+	assert_contains(text_at(report, "warnings[0]"), "too many holders");
+}
+
+static void holds_add_up_in_every_capture(UNUSED void **state)
+{
+	for (const struct capture *capture = testdata_captures(); capture->path; capture++) {
+		if (!capture->waits)
+			continue;
+
+		json_t *report = plockan_json("report -o %s", capture->path);
+
+		assert_int_equal(sum_of(report, "rows", "wait_total_ns"),
+				 int_at(report, "waits.completed_ns"));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		layout_tests(release_is_charged_since_the_last_one_or_the_begin),
+		scenario_test(wait_counts_once_for_a_caller_with_two_stacks),
+		scenario_test(readers_are_kept_apart),
+		scenario_test(inner_spinlock_at_the_same_address_is_another_lock),
+		scenario_test(loss_on_another_cpu_may_hide_a_release),
+		layout_tests(waker_is_charged_since_the_last_wakeup_or_taker),
+		scenario_test(other_wakeups_name_nobody),
+		layout_tests(handoff_is_believed_in_a_convoy_on_an_rwsem),
+		scenario_test(handoff_is_not_believed_elsewhere),
+		layout_tests(convoy_behind_a_preempted_holder),
+		scenario_test(waiter_is_runnable_from_its_wakeup),
+		layout_tests(chain_of_three_locks_is_charged_to_its_root),
+		scenario_test(wait_before_taking_the_lock_is_no_chain),
+		scenario_test(many_releases_agree_with_plain_counting),
+		scenario_test(deep_queue_is_thinned_but_keeps_its_long_hold),
+		cmocka_unit_test(holds_add_up_in_every_capture),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
