@@ -1,9 +1,11 @@
 #include "analyzer/questions.h"
 
+#include "analyzer/reducers/context.h"
+#include "decoders/futex_events.h"
 #include "decoders/lock_events.h"
+#include "decoders/mmap_lock_events.h"
 
 #define LOCK_EVENTS "-e " EVENT_CONTENTION_BEGIN "," EVENT_CONTENTION_END
-#define EVENT_FUTEX_ENTER "syscalls:sys_enter_futex"
 
 /* An event is of no use without its format, which a killed recorder leaves out. */
 static const struct perf_event *tracepoint(const struct inventory *inventory, const char *name)
@@ -26,14 +28,6 @@ static const struct perf_event *wait_event(const struct inventory *inventory)
 	if (has_pair(inventory, "lock:lock_contended", "lock:lock_acquired"))
 		return tracepoint(inventory, "lock:lock_contended");
 	return NULL;
-}
-
-static bool has_records(const struct inventory *inventory, uint32_t type)
-{
-	vec_each(count, &perf_reader_tally(inventory->pass->reader)->records)
-		if (count->type == type)
-			return true;
-	return false;
 }
 
 static const char *contention_needs(const struct inventory *inventory)
@@ -76,10 +70,7 @@ static const char *cgroups_need(const struct inventory *inventory)
 
 static const char *mmap_lock_needs(const struct inventory *inventory)
 {
-	if (has_pair(inventory, "mmap_lock:mmap_lock_start_locking",
-		     "mmap_lock:mmap_lock_acquire_returned"))
-		return NULL;
-	return "-e 'mmap_lock:*'";
+	return tracepoint(inventory, EVENT_MMAP_LOCK_START) ? NULL : "-e 'mmap_lock:*'";
 }
 
 static const char *hold_times_need(const struct inventory *inventory)
@@ -91,18 +82,17 @@ static const char *hold_times_need(const struct inventory *inventory)
 
 static const char *futexes_need(const struct inventory *inventory)
 {
-	if (has_pair(inventory, EVENT_FUTEX_ENTER, "syscalls:sys_exit_futex"))
+	const char *const *names = futex_event_names;
+
+	if (has_pair(inventory, names[FUTEX_ENTER], names[FUTEX_EXIT]) ||
+	    has_pair(inventory, names[FUTEX_ENTER_WAIT], names[FUTEX_EXIT_WAIT]))
 		return NULL;
-	return "-e " EVENT_FUTEX_ENTER ",syscalls:sys_exit_futex";
+	return "-e syscalls:sys_enter_futex,syscalls:sys_exit_futex";
 }
 
 static const char *context_needs(const struct inventory *inventory)
 {
-	if (has_records(inventory, PERF_RECORD_SWITCH_CPU_WIDE) ||
-	    has_records(inventory, PERF_RECORD_SWITCH) ||
-	    tracepoint(inventory, "sched:sched_switch"))
-		return NULL;
-	return "-a --switch-events";
+	return context_is_recorded(inventory->pass) ? NULL : "-a --switch-events";
 }
 
 static const char *wall_clock_needs(const struct inventory *inventory)
@@ -112,7 +102,7 @@ static const char *wall_clock_needs(const struct inventory *inventory)
 
 static const char *trace_needs(const struct inventory *inventory)
 {
-	if (inventory->trace_kind == TRACE_KIND_CORESIGHT && inventory->trace_bytes)
+	if (inventory->trace.is_readable && inventory->trace.saved_bytes)
 		return NULL;
 	return "-e cs_etm// on an Arm machine with CoreSight";
 }

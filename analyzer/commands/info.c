@@ -10,7 +10,7 @@ struct settings {
 };
 
 static const struct cli_option own_options[] = {
-	{ 'v', "verbose", NULL, "also list the build IDs and each event's sample fields",
+	{ 'v', "verbose", NULL, "also list build IDs, mapped files and each event's sample fields",
 	  option_flag, .offset = offsetof(struct settings, verbose) },
 	{ 0 },
 };

@@ -3,16 +3,6 @@
 #include "analyzer/symbols/search.h"
 #include "formats/perf/sideband.h"
 
-const char *trace_kind_name(uint32_t kind)
-{
-	static const char *const names[] = {
-		NULL,	   "Intel PT", "Intel BTS",	"CoreSight",
-		"Arm SPE", "s390",     "HiSilicon PTT", "VPA DTL",
-	};
-
-	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
-}
-
 static void add_file(struct inventory *inventory, struct perf_text path, const struct build_id *id)
 {
 	struct interner *strings = &inventory->pass->strings;
@@ -38,6 +28,7 @@ static void destroy(void *state)
 	struct inventory *inventory = state;
 
 	table_fini(&inventory->files);
+	cs_trace_fini(&inventory->trace);
 	free(inventory);
 }
 
@@ -50,11 +41,8 @@ static void feed_record(void *state, const struct perf_record *record)
 		struct perf_mmap map = perf_mmap_of(meta, record);
 
 		add_file(inventory, map.path, &map.build_id);
-	} else if (record->type == PERF_RECORD_AUXTRACE_INFO) {
-		inventory->trace_kind = perf_auxtrace_info_of(meta, record).kind;
 	} else {
-		inventory->trace_bytes =
-			add_saturating(inventory->trace_bytes, perf_auxtrace_of(meta, record).size);
+		cs_trace_feed(&inventory->trace, meta, record);
 	}
 }
 

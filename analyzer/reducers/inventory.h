@@ -3,10 +3,7 @@
 #define ANALYZER_REDUCERS_INVENTORY_H
 
 #include "analyzer/pass.h"
-
-enum {
-	TRACE_KIND_CORESIGHT = 3
-};
+#include "decoders/coresight/trace.h"
 
 struct identified_file {
 	struct {
@@ -17,14 +14,10 @@ struct identified_file {
 struct inventory {
 	struct pass *pass;
 	TABLE(struct identified_file) files;
-	uint32_t trace_kind; /* of AUXTRACE_INFO; 0 if there is none */
-	uint64_t trace_bytes;
+	struct cs_trace trace; /* for its kind and size only */
 };
 
 /* Its state is a struct inventory. */
 extern const struct reducer reducer_inventory;
-
-/* Such as "CoreSight"; NULL for a kind that is not known. */
-const char *trace_kind_name(uint32_t kind);
 
 #endif

@@ -1,10 +1,9 @@
 #include "analyzer/views/info.h"
 
-#include <time.h>
-
 #include "analyzer/symbols/search.h"
 #include "analyzer/views/info_tables.h"
 #include "analyzer/views/record_fields.h"
+#include "analyzer/wall_clock.h"
 
 #define LABEL_WIDTH 11
 
@@ -49,19 +48,12 @@ static const char *clock_of(const struct perf_meta *meta)
 	return "perf";
 }
 
-/* The time of day of the first record, in UTC; NULL if it is not known. */
-static const char *start_of(const struct info_page *page, struct figure *figure)
+/* Empty if it is not known. */
+static struct figure start_of(const struct info_page *page)
 {
-	const struct perf_meta *meta = page->meta;
-	uint64_t wall_ns = meta->clock.wall_ns + page->tally->first_ns - meta->clock.capture_ns;
-	time_t seconds = wall_ns / NS_PER_S;
-	struct tm utc;
+	uint64_t first_ns = page->tally->first_ns;
 
-	if (!meta->clock.known || !page->tally->first_ns || seconds < 0 ||
-	    (uint64_t)seconds != wall_ns / NS_PER_S || !gmtime_r(&seconds, &utc))
-		return NULL;
-	strftime(figure->text, sizeof(figure->text), "%Y-%m-%dT%H:%M:%SZ", &utc);
-	return figure->text;
+	return first_ns ? as_wall_time(page->meta, first_ns) : (struct figure){ "" };
 }
 
 static uint64_t total_records(const struct perf_tally *tally)
@@ -194,11 +186,10 @@ static void write_time_lines(const struct info_page *page)
 	const struct perf_tally *tally = page->tally;
 	const char *clock = clock_of(page->meta);
 	struct line line = line_open();
-	struct figure start;
 
 	if (tally->last_ns) {
 		line_add(&line, "%s", as_duration(elapsed(tally->first_ns, tally->last_ns)).text);
-		line_add(&line, "from %s to %s on the %s clock", as_timestamp(tally->first_ns).text,
+		line_add(&line, "from %s to %s (clock: %s)", as_timestamp(tally->first_ns).text,
 			 as_timestamp(tally->last_ns).text, clock ? clock : "unknown");
 	} else {
 		line_add(&line, "unknown: no record has a time");
@@ -206,18 +197,18 @@ static void write_time_lines(const struct info_page *page)
 	line_close(&line, page, "Duration", STYLE_PLAIN);
 
 	line = line_open();
-	line_add_text(&line, start_of(page, &start));
+	line_add_text(&line, start_of(page).text);
 	line_close(&line, page, "Started", STYLE_PLAIN);
 }
 
 static void write_trace_line(const struct info_page *page)
 {
-	const struct inventory *inventory = page->inventory;
+	const struct cs_trace *trace = &page->inventory->trace;
 	struct line line = line_open();
 
-	line_add_text(&line, trace_kind_name(inventory->trace_kind));
-	if (inventory->trace_kind || inventory->trace_bytes)
-		line_add(&line, "%s", as_bytes(inventory->trace_bytes).text);
+	line_add_text(&line, trace->kind);
+	if (trace->kind || trace->saved_bytes)
+		line_add(&line, "%s", as_bytes(trace->saved_bytes).text);
 	line_close(&line, page, "Trace", STYLE_PLAIN);
 }
 
@@ -334,14 +325,14 @@ static void write_host_members(const struct info_page *page, struct jw *json)
 static void write_time_members(const struct info_page *page, struct jw *json)
 {
 	const struct perf_tally *tally = page->tally;
-	struct figure start;
+	struct figure start = start_of(page);
 
 	jw_string(json, "clock", clock_of(page->meta));
 	write_if_known(json, "first_ns", tally->last_ns, tally->first_ns);
 	write_if_known(json, "last_ns", tally->last_ns, tally->last_ns);
 	write_if_known(json, "duration_ns", tally->last_ns,
 		       elapsed(tally->first_ns, tally->last_ns));
-	jw_string(json, "started", start_of(page, &start));
+	jw_string(json, "started", *start.text ? start.text : NULL);
 }
 
 static void write_tally_members(const struct info_page *page, struct jw *json)
@@ -352,8 +343,8 @@ static void write_tally_members(const struct info_page *page, struct jw *json)
 	vec_each(count, &tally->records)
 		jw_uint(json, record_type_label(count->type).text, count->count);
 	jw_end(json);
-	jw_string(json, "trace", trace_kind_name(page->inventory->trace_kind));
-	jw_uint(json, "trace_bytes", page->inventory->trace_bytes);
+	jw_string(json, "trace", page->inventory->trace.kind);
+	jw_uint(json, "trace_bytes", page->inventory->trace.saved_bytes);
 	jw_bool(json, "damaged", tally->damaged || tally->bad_records);
 	jw_uint(json, "bad_records", tally->bad_records);
 	jw_uint(json, "out_of_order", tally->out_of_order);

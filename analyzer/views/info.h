@@ -5,7 +5,7 @@
 #include "analyzer/reducers/inventory.h"
 #include "formats/output/out.h"
 
-/* `verbose` adds the build IDs and each event's sample fields, which JSON always has. */
+/* `verbose` adds the long lists, which JSON always has. */
 void info_write_text(const struct inventory *inventory, bool verbose, struct out *out);
 void info_write_json(const struct inventory *inventory, struct out *out);
 

@@ -197,6 +197,34 @@ void info_write_build_ids(const struct info_page *page)
 	sheet_end(sheet);
 }
 
+/* A capture can map hundreds of these, and few questions need any of them. */
+static bool is_mapped_file(const struct symbol_source *source)
+{
+	return !strcmp(source->kind, "user file") || !strcmp(source->kind, "module");
+}
+
+static void write_sources_as_text(const struct info_page *page, const struct symbol_source *sources,
+				  size_t count)
+{
+	size_t taken = 0, rejected = 0;
+
+	info_write_title(page, "Symbols");
+	if (!symbolizer_has_kernel(page->pass->symbolizer))
+		out_paragraph(page->out, STYLE_WARNING, 0, "  none for the kernel");
+	for (const struct symbol_source *at = sources; count--; at++)
+		if (is_mapped_file(at) && !page->verbose)
+			++*(at->taken ? &taken : &rejected);
+		else
+			out_paragraph(page->out, at->taken ? STYLE_PLAIN : STYLE_WARNING, 12,
+				      "  %-8s  %s %s: %s", at->taken ? "taken" : "rejected",
+				      at->kind, at->path, at->reason);
+	if (taken || rejected)
+		out_printf(page->out,
+			   "  modules and programs: %zu taken, %zu rejected or not found (-v lists "
+			   "them)\n",
+			   taken, rejected);
+}
+
 void info_write_symbol_sources(const struct info_page *page)
 {
 	static const struct column columns[] = {
@@ -207,11 +235,7 @@ void info_write_symbol_sources(const struct info_page *page)
 	struct sheet *sheet;
 
 	if (!page->json) {
-		info_write_title(page, count ? "Symbols" : "Symbols: no source was found");
-		for (const struct symbol_source *at = sources; count--; at++)
-			out_paragraph(page->out, at->taken ? STYLE_PLAIN : STYLE_WARNING, 12,
-				      "  %-8s  %s %s: %s", at->taken ? "taken" : "rejected",
-				      at->kind, at->path, at->reason);
+		write_sources_as_text(page, sources, count);
 		return;
 	}
 	sheet = sheet_json(page->json, "symbol_sources", columns, ARRAY_SIZE(columns));

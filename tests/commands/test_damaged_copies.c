@@ -16,7 +16,10 @@ static const char *const commands[] = {
 	"report",
 	"info --format json",
 	"report --by lock,stack,thread --format json",
+	"report --by holder",
 	"dump --type COMM,MMAP2,LOST",
+	"context",
+	"etm",
 };
 
 /* A sanitizer reserves terabytes of addresses, and is several times slower. */

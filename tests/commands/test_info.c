@@ -46,7 +46,7 @@ static void says_what_was_recorded(void **state)
 	assert_string_equal(text_at(row_where(info, "build_ids", "path", "/db"), "build_id"),
 			    "c0ffee");
 	assert_string_equal(text_at(info, "clock"), "CLOCK_MONOTONIC");
-	assert_string_equal(text_at(info, "started"), "2001-09-09T01:46:43Z");
+	assert_string_equal(text_at(info, "started"), "2001-09-09T01:46:43.000000000Z");
 	assert_int_equal(int_at(info, "duration_ns"), 2 * NS_PER_S);
 	assert_int_equal(int_at(info, "records.SAMPLE"), 3);
 	assert_int_equal(

@@ -19,6 +19,17 @@ static const char *const text_commands[] = {
 	"info -v",
 	"context",
 	"dump -v",
+	"show 1",
+	"report --worst 3",
+	"report --at 0.000000150",
+};
+
+/* These have no JSON form. */
+static const char *const other_commands[] = {
+	"report --format folded",
+	"contention -v -i",
+	"contention -t -i",
+	"contention -l -x , -i",
 };
 
 static const char *save_hostile_story(struct scenario *s)
@@ -48,22 +59,27 @@ static void assert_harmless(const struct run *run)
 	assert_int_equal(strlen(run->out), run->out_size);
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++)
 		for (const char *at = streams[i]; *at; at++)
-			if (*at != '\n' && (*at < ' ' || *at > '~'))
+			if (*at != '\n' && *at != '\t' && (*at < ' ' || *at > '~'))
 				fail_with("%s: byte 0x%02x is in the output", run->command,
 					  (unsigned char)*at);
+}
+
+static void assert_shown_escaped(const struct run *run)
+{
+	assert_status(run, 0);
+	assert_harmless(run);
+	assert_contains(run->out, "\\x1b[2J");
 }
 
 static void names_cannot_move_the_cursor(void **state)
 {
 	const char *path = save_hostile_story(*state);
 
-	for (size_t i = 0; i < ARRAY_SIZE(text_commands); i++) {
-		const struct run *run = run_plockan("%s %s", text_commands[i], path);
-
-		assert_status(run, 0);
-		assert_harmless(run);
-		assert_contains(run->out, "\\x1b[2J");
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(text_commands); i++)
+		assert_shown_escaped(run_plockan("%s %s", text_commands[i], path));
+	for (size_t i = 0; i < ARRAY_SIZE(other_commands); i++)
+		assert_shown_escaped(run_plockan("%s %s", other_commands[i], path));
+	assert_shown_escaped(run_plockan("diff --by caller %s %s", path, scenario_save(*state)));
 }
 
 static void names_cannot_break_json(void **state)
@@ -160,13 +176,14 @@ static void a_closed_pipe_ends_output_quietly(UNUSED void **state)
 	}
 }
 
-static void a_full_disk_is_an_error(UNUSED void **state)
+static void a_full_disk_is_an_error(void **state)
 {
+	const char *path = save_hostile_story(*state);
+
 	if (access("/dev/full", W_OK))
 		skip_because("there is no /dev/full");
 	for (size_t i = 0; i < ARRAY_SIZE(text_commands); i++)
-		assert_refused(run_plockan("%s -q %s >/dev/full", text_commands[i],
-					   testdata("x86-7.3-e/midrun.data")),
+		assert_refused(run_plockan("%s -q %s >/dev/full", text_commands[i], path),
 			       "No space left on device");
 }
 
@@ -206,7 +223,7 @@ int main(void)
 		cmocka_unit_test(a_file_name_in_an_error_is_escaped),
 		scenario_test(kallsyms_is_read_alike_however_it_was_saved),
 		cmocka_unit_test(a_closed_pipe_ends_output_quietly),
-		cmocka_unit_test(a_full_disk_is_an_error),
+		scenario_test(a_full_disk_is_an_error),
 		scenario_test(a_failed_write_leaves_the_old_file),
 		scenario_test(an_input_is_never_replaced),
 	};
