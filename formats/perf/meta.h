@@ -21,14 +21,13 @@ struct perf_attr {
 struct trace_field {
 	const char *name;
 	uint32_t offset, size;
-	bool is_signed;
 	enum {
 		TRACE_FIELD_NUMBER,
 		TRACE_FIELD_ARRAY,    /* in place; text if is_text */
 		TRACE_FIELD_DATA_LOC, /* a u32 that locates the bytes from the payload's start */
 		TRACE_FIELD_REL_LOC,  /* the same, from the end of the field */
 	} kind;
-	bool is_text, is_pointer;
+	bool is_signed, is_text, is_pointer;
 };
 
 struct trace_format {

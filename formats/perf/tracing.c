@@ -46,6 +46,14 @@ void tracing_add_field(struct capture *capture, struct trace_format *format,
 	vec_push(&format->fields, field);
 }
 
+/* libtraceevent takes any array of bytes for a string, a MAC address too. */
+static bool is_text(const struct tep_format_field *field)
+{
+	return (field->flags & (TEP_FIELD_IS_STRING | TEP_FIELD_IS_POINTER)) ==
+		       TEP_FIELD_IS_STRING &&
+	       strstr(field->type, "char") && !strstr(field->type, "unsigned char");
+}
+
 static void add_fields(struct capture *capture, struct trace_format *format,
 		       const struct tep_format_field *from)
 {
@@ -55,7 +63,7 @@ static void add_fields(struct capture *capture, struct trace_format *format,
 			.offset = from->offset,
 			.size = from->size,
 			.is_signed = from->flags & TEP_FIELD_IS_SIGNED,
-			.is_text = from->flags & TEP_FIELD_IS_STRING,
+			.is_text = is_text(from),
 			.is_pointer = from->flags & TEP_FIELD_IS_POINTER,
 		};
 

@@ -106,8 +106,7 @@ static void what_is_no_capture_is_named_with_a_remedy(UNUSED void **state)
 	assert_refusal("file", "not a perf.data capture but text");
 	write_text("file", "BZh91AY&SY");
 	assert_refusal("file", "`bzip2 -dk file`");
-	strcpy(tar + 257,
-	       "ustar"); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy): it fits */
+	memcpy(tar + 257, "ustar", sizeof("ustar"));
 	write_file("file", tar, sizeof(tar));
 	assert_refusal("file", "`tar xf file`");
 	assert_int_equal(mkdir("folder", 0700), 0);
