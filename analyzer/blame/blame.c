@@ -301,6 +301,7 @@ static void blame_destroy(void *state)
 		history_fini(&task->history);
 	vec_fini(&blame->tasks);
 	vec_fini(&blame->task_ids);
+	vec_fini(&blame->exit_ns);
 	vec_fini(&blame->locks);
 	vec_fini(&blame->slots);
 	vec_fini(&blame->listeners);
@@ -333,10 +334,11 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 
 	blame->pass = blame->unlocks.pass = pass;
 	blame->waits = pass_add(pass, &waits_reducer, config, err);
-	if (!blame->waits || evidence_choose(blame, err) || follow_switches(blame, err)) {
+	if (!blame->waits || follow_switches(blame, err)) {
 		blame_destroy(blame);
 		return NULL;
 	}
+	evidence_choose(blame);
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,
 							   .counted = on_counted,
@@ -345,11 +347,20 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 	return blame;
 }
 
-static void note_loss(void *state, UNUSED const struct perf_record *record)
+static void feed_record(void *state, const struct perf_record *record)
 {
 	struct blame *blame = state;
 
-	blame->losses++;
+	if (record->type == PERF_RECORD_LOST) {
+		blame->losses++;
+	} else if (record->tid > 0) {
+		uint32_t life =
+			blame_life(blame, threads_current(&blame->pass->threads, record->pid,
+							  record->tid, record->cpu));
+
+		vec_extend(&blame->exit_ns, (size_t)life + 1);
+		blame->exit_ns.items[life] = record->time_ns;
+	}
 }
 
 const struct reducer blame_reducer = {
@@ -357,10 +368,10 @@ const struct reducer blame_reducer = {
 	.events = (const char *const[]){ [BLAME_EVENT_RELEASE] = EVENT_CONTENDED_RELEASE,
 					 [BLAME_EVENT_WAKING] = "sched:sched_waking",
 					 NULL },
-	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, 0 },
+	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_EXIT, 0 },
 	.create = blame_create,
 	.feed_sample = evidence_feed,
-	.feed_record = note_loss,
+	.feed_record = feed_record,
 	.destroy = blame_destroy,
 };
 
@@ -374,9 +385,25 @@ struct taker blame_last_taker(const struct blame *blame, uint32_t id, bool spinn
 {
 	const struct lock_state *lock = id < blame->locks.count ? &blame->locks.items[id] : NULL;
 
-	if (!lock || (spinning && lock->sleeps))
+	if (!lock || !lock->taken_ns || (spinning && lock->sleeps))
+		return (struct taker){ 0 };
+
+	uint32_t life = blame_life(blame, lock->taker);
+
+	/* A task still takes locks after its EXIT record, but holds none from before. */
+	if (life < blame->exit_ns.count && blame->exit_ns.items[life] > lock->taken_ns)
 		return (struct taker){ 0 };
 	return (struct taker){ lock->taken_ns, lock->taker, lock->taker_stack, lock->taken_shared };
+}
+
+enum activity blame_last_activity(const struct blame *blame, uint32_t thread)
+{
+	if (!blame->context)
+		return ACTIVITY_UNKNOWN;
+	return activity_of_state(
+		context_thread_clock(blame->context, thread,
+				     perf_reader_tally(blame->pass->reader)->last_ns)
+			.state);
 }
 
 const struct blame_facts *blame_facts(const struct blame *blame)

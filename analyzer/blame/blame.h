@@ -50,12 +50,15 @@ void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t
 
 /* The last task that was seen to take a lock. It may have let go unseen. */
 struct taker {
-	uint64_t time_ns; /* 0 if there is none, or a release was seen since */
+	uint64_t time_ns; /* 0 if there is none, or a release or its exit was seen since */
 	uint32_t thread, stack;
 	bool shared;
 };
 
 struct taker blame_last_taker(const struct blame *blame, uint32_t lock, bool spinning);
+
+/* What a thread was doing when the capture stopped, as far as switches say. */
+enum activity blame_last_activity(const struct blame *blame, uint32_t thread);
 
 struct blame_facts {
 	enum holder_evidence kernel_evidence; /* the best that the capture has */

@@ -42,20 +42,32 @@ static bool bind_wakeups(struct blame *blame)
 				&unused);
 }
 
-/* Inference is only for the types on which it was measured to be right; see the manual. */
-int evidence_choose(struct blame *blame, struct error *err)
+static bool bind_releases(struct blame *blame)
 {
 	const struct perf_meta *meta = blame->pass->meta;
+	struct error err;
 
-	if (perf_meta_event(meta, EVENT_CONTENDED_RELEASE)) {
+	if (!perf_meta_event(meta, EVENT_CONTENDED_RELEASE))
+		return false;
+	if (!lock_event_bind(&blame->release_layout, meta, LOCK_EVENT_RELEASE, &err))
+		return true;
+	if (!blame->pass->rewinds)
+		notes_add(&blame->pass->warnings, "%s; holders are inferred instead", err.message);
+	return false;
+}
+
+/* Inference is only for the types on which it was measured to be right; see the manual. */
+void evidence_choose(struct blame *blame)
+{
+	blame->reads_releases = bind_releases(blame);
+	if (blame->reads_releases) {
 		blame_expect_kernel_releases(blame);
-		return lock_event_bind(&blame->release_layout, meta, LOCK_EVENT_RELEASE, err);
+		return;
 	}
 	blame->keeps_tasks = bind_wakeups(blame);
 	blame->facts.kernel_evidence = blame->keeps_tasks ? HOLDER_WAKEUP : HOLDER_HANDOFF;
 	blame->followed_types =
 		TYPE_BIT(LOCK_RWSEM) | (blame->keeps_tasks ? TYPE_BIT(LOCK_MUTEX) : 0);
-	return 0;
 }
 
 bool blame_has_waiters(const struct blame *blame, uint32_t lock)
@@ -276,8 +288,9 @@ void evidence_feed(void *state, const struct perf_record *record, unsigned which
 {
 	struct blame *blame = state;
 
-	if (which == BLAME_EVENT_RELEASE)
+	if (which == BLAME_EVENT_RELEASE && blame->reads_releases)
 		on_release(blame, record);
-	else if (blame->facts.kernel_evidence == HOLDER_WAKEUP && blame->open)
+	else if (which == BLAME_EVENT_WAKING && blame->facts.kernel_evidence == HOLDER_WAKEUP &&
+		 blame->open)
 		on_waking(blame, record);
 }

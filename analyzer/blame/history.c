@@ -11,6 +11,18 @@
 		}                                                                                  \
 	} while (0)
 
+enum activity activity_of_state(enum thread_state state)
+{
+	static const enum activity activities[THREAD_STATE_COUNT] = {
+		[THREAD_RUNNING] = ACTIVITY_RUNNING,
+		[THREAD_PREEMPTED] = ACTIVITY_PREEMPTED,
+		[THREAD_ASLEEP] = ACTIVITY_ASLEEP,
+		[THREAD_RUNNABLE] = ACTIVITY_PREEMPTED,
+	};
+
+	return activities[state];
+}
+
 void history_fini(struct history *history)
 {
 	vec_fini(&history->spells);
@@ -39,21 +51,14 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 {
 	/* From one departure to the next, a thread can only pass through its states in this order.
 	 */
-	static const struct {
-		enum thread_state state;
-		enum activity activity;
-	} order[] = {
-		{ THREAD_PREEMPTED, ACTIVITY_PREEMPTED },
-		{ THREAD_ASLEEP, ACTIVITY_ASLEEP },
-		{ THREAD_RUNNABLE, ACTIVITY_PREEMPTED },
-		{ THREAD_RUNNING, ACTIVITY_RUNNING },
-	};
+	static const enum thread_state order[] = { THREAD_PREEMPTED, THREAD_ASLEEP, THREAD_RUNNABLE,
+						   THREAD_RUNNING };
 	uint64_t ns[ARRAY_SIZE(order)], known_ns = 0;
 
 	if (now_ns < history->read_ns)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
-		ns[i] = elapsed(history->clock_ns[order[i].state], clock->ns[order[i].state]);
+		ns[i] = elapsed(history->clock_ns[order[i]], clock->ns[order[i]]);
 		known_ns = add_saturating(known_ns, ns[i]);
 	}
 
@@ -62,8 +67,8 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 
 	for (size_t i = 0; i < ARRAY_SIZE(order) && known_ns <= now_ns - history->read_ns; i++) {
 		if (ns[i])
-			add_spell(history,
-				  (struct spell){ at_ns, at_ns + ns[i], order[i].activity });
+			add_spell(history, (struct spell){ at_ns, at_ns + ns[i],
+							   activity_of_state(order[i]) });
 		at_ns += ns[i];
 	}
 	history->read_ns = now_ns;

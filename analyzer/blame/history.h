@@ -20,6 +20,8 @@ struct history {
 	struct stretches waits; /* `links` is 0 where the holder is unknown */
 };
 
+enum activity activity_of_state(enum thread_state state);
+
 void history_fini(struct history *history);
 void history_clear(struct history *history);
 

@@ -19,13 +19,28 @@ static void on_slice(void *context, const struct cpu_slice *slice)
 		vec_push(&instant->running, *slice);
 }
 
+extern const struct topic topic_context;
+
+/* An analysis refuses a capture in which none of its topics finds anything. */
+static int accept_switches_alone(struct analysis *analysis, struct error *err)
+{
+	if (analysis_has_waits(analysis) || analysis_state(analysis, &topic_context))
+		return 0;
+
+	void *state = pass_add(analysis->pass, topic_context.reducer, &analysis->query, err);
+
+	if (state)
+		vec_push(&analysis->topics, (struct active_topic){ &topic_context, state });
+	return state ? 0 : -1;
+}
+
 struct instant *instant_watch(struct analysis *analysis, uint64_t time_ns, struct error *err)
 {
 	struct pass *pass = analysis->pass;
 	bool has_switches = context_is_recorded(pass);
 	struct context *context = has_switches ? pass_add(pass, &context_reducer, NULL, err) : NULL;
 
-	if (has_switches && !context)
+	if (has_switches && (!context || accept_switches_alone(analysis, err)))
 		return NULL;
 
 	struct instant *instant = xcalloc(1, sizeof(*instant));

@@ -60,6 +60,7 @@ struct blame {
 	bool keeps_tasks;	 /* for anything but hand-offs */
 	uint64_t open, losses;
 
+	bool reads_releases;
 	struct lock_event_layout release_layout;
 	struct sched_decoder sched;
 	struct trace_field waker_fields[2];
@@ -69,6 +70,7 @@ struct blame {
 	VEC(struct slot_state) slots;
 	VEC(uint32_t) task_ids; /* by life, plus one */
 	VEC(struct task_state) tasks;
+	VEC(uint64_t) exit_ns; /* by life */
 	TABLE(struct party) parties;
 	struct unlocks unlocks;
 	struct queues queues;
@@ -102,7 +104,7 @@ enum {
 	BLAME_EVENT_WAKING
 };
 
-int evidence_choose(struct blame *blame, struct error *err);
+void evidence_choose(struct blame *blame);
 void evidence_feed(void *blame, const struct perf_record *record, unsigned which);
 
 /* Charges the lock's latest taker, if it has a turn, with the time until now. */

@@ -34,6 +34,8 @@ static struct stuck_wait link_wait(const struct wait *wait, const struct blame *
 	if (other && (other->lock == wait->lock || other->outer_lock == wait->lock ||
 		      (wait->holds_cpu && !other->holds_cpu)))
 		return unlinked;
+	linked.activity =
+		other ? ACTIVITY_WAITING : blame_last_activity(blame, linked.taker.thread);
 	if (other && other->begin_ns >= linked.taker.time_ns)
 		linked.next = next - 1;
 	return linked;

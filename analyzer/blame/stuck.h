@@ -8,9 +8,10 @@
 /* Its links are indexes in profile.open_waits, or NO_ID. */
 struct stuck_wait {
 	struct taker taker; /* time_ns is 0 if there is none, or it cannot still have the lock */
-	uint32_t next;	    /* the wait in which the taker is stuck in its turn */
-	uint32_t last;	    /* where the links end: the root is this one's taker. NO_ID in a loop */
-	uint32_t cycle;	    /* an index in `cycles`, for a wait that is on one */
+	enum activity activity; /* the taker's, at the end */
+	uint32_t next;		/* the wait in which the taker is stuck in its turn */
+	uint32_t last;	/* where the links end: the root is this one's taker. NO_ID in a loop */
+	uint32_t cycle; /* an index in `cycles`, for a wait that is on one */
 };
 
 struct stuck {

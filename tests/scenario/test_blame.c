@@ -122,6 +122,21 @@ static void loss_on_another_cpu_may_hide_a_release(void **state)
 	assert_int_equal(charged(by_holder(s), 0), 60);
 }
 
+static void unusable_release_format_is_only_a_warning(void **state)
+{
+	struct scenario *s = *state;
+
+	declare_tracepoint(s, "lock:contended_release", "int other", NULL);
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	emit_sample(as(s, BOB), 150, "lock:contended_release");
+	takes(s, ANN, 160, LOCK_A);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(charged(report, 0), 60);
+	assert_contains(text_at(report, "warnings[0]"), "lock_addr");
+}
+
 static void waker_is_charged_since_the_last_wakeup_or_taker(void **state)
 {
 	struct scenario *s = *state;
@@ -383,6 +398,7 @@ int main(void)
 		scenario_test(readers_are_kept_apart),
 		scenario_test(inner_spinlock_at_the_same_address_is_another_lock),
 		scenario_test(loss_on_another_cpu_may_hide_a_release),
+		scenario_test(unusable_release_format_is_only_a_warning),
 		layout_tests(waker_is_charged_since_the_last_wakeup_or_taker),
 		scenario_test(other_wakeups_name_nobody),
 		layout_tests(handoff_is_believed_in_a_convoy_on_an_rwsem),

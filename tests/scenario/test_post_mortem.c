@@ -84,6 +84,21 @@ static void open_chain_leads_to_its_root(void **state)
 	assert_no_deadlock(s);
 }
 
+static void last_taker_is_shown_as_it_ended_unless_it_exited(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_switch(as(s, BOB), 50, SWITCH_IN);
+	wins(s, BOB, 100, LOCK_A, F_MUTEX);
+	emit_switch(s, 150, SWITCH_PREEMPTED);
+	asks(s, ANN, 200, LOCK_A, F_MUTEX);
+	assert_contains(plockan_text("report %s", scenario_save(s)),
+			"by task 102 in ask, now preempted");
+	emit_exit(as(s, BOB), 300);
+	assert_true(
+		null_at(plockan_json("report %s", scenario_save(s)), "open_waits[0].last_taker"));
+}
+
 static void midrun_lists_its_open_waits(UNUSED void **state)
 {
 	const char *path = testdata("x86-7.3-e/midrun.data");
@@ -185,6 +200,20 @@ static void instant_shows_who_waited_and_who_ran(void **state)
 	assert_int_equal(count_at(report, "waiting"), 1);
 	assert_true(null_at(report, "waiting[0].holder_tid"));
 	assert_int_equal(count_at(plockan_json("report --at 0.000006 %s", path), "waiting"), 0);
+}
+
+static void instant_needs_no_lock_events(UNUSED void **state)
+{
+	const char *path = testdata("x86-7.3-c/switch.data");
+	json_t *slice = value_at(plockan_json("context --list %s", path), "slices[900]");
+	json_t *report = plockan_json("report --at %s %s",
+				      as_timestamp(int_at(slice, "start_ns")).text, path);
+
+	assert_int_equal(
+		int_at(row_where(report, "running", "cpu", "%" PRId64, int_at(slice, "cpu")),
+		       "tid"),
+		int_at(slice, "tid"));
+	assert_int_equal(count_at(report, "waiting"), 0);
 }
 
 static void show_has_everything_about_a_lock(void **state)
@@ -298,10 +327,12 @@ int main(void)
 		scenario_test(release_breaks_the_cycle),
 		scenario_test(sleeper_holds_no_spinlock),
 		scenario_test(open_chain_leads_to_its_root),
+		scenario_test(last_taker_is_shown_as_it_ended_unless_it_exited),
 		cmocka_unit_test(midrun_lists_its_open_waits),
 		scenario_test(burst_has_the_window_that_selects_it),
 		layout_tests(worst_waits_come_with_their_holders),
 		scenario_test(instant_shows_who_waited_and_who_ran),
+		cmocka_unit_test(instant_needs_no_lock_events),
 		scenario_test(show_has_everything_about_a_lock),
 		scenario_test(show_takes_a_lock_whose_waits_never_ended),
 		cmocka_unit_test(show_agrees_with_the_report),

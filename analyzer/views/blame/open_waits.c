@@ -106,15 +106,16 @@ static void write_taker(const struct listing *listing, uint32_t index, struct sh
 	const struct stuck_wait *waits = listing->stuck.waits.items, *wait = &waits[index];
 	const struct profile *profile = listing->profile;
 	const struct taker *root = wait->last == NO_ID ? NULL : &waits[wait->last].taker;
+	const char *doing = activity_name(wait->activity);
 	char *taker = task_in_label(profile, wait->taker.thread, wait->taker.stack);
 	char *root_label = root && wait->last != index && root->time_ns
 				   ? task_in_label(profile, root->thread, root->stack)
 				   : NULL;
 
-	sheet_detail(sheet, STYLE_DIM, 12, "%*slast seen taken at %s by %s%s%s%s", 10, "",
-		     as_timestamp(wait->taker.time_ns).text, taker,
-		     wait->next == NO_ID ? "" : ", which waits too",
-		     root_label ? ", in the end for " : "", root_label ? root_label : "");
+	sheet_detail(sheet, STYLE_DIM, 12, "%*slast seen taken at %s by %s%s%s%s%s", 10, "",
+		     as_timestamp(wait->taker.time_ns).text, taker, doing ? ", now " : "",
+		     doing ? doing : "", root_label ? "; the root is " : "",
+		     root_label ? root_label : "");
 	free(taker);
 	free(root_label);
 }
@@ -181,6 +182,7 @@ static void taker_to_json(const struct listing *listing, uint32_t index, struct 
 	task_in_to_json(listing->profile, taker->thread, taker->stack, json);
 	jw_uint(json, "time_ns", taker->time_ns);
 	jw_bool(json, "shared", taker->shared);
+	jw_string(json, "activity", activity_name(listing->stuck.waits.items[index].activity));
 	jw_end(json);
 }
 
