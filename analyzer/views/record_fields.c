@@ -7,6 +7,9 @@
 #define HEADER_SIZE 8
 #define COMMON_PREFIX "common_"
 
+/* A new pool for each record would cost more than decoding it. */
+#define RECORDS_PER_POOL 128
+
 /* Records that begin with plain numbers, and for which there is nothing more to work out. */
 static const struct {
 	uint32_t type;
@@ -327,7 +330,8 @@ void record_fields_of(struct record_fields *fields, const struct perf_meta *meta
 	const struct perf_event *event = NULL;
 
 	fields->list.count = 0;
-	pool_fini(&fields->texts);
+	if (++fields->records % RECORDS_PER_POOL == 0)
+		pool_fini(&fields->texts);
 	if (record->type != PERF_RECORD_SAMPLE)
 		add_side_record(fields, meta, record);
 	else if (record->event != PERF_NO_EVENT)

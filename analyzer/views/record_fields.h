@@ -16,6 +16,7 @@ struct record_fields {
 	VEC(struct record_field) list;
 	size_t first_of_payload; /* those from here on are a tracepoint's own */
 	struct pool texts;
+	unsigned records; /* so far */
 };
 
 void record_fields_fini(struct record_fields *fields);

@@ -6,10 +6,11 @@ seconds=$1
 shift
 targets=$(./fuzzer)
 status=0
+# Whole commands reach so much code that the entropic schedule's bookkeeping would take half the time.
 for target in ${*:-$targets}; do
 	mkdir -p "corpus/$target" "findings/$target"
 	if FUZZ_TARGET=$target ./fuzzer "corpus/$target" "seeds/$target" -max_total_time="$seconds" \
-		-max_len=50000 -timeout=25 -rss_limit_mb=2000 -malloc_limit_mb=1000 \
+		-entropic=0 -max_len=50000 -timeout=25 -rss_limit_mb=2000 -malloc_limit_mb=1000 \
 		-artifact_prefix="findings/$target/" -print_final_stats=1 2>"$target.log"; then
 		verdict='no fault'
 	else

@@ -110,7 +110,7 @@ void encode_tracing_data(const struct scenario *s, struct bytes *out);
 size_t event_count(const struct scenario *s);
 const struct scenario_event *event_at(const struct scenario *s, size_t index);
 uint32_t attr_size(const struct scenario *s);
-void encode_attr(const struct scenario *s, size_t event, struct bytes *out);
+void encode_attr(const struct scenario *s, size_t index, struct bytes *out);
 void encode_ids(const struct scenario *s, size_t event, struct bytes *out);
 void encode_id_index(const struct scenario *s, struct bytes *out);
 void encode_body(const struct scenario *s, const struct entry *entry, struct bytes *out);
