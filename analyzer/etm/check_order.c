@@ -35,6 +35,7 @@ struct entry {
 	uint64_t start_ns, end_ns;
 	int32_t tid;
 	uint32_t thread;
+	uint32_t named_before;	 /* earlier entries that have a tid */
 	uint32_t visible_before; /* earlier entries whose threads are somewhere in the trace */
 };
 
@@ -78,7 +79,7 @@ static void add_entry(struct search *search, struct entry entry)
 
 static void add_hole(struct search *search, uint64_t start_ns, uint64_t end_ns)
 {
-	add_entry(search, (struct entry){ start_ns, end_ns, TID_HOLE, NO_ID, 0 });
+	add_entry(search, (struct entry){ start_ns, end_ns, TID_HOLE, NO_ID, 0, 0 });
 }
 
 static void list_entries(struct search *search, const struct etm_sideband *sideband,
@@ -91,11 +92,12 @@ static void list_entries(struct search *search, const struct etm_sideband *sideb
 		int32_t tid = threads_get(&sideband->pass->threads, turn->thread)->tid;
 
 		add_entry(search,
-			  (struct entry){ turn->start_ns, turn->end_ns, tid, turn->thread, 0 });
+			  (struct entry){ turn->start_ns, turn->end_ns, tid, turn->thread, 0, 0 });
 		if (turn->is_cut || (is_last && sideband->facts.source == CONTEXT_SCHED_SWITCH))
 			add_hole(search, turn->end_ns, is_last ? UINT64_MAX : turn[1].start_ns);
 	}
-	vec_push(&search->entries, (struct entry){ UINT64_MAX, UINT64_MAX, INT32_MIN, NO_ID, 0 });
+	vec_push(&search->entries,
+		 (struct entry){ UINT64_MAX, UINT64_MAX, INT32_MIN, NO_ID, 0, 0 });
 }
 
 static int compare_occurrences(const void *left, const void *right)
@@ -109,14 +111,16 @@ static int compare_occurrences(const void *left, const void *right)
 static void index_entries(struct search *search, const struct etm_change *changes, size_t count)
 {
 	TABLE(struct traced_tid) traced = { 0 };
-	uint32_t visible = 0;
+	uint32_t named = 0, visible = 0;
 
 	for (size_t i = 0; i < count; i++)
 		(void)table_get(&traced, &changes[i].who.tid);
 	vec_each(entry, &search->entries) {
 		int64_t tid = entry->tid;
 
+		entry->named_before = named;
 		entry->visible_before = visible;
+		named += tid >= 0;
 		visible += !!table_find(&traced, &tid);
 		vec_push(&search->occurrences,
 			 (struct occurrence){ tid, entry - search->entries.items });
@@ -178,8 +182,7 @@ static void take_entry(struct search *search, const struct hypothesis *from,
 		       const struct etm_change *change, size_t index)
 {
 	const struct entry *entries = search->entries.items;
-	bool is_next = index == from->next ||
-		       (index == from->next + 1 && entries[from->next].tid == TID_HOLE);
+	bool is_next = entries[index].named_before == entries[from->next].named_before;
 	struct hypothesis next = { from->cost, index + (entries[index].tid != TID_HOLE),
 				   from - search->trail.items, index, ETM_AGREES };
 

@@ -8,24 +8,22 @@ struct context {
 	struct sched_decoder decoder;
 	enum context_source wanted;
 	struct context_facts facts;
-	bool trace_follows_tasks, switches_have_cpus;
+	bool trace_follows_tasks;
 	uint64_t last_switch_ns;
 	struct timeline timeline;
 };
 
-/* Whether an event writes switch records, with these sample fields in their trailers. */
-static bool switch_records_have(const struct perf_meta *meta, uint64_t fields)
+static bool has_switch_records(const struct perf_meta *meta)
 {
 	vec_each(event, &meta->events)
-		if ((*event)->attr.flags & PERF_ATTR_CONTEXT_SWITCH &&
-		    ((*event)->attr.sample_type & fields) == fields)
+		if ((*event)->attr.flags & PERF_ATTR_CONTEXT_SWITCH)
 			return true;
 	return false;
 }
 
 bool context_is_recorded(const struct pass *pass)
 {
-	return switch_records_have(pass->meta, 0) ||
+	return has_switch_records(pass->meta) ||
 	       perf_meta_event(pass->meta, sched_tracepoint_names[SCHED_SWITCH]);
 }
 
@@ -129,7 +127,9 @@ static void on_switch(struct context *context, const struct perf_record *record,
 {
 	bool per_task = !event->has_prev || !event->has_next;
 
-	context->facts.switches++;
+	/* Turns that ITRACE_START began on CPUs cannot be ended by records that have none. */
+	if (!context->facts.switches++ && record->cpu < 0)
+		timeline_finish(&context->timeline, 0);
 	context->facts.per_task |= per_task;
 	context->last_switch_ns = MAX(context->last_switch_ns, record->time_ns);
 	if (!record->time_ns || (record->cpu < 0 && !(per_task && record->tid > 0)))
@@ -154,7 +154,8 @@ static void on_trace_start(struct context *context, const struct perf_record *re
 		context->facts.switches++;
 		context->facts.per_task = context->facts.has_cpus = true;
 		timeline_arrive(&context->timeline, seen);
-	} else if (context->facts.source == CONTEXT_SWITCH_RECORDS && context->switches_have_cpus &&
+	} else if (context->facts.source == CONTEXT_SWITCH_RECORDS &&
+		   (context->facts.has_cpus || !context->facts.switches) &&
 		   context_running(context, record->cpu) == NO_ID) {
 		timeline_arrive(&context->timeline, seen);
 	}
@@ -256,12 +257,11 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 
 	context->pass = pass;
 	context->timeline.threads = &pass->threads;
-	context->switches_have_cpus = switch_records_have(pass->meta, PERF_SAMPLE_CPU);
 	context->wanted = config ? *(const enum context_source *)config : CONTEXT_ANY;
 	context->trace_follows_tasks = aux_follows_tasks(pass->meta);
 	if (sched_decoder_init(&context->decoder, pass->meta, err))
 		notes_add(&pass->warnings, "%s", err->message);
-	if (switch_records_have(pass->meta, 0))
+	if (has_switch_records(pass->meta))
 		follows(context, CONTEXT_SWITCH_RECORDS);
 	return context;
 }
