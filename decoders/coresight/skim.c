@@ -16,7 +16,8 @@ enum {
 
 enum {
 	TIMESTAMP_HEADER = 0x02,
-	MARGIN = 1 + PAYLOAD_MAX, /* a packet that starts this far from the end is whole */
+	UNROLLED = 8,
+	MARGIN = UNROLLED + PAYLOAD_MAX, /* so that a packet that is begun is whole */
 	STRIDE = 1 << 20,	  /* few enough bytes that neither half of a count overflows */
 	BRANCH_SHIFT = 32,
 };
@@ -27,6 +28,7 @@ enum {
 static int state_after(const struct cs_packet *packet)
 {
 	switch (packet->kind) {
+	case CS_EXCEPTION: /* of the same shape; on ETE, where it is not, zeros make a reset */
 	case CS_ADDRESS_SHORT:
 	case CS_SOURCE_SHORT:
 		return IN_SHORT_ADDRESS;
@@ -75,35 +77,52 @@ static uint64_t join_groups(uint64_t word)
 	return (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
 }
 
+/* Timestamps replace each other's low bytes, so they are merged as they are and joined once. */
+struct stamps {
+	uint64_t bytes, mask;
+	uint64_t counts; /* at the last */
+};
+
 /* Returns the size of the payload, or 0 if it has all nine bytes. */
-static unsigned skim_timestamp(const uint8_t *payload, uint64_t *timestamp)
+static ALWAYS_INLINE unsigned skim_timestamp(const uint8_t *payload, struct stamps *stamps)
 {
 	uint64_t word = load_u64(payload, HOST_IS_BIG_ENDIAN), ends = ~word & MORE_BITS;
-	unsigned size;
+	uint64_t mask = ends ^ (ends - 1);
 
-	if (!ends)
+	if (unlikely(!ends))
 		return 0;
-	size = (unsigned)__builtin_ctzll(ends) / 8 + 1;
-	*timestamp = cs_replace_low(*timestamp, join_groups(word), 7 * size);
-	return size;
+	stamps->bytes ^= (stamps->bytes ^ word) & mask;
+	stamps->mask |= mask;
+	return (unsigned)__builtin_ctzll(ends) / 8 + 1;
 }
 
-/* Stops at a header: one that the tables do not cover, or the first at or after `limit`. */
+/* Takes a byte, unless it is a header that the tables do not cover. */
+static ALWAYS_INLINE bool step(const struct cs_skimmer *skimmer, uint8_t byte, uint64_t *state,
+			       uint64_t *counts)
+{
+	int64_t count = skimmer->counts[byte] & -(int64_t) !(*state & STATE_MASK);
+
+	if (unlikely(count < 0))
+		return false;
+	*counts += count;
+	*state = skimmer->transitions[byte] >> (*state & STATE_MASK);
+	return true;
+}
+
+/* Stops at a header: one that the tables do not cover, or one that is close to `limit`. */
 static ALWAYS_INLINE const uint8_t *skim_plain(const struct cs_skimmer *skimmer, const uint8_t *at,
 					       const uint8_t *limit, uint64_t *counts)
 {
 	uint64_t state = 0;
 
-	for (; at < limit; at++) {
-		int64_t count = skimmer->counts[*at] & -(int64_t) !(state & STATE_MASK);
-
-		if (unlikely(count < 0))
-			return at;
-		*counts += count;
-		state = skimmer->transitions[*at] >> (state & STATE_MASK);
+	for (; at < limit; at += UNROLLED) {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < UNROLLED; i++)
+			if (!step(skimmer, at[i], &state, counts))
+				return at + i;
 	}
 	while (state & STATE_MASK)
-		state = skimmer->transitions[*at++] >> (state & STATE_MASK);
+		step(skimmer, *at++, &state, counts);
 	return at;
 }
 
@@ -111,14 +130,18 @@ size_t cs_skim(const struct cs_skimmer *skimmer, const uint8_t *bytes, size_t si
 	       struct cs_tally *tally, uint64_t *timestamp)
 {
 	const uint8_t *at = bytes, *limit = bytes + MIN(elapsed(MARGIN, size), STRIDE);
+	struct stamps stamps = { 0 };
 	uint64_t counts = 0;
 	unsigned payload;
 
 	while ((at = skim_plain(skimmer, at, limit, &counts)) < limit && *at == TIMESTAMP_HEADER &&
-	       timestamp && (payload = skim_timestamp(at + 1, timestamp))) {
+	       timestamp && (payload = skim_timestamp(at + 1, &stamps))) {
 		at += 1 + payload;
-		counts++;
-		tally->stamped_branches = tally->branches + (counts >> BRANCH_SHIFT);
+		stamps.counts = ++counts;
+	}
+	if (timestamp && stamps.mask) {
+		*timestamp ^= (*timestamp ^ join_groups(stamps.bytes)) & join_groups(stamps.mask);
+		tally->stamped_branches = tally->branches + (stamps.counts >> BRANCH_SHIFT);
 	}
 	tally->bytes += at - bytes;
 	tally->packets += (uint32_t)counts;
