@@ -5,7 +5,10 @@ enum {
 	RECORD_ITRACE_START = 12,
 	RECORD_AUX_OUTPUT_HW_ID = 21,
 	RECORD_AUXTRACE_INFO = 70,
+	RECORD_AUXTRACE = 71,
 	RECORD_TIME_CONV = 79,
+	AUXTRACE_SIZE = 48,
+	FEATURE_AUXTRACE = 18,
 	KIND_CORESIGHT = 3,
 	FLAG_ENABLE_ON_EXEC = 12,
 };
@@ -85,6 +88,31 @@ void emit_slice(struct scenario *s, uint64_t time, uint64_t *offset, struct byte
 	emit_auxtrace(s, time, *offset, trace->items, trace->count);
 	*offset += trace->count;
 	bytes_fini(trace);
+}
+
+static size_t offset_of(const struct bytes *file, const void *wanted, size_t size)
+{
+	const uint8_t *found = memmem(file->items, file->count, wanted, size);
+
+	if (!found)
+		give_up("the capture has no little-endian AUXTRACE record");
+	return found - file->items;
+}
+
+struct bytes encode_indexed(struct scenario *s, size_t *auxtrace)
+{
+	static const uint8_t header[] = { RECORD_AUXTRACE, 0, 0, 0, 0, 0, AUXTRACE_SIZE, 0 };
+	static const char placeholder[8] = "(offset)";
+	struct bytes file;
+
+	emit_feature(s, FEATURE_AUXTRACE);
+	put_u64(s, 1);
+	put_bytes(s, placeholder, sizeof(placeholder));
+	put_u64(s, AUXTRACE_SIZE);
+	file = scenario_encode(s);
+	*auxtrace = offset_of(&file, header, sizeof(header));
+	bytes_patch(&file, offset_of(&file, placeholder, sizeof(placeholder)), 8, *auxtrace);
+	return file;
 }
 
 void etm_sync(struct bytes *b)

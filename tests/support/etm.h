@@ -48,6 +48,12 @@ void emit_slice(struct scenario *s, uint64_t time, uint64_t *offset, struct byte
 		uint64_t flags);
 
 /*
+ * For a little-endian story with one AUXTRACE record: the capture, with the index that perf needs
+ * to find that record, whose offset is also put in `*auxtrace`. Release it with bytes_fini.
+ */
+struct bytes encode_indexed(struct scenario *s, size_t *auxtrace);
+
+/*
  * Packets.
  */
 #define ETM_NO_TID (-1)
