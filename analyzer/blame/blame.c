@@ -381,9 +381,10 @@ void blame_listen(struct blame *blame, struct blame_listener listener)
 	blame->queues.keeps_times = true;
 }
 
-struct taker blame_last_taker(const struct blame *blame, uint32_t id, bool spinning)
+struct taker blame_last_taker(const struct blame *blame, uint32_t lock_id, bool spinning)
 {
-	const struct lock_state *lock = id < blame->locks.count ? &blame->locks.items[id] : NULL;
+	const struct lock_state *lock =
+		lock_id < blame->locks.count ? &blame->locks.items[lock_id] : NULL;
 
 	if (!lock || !lock->taken_ns || (spinning && lock->sleeps))
 		return (struct taker){ 0 };

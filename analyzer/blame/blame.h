@@ -55,7 +55,7 @@ struct taker {
 	bool shared;
 };
 
-struct taker blame_last_taker(const struct blame *blame, uint32_t lock, bool spinning);
+struct taker blame_last_taker(const struct blame *blame, uint32_t lock_id, bool spinning);
 
 /* What a thread was doing when the capture stopped, as far as switches say. */
 enum activity blame_last_activity(const struct blame *blame, uint32_t thread);
@@ -70,6 +70,6 @@ const struct blame_facts *blame_facts(const struct blame *blame);
 const struct ledger *blame_ledger(const struct blame *blame);
 
 /* Adds the holds to the analysis's profile. */
-int blame_annotate(void *blame, struct analysis *analysis, struct error *err);
+int blame_annotate(void *state, struct analysis *analysis, struct error *err);
 
 #endif

@@ -5,7 +5,7 @@
 
 #define forget_oldest(v)                                                                           \
 	do {                                                                                       \
-		if ((v)->count == (size_t)2 * KEPT) {                                              \
+		if ((v)->items && (v)->count == (size_t)2 * KEPT) {                                \
 			memcpy((v)->items, (v)->items + KEPT, KEPT * sizeof(*(v)->items));         \
 			(v)->count = KEPT;                                                         \
 		}                                                                                  \

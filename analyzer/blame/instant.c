@@ -1,5 +1,7 @@
 #include "analyzer/blame/instant.h"
 
+#include "analyzer/reducers/cpu_usage.h"
+
 static void on_blamed(void *context, const struct wait *wait, const struct stretch *stretches,
 		      size_t count)
 {
@@ -18,8 +20,6 @@ static void on_slice(void *context, const struct cpu_slice *slice)
 	if (slice->start_ns <= now_ns && (now_ns < slice->end_ns || slice->end == SLICE_OPEN))
 		vec_push(&instant->running, *slice);
 }
-
-extern const struct topic topic_context;
 
 /* An analysis refuses a capture in which none of its topics finds anything. */
 static int accept_switches_alone(struct analysis *analysis, struct error *err)

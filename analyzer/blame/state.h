@@ -105,7 +105,7 @@ enum {
 };
 
 void evidence_choose(struct blame *blame);
-void evidence_feed(void *blame, const struct perf_record *record, unsigned which);
+void evidence_feed(void *state, const struct perf_record *record, unsigned which);
 
 /* Charges the lock's latest taker, if it has a turn, with the time until now. */
 void evidence_end_turn(struct blame *blame, struct queue *queue, uint64_t now_ns);

@@ -16,7 +16,7 @@ enum {
 static inline struct scenario *as(struct scenario *s, int32_t tid)
 {
 	as_task(s, tid, tid);
-	on_cpu(s, tid % 100 % 8);
+	on_cpu(s, (uint32_t)tid % 100 % 8);
 	return s;
 }
 

@@ -377,6 +377,55 @@ static void deep_queue_is_thinned_but_keeps_its_long_hold(void **state)
 	assert_contains(text_at(report, "warnings[0]"), "too many holders");
 }
 
+static void tell_nonsense(struct scenario *s, uint64_t seed, bool has_releases, bool has_wakeups)
+{
+	static const unsigned flags[] = { F_SPIN,  F_MUTEX, F_MUTEX | F_SPIN, F_READ, F_WRITE,
+					  F_WRITE, F_RT,    F_READ | F_RT };
+	uint64_t now = 100;
+
+	for (unsigned step = 0; step < 4000; step++, now += random_below(&seed, 4) * 10) {
+		int32_t tid = 100 + (int32_t)random_below(&seed, 10);
+		uint64_t lock = LOCK_A + 64 * random_below(&seed, 2),
+			 dice = random_below(&seed, 1000);
+
+		as(s, dice % 50 ? tid : (int32_t)(dice % 100 / 50) - 1);
+		if (dice < 300)
+			asks(s, tid, now, lock, flags[dice % ARRAY_SIZE(flags)]);
+		else if (dice < 600)
+			emit_end_ret(s, now, lock, dice % 8 ? 0 : -4);
+		else if (dice < 700 && has_releases)
+			emit_release(s, now, lock);
+		else if (dice < 800 && has_wakeups)
+			wakes(s, tid, now, 100 + (int32_t)(dice % 10), dice % 3 ? WAKE : "");
+		else if (dice < 990)
+			emit_switch(s, now, dice % 3);
+		else if (dice < 999)
+			emit_exit(s, now);
+		else
+			emit_lost(s, now, 1);
+	}
+}
+
+static void blame_adds_up_whatever_the_events(UNUSED void **state)
+{
+	for (unsigned seed = 0; seed < 2 * LAYOUT_COUNT; seed++) {
+		struct scenario *s = scenario_new(&layouts[seed / 2]);
+
+		tell_nonsense(s, seed, seed % 3 == 0, seed % 2);
+
+		json_t *rows = by_holder(s), *report = plockan_json("report %s", scenario_save(s));
+		int64_t attributed_ns = int_at(rows, "total.wait_total_ns") - charged(rows, 0);
+
+		assert_true(attributed_ns > 0);
+		assert_int_equal(sum_of(report, "blame.holders", "direct_ns"), attributed_ns);
+		assert_int_equal(sum_of(report, "blame.holders", "root_ns"), attributed_ns);
+		report = plockan_json("show 1 %s", scenario_save(s));
+		assert_int_equal(sum_of(report, "timeline", "wait_inside_ns"),
+				 int_at(report, "total.wait_total_ns"));
+		scenario_free(s);
+	}
+}
+
 static void holds_add_up_in_every_capture(UNUSED void **state)
 {
 	for (const struct capture *capture = testdata_captures(); capture->path; capture++) {
@@ -409,6 +458,7 @@ int main(void)
 		scenario_test(wait_before_taking_the_lock_is_no_chain),
 		scenario_test(many_releases_agree_with_plain_counting),
 		scenario_test(deep_queue_is_thinned_but_keeps_its_long_hold),
+		cmocka_unit_test(blame_adds_up_whatever_the_events),
 		cmocka_unit_test(holds_add_up_in_every_capture),
 	};
 
