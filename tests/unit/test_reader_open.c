@@ -250,6 +250,7 @@ static void fields_keep_their_kind_and_odd_ones_cost_only_themselves(void **stat
 
 	read_capture(rewritten(s, plain, "u8 address[sizeof(struct sock) + 16]"));
 	assert_int_equal(demo_field("address")->kind, TRACE_FIELD_ARRAY);
+	assert_false(demo_field("address")->is_text);
 
 	assert_false(
 		read_capture(rewritten(s, plain, "void (*function)(struct timer *, int"))->damaged);
