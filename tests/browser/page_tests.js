@@ -109,6 +109,39 @@ pageTest("a dragged window has the figures of its --time option", FULL, async (p
   assert.deepEqual(await tableCells(page), whole);
 });
 
+pageTest(
+  "a window keeps each class's width, though not every stack",
+  ["report", "many/perf.data"],
+  async (page) => {
+    await dragWindow(page, 0.2, 0.4);
+    const rows = await tableCells(page);
+    assert.equal(rows.length, 2);
+    for (const [name, , , total, share] of rows) {
+      assert.equal(
+        await frame(page, name).getAttribute("aria-label"),
+        `${name}: ${total}, ${share}`,
+      );
+    }
+    assert.ok(await frame(page, "[smaller stacks]").isVisible());
+    assert.match(await page.locator("#notes").innerText(), /1,500 heaviest of 2,000 stacks/);
+  },
+);
+
+pageTest("holders are in a row's details, and in the flame graph", FULL, async (page) => {
+  /** @type {{ rows: { holder_tid: number | null, holder_caller: string }[] }} */
+  const { rows } = plockanJson(...FULL, "-L", "i_rwsem", "--by", "holder");
+  const top = rows.find((row) => row.holder_tid !== null);
+  assert.ok(top);
+  await page.locator("#locks").getByRole("button", { name: "i_rwsem", exact: true }).click();
+  const holders = await page.locator(".panel", { hasText: "Holders" }).innerText();
+  assert.ok(holders.includes(`/${top.holder_tid} in ${top.holder_caller}`), holders);
+  await press(page, "Show its class in the flame graph");
+  assert.match(await focused(page), /^i_rwsem:/);
+  assert.equal(await frame(page, "up_write").count(), 0);
+  await press(page, "Holders");
+  assert.ok(await frame(page, "up_write").isVisible());
+});
+
 pageTest("the flame graph zooms, turns over and highlights", FULL, async (page) => {
   const widthOf = async (/** @type {string} */ name) =>
     (await frame(page, name).boundingBox())?.width ?? 0;

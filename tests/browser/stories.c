@@ -1,4 +1,5 @@
 /* Writes the generated captures that the browser tests open, under the current directory. */
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "tests/support/scenario.h"
@@ -40,6 +41,22 @@ static void late_clock(void)
 	save(s, "late");
 }
 
+/* More stacks than the page keeps by time, in two classes. */
+static void many_stacks(void)
+{
+	struct scenario *s = scenario_new(NULL);
+
+	for (unsigned i = 0; i < 2000; i++) {
+		char frames[64];
+
+		snprintf(frames, sizeof(frames), "__mutex_lock take_%u outer_%u", i % 2, i);
+		in_stack(s, frames);
+		emit_wait(s, 1000 + 100 * i, 1030 + 100 * i + 60 * (i % 2), i % 2 ? LOCK_A : LOCK_B,
+			  F_MUTEX);
+	}
+	save(s, "many");
+}
+
 static void no_contention(void)
 {
 	struct scenario *s = scenario_new(NULL);
@@ -53,6 +70,7 @@ int main(void)
 {
 	markup_names();
 	late_clock();
+	many_stacks();
 	no_contention();
 	return 0;
 }

@@ -79,7 +79,9 @@ function changeSections(diff) {
  * @returns {Child[]}
  */
 export function diffPage(diff) {
-  const names = diff.sides.map(({ source }) => sourceName(source).replace(/.*\/(?=.)/, ""));
+  const paths = diff.sides.map(({ source }) => sourceName(source));
+  const files = paths.map((path) => path.replace(/.*\/(?=.)/, ""));
+  const names = files[0] === files[1] ? paths : files;
   return [
     pageHeader("diff", names.join(" → ")),
     sideCards(diff),

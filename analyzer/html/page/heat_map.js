@@ -5,7 +5,7 @@
 import { addBrush } from "./brush.js";
 import { el, refill, section } from "./dom.js";
 import { rowName } from "./lock_table.js";
-import { spanLabel } from "./series.js";
+import { offsetOf, spanLabel } from "./series.js";
 import { isDark } from "./theme.js";
 import { asTasks, columnAt, heatLegend, heatStrip, strip, stripAt, timeAxis } from "./time_plot.js";
 import { addTooltip } from "./tooltip.js";
@@ -89,10 +89,11 @@ export function heatMap(report, timeline, grouping, selected, reveal) {
     if (index < 0) return null;
     const at = columnAt(event, plot, steps);
     const ns = (index ? rows[index - 1] : total).load[at] ?? 0;
+    const tasks = asTasks(ns / (offsetOf(timeline, at + 1) - offsetOf(timeline, at)));
     return [
       index ? (rows[index - 1].label.textContent ?? "") : "All locks",
       spanLabel(timeline, at, at + 1),
-      ns ? `${asDuration(ns)} waited, or ${asTasks(ns / step)} tasks on average` : "no waits",
+      ns ? `${asDuration(ns)} waited, or ${tasks} tasks on average` : "no waits",
     ];
   });
   return section(

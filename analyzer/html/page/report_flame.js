@@ -20,18 +20,34 @@ function warmColour({ name, depth }) {
 }
 
 /**
+ * The part of `total` that the paths do not account for.
+ * @param {string[]} names
+ * @param {number} total
+ * @param {FlamePath[]} paths
+ * @returns {FlamePath}
+ */
+function restPath(names, total, paths) {
+  return { names, amounts: [paths.reduce((left, { amounts }) => left - amounts[0], total)] };
+}
+
+/**
+ * Not every stack is kept by time. The rest keep their class its true width.
  * @param {Report} report
  * @param {TimeWindow | null} window
  * @returns {FlamePath[]}
  */
-function waiterPaths({ waiters, timeline }, window) {
+function waiterPaths({ waiters, classes, timeline }, window) {
   if (!window || !timeline) return pathsOfNodes(waiters);
-  const paths = timeline.stacks.map((series) =>
-    pathOfNode(waiters, series.id, [waitsIn(series, window).total]),
-  );
-  const all = waitsIn(timeline.all, window).total;
-  const rest = paths.reduce((left, { amounts }) => left - amounts[0], all);
-  return [...paths, { names: [PRUNED], amounts: [rest] }].filter(({ amounts }) => amounts[0] > 0);
+  const paths = timeline.stacks
+    .map((series) => pathOfNode(waiters, series.id, [waitsIn(series, window).total]))
+    .filter(({ names }) => names[0] !== PRUNED);
+  for (const series of timeline.classes.slice(0, classes.rows.length)) {
+    const name = classes.rows[series.id].class;
+    const own = paths.filter(({ names }) => names[0] === name);
+    paths.push(restPath([name, PRUNED], waitsIn(series, window).total, own));
+  }
+  paths.push(restPath([PRUNED], waitsIn(timeline.all, window).total, paths));
+  return paths.filter(({ amounts }) => amounts[0] > 0);
 }
 
 /**
