@@ -24,8 +24,8 @@ static bool side_has(const struct side_totals *side, uint32_t recording)
 /* Enough of one side's profile to describe its recordings. Only its open waits are its own. */
 static struct profile profile_of_side(const struct profile *both, const struct side_totals *side)
 {
-	struct profile profile = { .recordings = { both->recordings.items + side->first,
-						   side->count } };
+	struct profile profile = { .recordings = { .items = both->recordings.items + side->first,
+						   .count = side->count } };
 
 	vec_each(wait, &both->open_waits)
 		if (side_has(side, both->locks.items[wait->lock].recording))

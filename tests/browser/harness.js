@@ -22,6 +22,16 @@ const browser = await chromium.launch({
   args: QUIET_BROWSER,
 });
 let pagesMade = 0;
+let pageUrl = "";
+
+// The tests take turns in one tab, as starting another takes longer than most of them do.
+const tab = await browser.newPage({ offline: true });
+/** @type {string[]} */
+const complaints = [];
+tab.on("console", (message) => complaints.push(message.text()));
+tab.on("pageerror", (error) => complaints.push(error.message));
+tab.on("dialog", (dialog) => complaints.push(`dialog: ${dialog.message()}`));
+tab.on("request", (request) => request.url() === pageUrl || complaints.push(request.url()));
 
 /** @param {string} name */
 export function testdata(name) {
@@ -47,21 +57,16 @@ export function plockanJson(...args) {
  * @param {(page: Page) => Promise<void>} body
  */
 export function pageTest(name, args, body) {
-  test(name, async (t) => {
+  test(name, async () => {
     const path = resolve(`page-${++pagesMade}.html`);
     plockan(...args, "--format", "html", "--output", path);
-    const url = pathToFileURL(path).href;
-    const page = await browser.newPage({ viewport: { width: 1300, height: 1000 }, offline: true });
-    /** @type {string[]} */
-    const complaints = [];
-    t.after(() => page.close());
-    page.on("console", (message) => complaints.push(message.text()));
-    page.on("pageerror", (error) => complaints.push(error.message));
-    page.on("dialog", (dialog) => complaints.push(`dialog: ${dialog.message()}`));
-    page.on("request", (request) => request.url() === url || complaints.push(request.url()));
-    await page.goto(url);
+    pageUrl = pathToFileURL(path).href;
+    complaints.length = 0;
+    await tab.setViewportSize({ width: 1300, height: 1000 });
+    await tab.emulateMedia({ colorScheme: "light" });
+    await tab.goto(pageUrl);
     assert.deepEqual(complaints, []);
-    await body(page);
+    await body(tab);
     assert.deepEqual(complaints, []);
   });
 }

@@ -113,7 +113,7 @@ pageTest(
   "a window keeps each class's width, though not every stack",
   ["report", "many/perf.data"],
   async (page) => {
-    await dragWindow(page, 0.2, 0.4);
+    await dragWindow(page, 0.6, 0.8);
     const rows = await tableCells(page);
     assert.equal(rows.length, 2);
     for (const [name, , , total, share] of rows) {
