@@ -190,7 +190,7 @@ static void sources_are_tried_in_their_order(void **state)
 		"run/perf.data.kallsyms",
 		"run/kallsyms",
 		".debug/.build-id/00/112233445566778899aabbccddeeff00112233/kallsyms",
-		".debug/[kernel.kallsyms]/" KERNEL_ID "/kallsyms",
+		(".debug/[kernel.kallsyms]/" KERNEL_ID "/kallsyms"),
 		"run/System.map",
 		"run/symfs/boot/System.map-9.9-test",
 	};
