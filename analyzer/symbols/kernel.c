@@ -19,6 +19,7 @@ void kernel_fini(struct kernel *kernel)
 	image_free(kernel->vmlinux);
 	elf_file_free(kernel->kcore);
 	btf_free(kernel->btf);
+	btf_free(kernel_join_btf(kernel));
 }
 
 /* The kernel's release, if it is fit to be part of a file's name; otherwise a name that none has.
@@ -248,6 +249,7 @@ static int choose_system_map(struct kernel *kernel, struct search *search, struc
 
 int kernel_choose(struct kernel *kernel, struct search *search, struct error *err)
 {
+	kernel_preload_btf(kernel, search);
 	if (choose_kallsyms(kernel, search, err) || choose_vmlinux(kernel, search, err))
 		return -1;
 	return kernel_best_table(kernel) ? 0 : choose_system_map(kernel, search, err);

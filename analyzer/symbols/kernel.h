@@ -2,6 +2,8 @@
 #ifndef ANALYZER_SYMBOLS_KERNEL_H
 #define ANALYZER_SYMBOLS_KERNEL_H
 
+#include <pthread.h>
+
 #include "analyzer/symbols/image.h"
 #include "analyzer/symbols/kernel_table.h"
 #include "formats/symbols/btf.h"
@@ -13,6 +15,12 @@ struct kernel {
 	struct elf_file *kcore; /* the code as it ran */
 	struct btf *btf;
 	bool btf_sought;
+
+	struct btf_preload {
+		const char *path; /* NULL unless the thread has yet to be joined */
+		pthread_t thread;
+		struct btf *btf;
+	} preload;
 };
 
 /* Fails only over a file that the user named. */
@@ -24,6 +32,12 @@ static inline const struct kernel_table *kernel_best_table(const struct kernel *
 {
 	return kernel->linked ? kernel->linked : kernel->listed;
 }
+
+/* Starts unpacking the BTF that is likely to be wanted, while the kallsyms is read. */
+void kernel_preload_btf(struct kernel *kernel, struct search *search);
+
+/* Waits for that, and hands over the result. NULL if it failed or was not started. */
+struct btf *kernel_join_btf(struct kernel *kernel);
 
 /* Looks for the BTF, once. Fails only over --btf. */
 int kernel_find_btf(struct kernel *kernel, struct search *search, struct error *err);

@@ -1,6 +1,8 @@
 /* The kernel's types, from its BTF where it has that, since DWARF is slow to search. */
 #include "analyzer/symbols/kernel.h"
 
+#define BTF_NAME "vmlinux.btf"
+
 /* An object is at most this much shorter than the distance to the next symbol. */
 #define ALIGNMENT_MAX 128
 
@@ -27,6 +29,38 @@ static const struct {
 	{ "tcp_hashinfo", "inet_hashinfo" },
 	{ "vm_committed_as", "percpu_counter" },
 };
+
+static void *preload(void *argument)
+{
+	struct btf_preload *job = argument;
+	struct error ignored; /* try_btf reads it again, and finds out */
+
+	job->btf = btf_load(job->path, &ignored);
+	return NULL;
+}
+
+void kernel_preload_btf(struct kernel *kernel, struct search *search)
+{
+	const struct symbol_options *options = search->options;
+	struct btf_preload *job = &kernel->preload;
+	struct candidates all = { 0 };
+
+	if (options->spare_thread && !options->btf && !options->vmlinux)
+		candidate_add_beside(search, &all, BTF_NAME);
+	job->path = all.list.count ? all.list.items[0].path : NULL;
+	if (job->path && pthread_create(&job->thread, NULL, preload, job))
+		job->path = NULL;
+	vec_fini(&all.list);
+}
+
+struct btf *kernel_join_btf(struct kernel *kernel)
+{
+	if (!kernel->preload.path)
+		return NULL;
+	pthread_join(kernel->preload.thread, NULL);
+	kernel->preload.path = NULL;
+	return kernel->preload.btf;
+}
 
 /* Returns how it was checked, or NULL. Two builds' BTF hardly ever have the same size. */
 static const char *check_btf(const struct kernel *kernel, const struct btf *btf,
@@ -59,7 +93,11 @@ static const char *check_btf(const struct kernel *kernel, const struct btf *btf,
 static int try_btf(struct kernel *kernel, struct search *search, const struct candidate *candidate,
 		   struct error *err)
 {
-	struct btf *btf = btf_load(candidate->path, err);
+	struct btf *btf = candidate->path == kernel->preload.path ? kernel_join_btf(kernel) : NULL;
+
+	if (!btf)
+		btf = btf_load(candidate->path, err);
+
 	const char *check = btf ? check_btf(kernel, btf, candidate, err) : NULL;
 
 	if (!check) {
@@ -95,7 +133,7 @@ int kernel_find_btf(struct kernel *kernel, struct search *search, struct error *
 	} else if (kernel_best_table(kernel)) {
 		if (kernel->vmlinux)
 			take_vmlinux_btf(kernel, search);
-		candidate_add_beside(search, &all, "vmlinux.btf");
+		candidate_add_beside(search, &all, BTF_NAME);
 		if (search_is_running_kernel(search))
 			candidate_add(search, &all, ORIGIN_BUILD_ID, "/sys/kernel/btf/vmlinux");
 	}

@@ -13,6 +13,7 @@
 struct symbol_options {
 	const char *kallsyms, *vmlinux, *btf, *symfs, *buildid_dir;
 	bool debuginfod;
+	bool spare_thread; /* a second thread may be used */
 };
 
 struct frame {

@@ -49,6 +49,7 @@ struct btf {
 	bool swap;
 	struct cursor strings;
 	VEC(uint8_t *) types; /* by id; 0 is void */
+	VEC(uint32_t) named;  /* the ids of structs and variables, which are few */
 	unsigned pointer_size;
 };
 
@@ -162,6 +163,8 @@ static int index_types(struct btf *btf, struct cursor types, struct error *err)
 			return -1;
 		if (name && (!strcmp(name, "long int") || !strcmp(name, "long")))
 			btf->pointer_size = word(btf, record, 2);
+		if (kind == KIND_STRUCT || kind == KIND_VARIABLE)
+			vec_push(&btf->named, btf->types.count);
 		vec_push(&btf->types, record);
 	}
 	return 0;
@@ -247,6 +250,7 @@ void btf_free(struct btf *btf)
 	if (!btf)
 		return;
 	vec_fini(&btf->types);
+	vec_fini(&btf->named);
 	free(btf->bytes);
 	free(btf);
 }
@@ -261,14 +265,14 @@ static struct type find_named(struct btf *btf, enum btf_kind kind, const char *n
 {
 	size_t found = 0;
 
-	for (size_t id = 1; id < btf->types.count; id++) {
-		const uint8_t *record = btf->types.items[id];
+	vec_each(id, &btf->named) {
+		const uint8_t *record = btf->types.items[*id];
 		const char *own = kind_of(btf, record) == kind ? name_of(btf, record) : NULL;
 
 		if (!own || strcmp(own, name) != 0)
 			continue;
 		if (!found)
-			found = id;
+			found = *id;
 		else if (memcmp(record, btf->types.items[found], TYPE_BYTES) != 0)
 			return type_of_id(btf, 0);
 	}

@@ -94,7 +94,8 @@ static void read_with_btf(struct scenario *s, size_t extra)
 	scenario_save_as(s, "run", "perf.data");
 	write_file("run/vmlinux.btf", btf.items, btf.count);
 	bytes_fini(&btf);
-	assert_string_equal(read_symbols("run/perf.data", (struct symbol_options){ 0 }), "");
+	assert_string_equal(
+		read_symbols("run/perf.data", (struct symbol_options){ .spare_thread = true }), "");
 }
 
 static const char *member(struct scenario *s, uint64_t address)

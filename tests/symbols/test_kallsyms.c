@@ -37,7 +37,7 @@ static void every_spelling_of_a_list_reads_the_same(UNUSED void **state)
 		"\357\273\277FFFFFFFF8100ABCD T first\r\n\r\nFFFFFFFFC0001000 t second [ext4]\r\n",
 		"  ffffffff8100abcd\tT\tfirst  \rffffffffc0001000  t  second    [ext4]",
 		("# from nm\n      U missing\nffffffff8100abcd T first\nffffffff8100abce t $x\n"
-"ffffffff8100abcf t .L12\nffffffffc0001000 t second\t[ext4]\n"),
+		 "ffffffff8100abcf t .L12\nffffffffc0001000 t second\t[ext4]\n"),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
