@@ -14,6 +14,15 @@ static uint32_t *waits_by_life(const struct profile *profile)
 	return waits;
 }
 
+/* Anyone may signal a semaphore or a condition, and a futex of unknown use may be either. */
+static bool has_owner(const struct lock *lock)
+{
+	if (lock->type == LOCK_FUTEX)
+		return lock->facts.role &&
+		       (!strcmp(lock->facts.role, "mutex") || !strcmp(lock->facts.role, "rwlock"));
+	return lock->type != LOCK_SEMAPHORE;
+}
+
 /* A task has let go of a lock that it waits for again, and of a spinlock before it sleeps. */
 static struct stuck_wait link_wait(const struct wait *wait, const struct blame *blame,
 				   const struct profile *profile, const uint32_t *by_life)
@@ -22,7 +31,8 @@ static struct stuck_wait link_wait(const struct wait *wait, const struct blame *
 	struct stuck_wait linked = unlinked;
 
 	linked.taker = blame_last_taker(blame, wait->lock, wait->holds_cpu);
-	if (wait->end_maybe_lost || !linked.taker.time_ns)
+	if (wait->end_maybe_lost || !linked.taker.time_ns ||
+	    !has_owner(&profile->locks.items[wait->lock]))
 		return unlinked;
 
 	const struct thread *taker = &profile->threads.items[linked.taker.thread];

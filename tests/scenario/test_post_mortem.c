@@ -66,6 +66,12 @@ static void sleeper_holds_no_spinlock(void **state)
 	assert_no_deadlock(*state);
 }
 
+static void semaphore_has_no_owner(void **state)
+{
+	tell_deadlock(*state, 0);
+	assert_no_deadlock(*state);
+}
+
 static void open_chain_leads_to_its_root(void **state)
 {
 	struct scenario *s = *state;
@@ -326,6 +332,7 @@ int main(void)
 		scenario_test(loss_is_never_called_a_deadlock),
 		scenario_test(release_breaks_the_cycle),
 		scenario_test(sleeper_holds_no_spinlock),
+		scenario_test(semaphore_has_no_owner),
 		scenario_test(open_chain_leads_to_its_root),
 		scenario_test(last_taker_is_shown_as_it_ended_unless_it_exited),
 		cmocka_unit_test(midrun_lists_its_open_waits),
