@@ -180,7 +180,10 @@ static void charge(struct blame *blame, struct queue *queue, const struct holder
 	queue->arrival_ns = 0;
 }
 
-/* Returns false if the stack says that this is no release. */
+/*
+ * Returns false if the stack says that this is no release. The spinlock inside an rt_mutex has the
+ * same address, and a release of it is told by its stack, or by coming from one of the waiters.
+ */
 static bool release(struct blame *blame, uint32_t id, struct holder holder, uint64_t now_ns)
 {
 	enum unlock_kind kind = identify(blame, &holder, id).kind;
@@ -188,8 +191,8 @@ static bool release(struct blame *blame, uint32_t id, struct holder holder, uint
 	struct task_state *task = blame_task_now(blame, holder.thread, now_ns);
 	struct queue *sleepers = blame_queue(blame, id, SIDE_SLEEPING);
 	struct queue *spinners = blame_queue(blame, id, SIDE_SPINNING);
-	bool is_inner =
-		(lock->sleeps && kind == UNLOCK_SPIN) || sleeping_slot(blame, task, id) != NO_ID;
+	bool is_inner = (blame->reads_releases && lock->sleeps && kind == UNLOCK_SPIN) ||
+			sleeping_slot(blame, task, id) != NO_ID;
 	struct grip grip = is_inner ? (struct grip){ 0 } : take_grip(task, id);
 
 	if (holder.evidence == HOLDER_WAKEUP && !lock->is_futex &&

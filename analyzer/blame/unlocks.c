@@ -81,7 +81,9 @@ static enum unlock_kind kind_of_stack(const struct profile *scratch, const struc
 		return UNLOCK_UNKNOWN;
 	for (size_t depth = 0; depth <= stack->caller_depth; depth++) {
 		const char *function = stack_frame(scratch, stack, depth)->function;
-		enum unlock_kind kind = function ? kind_of_function(function) : UNLOCK_NONE;
+		bool is_inside = function && (depth < stack->caller_depth ||
+					      frame_role_of(function) == FRAME_LOCKING);
+		enum unlock_kind kind = is_inside ? kind_of_function(function) : UNLOCK_NONE;
 
 		if (kind == UNLOCK_READ || (kind == UNLOCK_SPIN && found == UNLOCK_NONE))
 			return kind;

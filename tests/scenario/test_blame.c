@@ -80,7 +80,7 @@ static void readers_are_kept_apart(void **state)
 	struct scenario *s = *state;
 
 	asks(s, ANN, 100, LOCK_A, F_WRITE);
-	releases(s, BOB, 110, LOCK_A, "downgrade_write change");
+	releases(s, BOB, 110, LOCK_A, "downgrade_write cgroup_read_mostly");
 	releases(s, CAT, 150, LOCK_A, "up_read look");
 	takes(s, ANN, 160, LOCK_A);
 

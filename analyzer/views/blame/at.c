@@ -103,7 +103,9 @@ static void write_text(const struct report *report, const struct instant *instan
 		heading_line(out, "Running", STYLE_PLAIN,
 			     "not recorded; record with --switch-events");
 	else
-		heading_line(out, "Running", STYLE_PLAIN, "known for %s CPU%s",
+		heading_line(out, "Running", STYLE_PLAIN, "known%s for %s CPU%s",
+			     filter_is_empty(&report->settings->query.filter) ? ""
+									      : " and selected",
 			     as_count(count).text, plural(count));
 	if (count)
 		write_running(instant, profile,
