@@ -3,7 +3,8 @@
  *
  * Repeats a real capture's records, each copy later than the one before, until they take SIZE
  * bytes (with k, M or G, in powers of 1000) before compression. perf reads the result too. FORM is
- * file, pipe, directory, compressed, no-rounds, or stream: the zstd stream of `compressed` alone.
+ * file, pipe, directory, compressed, no-rounds, overwrite, or stream: the zstd stream of
+ * `compressed` alone.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -18,6 +19,7 @@
 #define RING_SIZE (512 << 10)
 #define ZSTD_LEVEL 1
 
+#define AT_ATTR_FLAGS 40
 #define AT_TASK_TIME 24 /* in FORK and EXIT */
 
 enum {
@@ -34,15 +36,17 @@ enum form {
 	FORM_DIRECTORY,
 	FORM_COMPRESSED,
 	FORM_NO_ROUNDS,
+	FORM_OVERWRITE,
 	FORM_STREAM,
 };
 
-static const char *const form_names[] = { "file",	"pipe",	     "directory",
-					  "compressed", "no-rounds", "stream" };
+static const char *const form_names[] = { "file",      "pipe",	    "directory", "compressed",
+					  "no-rounds", "overwrite", "stream" };
 
 struct copy {
 	struct original original;
 	enum form form;
+	uint64_t repeats, period_ns;
 	FILE *out;
 	VEC(FILE *) rings;    /* a directory's, by CPU */
 	struct bytes pending; /* to be compressed */
@@ -135,26 +139,54 @@ static void put_timed(struct copy *copy, const struct original_record *record, u
 	bytes_add(&copy->pending, bytes, size);
 }
 
-/* Returns the time of the last record. */
-static uint64_t put_data(struct copy *copy, uint64_t size)
+static void put_forwards(struct copy *copy)
 {
-	const struct original *original = &copy->original;
-	uint64_t period_ns = original->last_ns - original->first_ns + NS_PER_MS;
-	uint64_t written = 0, shift_ns = 0;
-
-	for (; written < size; shift_ns += period_ns)
-		vec_each(record, &original->records) {
+	for (uint64_t i = 0; i < copy->repeats; i++)
+		vec_each(record, &copy->original.records)
 			if (record->time_at)
-				put_timed(copy, record, shift_ns);
-			else if (!shift_ns || record->type == PERF_RECORD_FINISHED_ROUND)
+				put_timed(copy, record, i * copy->period_ns);
+			else if (!i || record->type == PERF_RECORD_FINISHED_ROUND)
 				put_untimed(copy, record);
-			else
-				continue;
-			written += record->span.size;
-		}
 	if (copy->zstd)
 		compress_pending(copy, copy->form == FORM_STREAM ? ZSTD_e_end : ZSTD_e_flush);
-	return original->last_ns + shift_ns - period_ns;
+}
+
+/* As if each CPU had one huge ring: newest first, and then the state that perf makes up. */
+static void put_backwards(struct copy *copy)
+{
+	const struct original *original = &copy->original;
+
+	for (uint32_t cpu = 0; cpu < original->cpus; cpu++)
+		for (uint64_t i = copy->repeats; i--;)
+			for (size_t at = original->records.count; at--;) {
+				const struct original_record *record = &original->records.items[at];
+
+				if (record->time_at && record->cpu == cpu)
+					put_timed(copy, record, i * copy->period_ns);
+			}
+	vec_each(record, &original->records)
+		if (!record->time_at)
+			put_untimed(copy, record);
+}
+
+static void mark_attrs_backward(struct original *original)
+{
+	uint8_t *attrs = original->file.items + (original->attrs.bytes - original->file.items);
+	const unsigned flag = __builtin_ctzll(PERF_ATTR_WRITE_BACKWARD);
+
+	for (size_t at = 0; at < original->attrs.size; at += original->attr_stride)
+		attrs[at + AT_ATTR_FLAGS + flag / 8] |=
+			HOST_IS_BIG_ENDIAN ? 0x80 >> flag % 8 : 1 << flag % 8;
+}
+
+static void count_repeats(struct copy *copy, uint64_t size)
+{
+	uint64_t timed_size = 0;
+
+	vec_each(record, &copy->original.records)
+		timed_size += record->time_at ? record->span.size : 0;
+	copy->repeats = (size - 1) / MAX(timed_size, 1) + 1;
+	copy->period_ns = copy->original.last_ns - copy->original.first_ns + NS_PER_MS;
 }
 
 static void put_pipe_head(struct copy *copy)
@@ -212,15 +244,19 @@ static void put_features(struct copy *copy, const struct span features[FEATURE_B
 	put(copy->out, bitmap, sizeof(bitmap));
 }
 
-static void put_file(struct copy *copy, uint64_t size)
+static void put_file(struct copy *copy)
 {
 	static const uint32_t compression[] = { 1, 1, ZSTD_LEVEL, 10, RING_SIZE };
 	static const uint64_t directory_version = 1;
-	uint64_t times[2] = { copy->original.first_ns };
+	uint64_t times[2] = { copy->original.first_ns,
+			      copy->original.last_ns + (copy->repeats - 1) * copy->period_ns };
 	struct span features[FEATURE_BITS];
 
 	put(copy->out, copy->original.head.bytes, copy->original.head.size);
-	times[1] = put_data(copy, size);
+	if (copy->form == FORM_OVERWRITE)
+		put_backwards(copy);
+	else
+		put_forwards(copy);
 	memcpy(features, copy->original.features, sizeof(features));
 	features[FEATURE_SAMPLE_TIME] = (struct span){ (const void *)times, sizeof(times) };
 	if (copy->form == FORM_DIRECTORY)
@@ -251,7 +287,10 @@ static void create_outputs(struct copy *copy, const char *path)
 
 static void lengthen(struct copy *copy, const char *path, uint64_t size)
 {
+	count_repeats(copy, size);
 	create_outputs(copy, path);
+	if (copy->form == FORM_OVERWRITE)
+		mark_attrs_backward(&copy->original);
 	if (copy->form == FORM_COMPRESSED || copy->form == FORM_STREAM) {
 		copy->zstd = ZSTD_createCCtx();
 		ZSTD_CCtx_setParameter(copy->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
@@ -259,9 +298,9 @@ static void lengthen(struct copy *copy, const char *path, uint64_t size)
 	if (copy->form == FORM_PIPE)
 		put_pipe_head(copy);
 	if (copy->form == FORM_PIPE || copy->form == FORM_STREAM)
-		put_data(copy, size);
+		put_forwards(copy);
 	else
-		put_file(copy, size);
+		put_file(copy);
 	finish(copy->out);
 	vec_each(ring, &copy->rings)
 		finish(*ring);
@@ -292,7 +331,7 @@ int main(int argc, char **argv)
 		form++;
 	if (argc < 4 || argc > 5 || form == ARRAY_SIZE(form_names) || !parse_size(argv[3])) {
 		fputs("usage: lengthen CAPTURE OUTPUT SIZE "
-		      "[file|pipe|directory|compressed|no-rounds|stream]\n",
+		      "[file|pipe|directory|compressed|no-rounds|overwrite|stream]\n",
 		      stderr);
 		return 2;
 	}

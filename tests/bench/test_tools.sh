@@ -6,7 +6,7 @@ BENCH_DIR=$PWD
 # shellcheck source=tests/bench/lib.sh
 . "$PLOCKAN_SOURCE/tests/bench/lib.sh"
 
-FORMS='file pipe directory compressed no-rounds'
+FORMS='file pipe directory compressed no-rounds overwrite'
 
 # 2 MB takes three copies of the capture, which has 2472 waits.
 perf_reads_each_lengthened_form() {
