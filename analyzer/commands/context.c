@@ -83,6 +83,7 @@ struct job {
 static int check_switches(const struct job *job, struct error *err)
 {
 	const struct context_facts *facts = context_facts(job->context);
+	const struct perf_tally *tally = perf_reader_tally(job->pass->reader);
 	const char *name = job->pass->meta->name;
 	bool needs_cpus =
 		job->settings->moments.count || job->settings->query.filter.task.cpus.count;
@@ -93,6 +94,9 @@ static int check_switches(const struct job *job, struct error *err)
 				 name);
 	if (facts->switches > facts->unplaced)
 		return 0;
+	if (tally->damaged && tally->warnings.lines.count)
+		return error_set(err, "%s; what is left has no context switches",
+				 tally->warnings.lines.items[0]);
 	if (facts->unplaced)
 		return error_set(err,
 				 "%s: its switches have no time or no CPU; record with "

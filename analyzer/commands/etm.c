@@ -149,27 +149,36 @@ static int extract(struct job *job, struct error *err)
 			 settings->extract.tid);
 }
 
+static int refuse_trace(const struct job *job, struct error *err)
+{
+	const struct perf_tally *tally = perf_reader_tally(job->pass->reader);
+	const struct cs_trace *trace = &job->sideband->trace;
+	const char *name = job->pass->meta->name;
+
+	if (trace->kind)
+		return error_set(err, "%s: %s%s", name, trace->problem.message,
+				 context_facts(job->sideband->context)->switches
+					 ? "; `plockan context` still says which threads ran"
+					 : "");
+	if (tally->damaged && tally->warnings.lines.count)
+		return error_set(err, "%s; what is left has no hardware trace",
+				 tally->warnings.lines.items[0]);
+	return error_set(err,
+			 "%s: it has no hardware trace; record on an Arm machine with "
+			 "`perf record -e cs_etm// -a`",
+			 name);
+}
+
 static int read_sideband(struct job *job, struct error *err)
 {
 	const struct task_filter *filter = &job->settings->filter;
-	const char *name = job->pass->meta->name;
-	const struct cs_trace *trace;
 
 	job->sideband = pass_add(job->pass, &etm_sideband_reducer, NULL, err);
 	if (!job->sideband || time_windows_resolve(&filter->time, job->pass->reader, err) ||
 	    pass_run(job->pass, err))
 		return -1;
-	trace = &job->sideband->trace;
-	if (!trace->kind)
-		return error_set(err,
-				 "%s: it has no hardware trace; record on an Arm machine with "
-				 "`perf record -e cs_etm// -a`",
-				 name);
-	if (!trace->is_readable)
-		return error_set(err, "%s: %s%s", name, trace->problem.message,
-				 context_facts(job->sideband->context)->switches
-					 ? "; `plockan context` still says which threads ran"
-					 : "");
+	if (!job->sideband->trace.is_readable)
+		return refuse_trace(job, err);
 	return etm_check_filter(job->sideband, filter, err);
 }
 

@@ -170,12 +170,37 @@ static enum etm_method choose_method(const struct etm_sideband *sideband)
 								       : ETM_BY_SLICE;
 }
 
+/* simpleperf -z compresses each chunk, which would otherwise be read as damaged trace. */
+static int refuse_compressed(struct etm_sideband *sideband, struct error *err)
+{
+	static const uint8_t zstd_magic[] = { 0x28, 0xb5, 0x2f, 0xfd };
+	struct cs_trace *trace = &sideband->trace;
+	uint8_t start[sizeof(zstd_magic)] = { 0 };
+	size_t got;
+
+	if (!trace->is_readable || !sideband->pass->meta->is_simpleperf ||
+	    !trace->slices.chunks.count)
+		return 0;
+	if (perf_reader_read_aux(sideband->pass->reader, trace->slices.chunks.items[0].payload,
+				 start, sizeof(start), &got, err))
+		return -1;
+	if (!memcmp(start, zstd_magic, sizeof(start))) {
+		trace->is_readable = false;
+		(void)error_set(&trace->problem,
+				"its trace is compressed, and cannot be read; record "
+				"without simpleperf's -z");
+	}
+	return 0;
+}
+
 static int finish(void *state, struct error *err)
 {
 	struct etm_sideband *sideband = state;
 	struct pass *pass = sideband->pass;
 
 	cs_trace_finish(&sideband->trace, pass->meta);
+	if (refuse_compressed(sideband, err))
+		return -1;
 	if (!sideband->trace.is_readable)
 		return 0;
 	vec_each(line, &sideband->trace.warnings.lines)

@@ -129,7 +129,6 @@ int cs_metadata_parse(struct cursor words, struct cs_metadata *metadata, struct 
 				   metadata->version, NEWEST_VERSION);
 	if (cursor_u64(&words, &type_and_count, err) || cursor_u64(&words, &snapshot, err))
 		return -1;
-	metadata->pmu_type = type_and_count >> 32;
 	metadata->snapshot = snapshot;
 	for (uint32_t i = 0; i < (uint32_t)type_and_count; i++)
 		if (read_cpu(&words, metadata, err))

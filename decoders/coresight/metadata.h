@@ -14,7 +14,6 @@ struct cs_cpu {
 
 struct cs_metadata {
 	uint64_t version;
-	uint32_t pmu_type;
 	bool snapshot;
 	VEC(struct cs_cpu) cpus; /* at least one */
 	uint32_t unknown_units;	 /* blocks of a kind newer than we know */

@@ -50,7 +50,6 @@ void cs_slices_add_run(struct cs_slices *slices, const struct perf_record *recor
 		run.slice.range.end = aux->offset;
 		slices->snapshot = true;
 	}
-	slices->tally.runs += aux->size > 0;
 	slices->tally.truncated += !!(aux->flags & (AUX_TRUNCATED | AUX_PARTIAL));
 	vec_push(&slices->runs, run);
 }

@@ -37,7 +37,6 @@ struct cs_slice {
 };
 
 struct cs_slice_tally {
-	uint64_t runs;		 /* AUX records that are not empty */
 	uint64_t truncated;	 /* AUX records that say that trace was lost */
 	uint64_t missing_bytes;	 /* described by an AUX record, and not saved */
 	uint64_t orphan_bytes;	 /* saved, with no AUX record; they are decoded all the same */

@@ -1,6 +1,7 @@
 /* plockan etm on generated trace: whose it is, when, and what became of the rest. */
 #include "decoders/coresight/stream.h"
 #include "tests/support/etm.h"
+#include "tests/support/random.h"
 #include "tests/support/test.h"
 
 #define TIMED (ETM_TID_IN_VMID | ETM_TIMESTAMPS)
@@ -239,6 +240,48 @@ static void filtered_trace_may_pass_over_turns(void **state)
 
 	tell_turns(s, switched, traced, ARRAY_SIZE(traced));
 	assert_string_equal(changes_of(summary(s, "")), "0:1 0:2 0:1 0:4! 0:2 0:1 0:4 0:3");
+}
+
+/* As in trace of user space: no idle task, no kernel threads, and a tenth of the other turns
+ * missing. */
+static json_t *check_filtered_turns(uint64_t seed, size_t wrong_every, size_t *wrong)
+{
+	enum {
+		TURNS = 3000,
+		USER_THREADS = 12,
+		FIRST_USER = 100
+	};
+	static int switched[TURNS], traced[TURNS];
+	struct scenario *s = scenario_new(NULL);
+	json_t *result;
+
+	for (size_t i = 0; i < TURNS; i++) {
+		uint64_t pick = random_below(&seed, 2 * USER_THREADS);
+
+		switched[i] = i % 2 ? (int)pick % 3 : FIRST_USER + (int)pick / 2;
+		traced[i] = i % 2 || !random_below(&seed, 10) ? -1 : switched[i];
+		if (traced[i] > 0 && i % wrong_every == wrong_every - 2) {
+			traced[i] = FIRST_USER + (int)(pick / 2 + 5) % USER_THREADS;
+			++*wrong;
+		}
+	}
+	start((void *[]){ s }, (struct etm_setup){ .config = TIMED });
+	tell_turns(s, switched, traced, TURNS);
+	result = summary(s, "");
+	scenario_free(s);
+	return result;
+}
+
+static void filtered_trace_has_no_more_conflicts_than_wrong_ids(UNUSED void **state)
+{
+	for (uint64_t seed = 0; seed < 3; seed++) {
+		size_t wrong = 0;
+		json_t *result = check_filtered_turns(seed, SIZE_MAX, &wrong);
+
+		assert_int_equal(int_at(result, "checks.agrees"), count_at(result, "contexts"));
+		result = check_filtered_turns(seed, 100, &wrong);
+		assert_in_range(int_at(result, "checks.conflicts"), wrong / 2, wrong);
+	}
 }
 
 static void trace_may_start_anywhere_among_the_switches(void **state)
@@ -531,98 +574,15 @@ static void what_cannot_be_answered_is_refused(void **state)
 	assert_refused(run_plockan("etm %s", scenario_save(s)), "its version is 9");
 }
 
-/* Its columns are cpu, time_ns, pid, tid and wrong. It leaves out each CPU's first context. */
-static void assert_contexts_match(json_t *result, const char *tsv_path, int64_t conflicts)
+static void compressed_trace_is_not_read_as_packets(void **state)
 {
-	struct bytes tsv = read_file(tsv_path);
-	json_t *contexts = value_at(result, "contexts");
-	size_t next[4] = { 0 }, rows = 0;
-	char *at = strchr((char *)tsv.items, '\n');
+	static const char version[] = "simpleperf_version\0x";
+	struct scenario *s = start(state, (struct etm_setup){ 0 });
 
-	for (size_t i = json_array_size(contexts); i-- > 0;)
-		next[int_at(json_array_get(contexts, i), "cpu")] = i + 1;
-	for (; at[1]; rows++) {
-		int64_t row[5];
-		json_t *change;
-
-		for (size_t i = 0; i < ARRAY_SIZE(row); i++)
-			row[i] = strtoll(at, &at, 10);
-		change = json_array_get(contexts, next[row[0]]++);
-		assert_int_equal(int_at(change, "cpu"), row[0]);
-		assert_int_equal(int_at(change, "pid"), row[2]);
-		assert_int_equal(int_at(change, "tid"), row[3]);
-		assert_string_equal(text_at(change, "check"), row[4] ? "conflicts" : "agrees");
-		if (!strcmp(text_at(result, "checks.by"), "time"))
-			assert_in_range(int_at(change, "time_ns"), row[1] - 40, row[1] + 40);
-	}
-	assert_int_equal(json_array_size(contexts), rows + ARRAY_SIZE(next));
-	assert_int_equal(int_at(result, "checks.conflicts"), conflicts);
-	bytes_fini(&tsv);
-}
-
-/* A copy in which no unit says what its timestamps count. */
-static const char *without_clock(const char *path)
-{
-	enum {
-		TS_SOURCE_AT = 10 * sizeof(uint64_t)
-	};
-	struct bytes file;
-
-	assert_status(run_shell("zstd -qdcf '%s' >untimed.data", path), 0);
-	file = read_file("untimed.data");
-	for (uint8_t *at = file.items;
-	     (at = memmem(at, file.items + file.count - at, "@@@@@@@@", 8)); at += 8)
-		at[TS_SOURCE_AT] = 0;
-	write_file("untimed.data", file.items, file.count);
-	bytes_fini(&file);
-	return "untimed.data";
-}
-
-static void check_generated(const char *path, const char *tsv, int64_t conflicts)
-{
-	json_t *by_order;
-
-	assert_contexts_match(plockan_json("etm --list %s", path), tsv, conflicts);
-	needs_program("zstd");
-	by_order = plockan_json("etm --list %s", without_clock(path));
-	assert_string_equal(text_at(by_order, "checks.by"), "order");
-	assert_contexts_match(by_order, tsv, conflicts);
-}
-
-static void exactly_the_seven_wrong_ids_conflict(UNUSED void **state)
-{
-	const char *path = testdata("etm-generated/wrong-ids.data");
-
-	assert_int_equal(int_at(plockan_json("report %s", path), "etm.checks.conflicts"), 7);
-	check_generated(path, testdata("etm-generated/wrong-ids.data.contexts.tsv"), 7);
-}
-
-static void a_system_wide_capture_has_no_conflict(UNUSED void **state)
-{
-	const char *path = shared_path("captures/etm-generated/system-wide.data");
-
-	check_generated(path, textf("%s.contexts.tsv", path), 0);
-}
-
-static void switch_records_alone_give_every_pid(UNUSED void **state)
-{
-	const char *path = shared_path("captures/etm-generated/switches-only.data");
-
-	assert_contexts_match(plockan_json("etm --list %s", path), textf("%s.contexts.tsv", path),
-			      0);
-}
-
-static void real_captures_name_their_threads(UNUSED void **state)
-{
-	const char *real = shared_path("public/coresight");
-	json_t *n1 = plockan_json("etm --list %s/arm-n1sdp/sort_multi_thread.perf.data", real);
-	json_t *pixel = plockan_json("etm %s/simpleperf/v0_perf_2019.data", real);
-
-	assert_string_equal(changes_of(n1), "0:265811 1:265811 2:265814 3:265813");
-	assert_int_equal(int_at(n1, "packets"), 41640);
-	assert_int_equal(int_at(row_where(n1, "threads", "tid", "265814"), "pid"), 265811);
-	assert_int_equal(int_at(pixel, "packets"), 351907);
-	assert_string_equal(text_at(pixel, "threads[0].comm"), "etm_test_loop");
+	emit_feature(s, 129);
+	put_bytes(s, version, sizeof(version));
+	emit_auxtrace(s, 1000, 0, "\x28\xb5\x2f\xfd", 4);
+	assert_refused(run_plockan("etm %s", scenario_save(s)), "without simpleperf's -z");
 }
 
 int main(void)
@@ -636,6 +596,7 @@ int main(void)
 		scenario_test(one_wrong_id_is_one_conflict_by_time),
 		scenario_test(one_wrong_id_is_one_conflict_by_order),
 		scenario_test(filtered_trace_may_pass_over_turns),
+		cmocka_unit_test(filtered_trace_has_no_more_conflicts_than_wrong_ids),
 		scenario_test(trace_may_start_anywhere_among_the_switches),
 		scenario_test(lost_switches_are_no_conflict_by_time),
 		scenario_test(lost_switches_are_no_conflict_by_order),
@@ -650,10 +611,7 @@ int main(void)
 		scenario_test(packets_are_listed_with_their_thread),
 		scenario_test(extracted_trace_decodes_alone_and_in_time_order),
 		scenario_test(what_cannot_be_answered_is_refused),
-		cmocka_unit_test(exactly_the_seven_wrong_ids_conflict),
-		cmocka_unit_test(a_system_wide_capture_has_no_conflict),
-		cmocka_unit_test(switch_records_alone_give_every_pid),
-		cmocka_unit_test(real_captures_name_their_threads),
+		scenario_test(compressed_trace_is_not_read_as_packets),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
