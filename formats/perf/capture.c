@@ -52,6 +52,19 @@ static struct capture *capture_new(const char *name)
 	return capture;
 }
 
+static int explain_no_events(const struct capture *capture, struct error *err)
+{
+	const char *damage = capture->parts.items[0].source->stream_damage;
+
+	if (!capture->meta.is_pipe)
+		return error_set(err,
+				 "offset 0x18: the header describes no event (is it damaged?)");
+	return error_set(err, "offset 0x%" PRIx64 ": %s", capture->prelude_end,
+			 damage ? damage
+				: "the stream describes no event before this (was it cut short, or "
+				  "did the recording never start?)");
+}
+
 static int describe(struct capture *capture, bool must_seek, struct error *err)
 {
 	struct source *source = capture->parts.items[0].source;
@@ -59,10 +72,7 @@ static int describe(struct capture *capture, bool must_seek, struct error *err)
 	if (header_read(capture, must_seek, err) || prelude_read(capture, err))
 		return -1;
 	if (!capture->meta.events.count)
-		return error_set(
-			err, "%s (did the recording start? perf's own messages may say why not)",
-			source->stream_damage ? source->stream_damage
-					      : "the capture describes no event");
+		return explain_no_events(capture, err);
 	if (capture->has_directory_feature && capture->meta.is_directory &&
 	    capture->parts.count == 1)
 		capture_warn(

@@ -61,6 +61,7 @@ int event_add(struct perf_meta *meta, struct pool *pool, struct cursor attr, str
 
 	event->index = meta->events.count;
 	event->attr = perf_attr_parse(attr);
+	event->file_offset = attr.file_offset;
 	vec_push(&meta->events, event);
 	return 0;
 }
@@ -203,9 +204,10 @@ int event_set_seal(struct event_set *set, const struct perf_meta *meta, struct e
 		    (attr->flags ^ first->flags) & PERF_ATTR_SAMPLE_ID_ALL)
 			return error_set(
 				err,
-				"events 0 and %zu keep their ids in different places, so "
-				"their records cannot be told apart (is the header damaged?)",
-				i);
+				"offset 0x%" PRIx64
+				": events 0 and %zu keep their ids in different places, so their "
+				"records cannot be told apart (is the header damaged?)",
+				meta->events.items[i]->file_offset, i);
 	}
 	index_near_ids(set);
 	return 0;

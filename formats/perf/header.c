@@ -117,6 +117,14 @@ static int read_attrs(struct capture *capture, const struct file_header *header,
 	return -status;
 }
 
+static void warn_of_cut_sections(struct capture *capture)
+{
+	capture_warn(capture,
+		     "offset 0x%" PRIx64
+		     ": the file ends inside its closing sections (was the copy cut short?)",
+		     source_of(capture)->size);
+}
+
 /* A feature that cannot be read costs only what it holds. */
 static int read_feature(struct capture *capture, unsigned feature, struct section section,
 			struct error *err)
@@ -126,8 +134,7 @@ static int read_feature(struct capture *capture, unsigned feature, struct sectio
 
 	if (!feature_is_wanted(capture, feature)) {
 		if (!is_inside(capture, section))
-			capture_warn(capture, "the file ends inside its closing sections (was the "
-					      "copy cut short?)");
+			warn_of_cut_sections(capture);
 		return 0;
 	}
 
@@ -136,8 +143,7 @@ static int read_feature(struct capture *capture, unsigned feature, struct sectio
 	if (!status) {
 		feature_parse(capture, feature, c);
 	} else if (!err->errnum && !is_inside(capture, section)) {
-		capture_warn(capture,
-			     "the file ends inside its closing sections (was the copy cut short?)");
+		warn_of_cut_sections(capture);
 		status = 0;
 	}
 	free(bytes);

@@ -43,6 +43,7 @@ struct perf_event {
 	/* "system:name" for every tracepoint with a format; never NULL. */
 	const char *name;
 	struct perf_attr attr;
+	uint64_t file_offset;		   /* of the attr */
 	const struct trace_format *format; /* NULL unless it is a tracepoint with a known format */
 };
 

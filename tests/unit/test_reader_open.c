@@ -123,7 +123,8 @@ static void counts_in_the_header_are_checked_before_they_are_used(void **state)
 	assert_refusal(patched(s, HEADER_ATTR_STRIDE, 5000), "limit of 4096");
 	assert_refusal(patched(s, HEADER_ATTRS + 8, UINT64_MAX),
 		       "ends before the end of the event attrs");
-	assert_refusal(patched(s, HEADER_ATTRS + 8, 0), "describes no event");
+	assert_refusal(patched(s, HEADER_ATTRS + 8, 0),
+		       "offset 0x18: the header describes no event");
 	assert_refusal(patched(s, HEADER_DATA, 0), "inside the header");
 	assert_warns(read_capture(patched(s, HEADER_DATA_SIZE, UINT64_MAX)), "cut short");
 }
