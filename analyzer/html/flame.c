@@ -152,7 +152,7 @@ static bool climb(struct grower *grower)
 			vec_push(&grower->branches, *bud);
 	}
 	vec_each(climber, &grower->climbers) {
-		if (climber->bud == NO_ID)
+		if (climber->bud >= grower->buds.count)
 			continue;
 
 		uint32_t branch = grower->buds.items[climber->bud].id;

@@ -225,7 +225,7 @@ pageTest("names stay text", ["report", "markup/perf.data"], async (page) => {
     '"@DATA@" /* @SCRIPT@ */',
     "<!--<script> <img src=x onerror=alert(1)>",
     "<svg/onload=alert(1)>",
-    "\\xff\\x1b[m\\xe2\\x80\\xae&lt;/200",
+    "\\xff\\x1b[m\\xe2\\x80\\xa8&lt;/200",
     "__proto__",
   ]) {
     assert.ok(text.includes(name), name);

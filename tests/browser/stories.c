@@ -21,7 +21,7 @@ static void markup_names(void)
 	s->command_line = "perf <!--<script> <img src=x onerror=alert(1)>";
 	emit_comm(s, 0, "<script>");
 	as_task(s, 200, 200);
-	emit_comm(s, 0, "\xff\x1b[m\xe2\x80\xae&lt;");
+	emit_comm(s, 0, "\xff\x1b[m\xe2\x80\xa8&lt;");
 	switch_to(s, 500, 100, 100);
 	in_stack(s, "__mutex_lock <svg/onload=alert(1)> __proto__");
 	emit_wait(s, 1000, 4000, LOCK_A, F_MUTEX);
