@@ -164,6 +164,31 @@ static void without_a_build_id_a_vmlinux_must_agree_with_kallsyms(void **state)
 	assert_contains(read_symbols("run/perf.data", named), "dget is not where kallsyms has it");
 }
 
+/* A vmlinux has the form of a kcore: code at its addresses. */
+static void kcore_dir_gives_names_and_the_code_as_it_ran(void **state)
+{
+	const uint8_t *code;
+
+	compile(*state);
+	output_of("ld.lld -e 0 -T %s kernel.o -o vmlinux", testdata("symbols/kernel.lds"));
+
+	uint64_t text = address_in("vmlinux", "_text");
+	struct place place = kernel_place(address_in("vmlinux", "dget"));
+
+	emit_mmap(scenario, 0,
+		  (struct scenario_map){ text, address_in("vmlinux", "_etext") - text, text,
+					 "[kernel.kallsyms]_text", .kernel = true });
+	scenario_save_as(scenario, "run", "data");
+	output_of("mkdir run/kcore_dir && nm -n vmlinux >run/kcore_dir/kallsyms && cp vmlinux "
+		  "run/kcore_dir/kcore");
+	assert_string_equal(read_symbols("run/", (struct symbol_options){ 0 }), "");
+	assert_contains(sources_tried(), "taken kallsyms run/kcore_dir/kallsyms");
+	assert_contains(sources_tried(), "taken kcore run/kcore_dir/kcore");
+	assert_string_equal(code_at(place), "dget+0x0");
+	assert_int_equal(symbolizer_code(symbols(), &place, &code),
+			 address_in("run/kcore_dir/kcore", "_etext") - place.address);
+}
+
 static void a_pack_keeps_what_the_vmlinux_said(void **state)
 {
 	record_kernel(*state);
@@ -225,6 +250,7 @@ int main(void)
 		build_test(a_vmlinux_tells_frames_members_and_arguments, clang_arm64),
 		build_test(a_vmlinux_is_found_and_must_be_the_same_build, gcc_dwarf5),
 		build_test(without_a_build_id_a_vmlinux_must_agree_with_kallsyms, gcc_dwarf5),
+		build_test(kcore_dir_gives_names_and_the_code_as_it_ran, gcc_dwarf5),
 		build_test(a_pack_keeps_what_the_vmlinux_said, gcc_dwarf5),
 		build_test(a_module_is_named_from_its_file, gcc_dwarf5),
 		build_test(a_module_is_named_from_its_file, clang_arm64),

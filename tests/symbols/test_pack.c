@@ -1,4 +1,7 @@
 /* plockan pack, and reading what it writes. */
+#include <zstd.h>
+
+#include "analyzer/symbols/pack.h"
 #include "tests/support/symbols.h"
 
 /* In the file: the frame's magic and size, and the signature. */
@@ -136,6 +139,38 @@ static void a_newer_or_damaged_pack_is_refused(UNUSED void **state)
 		       "short.pack");
 }
 
+static bool body_is_read(const void *body, size_t size)
+{
+	static uint8_t payload[1 << 16] = "plockan\0\1";
+	size_t packed = ZSTD_compress(payload + 12, sizeof(payload) - 12, body, size, 1);
+	struct answers answers = { 0 };
+	struct pack pack = { 0 };
+	struct error err;
+	bool read = !pack_read(&pack, &answers, payload, 12 + packed, &err);
+
+	pack_fini(&pack);
+	answers_fini(&answers);
+	return read;
+}
+
+/* The checksum cannot catch what was wrong before it was compressed. */
+static void symbols_that_were_written_short_are_refused(UNUSED void **state)
+{
+	static uint8_t body[1 << 16];
+	struct bytes file = read_file(testdata("symbols/version-1.pack"));
+	const uint8_t *frame = file.items + VERSION_OFFSET + 4;
+	size_t size = ZSTD_decompress(
+		body, sizeof(body), frame,
+		ZSTD_findFrameCompressedSize(frame, file.count - VERSION_OFFSET - 4));
+
+	bytes_fini(&file);
+	assert_false(ZSTD_isError(size));
+	assert_true(body_is_read(body, size));
+	assert_false(body_is_read(body, size + 1));
+	for (size_t cut = 0; cut < size; cut += cut < 1000 ? 1 : 97)
+		assert_false(body_is_read(body, cut));
+}
+
 static void version_1_stays_readable(UNUSED void **state)
 {
 	const char *report = plockan_text("report -v %s", testdata("symbols/version-1.pack"));
@@ -157,6 +192,7 @@ int main(void)
 		scenario_test(a_pack_without_symbols_still_says_so),
 		scenario_test(a_trace_takes_its_programs_along),
 		cmocka_unit_test(a_newer_or_damaged_pack_is_refused),
+		cmocka_unit_test(symbols_that_were_written_short_are_refused),
 		cmocka_unit_test(version_1_stays_readable),
 	};
 
