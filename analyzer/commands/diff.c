@@ -6,8 +6,6 @@
 #include "analyzer/summary/gather.h"
 #include "analyzer/views/diff_view.h"
 
-diff_writer diff_to_html __attribute__((weak));
-
 /* The least and most that an amount of work may be, so that figures divided by it stay finite. */
 #define WORK_LEAST 1e-9
 #define WORK_MOST 1e18
@@ -149,8 +147,6 @@ static int plan(struct diff_settings *settings, struct error *err)
 				 settings->limit ? "-E" : "--by");
 	if (comparing->thresholds.min_share > 1)
 		return error_set(err, "diff: --min-share: no share is above 100%%");
-	if (!writer_of(settings->output.format))
-		return error_set(err, "diff: this build has no such format");
 	if (!comparing->grouping.count)
 		grouping_add(&comparing->grouping, BY_CLASS);
 	comparing->basis = settings->totals	  ? BASIS_TOTAL

@@ -143,25 +143,26 @@ static int check_for_waits(struct gathering *gathering, struct error *err)
 			 summary->profile.recordings.items[0].name);
 }
 
-static int report_on_many(struct report *report, const struct report_view *view,
+static int report_on_many(const struct report_settings *settings, const struct report_view *view,
 			  const struct string_list *paths, struct out *out, struct error *err)
 {
-	const struct query *query = &report->settings->query;
+	const struct query *query = &settings->query;
 	struct gathering gathering = { 0 };
+	struct report report = { .settings = settings,
+				 .profile = &gathering.summary.profile,
+				 .warnings = &gathering.warnings };
 	int status = -1;
 
 	if (view->needs_capture || query->plugins.count)
 		return error_set(err, "report: %s needs one capture, not %s",
 				 view->needs_capture ? view->option : "--reducer",
 				 paths->count > 1 ? "several inputs" : "a summary");
-	report->profile = &gathering.summary.profile;
-	report->warnings = &gathering.warnings;
 	if (!gather_check_inputs(paths, query, err) && !gather(&gathering, paths, query, err) &&
 	    !check_for_waits(&gathering, err) && !gathering_classify(&gathering, query, err) &&
-	    !view->write(report, out, err))
+	    !view->write(&report, out, err))
 		status = gathering_conclude(&gathering, &gathering.warnings, &query->input);
-	if (report->state && view->destroy)
-		view->destroy(report->state);
+	if (report.state && view->destroy)
+		view->destroy(report.state);
 	gathering_fini(&gathering);
 	return status;
 }
@@ -180,7 +181,7 @@ static int write_report(struct report_settings *settings, const struct string_li
 	if (!out)
 		return -1;
 	if (paths->count > 1 || summary_file_is_at(paths->items[0]))
-		return out_finish(out, report_on_many(&report, view, paths, out, err), err);
+		return out_finish(out, report_on_many(settings, view, paths, out, err), err);
 	settings->query.input.path = paths->items[0];
 	return out_finish(out, report_on_capture(&report, view, out, err), err);
 }

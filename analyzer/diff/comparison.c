@@ -23,7 +23,7 @@ struct run {
 struct comparer {
 	struct comparison *comparison;
 	const struct summary *summary;
-	VEC(struct run) runs; /* numbered like the recordings */
+	struct run *runs; /* numbered like the recordings */
 	TABLE(struct cohort) cohorts;
 	VEC(struct observation) seen[SIDES]; /* of the present row */
 };
@@ -64,17 +64,19 @@ static void find_runs(struct comparer *comparer, size_t before)
 {
 	struct comparison *comparison = comparer->comparison;
 	bool by_host = grouping_has(&comparison->options.grouping, BY_HOST);
+	size_t count = comparison->profile->recordings.count;
 
-	for (size_t i = 0; i < comparison->profile->recordings.count; i++) {
+	comparer->runs = xcalloc(count, sizeof(*comparer->runs));
+	for (size_t i = 0; i < count; i++) {
 		const char *host = by_host ? comparison->profile->recordings.items[i].host : NULL;
 		struct run run = { .side = i < before ? BEFORE : AFTER,
 				   .cohort = table_id(&comparer->cohorts, &host),
 				   .divisor = divisor_of(comparer, i) };
 
 		comparer->cohorts.items[run.cohort].runs[run.side]++;
-		vec_push(&comparer->runs, run);
+		comparer->runs[i] = run;
 	}
-	vec_each(run, &comparer->runs)
+	for (struct run *run = comparer->runs; run < comparer->runs + count; run++)
 		run->weight = 1 / (run->divisor *
 				   (double)comparer->cohorts.items[run->cohort].runs[run->side]);
 	comparison->method = METHOD_RUNS;
@@ -87,7 +89,7 @@ static void find_runs(struct comparer *comparer, size_t before)
 
 static const struct run *run_of(const struct comparer *comparer, const struct cell *cell)
 {
-	return &comparer->runs.items[recording_of_cell(&comparer->summary->profile, cell)];
+	return &comparer->runs[recording_of_cell(&comparer->summary->profile, cell)];
 }
 
 static void total_side(const struct comparer *comparer, struct side_totals *side)
@@ -96,7 +98,7 @@ static void total_side(const struct comparer *comparer, struct side_totals *side
 
 	for (size_t i = side->first; i < side->first + side->count; i++) {
 		const struct recording_totals *totals = &comparer->summary->totals.items[i];
-		double divisor = comparer->runs.items[i].divisor * (double)side->count;
+		double divisor = comparer->runs[i].divisor * (double)side->count;
 
 		span_ns = add_saturating(span_ns, totals->span_ns);
 		for (enum activity kind = 0; kind < ACTIVITY_KINDS; kind++)
@@ -340,7 +342,7 @@ void comparison_make(struct comparison *comparison, struct summary *summary, siz
 		compare_stacks(&comparer);
 	comparison_add_cautions(comparison);
 
-	vec_fini(&comparer.runs);
+	free(comparer.runs);
 	table_fini(&comparer.cohorts);
 	for (enum side side = BEFORE; side < SIDES; side++)
 		vec_fini(&comparer.seen[side]);

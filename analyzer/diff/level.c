@@ -7,6 +7,7 @@
 enum evidence {
 	EVIDENCE_NO_WAITS, /* and so nothing to name */
 	EVIDENCE_ADDRESSES,
+	EVIDENCE_LOCK_NAMES, /* lockdep's, without callers */
 	EVIDENCE_SYMBOLS,
 	EVIDENCE_DEBUG_INFO,
 };
@@ -15,7 +16,11 @@ enum evidence {
 static enum evidence evidence_of_cell(const struct profile *profile, const struct cell *cell)
 {
 	const struct stack *stack = &profile->stacks.items[cell->key.stack];
-	enum evidence evidence = EVIDENCE_ADDRESSES;
+	const struct lock *lock = &profile->locks.items[cell->key.lock];
+	bool is_lockdeps =
+		lock->facts.traced_name &&
+		strstr(profile->recordings.items[lock->recording].events, "lock:lock_contended");
+	enum evidence evidence = is_lockdeps ? EVIDENCE_LOCK_NAMES : EVIDENCE_ADDRESSES;
 
 	for (size_t depth = 0; depth < stack->depth; depth++) {
 		const struct frame *frame = stack_frame(profile, stack, depth);
@@ -55,6 +60,25 @@ static void forget_names(struct profile *profile, bool keep_traced_names)
 		};
 }
 
+static bool is_for_idling(const struct lock *lock)
+{
+	const char *role = lock->facts.role;
+
+	return role && strcmp(role, "mutex") != 0 && strcmp(role, "rwlock") != 0;
+}
+
+/* A stripped C library does not show that a futex is a mutex, and the class would say so. */
+static void level_roles(struct profile *profile)
+{
+	bool any_unknown = false;
+
+	vec_each(lock, &profile->locks)
+		any_unknown |= lock->type == LOCK_FUTEX && !lock->facts.role;
+	vec_each(lock, &profile->locks)
+		if (any_unknown && !is_for_idling(lock))
+			lock->facts.role = NULL;
+}
+
 static bool has_same_events(const struct profile *profile)
 {
 	vec_each(recording, &profile->recordings)
@@ -65,7 +89,7 @@ static bool has_same_events(const struct profile *profile)
 
 struct survey {
 	enum evidence most[SIDES];
-	const struct recording *nameless[SIDES]; /* the first with only addresses */
+	const struct recording *nameless[SIDES]; /* the first with no callers */
 };
 
 static struct survey survey_evidence(const struct profile *profile, size_t before)
@@ -83,7 +107,8 @@ static struct survey survey_evidence(const struct profile *profile, size_t befor
 		enum side side = i < before ? BEFORE : AFTER;
 
 		survey.most[side] = MAX(survey.most[side], of_recording[i]);
-		if (of_recording[i] == EVIDENCE_ADDRESSES && !survey.nameless[side])
+		if (of_recording[i] != EVIDENCE_NO_WAITS && of_recording[i] < EVIDENCE_SYMBOLS &&
+		    !survey.nameless[side])
 			survey.nameless[side] = &profile->recordings.items[i];
 	}
 	free(of_recording);
@@ -97,6 +122,7 @@ const struct recording *level_evidence(struct profile *profile, size_t before,
 	enum side poorer = survey.most[AFTER] < survey.most[BEFORE] ? AFTER : BEFORE;
 	enum evidence least = survey.most[poorer], most = survey.most[!poorer];
 
+	level_roles(profile);
 	if (least == EVIDENCE_ADDRESSES && most > least) {
 		forget_names(profile, has_same_events(profile));
 		notes_add(warnings,
@@ -105,25 +131,20 @@ const struct recording *level_evidence(struct profile *profile, size_t before,
 			  survey.nameless[poorer]->name);
 		return survey.nameless[poorer];
 	}
+	if (least == EVIDENCE_LOCK_NAMES && most > least)
+		return survey.nameless[poorer];
 	if (least == EVIDENCE_SYMBOLS && most > least) {
 		forget_debug_info(profile);
 		notes_add(warnings, "only one side has debug information, so neither uses it");
 	}
 	for (enum side side = BEFORE; side < SIDES; side++)
-		if (survey.nameless[side] && most > EVIDENCE_ADDRESSES)
+		if (survey.nameless[side] && most >= EVIDENCE_SYMBOLS)
 			notes_add(
 				warnings,
 				"%s: has no call stacks or no symbols, so its waits are not on the "
 				"rows of the others",
 				survey.nameless[side]->name);
 	return NULL;
-}
-
-static bool is_for_idling(const struct lock *lock)
-{
-	const char *role = lock->facts.role;
-
-	return role && strcmp(role, "mutex") != 0 && strcmp(role, "rwlock") != 0;
 }
 
 void level_idle_waits(struct profile *profile, struct notes *warnings)

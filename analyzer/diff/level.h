@@ -8,7 +8,7 @@
 /*
  * Before classifying. If only one side has names for its stacks, or debug information, the other
  * cannot reach the same classes, so both go without. The first `before` recordings are one side.
- * Returns a recording that made the names go, or NULL.
+ * If only one side has callers, it returns a recording of the other, and else NULL.
  */
 const struct recording *level_evidence(struct profile *profile, size_t before,
 				       struct notes *warnings);

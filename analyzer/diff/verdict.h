@@ -76,10 +76,10 @@ struct judgement {
 	enum verdict_kind verdict;
 	enum doubt doubt;
 	enum method method;
+	bool tested;
 	double mean[SIDES];
 	double share;	/* of the change, as min_share measures it */
 	double p_value; /* corrected for the number of rows; NAN if it was not tested */
-	bool tested;
 };
 
 /* Whether a change is big enough to matter: DOUBT_NONE, or the threshold that it misses. */

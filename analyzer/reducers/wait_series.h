@@ -31,8 +31,8 @@ struct time_grid time_grid_exact(uint64_t first_ns, uint64_t last_ns);
 /* So many equal bins. A busy cell's time is then taken as even within each of its own bins. */
 struct time_grid time_grid_even(uint64_t first_ns, uint64_t last_ns, size_t count);
 
-/* Adds a cell's time to `bins_ns`, which has grid->count items. It adds the cell's total in all. */
-void wait_series_add(const struct wait_series *series, uint32_t cell, const struct time_grid *grid,
+/* Adds all the time of the cell with this id to `bins_ns`, which has grid->count items. */
+void wait_series_add(const struct wait_series *series, uint32_t id, const struct time_grid *grid,
 		     uint64_t *bins_ns);
 
 #endif

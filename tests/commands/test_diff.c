@@ -113,6 +113,21 @@ static void idle_futex_waits_are_left_out_unless_asked_for(UNUSED void **state)
 	assert_contains(plockan_text("diff -Y futex %s %s", futex, futex), "thread join");
 }
 
+static void unlike_recordings_of_one_load_match(UNUSED void **state)
+{
+	const char *lockdep = shared_path("captures/x86-7.3-lockdep/lockdep-mmap.data");
+	const char *contention = shared_path("captures/x86-7.3-lockdep/contention.data");
+	json_t *diff = plockan_json("diff %s %s", lockdep, contention);
+
+	assert_true(null_at(row_where(diff, "rows", "class", "mmap_lock"), "presence"));
+	assert_refused(run_plockan("diff --by caller %s %s", lockdep, contention),
+		       "no call stacks");
+	diff = plockan_json("diff %s %s", shared_path("captures/x86-7.3-c/futex.data"),
+			    shared_path("captures/x86-7.3-c/futex-pie.data"));
+	assert_int_equal(count_at(diff, "rows"), 2);
+	assert_no_verdict(diff);
+}
+
 static void what_cannot_apply_is_refused(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
@@ -154,6 +169,7 @@ int main(void)
 		cmocka_unit_test(a_diff_of_summaries_is_the_diff_of_their_captures),
 		cmocka_unit_test(switches_and_trace_are_compared),
 		cmocka_unit_test(idle_futex_waits_are_left_out_unless_asked_for),
+		cmocka_unit_test(unlike_recordings_of_one_load_match),
 		cmocka_unit_test(what_cannot_apply_is_refused),
 	};
 
