@@ -1,5 +1,7 @@
 #include "decoders/aux_target.h"
 
+#include "formats/base/affix.h"
+
 /* Types from here up are given to PMUs as they register. */
 #define PERF_TYPE_DYNAMIC 6
 #define ATTR_ENABLE_ON_EXEC (UINT64_C(1) << 12)
@@ -19,7 +21,7 @@ static bool has_option(const struct perf_meta *meta, const char *const *names)
 		if (!strcmp(*word, "--"))
 			break;
 		for (const char *const *name = names; *name; name++)
-			if (!strncmp(*word, *name, strlen(*name)))
+			if (starts_with(*word, *name))
 				return true;
 	}
 	return false;

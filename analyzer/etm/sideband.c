@@ -1,6 +1,7 @@
 #include "analyzer/etm/sideband.h"
 
 #include "decoders/aux_target.h"
+#include "formats/base/affix.h"
 
 /* A unit repeats its context and its timestamp at every sync, so this much settles their absence.
  */
@@ -17,7 +18,7 @@ static bool kernel_is_32_bit(const struct etm_sideband *sideband, const struct c
 	const char *arch = sideband->pass->meta->arch;
 
 	/* A 64-bit kernel calls itself armv8l to 32-bit programs. */
-	return !cs_unit_is_etm4(unit) || (arch && !strncmp(arch, "armv7", strlen("armv7")));
+	return !cs_unit_is_etm4(unit) || (arch && starts_with(arch, "armv7"));
 }
 
 bool etm_tid_in(const struct etm_sideband *sideband, const struct cs_unit *unit,

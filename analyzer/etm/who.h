@@ -15,7 +15,7 @@ struct etm_who {
 
 extern const struct etm_who etm_nobody;
 
-struct etm_who etm_who_of_thread(const struct threads *threads, uint32_t thread);
+struct etm_who etm_who_of_thread(const struct threads *threads, uint32_t id);
 bool task_filter_allows_who(const struct task_filter *filter, const struct etm_who *who);
 
 /* When one CPU wrote its part of a slice. */

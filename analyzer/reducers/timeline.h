@@ -73,7 +73,8 @@ void timeline_arrive(struct timeline *timeline, struct sighting seen);
 void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice_end end,
 		     bool is_switch);
 
-void timeline_exit(struct timeline *timeline, uint32_t thread);
+/* For records with no CPU: a leader that is seen again after this is another thread. */
+void timeline_exit(struct timeline *timeline, uint32_t id);
 
 /* Sets a thread's state to running, with no effect on the turns. */
 void timeline_mark_running(struct timeline *timeline, struct sighting seen);

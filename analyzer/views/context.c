@@ -249,8 +249,9 @@ void context_write_moments(const struct page *page, const struct threads *thread
 				  known ? value_timestamp(at->slice.start_ns) : value_null(),
 				  known ? value_timestamp(at->slice.end_ns) : value_null() });
 		if (!known)
-			sheet_detail(sheet, STYLE_DIM, 0,
-				     "unknown: the capture's switches do not cover that moment");
+			sheet_detail(
+				sheet, STYLE_DIM, 4,
+				"    unknown: the capture's switches do not cover that moment");
 	}
 	sheet_end(sheet);
 }

@@ -5,6 +5,7 @@
 #include <glob.h>
 
 #include "decoders/coresight/decoder.h"
+#include "formats/base/affix.h"
 #include "formats/base/lines.h"
 #include "formats/base/load.h"
 #include "tests/support/test.h"
@@ -167,11 +168,6 @@ struct expected {
 	VEC(const char *) lines; /* that a listing must reproduce */
 	bool is_framed;
 };
-
-static bool starts_with(const char *line, const char *word)
-{
-	return !strncmp(line, word, strlen(word));
-}
 
 static void read_expected(const char *path, struct expected *expected)
 {
