@@ -15,7 +15,7 @@ struct cohort {
 
 struct run {
 	enum side side;
-	uint32_t cohort;
+	struct cohort *cohort;
 	double divisor; /* to the basis */
 	double weight;	/* of one of its waits in its side's mean */
 };
@@ -67,18 +67,18 @@ static void find_runs(struct comparer *comparer, size_t before)
 	size_t count = comparison->profile->recordings.count;
 
 	comparer->runs = xcalloc(count, sizeof(*comparer->runs));
+	vec_reserve(&comparer->cohorts, count); /* so that they never move */
 	for (size_t i = 0; i < count; i++) {
 		const char *host = by_host ? comparison->profile->recordings.items[i].host : NULL;
 		struct run run = { .side = i < before ? BEFORE : AFTER,
-				   .cohort = table_id(&comparer->cohorts, &host),
+				   .cohort = table_get(&comparer->cohorts, &host),
 				   .divisor = divisor_of(comparer, i) };
 
-		comparer->cohorts.items[run.cohort].runs[run.side]++;
+		run.cohort->runs[run.side]++;
 		comparer->runs[i] = run;
 	}
 	for (struct run *run = comparer->runs; run < comparer->runs + count; run++)
-		run->weight = 1 / (run->divisor *
-				   (double)comparer->cohorts.items[run->cohort].runs[run->side]);
+		run->weight = 1 / (run->divisor * (double)run->cohort->runs[run->side]);
 	comparison->method = METHOD_RUNS;
 	vec_each(cohort, &comparer->cohorts)
 		if (method_for(cohort->runs[BEFORE], cohort->runs[AFTER]) == METHOD_BLOCKS)
@@ -122,7 +122,7 @@ static void total_waits(struct comparer *comparer)
 		side->contended = add_saturating(side->contended, cell->stats.count);
 		side->wait_total_ns = add_saturating(side->wait_total_ns, cell->stats.total_ns);
 		side->wait_ns += ns / run->divisor / (double)side->count;
-		comparer->cohorts.items[run->cohort].wait_ns[run->side] += ns * run->weight;
+		run->cohort->wait_ns[run->side] += ns * run->weight;
 	}
 }
 
@@ -160,7 +160,7 @@ static void measure_row(struct comparer *comparer, struct compared_row *row)
 {
 	struct comparison *comparison = comparer->comparison;
 	const struct run *any_run = run_of(comparer, row_cell(&comparison->joined, row->row));
-	const struct cohort *cohort = &comparer->cohorts.items[any_run->cohort];
+	const struct cohort *cohort = any_run->cohort;
 	struct wait_stats stats[SIDES] = { 0 };
 	struct sample samples[SIDES];
 
