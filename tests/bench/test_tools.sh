@@ -23,8 +23,8 @@ each_copy_has_the_original_waits() {
 	total=$(awk '/^0x/ { sum += $3 } END { printf "%.0f", 3 * sum }' \
 		"$testdata/x86-6.1/messaging.waits.tsv")
 	for form in $FORMS; do
-		"$PLOCKAN" report --format json "$(lengthened x86-6.1/messaging.data 2M "$form")" >json
-		expect_equal "$(jq -r '"\(.waits.completed) \([.rows[].wait_total_ns] | add)"' json)" \
+		"$PLOCKAN" report --format json "$(lengthened x86-6.1/messaging.data 2M "$form")" >report.json
+		expect_equal "$(jq -r '"\(.waits.completed) \([.rows[].wait_total_ns] | add)"' report.json)" \
 			"7416 $total"
 	done
 }
@@ -32,8 +32,8 @@ each_copy_has_the_original_waits() {
 each_shape_has_as_many_as_asked() {
 	needs jq
 	for pair in cpus:cpu threads:thread locks:lock stacks:stack waiters:thread; do
-		"$PLOCKAN" report --by "${pair#*:}" --format json "$(generated "${pair%:*}" 20)" >json
-		expect_equal "$pair $(jq -r '"\(.rows | length) \(.waits.unmatched_end)"' json)" "$pair 20 0"
+		"$PLOCKAN" report --by "${pair#*:}" --format json "$(generated "${pair%:*}" 20)" >report.json
+		expect_equal "$pair $(jq -r '"\(.rows | length) \(.waits.unmatched_end)"' report.json)" "$pair 20 0"
 	done
 }
 

@@ -5,9 +5,10 @@ set -eu
 seconds=$1
 shift
 targets=$(./fuzzer)
+[ $# = 0 ] || targets=$*
 status=0
 # Whole commands reach so much code that the entropic schedule's bookkeeping would take half the time.
-for target in ${*:-$targets}; do
+for target in $targets; do
 	mkdir -p "corpus/$target" "findings/$target"
 	if FUZZ_TARGET=$target ./fuzzer "corpus/$target" "seeds/$target" -max_total_time="$seconds" \
 		-entropic=0 -max_len=50000 -timeout=25 -rss_limit_mb=2000 -malloc_limit_mb=1000 \
