@@ -5,15 +5,16 @@ static void add(uint64_t *sum_ns, uint64_t ns)
 	*sum_ns = add_saturating(*sum_ns, ns);
 }
 
-static void add_hold(struct culprits *culprits, const struct ledger_hold *hold)
+static void add_hold(struct culprits *culprits, const struct hold *hold, uint32_t party,
+		     struct held_time time)
 {
-	struct culprit *culprit = table_get(&culprits->all, &hold->key.party);
-	uint64_t ns = sum_of_activities(hold->time.activity_ns);
+	struct culprit *culprit = table_get(&culprits->all, &party);
+	uint64_t ns = hold->stats.total_ns;
 
-	culprit->holder = (struct holder){ hold->key.thread, hold->key.stack, hold->key.party,
-					   hold->evidence, false };
-	held_time_add(&culprit->held, &hold->time);
-	held_time_add(&culprits->held, &hold->time);
+	culprit->holder =
+		(struct holder){ hold->thread, hold->stack, party, hold->evidence, false };
+	held_time_add(&culprit->held, &time);
+	held_time_add(&culprits->held, &time);
 	add(&culprit->root_ns, ns);
 	add(&culprits->attributed_ns, ns);
 	add(&culprits->evidence_ns[hold->evidence], ns);
@@ -78,9 +79,10 @@ void culprits_find(struct culprits *culprits, const struct blame *blame,
 	vec_each(cell, &ledger->cells)
 		if (cell_counts(&cells[cell->cell]))
 			add(&culprits->runnable_ns, cell->runnable_ns);
-	vec_each(hold, &ledger->holds)
-		if (cell_counts(&cells[hold->key.cell]))
-			add_hold(culprits, hold);
+	for (size_t i = 0; i < ledger->holds.count; i++)
+		if (cell_counts(&cells[ledger->holds.items[i].cell]))
+			add_hold(culprits, &profile->holds.items[i], ledger->holds.items[i].party,
+				 ledger_time(ledger, profile, i));
 	vec_each(chain, &ledger->chains)
 		if (cell_counts(&cells[chain->key.cell]))
 			add_chain(culprits, chain, cells[chain->key.cell].key.lock);

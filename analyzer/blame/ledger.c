@@ -8,13 +8,24 @@ struct share {
 	struct held_time time;
 };
 
+struct hold_id {
+	struct hold_key {
+		uint32_t thread, stack, party;
+	} key;
+	uint32_t id; /* plus one */
+};
+
 void ledger_fini(struct ledger *ledger)
 {
-	vec_each(hold, &ledger->holds)
+	vec_each(hold, &ledger->unexported)
 		stats_fini(&hold->stats);
-	vec_each(cell, &ledger->cells)
+	vec_each(cell, &ledger->cells) {
 		stats_fini(&cell->rest);
-	table_fini(&ledger->holds);
+		table_fini(&cell->hold_ids);
+	}
+	vec_fini(&ledger->unexported);
+	vec_fini(&ledger->times);
+	vec_fini(&ledger->holds);
 	table_fini(&ledger->chains);
 	vec_fini(&ledger->cells);
 	vec_fini(&ledger->cell_ids);
@@ -101,19 +112,40 @@ static void add_part(struct wait_stats *stats, const struct wait *wait, uint64_t
 	stats->off_cpu_ns += in_proportion(wait->off_cpu_ns, ns, whole_ns);
 }
 
-/* A party's whole share goes to one of its stacks, so that the wait counts once in its row. */
-static uint64_t add_to_hold(struct ledger *ledger, const struct wait *wait,
-			    const struct share *share)
+static uint32_t hold_of(struct ledger *ledger, struct ledger_cell *cell,
+			const struct holder *holder)
 {
-	const struct holder *holder = &share->longest->holder;
-	struct ledger_hold_key key = { wait->cell, holder->thread, holder->stack, holder->party };
-	struct ledger_hold *hold = table_get(&ledger->holds, &key);
+	struct hold_key key = { holder->thread, holder->stack, holder->party };
+	struct hold_id *known = table_get(&cell->hold_ids, &key);
+
+	if (unlikely(!known->id)) {
+		vec_push(&ledger->holds,
+			 (struct ledger_hold){ .cell = cell->cell, .party = holder->party });
+		vec_push(&ledger->unexported, (struct hold){ .thread = holder->thread,
+							     .stack = holder->stack,
+							     .evidence = holder->evidence });
+		known->id = ledger->holds.count;
+	}
+	return known->id - 1;
+}
+
+/* A party's whole share goes to one of its stacks, so that the wait counts once in its row. */
+static uint64_t add_to_hold(struct ledger *ledger, struct ledger_cell *cell,
+			    const struct wait *wait, const struct share *share)
+{
+	uint32_t id = hold_of(ledger, cell, &share->longest->holder);
+	struct ledger_hold *hold = &ledger->holds.items[id];
 	uint64_t ns = sum_of_activities(share->time.activity_ns);
 
-	hold->evidence = holder->evidence;
-	held_time_add(&hold->time, &share->time);
-	add_part(&hold->stats, wait, ns);
-	ledger->share_of_party.items[holder->party] = 0;
+	add_part(&ledger->unexported.items[id].stats, wait, ns);
+	hold->shared_ns = add_saturating(hold->shared_ns, share->time.shared_ns);
+	if (!hold->time && share->time.activity_ns[ACTIVITY_UNKNOWN] != ns) {
+		(void)vec_add(&ledger->times);
+		hold->time = ledger->times.count;
+	}
+	if (hold->time)
+		held_time_add(&ledger->times.items[hold->time - 1], &share->time);
+	ledger->share_of_party.items[hold->party] = 0;
 	return ns;
 }
 
@@ -130,47 +162,61 @@ void ledger_add(struct ledger *ledger, const struct wait *wait, const struct str
 			add_to_chain(ledger, wait->cell, stretch);
 	}
 	vec_each(share, &ledger->shares)
-		rest_ns -= add_to_hold(ledger, wait, share);
+		rest_ns -= add_to_hold(ledger, cell, wait, share);
 	if (rest_ns || !stretches->count)
 		add_part(&cell->rest, wait, rest_ns);
-	cell->has_holds |= stretches->count != 0;
 	cell->runnable_ns = add_saturating(cell->runnable_ns, runnable_ns);
 }
 
-/* A party makes one row, which is a reader's if most of its time is. */
-static struct held_time *times_by_party(const struct ledger *ledger)
+struct held_time ledger_time(const struct ledger *ledger, const struct profile *profile,
+			     size_t hold)
 {
-	struct held_time *times = xcalloc(ledger->share_of_party.count, sizeof(*times));
+	uint32_t id = ledger->holds.items[hold].time;
+	struct held_time time = id ? ledger->times.items[id - 1] : (struct held_time){ 0 };
 
-	vec_each(hold, &ledger->holds)
-		held_time_add(&times[hold->key.party], &hold->time);
-	return times;
+	time.shared_ns = ledger->holds.items[hold].shared_ns;
+	time.activity_ns[ACTIVITY_UNKNOWN] += elapsed(sum_of_activities(time.activity_ns),
+						      profile->holds.items[hold].stats.total_ns);
+	return time;
+}
+
+/* A party makes one row, which is a reader's if most of its time is. */
+static void mark_readers(const struct ledger *ledger, struct hold *holds)
+{
+	struct {
+		uint64_t shared_ns, total_ns;
+	} *parties = xcalloc(ledger->share_of_party.count, sizeof(*parties));
+
+	for (size_t i = 0; i < ledger->holds.count; i++) {
+		parties[ledger->holds.items[i].party].shared_ns += ledger->holds.items[i].shared_ns;
+		parties[ledger->holds.items[i].party].total_ns += holds[i].stats.total_ns;
+	}
+	for (size_t i = 0; i < ledger->holds.count; i++) {
+		uint32_t party = ledger->holds.items[i].party;
+
+		holds[i].shared = parties[party].shared_ns > parties[party].total_ns / 2;
+	}
+	free(parties);
 }
 
 void ledger_export(struct ledger *ledger, struct profile *profile)
 {
-	struct held_time *times = times_by_party(ledger);
+	mark_readers(ledger, ledger->unexported.items);
+	vec_move(&profile->holds, &ledger->unexported);
+	for (uint32_t i = 0; i < ledger->holds.count; i++) {
+		struct cell *cell = &profile->cells.items[ledger->holds.items[i].cell];
 
-	vec_each(hold, &ledger->holds) {
-		const struct held_time *time = &times[hold->key.party];
-		bool shared = time->shared_ns > sum_of_activities(time->activity_ns) / 2;
-
-		profile_add_hold(profile, hold->key.cell,
-				 (struct hold){ .thread = hold->key.thread,
-						.stack = hold->key.stack,
-						.evidence = hold->evidence,
-						.shared = shared,
-						.stats = hold->stats });
-		hold->stats = (struct wait_stats){ 0 };
+		profile->holds.items[i].next = cell->first_hold;
+		cell->first_hold = i;
 	}
 	vec_each(cell, &ledger->cells) {
-		if (!cell->has_holds || !cell->rest.count)
-			continue;
-		profile_add_hold(profile, cell->cell,
-				 (struct hold){ .thread = NO_ID,
-						.stack = EMPTY_STACK,
-						.stats = cell->rest });
-		cell->rest = (struct wait_stats){ 0 };
+		if (cell->hold_ids.count && cell->rest.count) {
+			profile_add_hold(profile, cell->cell,
+					 (struct hold){ .thread = NO_ID,
+							.stack = EMPTY_STACK,
+							.stats = cell->rest });
+			cell->rest = (struct wait_stats){ 0 };
+		}
+		table_fini(&cell->hold_ids);
 	}
-	free(times);
 }

@@ -10,13 +10,11 @@ struct held_time {
 	uint64_t activity_ns[ACTIVITY_COUNT]; /* these add up to all of it */
 };
 
+/* What the profile does not keep of the hold that has the same index. */
 struct ledger_hold {
-	struct ledger_hold_key {
-		uint32_t cell, thread, stack, party;
-	} key;
-	enum holder_evidence evidence;
-	struct held_time time;
-	struct wait_stats stats; /* until they go to the profile */
+	uint32_t cell, party;
+	uint32_t time; /* in ledger.times, plus one; 0 while no activity is known */
+	uint64_t shared_ns;
 };
 
 /* Wait time behind a holder that was itself waiting. */
@@ -31,18 +29,23 @@ struct ledger_chain {
 
 struct ledger_cell {
 	uint32_t cell;
-	bool has_holds;
 	uint64_t runnable_ns;	/* in which the waiter itself lacked only a CPU */
 	struct wait_stats rest; /* of the parts with no known holder */
+
+	/* Few cells are busy at a time, so their own tables stay in the cache where one would not.
+	 */
+	TABLE(struct hold_id) hold_ids;
 };
 
 /* A zeroed one is empty. */
 struct ledger {
-	TABLE(struct ledger_hold) holds;
+	VEC(struct ledger_hold) holds;
 	TABLE(struct ledger_chain) chains;
 	VEC(struct ledger_cell) cells;
 
 	/* Private. */
+	VEC(struct hold) unexported;
+	VEC(struct held_time) times;
 	VEC(uint32_t) cell_ids, share_of_party; /* plus one */
 	VEC(struct share) shares;
 };
@@ -53,8 +56,12 @@ void ledger_fini(struct ledger *ledger);
 void ledger_add(struct ledger *ledger, const struct wait *wait, const struct stretches *stretches,
 		uint64_t runnable_ns);
 
-/* Adds the holds to the profile that has the cells. */
+/* Moves the holds to the profile that has the cells, and no holds yet. */
 void ledger_export(struct ledger *ledger, struct profile *profile);
+
+/* After that: all that is known of a hold's time. */
+struct held_time ledger_time(const struct ledger *ledger, const struct profile *profile,
+			     size_t hold);
 
 uint64_t sum_of_activities(const uint64_t ns[ACTIVITY_COUNT]);
 void held_time_add(struct held_time *into, const struct held_time *from);
