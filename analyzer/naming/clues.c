@@ -54,6 +54,7 @@ static void matcher_init(struct matcher *matcher, const struct functions *functi
 {
 	*matcher = (struct matcher){ .functions = functions, .rules = rules };
 	matcher->run_starts = xcalloc(functions->all.count + 1, sizeof(*matcher->run_starts));
+	vec_reserve(&matcher->pattern_ids, functions->all.count);
 	for (size_t id = 0; id < functions->all.count; id++) {
 		if (functions->all.items[id].stable)
 			add_patterns_of(matcher, functions->all.items[id].stable);
