@@ -64,7 +64,7 @@ static void name_by_symbol(const struct namer *namer, struct lock *lock,
 /*
  * Lockdep calls a lock by the expression that initialised it, such as &mm->mmap_lock, and may add
  * #2 or /1 to tell apart classes of one name. Where the member is a known lock's name, that is
- * used, so that a lockdep kernel can be compared with another.
+ * used, so that a lockdep kernel can be compared with another. Rules can list other expressions.
  */
 static void name_by_tracepoint(const struct namer *namer, struct lock *lock,
 			       const struct verdict *verdict)
@@ -77,6 +77,8 @@ static void name_by_tracepoint(const struct namer *namer, struct lock *lock,
 
 	if (name_index_find(&namer->rules->members, arrow ? arrow + 1 : plain, &known))
 		traced = plain = name_of_known(namer, known->id);
+	else if (name_index_find(&namer->rules->members, plain, &known))
+		plain = name_of_known(namer, known->id);
 	else if (verdict->lock != NO_ID)
 		plain = name_of_known(namer, verdict->lock);
 	set_name(lock, traced, plain, NAME_TRACEPOINT);

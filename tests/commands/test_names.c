@@ -197,12 +197,22 @@ static void inference_agrees_with_the_tracepoints(void **state UNUSED)
 	assert_true(compared >= 2);
 }
 
+static void lockdeps_names_have_the_classes_of_other_kernels(void **state UNUSED)
+{
+	json_t *report =
+		plockan_json("report %s", testdata("x86-7.3-lockdep/lockdep-all-zstd.data"));
+
+	assert_string_equal(text_at(row_where(report, "rows", "name", "&pipe->mutex"), "class"),
+			    "pipe_inode_info.mutex");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(testdata_has_true_names_and_real_callers),
 		cmocka_unit_test(shared_captures_have_true_names_and_real_callers),
 		cmocka_unit_test(inference_agrees_with_the_tracepoints),
+		cmocka_unit_test(lockdeps_names_have_the_classes_of_other_kernels),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
