@@ -179,7 +179,7 @@ static void kcore_dir_gives_names_and_the_code_as_it_ran(void **state)
 		  (struct scenario_map){ text, address_in("vmlinux", "_etext") - text, text,
 					 "[kernel.kallsyms]_text", .kernel = true });
 	scenario_save_as(scenario, "run", "data");
-	output_of("mkdir run/kcore_dir && nm -n vmlinux >run/kcore_dir/kallsyms && cp vmlinux "
+	output_of("mkdir run/kcore_dir && nm -n vmlinux >run/kcore_dir/kallsyms && mv vmlinux "
 		  "run/kcore_dir/kcore");
 	assert_string_equal(read_symbols("run/", (struct symbol_options){ 0 }), "");
 	assert_contains(sources_tried(), "taken kallsyms run/kcore_dir/kallsyms");
