@@ -111,6 +111,13 @@ static inline const struct frame *stack_frame(const struct profile *profile,
 	return &profile->frames.items[profile->stack_frames.items[stack->first + depth]];
 }
 
+/* The cell of a wait from a later pass; NULL if it has none, as when the file grew in between. */
+static inline const struct cell *profile_cell_of(const struct profile *profile,
+						 const struct wait *wait)
+{
+	return wait->cell < profile->cells.count ? &profile->cells.items[wait->cell] : NULL;
+}
+
 /* Never NULL: for unattributed time, a thread of which nothing is known. */
 const struct thread *hold_thread(const struct profile *profile, const struct hold *hold);
 

@@ -138,6 +138,8 @@ static int analyse(const struct settings *s, struct analysis *analysis, struct o
 	if (s->by_cgroup && analysis->profile.cells.count && !analysis->profile.cgroups.count)
 		return error_set(err, "%s: --lock-cgroup needs cgroups; record with --all-cgroups",
 				 name);
+	if (s->layout.table.stacks && s->layout.mode != PERF_BY_CALLER)
+		notes_add(report.warnings, "as in perf, -v adds stacks only to rows by caller");
 	if (s->max_stack || s->stack_skip)
 		trim_stacks(s, &analysis->profile);
 	rows_build(&rows, &analysis->profile, &grouping);

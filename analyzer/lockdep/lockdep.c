@@ -1,5 +1,6 @@
 #include "analyzer/lockdep/lockdep.h"
 
+#include "analyzer/blame/blame.h"
 #include "analyzer/reducers/waits.h"
 #include "decoders/lock_events.h"
 #include "decoders/lockdep_events.h"
@@ -57,6 +58,7 @@ struct lockdep {
 	const struct query *query;
 	struct waits *waits;
 	bool publishes;
+	struct blame *blame; /* NULL unless it publishes and holders are wanted */
 	struct lockdep_layout layouts[LOCKDEP_KINDS];
 	TABLE(struct task) tasks;
 	TABLE(struct usage_id) ids;    /* numbered like result.locks */
@@ -147,6 +149,9 @@ static void *lockdep_create(struct pass *pass, const void *config, struct error 
 	lockdep->result.has_waits =
 		has_event(pass, LOCKDEP_CONTENDED) && has_event(pass, LOCKDEP_ACQUIRED);
 	lockdep->publishes = lockdep->result.has_waits && !has_contention;
+	lockdep->blame = lockdep->publishes ? pass_state(pass, &blame_reducer) : NULL;
+	if (lockdep->blame)
+		blame_expect_kernel_releases(lockdep->blame);
 	if (lockdep->publishes)
 		waits_expect(lockdep->waits);
 	else
@@ -204,6 +209,29 @@ static struct held_lock *find_held(const struct task *task, uint64_t address)
 static void remove_held(struct task *task, struct held_lock *held)
 {
 	memmove(held, held + 1, (--task->held.count - (held - task->held.items)) * sizeof(*held));
+}
+
+/* Tells blame who takes or lets go of a lock that has been waited for. */
+static void tell_blame(struct lockdep *lockdep, const struct perf_record *record,
+		       const struct held_lock *held, bool lets_go)
+{
+	uint32_t lock =
+		lockdep->blame ? waits_find_lock(lockdep->waits, held->address, NO_ID) : NO_ID;
+
+	if (lock == NO_ID)
+		return;
+
+	uint32_t thread = thread_of(lockdep, record);
+	struct holder holder = { .thread = thread,
+				 .stack = stack_of_sample(lockdep->pass, record, thread, NULL),
+				 .evidence = HOLDER_RELEASE,
+				 .shared = held->reader };
+
+	if (lets_go)
+		blame_release(lockdep->blame, lock, holder, record->time_ns);
+	else
+		blame_acquire(lockdep->blame, lock, thread, holder.stack, holder.shared,
+			      record->time_ns);
 }
 
 static void count_acquisition(struct acquisitions *into, const struct held_lock *held)
@@ -297,8 +325,10 @@ static void on_acquire(struct lockdep *lockdep, const struct step *step)
 		abandon(lockdep, task->held.items, false);
 		remove_held(task, task->held.items);
 	}
-	if (held.trylock)
+	if (held.trylock) {
 		count_acquisition(&lockdep->result.locks.items[held.usage].proved, &held);
+		tell_blame(lockdep, step->record, &held, false);
+	}
 	vec_push(&task->held, held);
 }
 
@@ -344,6 +374,8 @@ static void on_acquired(struct lockdep *lockdep, const struct step *step, struct
 
 	if (held->step == HELD_WAITING)
 		end_wait(lockdep, held, step->record->time_ns, 0);
+	else
+		tell_blame(lockdep, step->record, held, false);
 	usage->is_real = true;
 	count_acquisition(&usage->proved, held);
 	held->step = HELD_TAKEN;
@@ -371,6 +403,8 @@ static void end_hold(struct lockdep *lockdep, const struct step *step, const str
 	bool handed_over =
 		held->is_runqueue && held->step == HELD_ASKED && lockdep->result.has_waits;
 
+	if (held->step == HELD_TAKEN || handed_over)
+		tell_blame(lockdep, step->record, held, true);
 	if (handed_over)
 		forget_unseen_switch(lockdep, task);
 	if (held->step == HELD_ASKED)

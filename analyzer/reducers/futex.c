@@ -2,6 +2,7 @@
  * User-space locks: each futex call that may sleep is a wait, from its entry to its return. After
  * the pass, the stacks tell what each futex is for.
  */
+#include "analyzer/blame/blame.h"
 #include "analyzer/reducers/waits.h"
 #include "decoders/futex_events.h"
 #include "formats/output/sheet.h"
@@ -32,6 +33,7 @@ struct caller {
 struct futex {
 	struct pass *pass;
 	struct waits *waits;
+	struct blame *blame; /* NULL unless holders are wanted */
 	struct futex_layout layouts[FUTEX_TRACEPOINTS];
 	TABLE(struct caller) callers;
 	VEC(enum role) roles; /* by lock id */
@@ -45,6 +47,9 @@ static void *futex_create(struct pass *pass, const void *config, struct error *e
 		if (futex_event_bind(&futex.layouts[i], pass->meta, i, err))
 			return NULL;
 	waits_expect(futex.waits);
+	futex.blame = pass_state(pass, &blame_reducer);
+	if (futex.blame)
+		blame_expect_futex_releases(futex.blame);
 	return xmemdup(&futex, sizeof(futex));
 }
 
@@ -101,6 +106,26 @@ static void on_wait(struct futex *futex, const struct perf_record *record,
 	waits_open(futex->waits, wait);
 }
 
+/* A mutex is let go with a wake-up whenever anyone waits, so its waker is its holder. */
+static void on_wake(struct futex *futex, const struct perf_record *record,
+		    const struct futex_event *event)
+{
+	struct threads *threads = &futex->pass->threads;
+	uint32_t thread = threads_current(threads, record->pid, record->tid, record->cpu);
+	uint32_t process = threads_get(threads, thread)->process;
+	uint32_t lock =
+		process == NO_ID ? NO_ID : waits_find_lock(futex->waits, event->address, process);
+
+	if (lock == NO_ID || !blame_has_waiters(futex->blame, lock))
+		return;
+
+	struct holder waker = { .thread = thread,
+				.stack = stack_of_sample(futex->pass, record, thread, NULL),
+				.evidence = HOLDER_WAKEUP };
+
+	blame_release(futex->blame, lock, waker, record->time_ns);
+}
+
 static void futex_feed(void *state, const struct perf_record *record, unsigned which)
 {
 	struct futex *futex = state;
@@ -122,6 +147,8 @@ static void futex_feed(void *state, const struct perf_record *record, unsigned w
 	caller->waiting = false;
 	if (event.action == FUTEX_WAITS)
 		on_wait(futex, record, &event, caller);
+	else if (event.action == FUTEX_WAKES && futex->blame)
+		on_wake(futex, record, &event);
 }
 
 static int futex_finish(void *state, UNUSED struct error *err)
