@@ -1,7 +1,7 @@
 # Static checks. `make lint` runs them all; FILES='a.c b.h' limits the C checks to those files.
 
-FILES = $(call find,formats decoders analyzer tests,*.[ch])
-SHELL_FILES = configure .ci/run tests/run $(call find,analyzer man tests,*.sh)
+FILES = $(call find,formats decoders analyzer tests man,*.[ch])
+SHELL_FILES = configure .ci/run tests/run $(call find,.ci tests,*.sh)
 MAN_PAGES := $(call find,man,*.[157])
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-man format
@@ -19,6 +19,8 @@ lint-tidy: $(patsubst %.c,build/%.tidy,$(filter %.c,$(FILES)))
 build/%.tidy: build/%.o $(srcdir)/.clang-tidy
 	$(call say,TIDY) clang-tidy --quiet $(srcdir)/$*.c -- $(SOURCE_FLAGS) $(TEST_CFLAGS) \
 		$(WARNINGS) >$@ 2>&1 || { cat $@; exit 1; }
+
+build/man/%: SOURCE_FLAGS += -I$(srcdir)/analyzer/plugin
 
 lint-shell:
 	@cd $(srcdir) && shellcheck -x $(SHELL_FILES)

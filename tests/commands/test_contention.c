@@ -57,7 +57,7 @@ static void stack_options_move_the_caller(void **state)
 	assert_string_equal(plockan_text("%s --stack-skip 3", line),
 			    "1500000000, rwlock:R, demo_outer+0x10\n");
 	assert_string_equal(plockan_text("%s --max-stack 2", line),
-			    "1500000000, rwlock:R, Unknown\n");
+			    "1500000000, rwlock:R, _raw_read_lock+0x10\n");
 	assert_contains(plockan_text("%s -v", line), " demo_read+0x38: 0x");
 	assert_lacks(plockan_text("%s -v --max-stack 3", line), "demo_outer");
 }
@@ -111,7 +111,15 @@ static size_t rows_unlike_perfs(const char *capture, const char *mode, const cha
 /* plockan-contention(1) lists perf's faults. A capture that shows one must go on showing it. */
 static void figures_equal_perfs_where_perf_pairs_rightly(UNUSED void **state)
 {
-	static const char perf_differs[] = "";
+	static const char perf_differs[] =
+		/* Idle tasks wait at the same time. In the last, a task is also reaped in its wait.
+		 */
+		" arm64-6.12/mmap x86-6.1/mmap x86-7.3-a/mmap x86-7.3-c/module-ext4"
+		" x86-7.3-d/sysfs-before x86-7.3-e/percpu"
+		/* Begins have no end. */
+		" x86-7.3-b/overwrite x86-7.3-c/lost x86-7.3-e/midrun x86-7.3-lockdep/contention"
+		/* Waits nest on one address. */
+		" x86-7.3-rt/messaging x86-7.3-rt/mmap x86-7.3-rt/release ";
 	size_t equal = 0;
 
 	for (const struct capture *capture = shared_captures(); capture->path; capture++) {
@@ -126,7 +134,7 @@ static void figures_equal_perfs_where_perf_pairs_rightly(UNUSED void **state)
 			rows_unlike_perfs(capture->path, "-t", textf("%s.perf-threads.csv", stem));
 
 		if (!unlike == !!strstr(perf_differs, textf(" %s ", capture->name)))
-			print_message("%s: %zu rows are unlike perf's\n", capture->name, unlike);
+			fail_with("%s: %zu rows are unlike perf's", capture->name, unlike);
 		equal += !unlike;
 	}
 	assert_true(equal >= 20);

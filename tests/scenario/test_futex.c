@@ -112,7 +112,8 @@ static void real_captures_name_the_global_mutex_only(UNUSED void **state)
 	}
 	json = plockan_json("report %s/futex-dwarf.data -L global_mutex --by caller,holder", boot);
 	assert_string_equal(text_at(json, "rows[0].caller"), "take_global_mutex");
-	assert_string_equal(text_at(json, "rows[0].holder_caller"), "take_global_mutex");
+	assert_string_equal(text_at(row_where(json, "rows", "holder_tid", "186"), "holder_caller"),
+			    "take_global_mutex");
 	json = plockan_json("report %s/futex.data", boot);
 	assert_int_equal(int_at(row_where(json, "futex_roles", "role", "mutex"), "contended"),
 			 722 + 212);
