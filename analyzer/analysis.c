@@ -16,7 +16,7 @@ static int add_topics(struct analysis *analysis, struct error *err)
 
 	analysis->waits = pass_add(pass, &waits_reducer, &analysis->query, err);
 	for (size_t i = 0; i < topic_count; i++) {
-		if (!topics[i] || !topics[i]->wanted(pass, &analysis->query))
+		if (!topics[i]->wanted(pass, &analysis->query))
 			continue;
 
 		void *state = pass_add(pass, topics[i]->reducer, &analysis->query, err);

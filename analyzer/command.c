@@ -8,7 +8,7 @@
 const struct command *command_find(const char *name)
 {
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i] && !strcmp(commands[i]->name, name))
+		if (!strcmp(commands[i]->name, name))
 			return commands[i];
 	return NULL;
 }

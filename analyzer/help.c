@@ -54,9 +54,8 @@ void command_overview(struct out *out)
 		 "Lock contention, thread context and CoreSight trace from perf.data files.\n");
 	heading(out, "Commands");
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			out_paragraph(out, STYLE_PLAIN, 14, "  %-12s%s", commands[i]->name,
-				      commands[i]->summary);
+		out_paragraph(out, STYLE_PLAIN, 14, "  %-12s%s", commands[i]->name,
+			      commands[i]->summary);
 	out_text(out, "\nStart with `plockan report perf.data`. `plockan COMMAND --help` gives "
 		      "options and\n"
 		      "examples, `plockan --version` the version, and `man plockan` the manual.\n");

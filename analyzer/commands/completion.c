@@ -70,12 +70,9 @@ static void write_bash(struct out *out)
 		      "\tif ((COMP_CWORD == 1)) || [[ ${COMP_WORDS[1]} == help ]]; then\n"
 		      "\t\t_plockan_choose 'help --help --version");
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			out_printf(out, " %s", commands[i]->name);
+		out_printf(out, " %s", commands[i]->name);
 	out_text(out, "'\n\t\treturn 0\n\tfi\n\tcase ${COMP_WORDS[1]} in\n");
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
 		out_printf(out, "\t%s)\n\t\tcase $before in\n", commands[i]->name);
 		each_option(commands[i], out, bash_value);
 		out_text(out, "\t\tesac\n\t\toptions='--help");
@@ -127,8 +124,6 @@ static void write_zsh(struct out *out)
 {
 	out_text(out, "#compdef plockan\n\nif ((CURRENT == 2)); then\n\tlocal -a choices=(\n");
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
 		out_printf(out, "\t\t'%s:", commands[i]->name);
 		zsh_text(commands[i]->summary, out);
 		out_text(out, "'\n");
@@ -136,8 +131,6 @@ static void write_zsh(struct out *out)
 	out_text(out, "\t)\n\t_describe command choices\n\treturn\nfi\n\n"
 		      "shift words\n((CURRENT--))\ncase $words[1] in\n");
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
 		out_printf(out,
 			   "%s)\n\t_arguments -s -S '--help[show options and examples]' "
 			   "'*:file:_files'",
