@@ -49,7 +49,7 @@ static void print_message(const char *prefix, const char *text)
 	free(safe);
 }
 
-void print_error(const struct error *err)
+void print_failure(const struct error *err)
 {
 	print_message("", err->message);
 }

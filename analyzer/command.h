@@ -43,7 +43,7 @@ void command_help(const struct command *command, struct out *out);
 void command_overview(struct out *out);
 
 /* These write a line each to standard error, made safe for a terminal. */
-void print_error(const struct error *err);
+void print_failure(const struct error *err);
 void print_warning(const char *format, ...) PRINTF_LIKE(1);
 void print_warnings(const struct notes *notes);
 

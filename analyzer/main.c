@@ -72,6 +72,6 @@ int main(int argc, char **argv)
 
 	if (status >= 0)
 		return status;
-	print_error(&err);
+	print_failure(&err);
 	return EXIT_UNUSABLE;
 }

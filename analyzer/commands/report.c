@@ -3,10 +3,8 @@
 #include "analyzer/views/report_view.h"
 
 #define SETTING(field) offsetof(struct report_settings, field)
-#define WEAK __attribute__((weak))
 
-extern const struct report_view view_folded WEAK, view_pprof WEAK, view_trace WEAK, view_html WEAK,
-	view_worst WEAK, view_at WEAK;
+extern const struct report_view view_folded, view_pprof, view_trace, view_html, view_worst, view_at;
 
 static const struct cli_option table_options[] = {
 	{ 0, "by", "KEYS", "a row for each combination of", option_grouping,
