@@ -158,6 +158,18 @@ enum lock_type row_type(const struct rows *rows, const struct row *row)
 	return most;
 }
 
+static bool has_one_holder(const struct rows *rows, const struct row *row)
+{
+	const struct profile *profile = rows->profile;
+	uint32_t life = hold_thread(profile, row_hold(rows, row))->life;
+
+	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next)
+		if (hold_thread(profile, &profile->holds.items[rows->members.items[i].hold])
+			    ->life != life)
+			return false;
+	return true;
+}
+
 char *holder_label(const struct rows *rows, const struct row *row)
 {
 	const struct hold *hold = row_hold(rows, row);
@@ -166,7 +178,8 @@ char *holder_label(const struct rows *rows, const struct row *row)
 		return NULL;
 
 	const char *caller = rows->profile->stacks.items[hold->stack].caller;
-	char *thread = thread_label(&rows->profile->threads.items[hold->thread]);
+	const struct thread *holder = hold_thread(rows->profile, hold);
+	char *thread = has_one_holder(rows, row) ? thread_label(holder) : xstrdup(holder->comm);
 	char *label = xasprintf("%s%s%s%s%s", thread, caller ? " in " : "", caller ? caller : "",
 				hold->shared ? " (reader)" : "",
 				hold->evidence == HOLDER_RELEASE ? "" : " (inferred)");

@@ -48,7 +48,7 @@ static const struct breakdown breakdowns[] = {
 	{ "at", BY_LOCK, instance_label },
 	{ "callers", BY_CALLER, caller_label },
 	{ "waiters", BY_COMM, waiter_label },
-	{ "holders", BY_HOLDER, holder_label },
+	{ "holders", BY_HOLDER_COMM, holder_label },
 };
 
 /* As many of the largest parts as fit on a line, and how many more there are. */

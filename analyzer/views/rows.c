@@ -24,7 +24,7 @@ bool grouping_has(const struct grouping *grouping, enum dimension dimension)
 bool grouping_has_holders(const struct grouping *grouping)
 {
 	return grouping_has(grouping, BY_HOLDER) || grouping_has(grouping, BY_HOLDER_STACK) ||
-	       grouping_has(grouping, BY_HOLDER_TID);
+	       grouping_has(grouping, BY_HOLDER_TID) || grouping_has(grouping, BY_HOLDER_COMM);
 }
 
 void grouping_add(struct grouping *grouping, enum dimension dimension)
@@ -100,12 +100,13 @@ static void key_stack(struct builder *builder, uint32_t id)
 		key_frame(builder, stack_frame(profile, stack, i));
 }
 
-static void key_holder(struct builder *builder, const struct hold *hold)
+static void key_holder(struct builder *builder, const struct hold *hold, bool by_comm)
 {
 	const struct profile *profile = builder->rows->profile;
-	bool known = hold->thread != NO_ID;
+	const struct thread *thread = hold_thread(profile, hold);
 
-	key_word(builder, known ? profile->threads.items[hold->thread].life : NO_ID);
+	key_string(builder, by_comm ? thread->comm : NULL);
+	key_word(builder, by_comm && thread->comm ? NO_ID : thread->life);
 	key_string(builder, profile->stacks.items[hold->stack].caller);
 	key_word(builder, hold->evidence << 1 | hold->shared);
 }
@@ -150,7 +151,8 @@ static void key_dimension(struct builder *builder, enum dimension dimension, str
 			   cell->cgroup == NO_ID ? NULL : profile->cgroups.items[cell->cgroup]);
 		break;
 	case BY_HOLDER:
-		key_holder(builder, hold_of(profile, member));
+	case BY_HOLDER_COMM:
+		key_holder(builder, hold_of(profile, member), dimension == BY_HOLDER_COMM);
 		break;
 	case BY_HOST:
 		key_string(builder, profile->recordings.items[lock->recording].host);

@@ -24,6 +24,7 @@ enum dimension {
 	BY_CALL_SITE, /* the caller, and the place in it */
 	BY_TID,	      /* the number alone, as perf goes by it */
 	BY_HOLDER_TID,
+	BY_HOLDER_COMM, /* as BY_HOLDER, with the threads of one name together */
 	DIMENSION_COUNT,
 };
 

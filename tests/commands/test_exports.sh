@@ -31,7 +31,7 @@ flamegraph_has_the_total() {
 	expect_equal "$(flame_total "$mmap" -Y spinlock --by lock,thread)" "$(total wait_total_ns "$mmap" -Y spinlock)"
 	grep -q '^rq_lock_of_CPU_0;swapper/0;' folded
 	expect_equal "$(flame_total "$release" -o)" "$(total wait_total_ns "$release")"
-	grep -q '^signal/305;.*kill_something_info' folded
+	grep -q '^signal/308;.*kill_something_info' folded
 	bare=$data/x86-7.3-b/nocallchain.data.zst
 	expect_equal "$(flame_total "$bare")" "$(total wait_total_ns "$bare")"
 }
