@@ -28,6 +28,7 @@ struct option_use {
 /* Stores a value in its field. The parser puts the option's name in front of an error. */
 typedef int option_setter(void *field, const struct option_use *use, struct error *err);
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that a table reads best */
 struct cli_option {
 	char letter;	   /* or 0 */
 	const char *name;  /* NULL ends a table */

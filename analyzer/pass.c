@@ -73,6 +73,7 @@ struct pass *pass_over(struct perf_reader *reader, const struct input_options *i
 	pass->input = *input;
 	if (symbols)
 		pass->symbol_options = *symbols;
+	pass->symbol_options.spare_thread = thread_count(input->jobs) > 1;
 	pass->reader = reader;
 	pass->meta = perf_reader_meta(reader);
 	pass->maps = maps_new(pass->meta);

@@ -116,13 +116,13 @@ static void on_wake(struct futex *futex, const struct perf_record *record,
 	uint32_t lock =
 		process == NO_ID ? NO_ID : waits_find_lock(futex->waits, event->address, process);
 
-	if (lock == NO_ID || !blame_has_waiters(futex->blame, lock))
+	if (lock == NO_ID)
 		return;
 
-	struct holder waker = { .thread = thread,
-				.stack = stack_of_sample(futex->pass, record, thread, NULL),
-				.evidence = HOLDER_WAKEUP };
+	struct holder waker = { .thread = thread, .stack = EMPTY_STACK, .evidence = HOLDER_WAKEUP };
 
+	if (blame_has_waiters(futex->blame, lock))
+		waker.stack = stack_of_sample(futex->pass, record, thread, NULL);
 	blame_release(futex->blame, lock, waker, record->time_ns);
 }
 
