@@ -22,7 +22,9 @@ static int add_topics(struct analysis *analysis, struct error *err)
 		void *state = pass_add(pass, topics[i]->reducer, &analysis->query, err);
 
 		if (!state)
-			return -1;
+			return pass_first_damage(pass)
+				       ? error_context(err, "%s", pass_first_damage(pass))
+				       : -1;
 		if (!pass->rewinds)
 			vec_push(&analysis->topics, (struct active_topic){ topics[i], state });
 	}
@@ -90,15 +92,14 @@ static bool found_anything(const struct analysis *analysis)
 static int refuse_capture(const struct analysis *analysis, struct error *err)
 {
 	const struct perf_meta *meta = analysis->pass->meta;
-	const struct perf_tally *tally = perf_reader_tally(analysis->pass->reader);
+	const char *damage = pass_first_damage(analysis->pass);
 	const char *events = analysis->profile.recordings.items[0].events;
 
-	/* The damage may be why nothing was found, and its description names the place. */
-	if (tally->damaged && tally->warnings.lines.count)
+	if (damage)
 		return error_set(err,
 				 "%s; what is left has no lock events that can be recognised "
 				 "(--formats-from may help)",
-				 tally->warnings.lines.items[0]);
+				 damage);
 	return error_set(err, "%s: has no %s (its events: %.120s); " HOW_TO_RECORD_LOCKS,
 			 meta->name,
 			 strstr(events, "lock:contention_") ? "pair of lock events" : "lock events",

@@ -268,6 +268,14 @@ int pass_rewind(struct pass *pass, struct error *err)
 	return perf_reader_rewind(pass->reader, err);
 }
 
+const char *pass_first_damage(const struct pass *pass)
+{
+	const struct perf_tally *tally = perf_reader_tally(pass->reader);
+
+	return tally->damaged && tally->warnings.lines.count ? tally->warnings.lines.items[0]
+							     : NULL;
+}
+
 bool pass_is_flawed(const struct pass *pass)
 {
 	const struct perf_tally *tally = perf_reader_tally(pass->reader);

@@ -76,6 +76,9 @@ int pass_rewind(struct pass *pass, struct error *err);
 /* The sample's cgroup as an index in pass->cgroups, or NO_ID. */
 uint32_t pass_cgroup_of(struct pass *pass, const struct perf_record *record);
 
+/* The first damage that reading met, with file and place, or NULL. It may be why all else fails. */
+const char *pass_first_damage(const struct pass *pass);
+
 /* After a run: whether anything was damaged or lost, and every warning so far. */
 bool pass_is_flawed(const struct pass *pass);
 const struct notes *pass_warnings(struct pass *pass);
