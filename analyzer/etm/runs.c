@@ -47,14 +47,26 @@ static struct etm_moment date(const struct interval *span, uint64_t branches, bo
 
 static void close_run(struct etm_runs *runs, const struct cs_tally *at, uint64_t end)
 {
-	struct etm_run *run = &runs->open.next;
+	struct etm_run *run = &runs->open;
 
 	run->end = run->start.best ? MAX(end, run->start.best) : 0;
-	run->bytes = at->bytes - runs->open.at.bytes;
-	run->packets = at->packets - runs->open.at.packets;
-	run->branches = at->branches - runs->open.at.branches;
+	run->bytes = at->bytes - runs->opened_at.bytes;
+	run->packets = at->packets - runs->opened_at.packets;
+	run->branches = at->branches - runs->opened_at.branches;
 	if (run->packets)
 		runs->emit(runs->context, run);
+}
+
+static void open_run(struct etm_runs *runs, const struct etm_cut *cut, struct etm_moment start)
+{
+	struct etm_run *run = &runs->open;
+
+	/* A run with no packets is not emitted, so the next inherits its join. */
+	run->join = run->packets ? cut->join : MAX(cut->join, run->join);
+	run->owner = cut->owner;
+	run->level = cut->level;
+	run->start = start;
+	runs->opened_at = cut->at;
 }
 
 static void date_cuts(struct etm_runs *runs, uint64_t timestamp, uint64_t branches)
@@ -65,7 +77,7 @@ static void date_cuts(struct etm_runs *runs, uint64_t timestamp, uint64_t branch
 	if (span.end < span.start)
 		span.end = 0;
 	for (size_t i = 0; i < runs->undated.count; i++) {
-		if (runs->undated.items[i].next.join != ETM_JOIN_DIRECT) {
+		if (runs->undated.items[i].join != ETM_JOIN_DIRECT) {
 			span.first_gap = MIN(span.first_gap, i);
 			span.last_gap = i;
 		}
@@ -76,12 +88,8 @@ static void date_cuts(struct etm_runs *runs, uint64_t timestamp, uint64_t branch
 
 		close_run(runs, &cut->at,
 			  date(&span, cut->at.branches, i <= span.first_gap, no_gap_after).best);
-		/* A run with no packets is not emitted, so the next inherits its join. */
-		if (!runs->open.next.packets)
-			cut->next.join = MAX(cut->next.join, runs->open.next.join);
-		cut->next.start =
-			date(&span, cut->at.branches, i < span.first_gap, i >= span.last_gap);
-		runs->open = *cut;
+		open_run(runs, cut,
+			 date(&span, cut->at.branches, i < span.first_gap, i >= span.last_gap));
 	}
 	runs->undated.count = 0;
 }
@@ -93,15 +101,15 @@ void etm_runs_cut(struct etm_runs *runs, const struct cs_tally *at, struct etm_o
 		date_cuts(runs, 0, 0);
 		runs->timestamp = 0;
 	}
-	*vec_add(&runs->undated) =
-		(struct etm_cut){ { .owner = owner, .level = level, .join = join }, *at };
+	vec_push(&runs->undated, (struct etm_cut){ owner, level, join, *at });
 }
 
 void etm_runs_stamp(struct etm_runs *runs, uint64_t timestamp, uint64_t branches)
 {
 	if (!timestamp)
 		return;
-	date_cuts(runs, timestamp, branches);
+	if (runs->undated.count)
+		date_cuts(runs, timestamp, branches);
 	runs->timestamp = timestamp;
 	runs->stamped_branches = branches;
 }

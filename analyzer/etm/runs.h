@@ -45,8 +45,11 @@ struct etm_run {
 	uint64_t bytes, packets, branches;
 };
 
+/* Where a run starts. */
 struct etm_cut {
-	struct etm_run next; /* what is known of the run that it starts */
+	struct etm_owner owner;
+	uint8_t level;
+	enum etm_join join;
 	struct cs_tally at;
 };
 
@@ -57,7 +60,8 @@ struct etm_runs {
 	/* The last timestamp since a loss, and the branches that came before it. */
 	uint64_t timestamp, stamped_branches;
 
-	struct etm_cut open;	     /* dated, and waiting for its run's end */
+	struct etm_run open; /* dated, and waiting for its end */
+	struct cs_tally opened_at;
 	VEC(struct etm_cut) undated; /* waiting for the next timestamp */
 };
 

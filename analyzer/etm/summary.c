@@ -131,6 +131,10 @@ static struct etm_who who_of_run(const struct etm_summary *summary, struct etm_t
 
 	if (run->owner.doubt != ETM_DOUBT_NONE)
 		return etm_nobody;
+	/* With no times, a tid is one thread for a whole slice, and the track remembers which. */
+	if (!etm_has_time(summary->sideband) && track->owner.doubt == ETM_DOUBT_NONE &&
+	    track->owner.tid == run->owner.tid)
+		return *etm_track_who(track);
 	first = etm_identify(summary->sideband, &track->window, run->owner.tid, start_ns);
 	if (end_ns == start_ns)
 		return first;

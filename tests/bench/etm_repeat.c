@@ -13,7 +13,7 @@
 
 struct slice {
 	struct bytes bytes;
-	unsigned cpu;
+	uint16_t cpu;
 	uint64_t flags;
 };
 
@@ -111,7 +111,7 @@ static void repeat(struct scenario *s, const struct original *original, uint64_t
 
 	for (uint64_t written = 0; written < size;) {
 		vec_each(slice, &original->slices) {
-			vec_extend(&offsets, slice->cpu + 1);
+			vec_extend(&offsets, (size_t)slice->cpu + 1);
 			on_cpu(s, slice->cpu);
 			time += NS_PER_MS;
 			emit_aux(s, time, offsets.items[slice->cpu], slice->bytes.count,
