@@ -46,7 +46,7 @@ static void each_kind_of_field_is_decoded(void **state)
 	declare_tracepoint(
 		s, "made:up",
 		"char comm[4]; __data_loc char[] name; __rel_loc char[] near; s16 small; "
-		"u16 mac[2]; u64 huge",
+		"u8 mac[3]; u64 huge",
 		NULL);
 	emit_sample(s, 100, "made:up");
 	set_text(s, "comm", "full, with no NUL");
@@ -61,7 +61,7 @@ static void each_kind_of_field_is_decoded(void **state)
 	assert_string_equal(text_at(payload, "name"), "located");
 	assert_string_equal(text_at(payload, "near"), "relative");
 	assert_int_equal(int_at(payload, "small"), -3);
-	assert_string_equal(text_at(payload, "mac"), "01fe0000");
+	assert_string_equal(text_at(payload, "mac"), "01fe00");
 	assert_string_equal(text_at(payload, "huge"), "0xffffffffffffffff");
 }
 

@@ -76,6 +76,7 @@ const char *const fuzz_lines[] = {
 	"report input --format folded" NO_FILES,
 	"report input --format pprof" NO_FILES,
 	"report input --format html" NO_FILES,
+	"report input --format trace" NO_FILES,
 	"report input --by lock,holder -v" NO_FILES,
 	"report input --worst 5" NO_FILES,
 	"report input --at 1.000001105" NO_FILES,
