@@ -15,10 +15,15 @@ lint-format:
 
 lint-tidy: $(patsubst %.c,build/%.tidy,$(filter %.c,$(FILES)))
 
+# The static analyzer gives up on a function after this many steps. Its own default, 225000, takes
+# six times as long.
+TIDY_STEPS = 20000
+
 # The object stands for the file and everything that it includes.
 build/%.tidy: build/%.o $(srcdir)/.clang-tidy
 	$(call say,TIDY) clang-tidy --quiet $(srcdir)/$*.c -- $(SOURCE_FLAGS) $(TEST_CFLAGS) \
-		$(WARNINGS) >$@ 2>&1 || { cat $@; exit 1; }
+		$(WARNINGS) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS) \
+		>$@ 2>&1 || { cat $@; exit 1; }
 
 build/man/%: SOURCE_FLAGS += -I$(srcdir)/analyzer/plugin
 

@@ -8,11 +8,8 @@ docdir = $(datadir)/doc/plockan
 bashdir = $(datadir)/bash-completion/completions
 zshdir = $(datadir)/zsh/site-functions
 
-# The completions come from the program. A cross build sets RUN_PLOCKAN to one that runs here.
-RUN_PLOCKAN = ./plockan
-
-build/completion.%: plockan
-	$(call say,GEN) $(RUN_PLOCKAN) completion $* --output $@
+build/completion.%: $(RUN_PLOCKAN)
+	$(call say,GEN) $(abspath $<) completion $* --output $@
 
 # $(call each_installed,FUNCTION) calls it with the mode, source and destination of every file.
 define each_installed

@@ -1,0 +1,61 @@
+#!/bin/sh
+# cross.sh ARCH [MAKE-ARGUMENT]...: builds for a Debian architecture in build-ARCH, and runs the
+# tests, or what the arguments name, under qemu-user. The libraries are downloaded into that
+# directory and not installed. Tests that compile something or run perf do so for this machine.
+set -eu
+source=$(cd "$(dirname "$0")/.." && pwd)
+arch=${1:-}
+libraries="libtraceevent-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev liblzma-dev libopencsd-dev
+	libcmocka-dev libjansson-dev"
+
+die() {
+	echo "cross.sh: $*" >&2
+	exit 2
+}
+
+case $arch in
+arm64) triplet=aarch64-linux-gnu emulator=qemu-aarch64 ;;
+s390x) triplet=s390x-linux-gnu emulator=qemu-s390x ;;
+i386) triplet=i686-linux-gnu emulator=qemu-i386 ;;
+*) die "the architecture is arm64, s390x (big-endian) or i386 (32-bit)" ;;
+esac
+shift
+for tool in "$triplet-gcc" $emulator; do
+	command -v "$tool" >/dev/null || die "$tool not found: apt install gcc-$triplet qemu-user"
+done
+
+mkdir -p "$source/build-$arch"
+cd "$source/build-$arch"
+sysroot=$PWD/sysroot
+
+# With this machine's sources, but lists of its own in which nothing is installed.
+foreign_apt() {
+	apt-get -qq -o APT::Architecture="$arch" -o APT::Architectures="$arch" \
+		-o Dir::State="$PWD/apt" -o Dir::State::status=/dev/null -o Dir::Cache="$PWD/apt" \
+		-o Debug::NoLocking=true "$@"
+}
+
+make_sysroot() {
+	mkdir -p apt/lists/partial apt/archives/partial apt/root
+	foreign_apt update
+	# shellcheck disable=SC2086 # a list of words
+	foreign_apt install --download-only --no-install-recommends $libraries
+	for package in apt/archives/*.deb; do
+		dpkg-deb --extract "$package" apt/root
+	done
+	mv apt/root "$sysroot"
+	rm -rf apt
+	# Absolute links would lead to this machine's libraries.
+	find "$sysroot" -lname '/*' | while read -r link; do
+		ln -sfnr "$sysroot$(readlink "$link")" "$link"
+	done
+}
+
+[ -d "$sysroot" ] || make_sysroot
+multiarch=$("$triplet-gcc" -print-multiarch)
+PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$multiarch/pkgconfig \
+	"$source/configure" CC="$triplet-gcc --sysroot=$sysroot" AR="$triplet-ar" \
+	CFLAGS="${CFLAGS:--O1} -Werror" EMULATOR="$emulator -L $sysroot" --without-debuginfod
+
+[ $# -gt 0 ] || set -- check
+exec make -j"$(nproc)" QUIET=1 "$@"

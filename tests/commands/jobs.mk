@@ -1,0 +1,1 @@
+build/tests/commands/test_jobs.log: build/tests/bench/lengthen
