@@ -1,12 +1,14 @@
 #!/bin/sh
-# cross.sh ARCH [MAKE-ARGUMENT]...: builds for a Debian architecture in build-ARCH, and runs the
-# tests, or what the arguments name, under qemu-user. The libraries are downloaded into that
-# directory and not installed. Tests that compile something or run perf do so for this machine.
+# cross.sh ARCH [TEST]...: builds for a Debian architecture in build-ARCH and, under qemu-user, runs
+# the parsers' tests or those named. Then it compares the output for every capture in testdata/ with
+# that of ./plockan. The libraries are downloaded into build-ARCH, and not installed.
 set -eu
 source=$(cd "$(dirname "$0")/.." && pwd)
 arch=${1:-}
 libraries="libtraceevent-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev liblzma-dev libopencsd-dev
 	libcmocka-dev libjansson-dev"
+parsers="base unpack reader_open reader_order scenario_writer coresight summary_bytes kallsyms
+	kernel_symbols btf debuginfo unwind pack pairing"
 
 die() {
 	echo "cross.sh: $*" >&2
@@ -23,6 +25,7 @@ shift
 for tool in "$triplet-gcc" $emulator; do
 	command -v "$tool" >/dev/null || die "$tool not found: apt install gcc-$triplet qemu-user"
 done
+[ -x "$source/plockan" ] || die "there is no ./plockan to compare with: run make"
 
 mkdir -p "$source/build-$arch"
 cd "$source/build-$arch"
@@ -51,11 +54,32 @@ make_sysroot() {
 	done
 }
 
+# outputs PROGRAM CAPTURE: refusals count too, as not every capture has something for every command.
+outputs() {
+	for command in report 'report --by stack --format json' info 'dump --format json' context etm; do
+		# shellcheck disable=SC2086 # a list of words
+		"$1" $command "$2" 2>&1 || echo "status $?"
+	done
+}
+
+compare_with_native() {
+	same=0
+	for capture in "$source"/testdata/*/*.data "$source"/testdata/*/*.data.zst \
+		"$source"/testdata/*/*.pack "$source"/testdata/*/*.summary; do
+		outputs "$source/plockan" "$capture" >native.txt
+		outputs build/emulated/plockan "$capture" >emulated.txt
+		cmp -s native.txt emulated.txt ||
+			die "$capture gives other output: diff $PWD/native.txt $PWD/emulated.txt"
+		same=$((same + 1))
+	done
+	echo "$same files give the same output on $arch as here"
+}
+
 [ -d "$sysroot" ] || make_sysroot
 multiarch=$("$triplet-gcc" -print-multiarch)
 PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$multiarch/pkgconfig \
 	"$source/configure" CC="$triplet-gcc --sysroot=$sysroot" AR="$triplet-ar" \
 	CFLAGS="${CFLAGS:--O1} -Werror" EMULATOR="$emulator -L $sysroot" --without-debuginfod
 
-[ $# -gt 0 ] || set -- check
-exec make -j"$(nproc)" QUIET=1 "$@"
+make -j"$(nproc)" QUIET=1 check TESTS="${*:-$parsers}"
+compare_with_native

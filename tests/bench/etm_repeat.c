@@ -106,24 +106,22 @@ static void read_juno_buffer(struct scenario *s, const char *path, struct origin
 /* Stops at the first whole copy that reaches the size. */
 static void repeat(struct scenario *s, const struct original *original, uint64_t size)
 {
-	VEC(uint64_t) offsets = { 0 };
+	uint64_t *offsets = xcalloc(UINT16_MAX + 1, sizeof(*offsets)); /* by CPU */
 	uint64_t time = NS_PER_S;
 
 	for (uint64_t written = 0; written < size;) {
 		vec_each(slice, &original->slices) {
-			vec_extend(&offsets, (size_t)slice->cpu + 1);
 			on_cpu(s, slice->cpu);
 			time += NS_PER_MS;
-			emit_aux(s, time, offsets.items[slice->cpu], slice->bytes.count,
-				 slice->flags);
-			emit_auxtrace(s, time, offsets.items[slice->cpu], slice->bytes.items,
+			emit_aux(s, time, offsets[slice->cpu], slice->bytes.count, slice->flags);
+			emit_auxtrace(s, time, offsets[slice->cpu], slice->bytes.items,
 				      slice->bytes.count);
-			offsets.items[slice->cpu] += slice->bytes.count;
+			offsets[slice->cpu] += slice->bytes.count;
 			written += slice->bytes.count;
 		}
 		emit_round(s);
 	}
-	vec_fini(&offsets);
+	free(offsets);
 }
 
 int main(int argc, char **argv)
