@@ -37,6 +37,7 @@ struct analysis *analysis_over(struct pass *pass, const struct query *query, str
 
 	analysis->query = *query;
 	analysis->pass = pass;
+	pass->stacks.kernel_only = !query->user_frames;
 	analysis->rules = rules_load(query->rules.items, query->rules.count, err);
 	if (!analysis->rules || time_windows_resolve(&query->filter.task.time, pass->reader, err) ||
 	    add_topics(analysis, err)) {
@@ -111,8 +112,7 @@ int analysis_run(struct analysis *analysis, struct error *err)
 	struct profile *profile = &analysis->profile;
 	struct pass *pass = analysis->pass;
 
-	if (pass_run(pass, err) ||
-	    profile_build(profile, pass, analysis->waits, analysis->query.user_frames, err))
+	if (pass_run(pass, err) || profile_build(profile, pass, analysis->waits, err))
 		return -1;
 	naming_gather_facts(profile, pass);
 	vec_each(active, &analysis->topics)

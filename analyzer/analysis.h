@@ -23,9 +23,15 @@ struct query {
 
 	/* Each of these costs time or memory, so a command asks for what it will show. */
 	bool split_cpus;  /* cells by CPU */
-	bool user_frames; /* names for user frames, beyond those that user-space locks need */
+	bool user_frames; /* in stacks; user-space locks always have them */
 	bool holders;	  /* holds */
 	bool sections;	  /* the topics that only write a section of `report` */
+
+	/*
+	 * One cell for all the threads of a name, where nothing will ask for a pid or a tid.
+	 * Threads that come and go then add no cells.
+	 */
+	bool merge_namesakes;
 };
 
 /* --rules, for a struct query. */

@@ -1,5 +1,6 @@
 #include "analyzer/pass.h"
 
+#include <assert.h>
 #include <sched.h>
 
 #include "analyzer/progress.h"
@@ -79,7 +80,7 @@ struct pass *pass_over(struct perf_reader *reader, const struct input_options *i
 	pass->maps = maps_new(pass->meta);
 	pass->symbolizer =
 		symbolizer_new(pass->meta, pass->maps, &pass->symbol_options, input->path);
-	threads_init(&pass->threads, &pass->strings);
+	threads_init(&pass->threads, &pass->strings, input->rewindable);
 	stacks_init(&pass->stacks);
 	pass->routing = xcalloc(1, sizeof(*pass->routing));
 	pass->routing->by_event = xcalloc(pass->meta->events.count, sizeof(struct routes));
@@ -195,18 +196,35 @@ static void follow_sideband(struct pass *pass, const struct perf_record *record)
 	}
 }
 
-static void feed(struct pass *pass, const struct perf_record *record)
+static NOINLINE void feed_by_type(struct pass *pass, const struct perf_record *record)
 {
-	const struct routing *routing = pass->routing;
-
-	if (unlikely(record->type != PERF_RECORD_SAMPLE))
+	if (record->type != PERF_RECORD_SAMPLE)
 		follow_sideband(pass, record);
-	else if (likely(record->event != PERF_NO_EVENT))
-		vec_each(route, &routing->by_event[record->event].list)
-			route->feed_sample(route->state, record, route->which);
-	vec_each(route, &routing->by_type[MIN(record->type, ROUTED_TYPES)].list)
+	vec_each(route, &pass->routing->by_type[MIN(record->type, ROUTED_TYPES)].list)
 		if (route->which == record->type)
 			route->feed_record(route->state, record);
+}
+
+static void feed(struct pass *pass, struct perf_batch batch)
+{
+	const struct routes *by_event = pass->routing->by_event;
+	bool all_samples_wanted = pass->routing->by_type[PERF_RECORD_SAMPLE].list.count;
+
+	for (size_t i = 0; i < batch.count; i++) {
+		const struct perf_record *record = &batch.records[i];
+		bool is_sample = record->type == PERF_RECORD_SAMPLE;
+
+		perf_batch_prefetch(batch, i);
+		if (likely(is_sample && record->event != PERF_NO_EVENT)) {
+			const struct route *route = by_event[record->event].list.items;
+
+			for (size_t left = by_event[record->event].list.count; left;
+			     left--, route++)
+				route->feed_sample(route->state, record, route->which);
+		}
+		if (unlikely(!is_sample || all_samples_wanted))
+			feed_by_type(pass, record);
+	}
 }
 
 /* The first stacks are what a kernel's symbols are later checked against. */
@@ -228,10 +246,7 @@ static int read_all(struct pass *pass, struct error *err)
 	progress_init(&progress, !pass->input.quiet);
 	while (!pass->stopped && (more = perf_reader_next(pass->reader, &batch, err)) > 0) {
 		show_samples_to_maps(pass, batch);
-		for (size_t i = 0; i < batch.count; i++) {
-			perf_batch_prefetch(batch, i);
-			feed(pass, &batch.records[i]);
-		}
+		feed(pass, batch);
 		progress_update(&progress, pass->reader);
 	}
 	progress_fini(&progress);
@@ -259,6 +274,7 @@ int pass_run(struct pass *pass, struct error *err)
 
 int pass_rewind(struct pass *pass, struct error *err)
 {
+	assert(pass->input.rewindable);
 	notes_add_all(&pass->warnings, &perf_reader_tally(pass->reader)->warnings);
 	drop_routes(pass);
 	pass->routing->first_active = pass->routing->instances.count;

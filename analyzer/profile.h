@@ -54,7 +54,12 @@ struct cell {
 	uint64_t first_ns, last_ns; /* the first begin and the last end */
 	int32_t only_cpu;	    /* where all its waits began; CPU_UNKNOWN if they differ */
 	uint32_t first_hold;	    /* or NO_ID */
-	bool selected;		    /* by every filter. Naming uses all cells; rows only these. */
+
+	/* With query.merge_namesakes, the first of its threads; it ends up as key.thread. */
+	uint32_t first_thread;
+	bool has_many_processes;
+
+	bool selected; /* by every filter. Naming uses all cells; rows only these. */
 };
 
 /* Only these make a row's figures. */

@@ -13,7 +13,6 @@ struct site {
 	} key;
 	uint64_t first_ns, last_ns;
 	uint32_t first_frame, frames;
-	bool wanted;
 };
 
 struct sites {
@@ -98,7 +97,7 @@ static void add_tasks(struct profile *profile, const struct pass *pass)
 
 /* The first kernel address and the first user address are where the CPU was, not return addresses.
  */
-static void find_sites(struct sites *sites, const struct raw_stack *stack, bool user_frames)
+static void find_sites(struct sites *sites, const struct raw_stack *stack)
 {
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		bool user = i >= stack->kernel_depth;
@@ -113,7 +112,6 @@ static void find_sites(struct sites *sites, const struct raw_stack *stack, bool 
 		site->first_ns =
 			id == known ? stack->first_ns : MIN(site->first_ns, stack->first_ns);
 		site->last_ns = MAX(site->last_ns, stack->last_ns);
-		site->wanted |= !user || user_frames;
 		vec_push(&sites->of_stacks, id);
 	}
 }
@@ -128,9 +126,8 @@ static void resolve_site(struct profile *profile, struct symbolizer *symbolizer,
 			       .is_return = site->key.is_return };
 	struct frame frames[FRAMES_AT_MAX];
 
-	frames[0] = (struct frame){ .address = place.address, .user = place.user };
 	site->first_frame = profile->frames.count;
-	site->frames = site->wanted ? symbolize_code(symbolizer, &place, frames) : 1;
+	site->frames = symbolize_code(symbolizer, &place, frames);
 	for (struct frame *frame = frames; frame < frames + site->frames; frame++) {
 		frame->function = intern_string(&profile->strings, frame->function);
 		frame->module = intern_string(&profile->strings, frame->module);
@@ -139,13 +136,13 @@ static void resolve_site(struct profile *profile, struct symbolizer *symbolizer,
 	}
 }
 
-static void add_stacks(struct profile *profile, struct pass *pass, bool user_frames)
+static void add_stacks(struct profile *profile, struct pass *pass)
 {
 	struct sites sites = { 0 };
 	size_t next = 0;
 
 	vec_each(stack, &pass->stacks.all)
-		find_sites(&sites, stack, user_frames);
+		find_sites(&sites, stack);
 	vec_each(site, &sites.table)
 		resolve_site(profile, pass->symbolizer, site);
 	vec_each(raw, &pass->stacks.all) {
@@ -196,15 +193,7 @@ static void settle_types(struct profile *profile)
 	profile_type_locks(profile);
 }
 
-static bool has_user_locks(const struct profile *profile)
-{
-	vec_each(lock, &profile->locks)
-		if (lock->process != NO_ID)
-			return true;
-	return false;
-}
-
-int profile_build(struct profile *profile, struct pass *pass, struct waits *waits, bool user_frames,
+int profile_build(struct profile *profile, struct pass *pass, struct waits *waits,
 		  struct error *err)
 {
 	const struct symbol_options *named = &pass->symbol_options;
@@ -217,7 +206,7 @@ int profile_build(struct profile *profile, struct pass *pass, struct waits *wait
 	    symbolizer_load_kernel(pass->symbolizer, err))
 		return -1;
 	profile->recordings.items[0].has_kernel_symbols = symbolizer_has_kernel(pass->symbolizer);
-	add_stacks(profile, pass, user_frames || has_user_locks(profile));
+	add_stacks(profile, pass);
 	settle_types(profile);
 	return 0;
 }

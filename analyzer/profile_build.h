@@ -5,7 +5,7 @@
 #include "analyzer/analysis.h"
 
 /* Fills an empty profile with all but names and facts. Each distinct address is resolved once. */
-int profile_build(struct profile *profile, struct pass *pass, struct waits *waits, bool user_frames,
+int profile_build(struct profile *profile, struct pass *pass, struct waits *waits,
 		  struct error *err);
 
 #endif

@@ -3,16 +3,9 @@
 #include "analyzer/pass.h"
 #include "formats/perf/sideband.h"
 
-/* A key is these words, and then the addresses. */
-enum {
-	KEY_OWNER,
-	KEY_EXEC_NS,
-	KEY_WORDS
-};
-
 #define UNWIND_DEPTH_MAX 127
 
-/* A key that is being built in stacks.key. */
+/* A stack that is being built in stacks.draft. */
 struct draft {
 	uint64_t *addresses;
 	uint32_t kernel_depth, depth;
@@ -20,34 +13,57 @@ struct draft {
 
 static struct draft draft_with_room(struct stacks *stacks, size_t frames)
 {
-	vec_reserve(&stacks->key, KEY_WORDS + frames);
-	return (struct draft){ .addresses = stacks->key.items + KEY_WORDS };
+	vec_reserve(&stacks->draft, frames);
+	return (struct draft){ .addresses = stacks->draft.items };
+}
+
+static ALWAYS_INLINE bool is_same(const struct raw_stack *kept, const struct raw_stack *seen,
+				  const uint8_t *addresses)
+{
+	return kept->depth == seen->depth && kept->kernel_depth == seen->kernel_depth &&
+	       kept->pid == seen->pid && kept->exec_ns == seen->exec_ns &&
+	       !memcmp(kept->addresses, addresses, seen->depth * sizeof(uint64_t));
+}
+
+/* The addresses are given apart, since those in a record need not be aligned. */
+static ALWAYS_INLINE uint32_t find_or_add(struct stacks *stacks, struct raw_stack seen,
+					  const void *addresses, uint32_t hash)
+{
+	uint32_t probe = hash, id;
+
+	while ((id = hash_index_next(&stacks->index, hash, &probe)) != NO_ID) {
+		struct raw_stack *kept = &stacks->all.items[id];
+
+		if (likely(is_same(kept, &seen, addresses))) {
+			kept->last_ns = MAX(kept->last_ns, seen.first_ns);
+			return id;
+		}
+	}
+	id = stacks->all.count;
+	seen.addresses = pool_copy(&stacks->pool, addresses, seen.depth * sizeof(uint64_t));
+	seen.last_ns = seen.first_ns;
+	vec_push(&stacks->all, seen);
+	hash_index_add(&stacks->index, hash, id);
+	return id;
 }
 
 static uint32_t keep(struct stacks *stacks, struct draft draft, const struct process *process,
 		     uint64_t time_ns)
 {
-	uint64_t *key = stacks->key.items;
-	bool owned = process && draft.depth > draft.kernel_depth;
-	int32_t pid = owned ? process->pid : TID_UNKNOWN;
+	struct raw_stack seen = { .kernel_depth = draft.kernel_depth,
+				  .depth = stacks->kernel_only ? draft.kernel_depth : draft.depth,
+				  .pid = TID_UNKNOWN,
+				  .first_ns = time_ns };
+	uint64_t state = 0;
 
-	key[KEY_OWNER] = (uint64_t)draft.kernel_depth << 32 | (uint32_t)pid;
-	key[KEY_EXEC_NS] = owned ? process->exec_ns : 0;
-
-	uint32_t id = intern_bytes(&stacks->keys, key, (KEY_WORDS + draft.depth) * sizeof(*key));
-
-	if (unlikely(id == stacks->all.count)) {
-		const uint64_t *kept = stacks->keys.entries.items[id].bytes;
-
-		vec_push(&stacks->all,
-			 (struct raw_stack){ kept + KEY_WORDS, draft.kernel_depth, draft.depth, pid,
-					     key[KEY_EXEC_NS], time_ns, time_ns });
+	for (uint32_t i = 0; i < seen.depth; i++)
+		state = hash_mix(state, draft.addresses[i]);
+	if (process && seen.depth > seen.kernel_depth) {
+		seen.pid = process->pid;
+		seen.exec_ns = process->exec_ns;
+		state = hash_mix(hash_mix(state, seen.pid), seen.exec_ns);
 	}
-
-	struct raw_stack *stack = &stacks->all.items[id];
-
-	stack->last_ns = MAX(stack->last_ns, time_ns);
-	return id;
+	return find_or_add(stacks, seen, draft.addresses, hash_finish(state));
 }
 
 void stacks_init(struct stacks *stacks)
@@ -59,8 +75,9 @@ void stacks_init(struct stacks *stacks)
 void stacks_fini(struct stacks *stacks)
 {
 	vec_fini(&stacks->all);
-	vec_fini(&stacks->key);
-	interner_fini(&stacks->keys);
+	vec_fini(&stacks->draft);
+	hash_index_fini(&stacks->index);
+	pool_fini(&stacks->pool);
 }
 
 static const struct process *process_of(const struct pass *pass, uint32_t thread)
@@ -105,19 +122,49 @@ static void unwind_user(struct pass *pass, const struct perf_record *record, str
 					  draft->addresses + draft->depth, UNWIND_DEPTH_MAX);
 }
 
-uint32_t stack_of_sample(struct pass *pass, const struct perf_record *record, uint32_t thread,
-			 uint64_t *cookie)
+static NOINLINE uint32_t stack_by_copy(struct pass *pass, const struct perf_record *record,
+				       uint32_t thread, uint64_t *cookie)
 {
 	const struct perf_attr *attr = &pass->meta->events.items[record->event]->attr;
 	struct draft draft = draft_with_room(&pass->stacks, record->chain_depth + UNWIND_DEPTH_MAX);
 	uint64_t deferred = take_chain(&draft, record, pass->meta->swap);
 
-	if (cookie)
+	if (cookie && !pass->stacks.kernel_only)
 		*cookie = deferred;
-	if (unlikely(attr->sample_type & PERF_SAMPLE_STACK_USER) && !deferred &&
-	    draft.depth == draft.kernel_depth)
+	if (!pass->stacks.kernel_only && (attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+	    !deferred && draft.depth == draft.kernel_depth)
 		unwind_user(pass, record, &draft);
 	return keep(&pass->stacks, draft, process_of(pass, thread), record->time_ns);
+}
+
+/* Usually the kernel's frames are all that is wanted, and they can be looked up where they lie. */
+uint32_t stack_of_sample(struct pass *pass, const struct perf_record *record, uint32_t thread,
+			 uint64_t *cookie)
+{
+	const uint8_t *marker = record->bytes + record->chain_offset,
+		      *frames = marker + sizeof(uint64_t);
+	uint32_t depth = 0;
+	uint64_t state = 0;
+
+	if (cookie)
+		*cookie = 0;
+	if (!pass->stacks.kernel_only || pass->meta->swap || !record->chain_depth ||
+	    load_u64(marker, false) != PERF_CONTEXT_KERNEL)
+		return stack_by_copy(pass, record, thread, cookie);
+	for (uint32_t most = record->chain_depth - 1; depth < most; depth++) {
+		uint64_t word = load_u64(frames + depth * sizeof(word), false);
+
+		if (word >= PERF_CONTEXT_FIRST)
+			break;
+		state = hash_mix(state, word);
+	}
+
+	struct raw_stack seen = { .kernel_depth = depth,
+				  .depth = depth,
+				  .pid = TID_UNKNOWN,
+				  .first_ns = record->time_ns };
+
+	return find_or_add(&pass->stacks, seen, frames, hash_finish(state));
 }
 
 uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record,

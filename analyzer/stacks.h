@@ -6,7 +6,8 @@
 #ifndef ANALYZER_STACKS_H
 #define ANALYZER_STACKS_H
 
-#include "formats/base/interner.h"
+#include "formats/base/hash.h"
+#include "formats/base/pool.h"
 #include "formats/perf/record.h"
 
 /* The stack with no frames, of samples that have no call chain. */
@@ -22,10 +23,12 @@ struct raw_stack {
 
 struct stacks {
 	VEC(struct raw_stack) all; /* by id */
+	bool kernel_only;	   /* set before the pass: user frames are left out */
 
 	/* Private. */
-	struct interner keys;
-	VEC(uint64_t) key;
+	struct hash_index index;
+	struct pool pool;
+	VEC(uint64_t) draft;
 };
 
 struct pass;

@@ -14,6 +14,7 @@ struct tid_change {
 struct tid_state {
 	struct tid_key key;
 	uint32_t id;
+	int32_t pid;	/* of that thread */
 	uint32_t lives; /* so far; 0 when it has no current thread */
 	bool exited;
 	VEC(struct tid_change) history;
@@ -36,9 +37,9 @@ struct known_id {
 	bool made;
 };
 
-void threads_init(struct threads *threads, struct interner *strings)
+void threads_init(struct threads *threads, struct interner *strings, bool may_rewind)
 {
-	*threads = (struct threads){ .strings = strings };
+	*threads = (struct threads){ .strings = strings, .may_rewind = may_rewind };
 }
 
 void threads_rewind(struct threads *threads)
@@ -52,8 +53,8 @@ void threads_rewind(struct threads *threads)
 void threads_fini(struct threads *threads)
 {
 	threads_rewind(threads);
-	table_fini(&threads->known_threads);
-	table_fini(&threads->known_processes);
+	table_fini(&threads->known[0]);
+	table_fini(&threads->known[1]);
 	vec_fini(&threads->all);
 	vec_fini(&threads->processes);
 }
@@ -69,19 +70,30 @@ static struct tid_key tid_key_of(int32_t tid, int32_t cpu)
 	return (struct tid_key){ MAX(tid, TID_UNKNOWN), tid ? 0 : cpu };
 }
 
+/* The id that this identity had before, or else `fresh`, which it has from now on. */
+static uint32_t id_for(struct threads *threads, bool of_process, struct identity identity,
+		       uint32_t fresh)
+{
+	if (identity.name == NO_ID && !threads->may_rewind)
+		return fresh;
+
+	struct known_id *known = table_get(&threads->known[of_process], &identity);
+
+	if (!known->made)
+		*known = (struct known_id){ identity, fresh, true };
+	return known->id;
+}
+
 static void start_process(struct threads *threads, struct pid_state *state, uint64_t time_ns)
 {
 	struct identity identity = { { state->key, 0 }, ++state->lives, NO_ID };
-	struct known_id *known = table_get(&threads->known_processes, &identity);
 
-	if (!known->made) {
-		*known = (struct known_id){ identity, threads->processes.count, true };
+	state->process = id_for(threads, true, identity, threads->processes.count);
+	if (state->process == threads->processes.count)
 		vec_push(&threads->processes,
 			 (struct process){ .pid = state->key,
 					   .comm = state->key ? NULL : "swapper" });
-	}
-	state->process = known->id;
-	threads->processes.items[known->id].exec_ns = time_ns;
+	threads->processes.items[state->process].exec_ns = time_ns;
 }
 
 static uint32_t process_of(struct threads *threads, int32_t pid)
@@ -107,18 +119,16 @@ static void become(struct threads *threads, struct tid_state *state, struct thre
 		   uint32_t name, uint64_t time_ns)
 {
 	struct identity identity = { state->key, state->lives, name };
-	struct known_id *known = table_get(&threads->known_threads, &identity);
 
-	if (!known->made) {
-		*known = (struct known_id){ identity, threads->all.count, true };
-		if (name == NO_ID)
-			thread.life = known->id;
+	state->id = id_for(threads, false, identity, threads->all.count);
+	if (name == NO_ID)
+		thread.life = state->id;
+	if (state->id == threads->all.count)
 		vec_push(&threads->all, thread);
-	}
-	state->id = known->id;
+	state->pid = threads->all.items[state->id].pid;
 	name_process_after(threads, &thread);
 	if (threads->keeps_history)
-		vec_push(&state->history, (struct tid_change){ time_ns, known->id });
+		vec_push(&state->history, (struct tid_change){ time_ns, state->id });
 }
 
 static const char *idle_name(struct threads *threads, int32_t cpu)
@@ -153,19 +163,20 @@ static void learn_pid(struct threads *threads, struct tid_state *state, int32_t 
 		start_life(threads, state, pid, NULL, last_change_ns(state) + 1);
 		return;
 	}
-	thread->pid = pid;
+	thread->pid = state->pid = pid;
 	thread->process = process_of(threads, pid);
 	name_process_after(threads, thread);
 }
 
-static struct tid_state *state_of(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu)
+static NOINLINE struct tid_state *state_of(struct threads *threads, int32_t pid, int32_t tid,
+					   int32_t cpu)
 {
 	struct tid_key key = tid_key_of(tid, cpu);
 	struct tid_state *state = table_get(&threads->tids, &key);
 
 	if (unlikely(!state->lives))
 		start_life(threads, state, pid, NULL, 0);
-	else if (unlikely(threads->all.items[state->id].pid != pid) && pid > 0 && tid > 0)
+	else if (unlikely(state->pid != pid) && pid > 0 && tid > 0)
 		learn_pid(threads, state, pid);
 	return state;
 }
@@ -173,6 +184,17 @@ static struct tid_state *state_of(struct threads *threads, int32_t pid, int32_t 
 uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu)
 {
 	return state_of(threads, pid, tid, cpu)->id;
+}
+
+uint32_t threads_current_again(struct threads *threads, uint32_t *handle, int32_t pid, int32_t tid,
+			       int32_t cpu)
+{
+	if (unlikely(!*handle || threads->tids.items[*handle - 1].pid != pid)) {
+		const struct tid_state *state = state_of(threads, pid, tid, cpu);
+
+		*handle = state - threads->tids.items + 1;
+	}
+	return threads->tids.items[*handle - 1].id;
 }
 
 uint32_t threads_find(const struct threads *threads, int32_t tid)

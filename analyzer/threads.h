@@ -34,12 +34,12 @@ struct threads {
 	struct interner *strings;
 	TABLE(struct tid_state) tids;
 	TABLE(struct pid_state) pids;
-	TABLE(struct known_id) known_threads, known_processes;
-	bool keeps_history;
+	TABLE(struct known_id) known[2]; /* of threads, and of processes */
+	bool keeps_history, may_rewind;
 };
 
-/* Names go into `strings`. */
-void threads_init(struct threads *threads, struct interner *strings);
+/* Names go into `strings`. Keeping ids for another pass costs memory for each life. */
+void threads_init(struct threads *threads, struct interner *strings, bool may_rewind);
 void threads_fini(struct threads *threads);
 
 /* Forgets who is current, for another pass over the same records. Ids stay. */
@@ -51,6 +51,10 @@ void threads_feed(struct threads *threads, const struct perf_meta *meta,
 
 /* The id of the thread that has this tid now. `pid` may be unknown; `cpu` matters for tid 0. */
 uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
+
+/* The same without a search, for a caller that keeps a handle for each tid. It starts as 0. */
+uint32_t threads_current_again(struct threads *threads, uint32_t *handle, int32_t pid, int32_t tid,
+			       int32_t cpu);
 
 /* The same for a tid other than 0, but NO_ID if it has not been seen. */
 uint32_t threads_find(const struct threads *threads, int32_t tid);

@@ -1,5 +1,10 @@
 #include "decoders/lock_events.h"
 
+static bool lies_at(const struct trace_field *field, uint32_t offset, uint32_t size)
+{
+	return field->offset == offset && field->size == size;
+}
+
 int lock_event_bind(struct lock_event_layout *layout, const struct perf_meta *meta,
 		    enum lock_event_kind kind, struct error *err)
 {
@@ -13,6 +18,11 @@ int lock_event_bind(struct lock_event_layout *layout, const struct perf_meta *me
 	};
 
 	*layout = (struct lock_event_layout){ .swap = meta->swap };
-	return tracepoint_bind(meta, formats[kind].event, formats[kind].fields, layout->fields,
-			       &layout->payload_size, err);
+	if (tracepoint_bind(meta, formats[kind].event, formats[kind].fields, layout->fields,
+			    &layout->payload_size, err))
+		return -1;
+	layout->is_usual = !meta->swap && lies_at(&layout->fields[0], USUAL_TID_AT, 4) &&
+			   lies_at(&layout->fields[1], USUAL_ADDRESS_AT, 8) &&
+			   lies_at(&layout->fields[2], USUAL_VALUE_AT, 4);
+	return 0;
 }

@@ -32,10 +32,17 @@ struct lock_event {
 	int32_t kernel_tid; /* in the root PID namespace, whatever the recorder's was */
 };
 
+enum {
+	USUAL_TID_AT = 4,
+	USUAL_ADDRESS_AT = 8,
+	USUAL_VALUE_AT = 16
+};
+
 struct lock_event_layout {
 	struct trace_field fields[3]; /* the task, the address, and flags or ret */
 	uint32_t payload_size;
 	bool swap;
+	bool is_usual; /* a 64-bit kernel's, in our byte order */
 };
 
 int lock_event_bind(struct lock_event_layout *layout, const struct perf_meta *meta,
@@ -47,6 +54,14 @@ static inline bool lock_event_decode(const struct lock_event_layout *layout,
 {
 	if (unlikely(record->raw_size < layout->payload_size))
 		return false;
+	if (likely(layout->is_usual)) {
+		const uint8_t *payload = record->bytes + record->raw_offset;
+
+		event->kernel_tid = load_u32(payload + USUAL_TID_AT, false);
+		event->address = load_u64(payload + USUAL_ADDRESS_AT, false);
+		event->flags = event->ret = load_u32(payload + USUAL_VALUE_AT, false);
+		return true;
+	}
 	event->kernel_tid = tracepoint_int(record, &layout->fields[0], layout->swap);
 	event->address = tracepoint_uint(record, &layout->fields[1], layout->swap);
 	event->flags = event->ret = tracepoint_int(record, &layout->fields[2], layout->swap);

@@ -288,6 +288,10 @@ static bool instance_shown(const struct jury *jury, uint32_t at, uint32_t known_
 		*value = cell->only_cpu == CPU_UNKNOWN ? NO_ID : (uint32_t)cell->only_cpu;
 		return true;
 	}
+	if (cell->has_many_processes) {
+		*value = NO_ID;
+		return true;
+	}
 	*value = cell->key.thread == NO_ID ? NO_ID
 					   : jury->profile->threads.items[cell->key.thread].process;
 	return *value != NO_ID;

@@ -6,14 +6,13 @@
 #include "analyzer/reducers/waits.h"
 #include "decoders/lock_events.h"
 
-/* Who keeps an open wait. */
+/* What tells a task from the others. */
 struct owner {
 	int32_t id;
 	enum {
 		OWNER_TASK,
 		OWNER_IDLE_TASK,
-		OWNER_HIDDEN_TASK,
-		OWNER_CPU
+		OWNER_HIDDEN_TASK
 	} kind;
 };
 
@@ -28,6 +27,8 @@ struct open_set {
 
 struct task {
 	struct owner key;
+	uint32_t index;	     /* in the table */
+	uint32_t tid_handle; /* for threads_current_again */
 	struct open_set sleeping;
 	struct open_set spinning; /* only where samples do not give the CPU */
 	uint32_t plain;		  /* its one sleeping wait without the RT flag */
@@ -36,9 +37,7 @@ struct task {
 
 struct parked_wait {
 	struct parked_key {
-		uint64_t address;
-		struct owner owner;
-		uint64_t spinning;
+		uint64_t address, set;
 	} key;
 	uint32_t slot;
 };
@@ -63,10 +62,10 @@ struct contention {
 	VEC(struct pairing) pairings;
 };
 
-/* The open waits of one owner and kind, and the address that an event names. */
+/* The open waits of one owner and kind. */
 struct place_in_set {
 	struct open_set *set;
-	struct parked_key key;
+	uint64_t number; /* of the set, for the table */
 };
 
 static void *contention_create(struct pass *pass, const void *config, struct error *err)
@@ -105,64 +104,71 @@ static struct owner owner_of(const struct perf_record *record, const struct lock
 	return (struct owner){ record->cpu, OWNER_IDLE_TASK };
 }
 
-static uint32_t thread_of(struct contention *c, const struct perf_record *record,
-			  struct owner owner)
+static uint32_t thread_of(struct contention *c, const struct perf_record *record, struct task *task)
 {
-	int32_t tid = owner.kind == OWNER_HIDDEN_TASK ? TID_UNKNOWN : record->tid;
+	int32_t tid = task->key.kind == OWNER_HIDDEN_TASK ? TID_UNKNOWN : record->tid;
 
-	return threads_current(&c->pass->threads, record->pid, tid, record->cpu);
+	return threads_current_again(&c->pass->threads, &task->tid_handle, record->pid, tid,
+				     record->cpu);
 }
 
 static ALWAYS_INLINE struct place_in_set place_of(struct contention *c, struct task *task,
-						  bool spinning, int32_t cpu, uint64_t address)
+						  bool spinning, int32_t cpu)
 {
-	if (!spinning)
-		return (struct place_in_set){ &task->sleeping, { address, task->key, false } };
-	if (unlikely(cpu == CPU_UNKNOWN))
-		return (struct place_in_set){ &task->spinning, { address, task->key, true } };
+	if (!spinning || unlikely(cpu == CPU_UNKNOWN))
+		return (struct place_in_set){ spinning ? &task->spinning : &task->sleeping,
+					      PERF_MAX_CPUS + 2 * (uint64_t)task->index +
+						      spinning };
 	vec_extend(&c->cpus, (size_t)cpu + 1);
-	return (struct place_in_set){ &c->cpus.items[cpu], { address, { cpu, OWNER_CPU }, true } };
+	return (struct place_in_set){ &c->cpus.items[cpu], cpu };
 }
 
-static ALWAYS_INLINE uint32_t find_open(const struct contention *c, struct place_in_set place)
+static NOINLINE struct parked_wait *find_parked(struct contention *c, struct place_in_set place,
+						uint64_t address)
+{
+	struct parked_key key = { address, place.number };
+
+	return table_find(&c->parked, &key);
+}
+
+static ALWAYS_INLINE uint32_t find_open(struct contention *c, struct place_in_set place,
+					uint64_t address)
 {
 	uint32_t latest = place.set->latest;
 
-	if (latest && c->pairings.items[latest - 1].address == place.key.address)
+	if (latest && c->pairings.items[latest - 1].address == address)
 		return latest - 1;
-	if (likely(!place.set->parked))
-		return NO_ID;
 
-	const struct parked_wait *parked = table_find(&c->parked, &place.key);
+	const struct parked_wait *parked =
+		unlikely(place.set->parked) ? find_parked(c, place, address) : NULL;
 
 	return parked ? parked->slot : NO_ID;
 }
 
-static void add_open(struct contention *c, struct place_in_set place, uint32_t slot)
+static NOINLINE void park_latest(struct contention *c, struct place_in_set place)
 {
-	uint32_t earlier = place.set->latest;
+	struct parked_key key = { c->pairings.items[place.set->latest - 1].address, place.number };
 
-	if (unlikely(earlier)) {
-		place.key.address = c->pairings.items[earlier - 1].address;
-		table_get(&c->parked, &place.key)->slot = earlier - 1;
-		place.set->parked++;
-	}
-	place.set->latest = slot + 1;
+	table_get(&c->parked, &key)->slot = place.set->latest - 1;
+	place.set->parked++;
+}
+
+static NOINLINE void unpark(struct contention *c, struct place_in_set place, uint64_t address)
+{
+	table_remove(&c->parked, find_parked(c, place, address));
+	place.set->parked--;
 }
 
 /* Takes a wait out of its set and its task's list, before it is closed. */
-static void forget(struct contention *c, struct place_in_set place, uint32_t slot)
+static ALWAYS_INLINE void forget(struct contention *c, struct place_in_set place, uint32_t slot)
 {
 	struct pairing *pairing = &c->pairings.items[slot];
 	struct task *task = &c->tasks.items[pairing->task];
 
-	if (likely(place.set->latest == slot + 1)) {
+	if (likely(place.set->latest == slot + 1))
 		place.set->latest = 0;
-	} else {
-		place.key.address = pairing->address;
-		table_remove(&c->parked, table_find(&c->parked, &place.key));
-		place.set->parked--;
-	}
+	else
+		unpark(c, place, pairing->address);
 	if (task->plain == slot + 1)
 		task->plain = 0;
 	if (pairing->outer)
@@ -181,6 +187,11 @@ static void end_phase(struct contention *c, uint32_t slot, uint64_t time_ns)
 	if (pairing->flags == (CONTENTION_MUTEX | CONTENTION_SPIN))
 		waits_get(c->waits, slot)->spin_ns += elapsed(pairing->phase_ns, time_ns);
 	pairing->phase_ns = time_ns;
+}
+
+static bool is_spinning(uint32_t flags)
+{
+	return (flags & (CONTENTION_SPIN | CONTENTION_MUTEX)) == CONTENTION_SPIN;
 }
 
 /* On RT an rwlock has an rwsem's flags too; its stack tells them apart after the pass. */
@@ -216,7 +227,7 @@ static uint32_t outer_lock_of(struct contention *c, const struct task *task,
 static void open_wait(struct contention *c, const struct perf_record *record,
 		      const struct lock_event *event, struct task *task, struct place_in_set place)
 {
-	uint32_t flags = event->flags, thread = thread_of(c, record, task->key);
+	uint32_t flags = event->flags, thread = thread_of(c, record, task);
 	struct wait *wait = waits_prepare(c->waits, record, thread, event->address, NO_ID);
 
 	wait->flags = flags;
@@ -224,14 +235,14 @@ static void open_wait(struct contention *c, const struct perf_record *record,
 	wait->mode = flags & CONTENTION_READ	? MODE_READ
 		     : flags & CONTENTION_WRITE ? MODE_WRITE
 						: MODE_NONE;
-	wait->holds_cpu = place.key.spinning;
+	wait->holds_cpu = is_spinning(flags);
 	wait->outer_lock = outer_lock_of(c, task, wait);
 
 	vec_extend(&c->pairings, (size_t)wait->slot + 1);
 	c->pairings.items[wait->slot] = (struct pairing){ .address = event->address,
 							  .phase_ns = record->time_ns,
 							  .flags = flags,
-							  .task = task - c->tasks.items,
+							  .task = task->index,
 							  .outer = task->innermost,
 							  .open = true };
 	if (task->innermost)
@@ -239,11 +250,13 @@ static void open_wait(struct contention *c, const struct perf_record *record,
 	task->innermost = wait->slot + 1;
 	if (!wait->holds_cpu && !(flags & CONTENTION_RT))
 		task->plain = wait->slot + 1;
-	add_open(c, place, wait->slot);
+	if (unlikely(place.set->latest))
+		park_latest(c, place);
+	place.set->latest = wait->slot + 1;
 	waits_open(c->waits, wait);
 }
 
-static void drop(struct contention *c, struct place_in_set place, uint32_t slot)
+static NOINLINE void drop(struct contention *c, struct place_in_set place, uint32_t slot)
 {
 	forget(c, place, slot);
 	waits_drop(c->waits, slot);
@@ -253,9 +266,9 @@ static void on_begin(struct contention *c, const struct perf_record *record,
 		     const struct lock_event *event, struct task *task)
 {
 	uint32_t flags = event->flags;
-	bool spinning = (flags & (CONTENTION_SPIN | CONTENTION_MUTEX)) == CONTENTION_SPIN;
-	struct place_in_set place = place_of(c, task, spinning, record->cpu, event->address);
-	uint32_t slot = find_open(c, place);
+	bool spinning = is_spinning(flags);
+	struct place_in_set place = place_of(c, task, spinning, record->cpu);
+	uint32_t slot = find_open(c, place, event->address);
 
 	if (slot != NO_ID) {
 		struct pairing *pairing = &c->pairings.items[slot];
@@ -278,21 +291,21 @@ static void on_begin(struct contention *c, const struct perf_record *record,
 /* A task can be reaped while it spins on its way out, and then has no tid left for the end. */
 static bool is_same_spinner(const struct contention *c, uint32_t slot, const struct task *task)
 {
-	return task->key.id == TID_UNKNOWN || &c->tasks.items[c->pairings.items[slot].task] == task;
+	return task->key.id == TID_UNKNOWN || c->pairings.items[slot].task == task->index;
 }
 
 static void on_end(struct contention *c, const struct perf_record *record,
 		   const struct lock_event *event, struct task *task)
 {
-	struct place_in_set place = place_of(c, task, true, record->cpu, event->address);
-	uint32_t slot = find_open(c, place);
+	struct place_in_set place = place_of(c, task, true, record->cpu);
+	uint32_t slot = find_open(c, place, event->address);
 
 	if (slot == NO_ID || !is_same_spinner(c, slot, task)) {
-		place = place_of(c, task, false, record->cpu, event->address);
-		slot = find_open(c, place);
+		place = place_of(c, task, false, record->cpu);
+		slot = find_open(c, place, event->address);
 	}
 	if (unlikely(slot == NO_ID)) {
-		waits_unmatched_end(c->waits, event->address, thread_of(c, record, task->key),
+		waits_unmatched_end(c->waits, event->address, thread_of(c, record, task),
 				    event->ret, record->time_ns);
 		return;
 	}
@@ -312,8 +325,10 @@ static void contention_feed(void *state, const struct perf_record *record, unsig
 	}
 
 	struct owner owner = owner_of(record, &event);
-	struct task *task = table_get(&c->tasks, &owner);
+	uint32_t index = table_id(&c->tasks, &owner);
+	struct task *task = &c->tasks.items[index];
 
+	task->index = index;
 	if (which == LOCK_EVENT_BEGIN)
 		on_begin(c, record, &event, task);
 	else

@@ -47,6 +47,7 @@ static void *futex_create(struct pass *pass, const void *config, struct error *e
 		if (futex_event_bind(&futex.layouts[i], pass->meta, i, err))
 			return NULL;
 	waits_expect(futex.waits);
+	pass->stacks.kernel_only = false;
 	futex.blame = pass_state(pass, &blame_reducer);
 	if (futex.blame)
 		blame_expect_futex_releases(futex.blame);

@@ -15,6 +15,12 @@ struct known_lock {
 	} key;
 };
 
+/* The first thread to wait under a name. */
+struct namesake {
+	const char *key;
+	uint32_t thread; /* plus one */
+};
+
 /* A thread's closed waits whose user frames have not come yet. */
 struct deferred {
 	int32_t key; /* tid */
@@ -25,7 +31,8 @@ struct waits {
 	struct pass *pass;
 	const struct query *query;
 	bool expected;
-	VEC(struct wait_listener) listeners;
+	bool has_cgroups, filters_in_pass;
+	VEC(struct wait_listener) on_opened, on_closed, on_counted, on_unmatched_end;
 	VEC(struct slot) slots;
 	uint32_t first_free;
 	TABLE(struct deferred) deferred;
@@ -38,6 +45,8 @@ struct waits {
 	struct wait_counts counts;
 	TABLE(struct known_lock) locks;
 	TABLE(struct cell) cells;
+	TABLE(struct namesake) namesakes;
+	struct namesake last_namesake;
 	VEC(struct wait) left_open;
 };
 
@@ -45,6 +54,9 @@ static void *waits_create(struct pass *pass, const void *config, UNUSED struct e
 {
 	struct waits waits = { .pass = pass, .query = config, .first_free = NO_ID };
 
+	waits.filters_in_pass = filter_acts_in_pass(&waits.query->filter);
+	vec_each(event, &pass->meta->events)
+		waits.has_cgroups |= !!((*event)->attr.sample_type & PERF_SAMPLE_CGROUP);
 	return xmemdup(&waits, sizeof(waits));
 }
 
@@ -56,8 +68,12 @@ static void waits_destroy(void *state)
 		stats_fini(&cell->stats);
 	table_fini(&waits->cells);
 	table_fini(&waits->locks);
+	table_fini(&waits->namesakes);
 	table_fini(&waits->deferred);
-	vec_fini(&waits->listeners);
+	vec_fini(&waits->on_opened);
+	vec_fini(&waits->on_closed);
+	vec_fini(&waits->on_counted);
+	vec_fini(&waits->on_unmatched_end);
 	vec_fini(&waits->slots);
 	vec_fini(&waits->loss_by_cpu);
 	vec_fini(&waits->left_open);
@@ -66,7 +82,14 @@ static void waits_destroy(void *state)
 
 void waits_listen(struct waits *waits, struct wait_listener listener)
 {
-	vec_push(&waits->listeners, listener);
+	if (listener.opened)
+		vec_push(&waits->on_opened, listener);
+	if (listener.closed)
+		vec_push(&waits->on_closed, listener);
+	if (listener.counted)
+		vec_push(&waits->on_counted, listener);
+	if (listener.unmatched_end)
+		vec_push(&waits->on_unmatched_end, listener);
 }
 
 void waits_expect(struct waits *waits)
@@ -79,7 +102,7 @@ bool waits_expected(const struct waits *waits)
 	return waits->expected;
 }
 
-uint32_t waits_lock_id(struct waits *waits, uint64_t address, uint32_t process)
+static uint32_t waits_lock_id(struct waits *waits, uint64_t address, uint32_t process)
 {
 	struct lock_key key = { address, process };
 
@@ -114,7 +137,7 @@ struct wait *waits_prepare(struct waits *waits, const struct perf_record *record
 		.stack = stack_of_sample(waits->pass, record, thread, &slot->cookie),
 		.thread = thread,
 		.outer_lock = NO_ID,
-		.cgroup = pass_cgroup_of(waits->pass, record),
+		.cgroup = waits->has_cgroups ? pass_cgroup_of(waits->pass, record) : NO_ID,
 		.cell = NO_ID,
 		.slot = index,
 		.cpu = record->cpu,
@@ -124,9 +147,8 @@ struct wait *waits_prepare(struct waits *waits, const struct perf_record *record
 
 void waits_open(struct waits *waits, const struct wait *wait)
 {
-	vec_each(listener, &waits->listeners)
-		if (listener->opened)
-			listener->opened(listener->context, wait);
+	vec_each(listener, &waits->on_opened)
+		listener->opened(listener->context, wait);
 }
 
 struct wait *waits_get(struct waits *waits, uint32_t slot)
@@ -148,6 +170,28 @@ bool waits_saw_loss(const struct waits *waits, uint32_t index)
 		waits->loss_by_cpu.items[cpu] > slot->losses_before);
 }
 
+static uint32_t thread_for_key(struct waits *waits, uint32_t id)
+{
+	const struct thread *thread = threads_get(&waits->pass->threads, id);
+
+	if (!waits->query->merge_namesakes || !thread->comm)
+		return id;
+	if (thread->comm == waits->last_namesake.key)
+		return waits->last_namesake.thread - 1;
+
+	struct namesake *namesake = table_get(&waits->namesakes, &thread->comm);
+
+	if (unlikely(!namesake->thread))
+		namesake->thread = id + 1;
+	waits->last_namesake = *namesake;
+	return namesake->thread - 1;
+}
+
+static uint32_t process_of(const struct waits *waits, uint32_t thread)
+{
+	return threads_get(&waits->pass->threads, thread)->process;
+}
+
 static uint32_t add_to_cell(struct waits *waits, const struct wait *wait)
 {
 	const struct filter *filter = &waits->query->filter;
@@ -155,13 +199,13 @@ static uint32_t add_to_cell(struct waits *waits, const struct wait *wait)
 		.lock = wait->lock,
 		.outer_lock = wait->outer_lock,
 		.stack = wait->stack,
-		.thread = wait->thread,
+		.thread = thread_for_key(waits, wait->thread),
 		.cgroup = wait->cgroup,
 		.cpu = waits->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
 		.type = wait->type,
 		.mode = wait->mode,
 		.state = wait->state,
-		.passed = !filter_acts_in_pass(filter) || filter_passes_wait(filter, wait),
+		.passed = !waits->filters_in_pass || filter_passes_wait(filter, wait),
 		.flags = wait->flags,
 	};
 	uint32_t id = table_id(&waits->cells, &key);
@@ -171,7 +215,11 @@ static uint32_t add_to_cell(struct waits *waits, const struct wait *wait)
 		cell->first_ns = wait->begin_ns;
 		cell->only_cpu = wait->cpu;
 		cell->first_hold = NO_ID;
+		cell->first_thread = wait->thread;
 	}
+	if (!cell->has_many_processes && cell->first_thread != wait->thread)
+		cell->has_many_processes =
+			process_of(waits, cell->first_thread) != process_of(waits, wait->thread);
 	cell->only_cpu = cell->only_cpu == wait->cpu ? wait->cpu : CPU_UNKNOWN;
 	cell->last_ns = MAX(cell->last_ns, wait->end_ns);
 	stats_add_wait(&cell->stats, wait);
@@ -188,9 +236,8 @@ static void count(struct waits *waits, struct slot *slot)
 	wait->cell = add_to_cell(waits, wait);
 	if (unlikely(wait->state == WAIT_OPEN))
 		vec_push(&waits->left_open, *wait);
-	vec_each(listener, &waits->listeners)
-		if (listener->counted)
-			listener->counted(listener->context, wait);
+	vec_each(listener, &waits->on_counted)
+		listener->counted(listener->context, wait);
 	slot->next = waits->first_free;
 	waits->first_free = wait->slot;
 }
@@ -224,7 +271,8 @@ static void release_deferred(struct waits *waits, struct deferred *list,
 	}
 }
 
-static void close_wait(struct waits *waits, uint32_t index, enum wait_state state, uint64_t end_ns)
+static ALWAYS_INLINE void close_wait(struct waits *waits, uint32_t index, enum wait_state state,
+				     uint64_t end_ns)
 {
 	struct slot *slot = &waits->slots.items[index];
 	struct wait *wait = &slot->wait;
@@ -233,9 +281,8 @@ static void close_wait(struct waits *waits, uint32_t index, enum wait_state stat
 	wait->end_ns = MAX(end_ns, wait->begin_ns);
 	wait->spin_ns =
 		wait->holds_cpu ? wait_length_ns(wait) : MIN(wait->spin_ns, wait_length_ns(wait));
-	vec_each(listener, &waits->listeners)
-		if (listener->closed)
-			listener->closed(listener->context, wait);
+	vec_each(listener, &waits->on_closed)
+		listener->closed(listener->context, wait);
 	if (unlikely(slot->cookie) && state != WAIT_OPEN)
 		defer(waits, slot);
 	else
@@ -272,9 +319,8 @@ void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread,
 			 uint64_t time_ns)
 {
 	waits->counts.unmatched_ends++;
-	vec_each(listener, &waits->listeners)
-		if (listener->unmatched_end)
-			listener->unmatched_end(listener->context, address, thread, ret, time_ns);
+	vec_each(listener, &waits->on_unmatched_end)
+		listener->unmatched_end(listener->context, address, thread, ret, time_ns);
 }
 
 static void note_loss(struct waits *waits, const struct perf_record *record)
@@ -331,6 +377,8 @@ void waits_export(struct waits *waits, struct profile *profile)
 							 .process = lock->key.process });
 	vec_sort(&waits->left_open, longest_first);
 	hash_index_fini(&waits->cells.index);
+	vec_each(cell, &waits->cells)
+		cell->key.thread = cell->first_thread;
 	vec_move(&profile->cells, &waits->cells);
 	vec_move(&profile->open_waits, &waits->left_open);
 }

@@ -36,8 +36,7 @@ struct wait_listener {
 /* Listeners are called in the order in which they were added. */
 void waits_listen(struct waits *waits, struct wait_listener listener);
 
-/* The id of a lock. `process` is NO_ID for the kernel's. Finding gives NO_ID if none waited. */
-uint32_t waits_lock_id(struct waits *waits, uint64_t address, uint32_t process);
+/* The id of a lock. `process` is NO_ID for the kernel's. It is NO_ID if none has waited. */
 uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t process);
 
 /* For sources. */

@@ -13,6 +13,14 @@ void query_for_grouping(struct query *query, const struct grouping *grouping)
 		grouping_has(grouping, BY_STACK) || grouping_has(grouping, BY_HOLDER_STACK);
 }
 
+void query_merge_namesakes(struct query *query, const struct grouping *grouping)
+{
+	query->merge_namesakes = !query->filter.task.pids.count && !query->filter.task.tids.count &&
+				 !grouping_has(grouping, BY_THREAD) &&
+				 !grouping_has(grouping, BY_PROCESS) &&
+				 !grouping_has(grouping, BY_TID);
+}
+
 static int plan(struct report_settings *settings, UNUSED struct error *err)
 {
 	struct table_options *table = &settings->table;
@@ -29,6 +37,7 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 	query->holders |= query->sections;
 	query->user_frames |= table->stacks;
 	query_for_grouping(query, &table->grouping);
+	query_merge_namesakes(query, &table->grouping);
 	return 0;
 }
 

@@ -2,7 +2,10 @@
 
 #include "formats/base/alloc.h"
 
-#define FIRST_SLOTS 64
+#define FIRST_SLOTS 16
+
+/* A collision costs a mispredicted branch, so an index is kept sparse while that is cheap. */
+#define SPARSE_SLOTS 32768
 
 void hash_index_fini(struct hash_index *index)
 {
@@ -37,7 +40,7 @@ static void grow(struct hash_index *index)
 
 void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id)
 {
-	if (index->count >= index->mask / 2)
+	if (index->count >= index->mask / (index->mask < SPARSE_SLOTS ? 8 : 2))
 		grow(index);
 	place(index, (struct hash_slot){ hash, id });
 	index->count++;

@@ -22,35 +22,32 @@ struct hash_index {
 
 static ALWAYS_INLINE uint64_t hash_mix(uint64_t state, uint64_t word)
 {
-	state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-	return state ^ state >> 32;
+	return ((state << 26 | state >> 38) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-/* Never 0. Words go to two lanes in turn, so that their multiplications overlap. */
+/* Never 0. */
+static ALWAYS_INLINE uint32_t hash_finish(uint64_t state)
+{
+	state = (state ^ state >> 32) * UINT64_C(0xd6e8feb86659fd93);
+	return (uint32_t)(state >> 32) | UINT32_C(1) << 31;
+}
+
 static ALWAYS_INLINE uint32_t hash_bytes(const void *bytes, size_t size)
 {
 	const unsigned char *at = bytes;
-	uint64_t even = size, odd = 0, word;
+	uint64_t state = size, word;
 
-	for (; size >= 16; at += 16, size -= 16) {
-		memcpy(&word, at, 8);
-		even = hash_mix(even, word);
-		memcpy(&word, at + 8, 8);
-		odd = hash_mix(odd, word);
-	}
-	if (size >= 8) {
-		memcpy(&word, at, 8);
-		even = hash_mix(even, word);
-		at += 8;
-		size -= 8;
+#pragma GCC unroll 4
+	for (; size >= sizeof(word); at += sizeof(word), size -= sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		state = hash_mix(state, word);
 	}
 	if (size) {
 		word = 0;
 		memcpy(&word, at, size);
-		odd = hash_mix(odd, word);
+		state = hash_mix(state, word);
 	}
-	word = (even ^ (odd << 21 | odd >> 43)) * UINT64_C(0xd6e8feb86659fd93);
-	return (uint32_t)(word >> 32) | UINT32_C(1) << 31;
+	return hash_finish(state);
 }
 
 void hash_index_fini(struct hash_index *index);

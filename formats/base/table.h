@@ -29,15 +29,25 @@
 
 /* The entry with this key. A new one is zero but for its key. */
 #define table_get(t, key_pointer)                                                                  \
-	(vec_reserve(t, (t)->count + 1),                                                           \
-	 (__typeof__((t)->items))table_ensure((t)->items, sizeof(*(t)->items), &(t)->count,        \
-					      &(t)->index, TABLE_KEY(t, key_pointer)))
+	__extension__({                                                                            \
+		uint32_t found_id_ = table_id(t, key_pointer);                                     \
+		&(t)->items[found_id_];                                                            \
+	})
 
 /* The index of the entry with this key, which is added if need be. */
 #define table_id(t, key_pointer)                                                                   \
-	(vec_reserve(t, (t)->count + 1),                                                           \
-	 table_ensure_id((t)->items, sizeof(*(t)->items), &(t)->count, &(t)->index,                \
-			 TABLE_KEY(t, key_pointer)))
+	__extension__({                                                                            \
+		const __typeof__((t)->items->key) *key_ = (key_pointer);                           \
+		uint32_t hash_ = hash_bytes(key_, sizeof(*key_));                                  \
+		uint32_t id_ = table_search((t)->items, sizeof(*(t)->items), &(t)->index, key_,    \
+					    sizeof(*key_), hash_);                                 \
+		if (unlikely(id_ == NO_ID)) {                                                      \
+			id_ = (t)->count;                                                          \
+			memcpy(vec_add(t), key_, sizeof(*key_));                                   \
+			hash_index_add(&(t)->index, hash_, id_);                                   \
+		}                                                                                  \
+		id_;                                                                               \
+	})
 
 /* Removes an entry, and moves the last one into its place. */
 #define table_remove(t, entry)                                                                     \
@@ -68,28 +78,6 @@ static ALWAYS_INLINE void *table_lookup(void *items, size_t item_size,
 		table_search(items, item_size, index, key, key_size, hash_bytes(key, key_size));
 
 	return id == NO_ID ? NULL : (char *)items + id * item_size;
-}
-
-static ALWAYS_INLINE uint32_t table_ensure_id(void *items, size_t item_size, size_t *count,
-					      struct hash_index *index, const void *key,
-					      size_t key_size)
-{
-	uint32_t hash = hash_bytes(key, key_size);
-	uint32_t id = table_search(items, item_size, index, key, key_size, hash);
-
-	if (id == NO_ID) {
-		id = (*count)++;
-		memcpy(memset((char *)items + id * item_size, 0, item_size), key, key_size);
-		hash_index_add(index, hash, id);
-	}
-	return id;
-}
-
-static ALWAYS_INLINE void *table_ensure(void *items, size_t item_size, size_t *count,
-					struct hash_index *index, const void *key, size_t key_size)
-{
-	return (char *)items +
-	       table_ensure_id(items, item_size, count, index, key, key_size) * item_size;
 }
 
 static ALWAYS_INLINE void table_erase(void *items, size_t item_size, size_t *count,

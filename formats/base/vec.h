@@ -15,6 +15,9 @@
 
 RETURNS_NONNULL void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
+RETURNS_NONNULL void *vec_zero_fill(void *items, size_t *count, size_t *capacity, size_t wanted,
+				    size_t item_size);
+
 static inline void *vec_fit(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
 	return likely(items && needed <= *capacity) ? items
@@ -36,8 +39,9 @@ static inline void *vec_fit(void *items, size_t *capacity, size_t needed, size_t
 /* Appends zeroed items until there are at least `wanted`. */
 #define vec_extend(v, wanted)                                                                      \
 	do {                                                                                       \
-		while ((v)->count < (wanted))                                                      \
-			(void)vec_add(v);                                                          \
+		if (unlikely((v)->count < (wanted) || !(v)->items))                                \
+			(v)->items = vec_zero_fill((v)->items, &(v)->count, &(v)->capacity,        \
+						   wanted, sizeof(*(v)->items));                   \
 	} while (0)
 
 /* Declares `item` and points it at each item in turn. */

@@ -74,9 +74,10 @@ struct perf_batch {
 
 /*
  * A batch's bytes were read some time ago, or by another core. A loop that does little for each
- * record runs faster if it calls this as it goes.
+ * record runs faster if it calls this as it goes. Unless it is inlined at once, gcc takes it to
+ * have no effect and drops it.
  */
-static inline void perf_batch_prefetch(struct perf_batch batch, size_t index)
+static ALWAYS_INLINE void perf_batch_prefetch(struct perf_batch batch, size_t index)
 {
 	enum {
 		AHEAD = 8
