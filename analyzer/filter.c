@@ -1,8 +1,10 @@
 #include "analyzer/filter.h"
 
+#include "decoders/lock_events.h"
 #include "formats/base/numbers.h"
 
-_Static_assert(LOCK_TYPE_COUNT *MODE_COUNT <= 32, "filter.types has a bit for each");
+_Static_assert((LOCK_TYPE_COUNT * MODE_COUNT) <= FLAGGED_TYPES_SHIFT,
+	       "filter.types has a bit for each");
 
 bool id_ranges_allow(const struct id_ranges *ranges, int32_t id)
 {
@@ -129,6 +131,14 @@ static bool allows_cgroup(const struct string_list *words, const struct profile 
 	return !words->count;
 }
 
+static bool allows_type(uint64_t types, const struct cell_key *key)
+{
+	uint64_t bit = UINT64_C(1) << (key->type * MODE_COUNT + key->mode);
+	bool flagged = key->flags & (key->type == LOCK_MUTEX ? CONTENTION_SPIN : CONTENTION_RT);
+
+	return !types || types & bit || (flagged && types >> FLAGGED_TYPES_SHIFT & bit);
+}
+
 static bool has_function_names(const struct profile *profile)
 {
 	vec_each(frame, &profile->frames)
@@ -168,8 +178,7 @@ int filter_select_cells(const struct filter *filter, struct profile *profile,
 
 		cell->selected = key->passed && (!locks || locks[key->lock]) &&
 				 (!stacks || stacks[key->stack]) &&
-				 (!filter->types ||
-				  filter->types >> (key->type * MODE_COUNT + key->mode) & 1) &&
+				 allows_type(filter->types, key) &&
 				 task_filter_allows_thread(&filter->task,
 							   &profile->threads.items[key->thread]) &&
 				 allows_cgroup(&filter->cgroups, profile, key->cgroup);

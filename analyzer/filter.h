@@ -25,10 +25,13 @@ struct task_filter {
 
 struct filter {
 	struct task_filter task;
-	uint32_t types; /* a bit for each type and mode; 0 for all */
+	uint64_t types; /* a bit for each type and mode; 0 for all */
 	struct string_list locks, functions, cgroups;
 	uint64_t min_wait_ns;
 };
+
+/* The bits of `types` from here up also ask for a flag: RT, or for a mutex, SPIN. */
+#define FLAGGED_TYPES_SHIFT 32
 
 extern const struct cli_option task_filter_option_table[]; /* struct task_filter */
 extern const struct cli_option lock_filter_option_table[]; /* struct filter */

@@ -64,35 +64,40 @@ int option_id_ranges(void *field, const struct option_use *use, struct error *er
 	return 0;
 }
 
-/* Ours, and then perf's spellings. Its rwlock-rt is any reader-writer lock of an RT kernel. */
-static uint32_t types_named(const char *name)
+static uint64_t bits_of(enum lock_type type, uint64_t modes)
 {
-	static const struct {
-		const char *name;
-		uint32_t types;
-	} aliases[] = {
-		{ "rtmutex", 1U << LOCK_RT_MUTEX },
-		{ "pcpu-sem", 1U << LOCK_PERCPU_RWSEM },
-		{ "mutex-spin", 1U << LOCK_MUTEX },
-		{ "rwlock-rt", 1U << LOCK_RWLOCK | 1U << LOCK_RWSEM },
-	};
+	return modes << type * MODE_COUNT;
+}
 
+/* 0 if there is no such type. The names after ours are perf's. */
+static uint64_t types_named(const char *name, uint64_t modes)
+{
 	for (enum lock_type type = LOCK_SPINLOCK; type < LOCK_TYPE_COUNT; type++)
 		if (!strcmp(name, lock_type_name(type)))
-			return 1U << type;
-	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
-		if (!strcmp(name, aliases[i].name))
-			return aliases[i].types;
+			return bits_of(type, modes);
+	if (!strcmp(name, "rtmutex"))
+		return bits_of(LOCK_RT_MUTEX, modes);
+	if (!strcmp(name, "pcpu-sem"))
+		return bits_of(LOCK_PERCPU_RWSEM, modes);
+	if (!strcmp(name, "mutex-spin") || !strcmp(name, "mutex:spin"))
+		return bits_of(LOCK_MUTEX, modes) << FLAGGED_TYPES_SHIFT;
+	if (!strcmp(name, "rwlock-rt"))
+		return (bits_of(LOCK_RWLOCK, modes) | bits_of(LOCK_RWSEM, modes) |
+			bits_of(LOCK_UNKNOWN, modes))
+		       << FLAGGED_TYPES_SHIFT;
 	return 0;
 }
 
-static uint32_t modes_named(const char *suffix)
+/* Cuts a mode off the end of a word. Without one, all are meant. */
+static uint64_t take_modes(char *word)
 {
-	if (!*suffix)
+	char *suffix = strchrnul(word, ':');
+	bool read = !strcmp(suffix, ":R") || !strcmp(suffix, ":read");
+
+	if (!read && strcmp(suffix, ":W") != 0 && strcmp(suffix, ":write") != 0)
 		return (1U << MODE_COUNT) - 1;
-	if (!strcmp(suffix, ":R") || !strcmp(suffix, ":read"))
-		return 1U << MODE_READ;
-	return !strcmp(suffix, ":W") || !strcmp(suffix, ":write") ? 1U << MODE_WRITE : 0;
+	*suffix = '\0';
+	return 1U << (read ? MODE_READ : MODE_WRITE);
 }
 
 int option_lock_types(void *field, const struct option_use *use, struct error *err)
@@ -102,20 +107,16 @@ int option_lock_types(void *field, const struct option_use *use, struct error *e
 	if (string_list_split(&words, use->text, use->pool, err))
 		return -1;
 	for (size_t i = 0; i < words.count; i++) {
-		const char *word = words.items[i];
-		size_t length = strcspn(word, ":");
-		uint32_t types = types_named(pool_copy(use->pool, word, length));
-		uint32_t modes = modes_named(word + length);
+		char *name = pool_copy(use->pool, words.items[i], strlen(words.items[i]));
+		uint64_t modes = take_modes(name), types = types_named(name, modes);
 
-		if (!types || !modes)
+		if (!types)
 			return error_set(
 				err,
 				"'%s' is not one of spinlock, rwlock, rwsem, mutex, rt-mutex, "
 				"percpu-rwsem, semaphore, futex, with :R or :W if wanted",
-				word);
-		for (enum lock_type type = 0; type < LOCK_TYPE_COUNT; type++)
-			if (types >> type & 1)
-				*(uint32_t *)field |= modes << type * MODE_COUNT;
+				words.items[i]);
+		*(uint64_t *)field |= types;
 	}
 	return 0;
 }

@@ -57,12 +57,12 @@ void waits_open(struct waits *waits, const struct wait *wait);
 struct wait *waits_get(struct waits *waits, uint32_t slot);
 
 /* Whether records that may have held its end were lost since it began. */
-bool waits_saw_loss(const struct waits *waits, uint32_t slot);
+bool waits_saw_loss(const struct waits *waits, uint32_t index);
 
 /* These three close a wait: at its end; when its end is missing; and in the source's `finish`. */
 void waits_end(struct waits *waits, uint32_t slot, uint64_t time_ns, int32_t ret);
 void waits_drop(struct waits *waits, uint32_t slot);
-void waits_leave_open(struct waits *waits, uint32_t slot);
+void waits_leave_open(struct waits *waits, uint32_t index);
 
 void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
 			 uint64_t time_ns);

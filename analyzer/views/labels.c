@@ -67,16 +67,21 @@ char *frame_label(const struct frame *frame)
 	return out_take(out, NULL);
 }
 
+/* What was inlined into a tracing function is the tracepoint's too. */
 size_t stack_first_shown(const struct profile *profile, const struct stack *stack)
 {
+	size_t first = 0;
+
 	for (size_t depth = 0; depth < stack->depth; depth++) {
 		const struct frame *frame = stack_frame(profile, stack, depth);
 
-		if (frame->user || !frame->function ||
-		    frame_role_of(frame->function) != FRAME_TRACING)
-			return depth;
+		if (!frame->user && frame->function &&
+		    frame_role_of(frame->function) == FRAME_TRACING)
+			first = depth + 1;
+		else if (!frame->inlined)
+			break;
 	}
-	return 0;
+	return first < stack->depth ? first : 0;
 }
 
 char *stack_label(const struct profile *profile, const struct stack *stack)
@@ -132,15 +137,23 @@ void stack_to_json(const struct profile *profile, const struct stack *stack, str
 	jw_end(json);
 }
 
+static const struct lock *whole_of(const struct profile *profile, const struct lock *lock)
+{
+	return lock->name.part_of == NO_ID ? lock : &profile->locks.items[lock->name.part_of];
+}
+
 char *row_title(const struct rows *rows, const struct row *row)
 {
 	const struct lock *lock = row_lock(rows, row);
 
-	if (row->locks && lock->name.part_of != NO_ID)
-		lock = &rows->profile->locks.items[lock->name.part_of];
 	if (row->locks > 1)
 		return xasprintf("%s x%s", lock->name.class, as_count(row->locks).text);
-	return xstrdup(lock->name.name ? lock->name.name : as_address(lock->address).text);
+	if (row->locks)
+		lock = whole_of(rows->profile, lock);
+	if (lock->name.name)
+		return xstrdup(lock->name.name);
+	return xstrdup(
+		row->locks || lock->facts.role ? lock->name.class : as_address(lock->address).text);
 }
 
 enum lock_type row_type(const struct rows *rows, const struct row *row)
@@ -150,7 +163,8 @@ enum lock_type row_type(const struct rows *rows, const struct row *row)
 
 	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
 		const struct cell *cell = &rows->profile->cells.items[rows->members.items[i].cell];
-		enum lock_type type = rows->profile->locks.items[cell->key.lock].type;
+		const struct lock *lock = &rows->profile->locks.items[cell->key.lock];
+		enum lock_type type = (row->locks ? whole_of(rows->profile, lock) : lock)->type;
 
 		ns[type] += cell->stats.total_ns;
 		most = ns[type] > ns[most] ? type : most;

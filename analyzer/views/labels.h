@@ -32,10 +32,11 @@ void stack_to_sheet(const struct profile *profile, const struct stack *stack, si
 void stack_to_json(const struct profile *profile, const struct stack *stack, struct jw *json,
 		   const char *key);
 
-/* For a row of a lock or a class: "mmap_lock x2", a name, or an address. */
+/* For a row of a lock or a class: "mmap_lock x2", a name, a description or an address. */
 char *row_title(const struct rows *rows, const struct row *row);
 
-/* The type of the locks that have most of a row's time. */
+/* The type of the locks that have most of a row's time. In a class, an inner lock's is its whole's.
+ */
 enum lock_type row_type(const struct rows *rows, const struct row *row);
 
 /* For a row by holder: "dir/298 in filename_unlinkat"; NULL for unattributed time. */

@@ -82,14 +82,20 @@ static char *list_parts(const struct breakdown *breakdown, const struct rows *pa
 	return out_take(line, NULL);
 }
 
+static bool is_titled_by_address(const struct rows *rows, const struct row *row)
+{
+	const struct lock *lock = row_lock(rows, row);
+
+	return !row->locks && !lock->name.name && !lock->facts.role;
+}
+
 static void write_breakdowns(const struct rows *rows, const struct row *row, struct sheet *sheet)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(breakdowns); i++) {
 		const struct breakdown *breakdown = &breakdowns[i];
 		struct rows parts;
 
-		if (breakdown->dimension == BY_LOCK && row->locks <= 1 &&
-		    !row_lock(rows, row)->name.name)
+		if (breakdown->dimension == BY_LOCK && is_titled_by_address(rows, row))
 			continue;
 		rows_divide(&parts, rows, row, GROUP_BY(breakdown->dimension));
 

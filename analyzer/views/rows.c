@@ -183,7 +183,9 @@ static struct row *row_for(struct builder *builder, struct member member)
 				   builder->key.count * sizeof(uint64_t));
 
 	if (id == rows->all.count)
-		vec_push(&rows->all, (struct row){ .example = member, .first_member = NO_ID });
+		vec_push(&rows->all, (struct row){ .first_ns = UINT64_MAX,
+						   .example = member,
+						   .first_member = NO_ID });
 	return &rows->all.items[id];
 }
 
@@ -202,6 +204,7 @@ static void add_member(struct builder *builder, struct member member)
 	row->first_member = rows->members.count;
 	vec_push(&rows->members, member);
 	stats_merge(&row->stats, stats);
+	row->first_ns = MIN(row->first_ns, cell->first_ns);
 	row->nested_ns = add_saturating(row->nested_ns, nested_ns);
 	rows->nested_ns = add_saturating(rows->nested_ns, nested_ns);
 	rows->total_ns = add_saturating(rows->total_ns, stats->total_ns);
@@ -222,14 +225,24 @@ static void add(struct builder *builder, struct member member)
 		add_member(builder, (struct member){ member.cell, hold, NO_ID });
 }
 
-static int most_wait_first(const void *a, const void *b)
+/* Ties go by what the rows hold, so that a capture and its summary give one order. */
+static int most_wait_first(const void *a, const void *b, void *context)
 {
 	const struct row *x = a, *y = b;
+	const struct rows *rows = context;
 
 	if (x->stats.total_ns != y->stats.total_ns)
 		return COMPARE(y->stats.total_ns, x->stats.total_ns);
 	if (x->stats.count != y->stats.count)
 		return COMPARE(y->stats.count, x->stats.count);
+	if (x->first_ns != y->first_ns)
+		return COMPARE(x->first_ns, y->first_ns);
+
+	int32_t x_holder = hold_thread(rows->profile, row_hold(rows, x))->tid;
+	int32_t y_holder = hold_thread(rows->profile, row_hold(rows, y))->tid;
+
+	if (x_holder != y_holder)
+		return COMPARE(x_holder, y_holder);
 	return COMPARE(x->first_member, y->first_member);
 }
 
@@ -237,7 +250,9 @@ static void finish(struct builder *builder)
 {
 	interner_fini(&builder->keys);
 	vec_fini(&builder->key);
-	vec_sort(&builder->rows->all, most_wait_first);
+	if (builder->rows->all.count)
+		qsort_r(builder->rows->all.items, builder->rows->all.count, sizeof(struct row),
+			most_wait_first, builder->rows);
 }
 
 static void count_locks(struct rows *rows)

@@ -86,6 +86,12 @@ static void first_screen_says_what_where_and_whether_to_trust_it(UNUSED void **s
 	assert_contains(text, "0xffff88fd3f52a470 of mm-alpha/216 49%");
 	assert_contains(text, "waiters  mm-beta 50%, mm-alpha 50%");
 	text = plockan_text("report %s", testdata("x86-7.3-c/lost.data"));
+	assert_contains(plockan_text("report %s -E 1 -F count", testdata("x86-7.3-rt/mmap.data")),
+			"mmap_lock x2  rwsem");
+	assert_lacks(plockan_text("report %s -v", testdata("symbols/version-1.pack")),
+		     "trace_contention_begin");
+	assert_contains(plockan_text("report %s", testdata("x86-7.3-c/futex.data")),
+			"2  unnamed thread join");
 	assert_contains(text, "1,922 records lost; 46 suspect waits");
 }
 

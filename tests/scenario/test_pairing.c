@@ -133,6 +133,8 @@ static void rt_waits_nest_and_share_an_address(void **state)
 	assert_string_equal(text_at(lock_row(s, json, LOCK_A), "type"), "rwsem");
 	assert_string_equal(text_at(lock_row(s, json, LOCK_A + 8), "type"), "rt-mutex");
 	assert_int_equal(int_at(json, "total.nested_ns"), 105);
+	json = plockan_json("report %s -Y rwlock-rt:R", scenario_save(s));
+	assert_int_equal(int_at(json, "total.wait_total_ns"), 300);
 }
 
 static void rt_rwlock_is_told_from_rwsem_by_its_stack(void **state)

@@ -39,6 +39,7 @@ static void each_filter_selects_its_waits_under_any_grouping(void **state)
 	} cases[] = {
 		{ "", 31 },
 		{ "-Y mutex", 3 },
+		{ "-Y rwlock-rt,mutex:spin", 0 },
 		{ "-Y rwsem:W,spinlock", 24 },
 		{ "-Y rwsem:read -Y mutex", 7 },
 		{ "-L demo_mutex", 3 },
