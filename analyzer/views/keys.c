@@ -252,3 +252,19 @@ size_t row_keys_of(const struct grouping *grouping, const struct row_key *keys[R
 				keys[count++] = key;
 	return count;
 }
+
+int row_key_compare(const struct row_key *key, const struct rows *rows, const struct row *a,
+		    const struct row *b)
+{
+	char *owned[2] = { 0 };
+	struct value x = key->value(rows, a, &owned[0]), y = key->value(rows, b, &owned[1]);
+	int order = COMPARE(x.kind, y.kind);
+
+	if (!order && x.kind == VALUE_TEXT)
+		order = COMPARE(strcmp(x.text, y.text), 0);
+	else if (!order && x.kind != VALUE_NULL)
+		order = COMPARE(x.number, y.number);
+	free(owned[0]);
+	free(owned[1]);
+	return order;
+}

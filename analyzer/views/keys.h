@@ -18,4 +18,8 @@ struct row_key {
 /* Writes the keys of a grouping, in its order and each column once, and returns their number. */
 size_t row_keys_of(const struct grouping *grouping, const struct row_key *keys[ROW_KEYS_MAX]);
 
+/* Orders two rows by one key: -1, 0 or 1. */
+int row_key_compare(const struct row_key *key, const struct rows *rows, const struct row *a,
+		    const struct row *b);
+
 #endif

@@ -1,6 +1,7 @@
 #include "analyzer/views/rows.h"
 
 #include "analyzer/stacks.h"
+#include "analyzer/views/keys.h"
 
 const char *const dimension_names[] = {
 	"lock", "class", "caller", "stack",  "type", "thread", "process",
@@ -183,9 +184,7 @@ static struct row *row_for(struct builder *builder, struct member member)
 				   builder->key.count * sizeof(uint64_t));
 
 	if (id == rows->all.count)
-		vec_push(&rows->all, (struct row){ .first_ns = UINT64_MAX,
-						   .example = member,
-						   .first_member = NO_ID });
+		vec_push(&rows->all, (struct row){ .example = member, .first_member = NO_ID });
 	return &rows->all.items[id];
 }
 
@@ -204,7 +203,6 @@ static void add_member(struct builder *builder, struct member member)
 	row->first_member = rows->members.count;
 	vec_push(&rows->members, member);
 	stats_merge(&row->stats, stats);
-	row->first_ns = MIN(row->first_ns, cell->first_ns);
 	row->nested_ns = add_saturating(row->nested_ns, nested_ns);
 	rows->nested_ns = add_saturating(rows->nested_ns, nested_ns);
 	rows->total_ns = add_saturating(rows->total_ns, stats->total_ns);
@@ -225,34 +223,37 @@ static void add(struct builder *builder, struct member member)
 		add_member(builder, (struct member){ member.cell, hold, NO_ID });
 }
 
-/* Ties go by what the rows hold, so that a capture and its summary give one order. */
+struct sorting {
+	const struct rows *rows;
+	const struct row_key *keys[ROW_KEYS_MAX];
+	size_t key_count;
+};
+
+/* Ties go by the rows' keys, so that a capture and its summary give one order. */
 static int most_wait_first(const void *a, const void *b, void *context)
 {
 	const struct row *x = a, *y = b;
-	const struct rows *rows = context;
+	const struct sorting *sorting = context;
+	int order = COMPARE(y->stats.total_ns, x->stats.total_ns);
 
-	if (x->stats.total_ns != y->stats.total_ns)
-		return COMPARE(y->stats.total_ns, x->stats.total_ns);
-	if (x->stats.count != y->stats.count)
-		return COMPARE(y->stats.count, x->stats.count);
-	if (x->first_ns != y->first_ns)
-		return COMPARE(x->first_ns, y->first_ns);
-
-	int32_t x_holder = hold_thread(rows->profile, row_hold(rows, x))->tid;
-	int32_t y_holder = hold_thread(rows->profile, row_hold(rows, y))->tid;
-
-	if (x_holder != y_holder)
-		return COMPARE(x_holder, y_holder);
-	return COMPARE(x->first_member, y->first_member);
+	if (!order)
+		order = COMPARE(y->stats.count, x->stats.count);
+	for (size_t i = 0; !order && i < sorting->key_count; i++)
+		order = row_key_compare(sorting->keys[i], sorting->rows, x, y);
+	return order ? order : COMPARE(x->first_member, y->first_member);
 }
 
 static void finish(struct builder *builder)
 {
+	struct rows *rows = builder->rows;
+	struct sorting sorting = { .rows = rows };
+
 	interner_fini(&builder->keys);
 	vec_fini(&builder->key);
-	if (builder->rows->all.count)
-		qsort_r(builder->rows->all.items, builder->rows->all.count, sizeof(struct row),
-			most_wait_first, builder->rows);
+	if (rows->all.count < 2)
+		return;
+	sorting.key_count = row_keys_of(&rows->grouping, sorting.keys);
+	qsort_r(rows->all.items, rows->all.count, sizeof(struct row), most_wait_first, &sorting);
 }
 
 static void count_locks(struct rows *rows)

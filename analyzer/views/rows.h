@@ -56,8 +56,6 @@ struct row {
 	struct wait_stats stats;
 	uint64_t nested_ns; /* of the total, inside another wait of the same task */
 
-	uint64_t first_ns; /* of its earliest wait, which settles ties */
-
 	/* A member from which the row's keys can be read: that of the latest thread name. */
 	struct member example;
 	uint32_t first_member;
