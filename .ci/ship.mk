@@ -9,7 +9,7 @@ bashdir = $(datadir)/bash-completion/completions
 zshdir = $(datadir)/zsh/site-functions
 
 build/completion.%: $(RUN_PLOCKAN)
-	$(call say,GEN) $(abspath $<) completion $* --output $@
+	$(call say,GEN) ./$< completion $* --output $@
 
 # $(call each_installed,FUNCTION) calls it with the mode, source and destination of every file.
 define each_installed
