@@ -102,7 +102,7 @@ static size_t rank_of(const bool *chosen, const struct rows *ranked)
 	return rank;
 }
 
-/* Narrows the selection to the chosen locks, and finds the heaviest of them. */
+/* Narrows the selection to the chosen locks, and finds the heaviest that is not inside another. */
 static void select_locks(struct lock_page *page, struct profile *profile, const bool *chosen)
 {
 	struct rows by_lock;
@@ -111,11 +111,20 @@ static void select_locks(struct lock_page *page, struct profile *profile, const 
 		cell->selected &= chosen[cell->key.lock];
 	rows_build(&by_lock, profile, GROUP_BY(BY_LOCK));
 	vec_each(row, &by_lock.all) {
-		uint32_t whole = row_lock(&by_lock, row)->name.part_of;
+		const struct lock *lock = row_lock(&by_lock, row);
 
-		page->locks += whole == NO_ID || !chosen[whole];
+		if (lock->name.part_of != NO_ID && chosen[lock->name.part_of])
+			continue;
+		if (!page->locks++) {
+			page->lock = lock;
+			page->name = lock->name.name;
+		} else if (page->name &&
+			   (!lock->name.name || strcmp(page->name, lock->name.name) != 0)) {
+			page->name = NULL;
+		}
 	}
-	page->lock = by_lock.all.count ? row_lock(&by_lock, by_lock.all.items) : NULL;
+	if (!page->lock && by_lock.all.count)
+		page->lock = row_lock(&by_lock, by_lock.all.items);
 	for (size_t i = 0; i < profile->locks.count && !page->lock; i++)
 		page->lock = chosen[i] ? &profile->locks.items[i] : NULL;
 	rows_fini(&by_lock);
@@ -132,6 +141,7 @@ static int choose_locks(struct lock_page *page, struct profile *profile, const c
 
 	page->rank = rank_of(chosen, &ranked);
 	page->ranks = ranked.all.count;
+	page->rank_waits = page->rank ? ranked.all.items[page->rank - 1].stats.count : 0;
 	page->report_ns = ranked.total_ns;
 	select_locks(page, profile, chosen);
 

@@ -282,6 +282,18 @@ static void show_agrees_with_the_report(UNUSED void **state)
 	assert_int_equal(int_at(plockan_json("show i_rwsem %s", path), "rank"), 2);
 }
 
+static void show_names_what_was_asked_for(UNUSED void **state)
+{
+	const char *path = testdata("x86-6.1/mmap.data");
+
+	assert_contains(plockan_text("show 1 %s", path), "mmap_lock, 2 locks, rwsem; row 1 of");
+	assert_contains(plockan_text("show mmap_lock.wait_lock %s", path),
+			"mmap_lock.wait_lock, 2 locks, spinlock; in row 1 of");
+	/* Here the rt_mutex inside has most of the time. */
+	assert_contains(plockan_text("show mmap_lock %s", testdata("x86-7.3-rt/mmap.data")),
+			"mmap_lock, 2 locks, rwsem; row 1 of");
+}
+
 static void bad_requests_are_refused(UNUSED void **state)
 {
 	const char *path = testdata("x86-6.1/mmap.data");
@@ -343,6 +355,7 @@ int main(void)
 		scenario_test(show_has_everything_about_a_lock),
 		scenario_test(show_takes_a_lock_whose_waits_never_ended),
 		cmocka_unit_test(show_agrees_with_the_report),
+		cmocka_unit_test(show_names_what_was_asked_for),
 		cmocka_unit_test(bad_requests_are_refused),
 		cmocka_unit_test(wall_times_go_there_and_back),
 	};

@@ -41,9 +41,12 @@ static void write_identity(const struct lock_page *page, struct out *out)
 	const char *type = lock_type_name(lock->type);
 	struct out *line = out_open_memory();
 	char *text = lock_label(&page->analysis->profile, lock);
+	bool fills_row =
+		page->all.all.count && page->all.all.items[0].stats.count == page->rank_waits;
 
 	if (page->locks > 1)
-		out_printf(line, "%s, %s locks", lock->name.class, as_count(page->locks).text);
+		out_printf(line, "%s, %s locks", page->name ? page->name : lock->name.class,
+			   as_count(page->locks).text);
 	else if (lock->name.name)
 		out_printf(line, "%s at %s", text, as_address(lock->address).text);
 	else
@@ -53,8 +56,8 @@ static void write_identity(const struct lock_page *page, struct out *out)
 	if (lock->name.name && page->locks <= 1)
 		out_printf(line, ", named by %s", name_evidence_name(lock->name.evidence));
 	if (page->rank)
-		out_printf(line, "; %s %zu of %zu in the report",
-			   page->locks > 1 ? "row" : "in row", page->rank, page->ranks);
+		out_printf(line, "; %s %zu of %zu in the report", fills_row ? "row" : "in row",
+			   page->rank, page->ranks);
 	free(text);
 	text = out_take(line, NULL);
 	heading_line(out, "Lock", STYLE_BOLD, "%s", text);
