@@ -182,11 +182,23 @@ uint32_t pass_cgroup_of(struct pass *pass, const struct perf_record *record)
 	return table_id(&pass->cgroups, &sample.cgroup);
 }
 
+/*
+ * The mappings keep their history, so one reading of them serves every run. That of user space
+ * grows with every process, and is of no use without user frames.
+ */
+static bool maps_want(const struct pass *pass, const struct perf_record *record)
+{
+	bool is_mmap = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+	bool of_user_space = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_COMM ||
+			     (is_mmap && (record->misc & PERF_CPUMODE_MASK) == PERF_CPUMODE_USER);
+
+	return !pass->rewinds && !(of_user_space && pass->stacks.kernel_only);
+}
+
 static void follow_sideband(struct pass *pass, const struct perf_record *record)
 {
 	threads_feed(&pass->threads, pass->meta, record);
-	/* The mappings keep their history, so one reading of them serves every run. */
-	if (!pass->rewinds)
+	if (maps_want(pass, record))
 		maps_feed(pass->maps, record);
 	if (record->type == PERF_RECORD_CGROUP) {
 		struct perf_cgroup cgroup = perf_cgroup_of(pass->meta, record);

@@ -23,7 +23,7 @@ struct raw_stack {
 
 struct stacks {
 	VEC(struct raw_stack) all; /* by id */
-	bool kernel_only;	   /* set before the pass: user frames are left out */
+	bool kernel_only; /* set before the pass: no user frames, and so no user mappings */
 
 	/* Private. */
 	struct hash_index index;

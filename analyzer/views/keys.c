@@ -253,9 +253,24 @@ size_t row_keys_of(const struct grouping *grouping, const struct row_key *keys[R
 	return count;
 }
 
+/* Without spelling them out, which a sort of many rows would do over and over. */
+static int compare_stacks(const struct profile *profile, const struct stack *a,
+			  const struct stack *b)
+{
+	int order = COMPARE(a->depth, b->depth);
+
+	for (size_t i = 0; !order && i < a->depth; i++)
+		order = COMPARE(stack_frame(profile, a, i)->address,
+				stack_frame(profile, b, i)->address);
+	return order;
+}
+
 int row_key_compare(const struct row_key *key, const struct rows *rows, const struct row *a,
 		    const struct row *b)
 {
+	if (key->value == stack)
+		return compare_stacks(rows->profile, row_stack(rows, a), row_stack(rows, b));
+
 	char *owned[2] = { 0 };
 	struct value x = key->value(rows, a, &owned[0]), y = key->value(rows, b, &owned[1]);
 	int order = COMPARE(x.kind, y.kind);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static PRINTF_LIKE(1) struct figure figure_of(const char *format, ...)
 {
@@ -60,7 +61,12 @@ struct figure as_timestamp(uint64_t ns)
 
 struct figure as_address(uint64_t value)
 {
-	return figure_of("0x%" PRIx64, value);
+	struct figure figure = { "0x" };
+	size_t digits = (64 - __builtin_clzll(value | 1) + 3) / 4;
+
+	for (char *at = figure.text + strlen("0x") + digits; digits--; value >>= 4)
+		*--at = "0123456789abcdef"[value & 0xf];
+	return figure;
 }
 
 struct figure as_percent(double share)

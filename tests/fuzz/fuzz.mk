@@ -14,9 +14,6 @@ build/libfuzz.a: $(FUZZ_OBJECTS)
 $(FUZZ_TESTS): build/libfuzz.a
 $(FUZZ_TESTS): TEST_LIBS := build/libsupport.a build/libplockan.a $(TEST_LIBS)
 
-# These find commands through the registry, and so need all that the program has.
-$(FUZZ_TESTS) fuzzer: LDFLAGS += -Wl,--whole-archive build/libplockan.a -Wl,--no-whole-archive
-
 fuzzer: build/tests/fuzz/fuzzer.o build/libfuzz.a build/libsupport.a build/libplockan.a
 	$(call say,LINK) $(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
