@@ -239,7 +239,7 @@ static char *default_output(const char *capture)
 
 static int write_to(const char *output, const struct query *query, struct error *err)
 {
-	struct out *out = out_open(output, err);
+	struct out *out = out_open_private(output, err);
 
 	if (!out)
 		return -1;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/base/vec.h"
@@ -49,6 +50,15 @@ struct out *out_open(const char *path, struct error *err)
 	out->fd = file ? file->fd : STDOUT_FILENO;
 	out->terminal = isatty(out->fd);
 	out->colour = out->terminal && colour_is_welcome();
+	return out;
+}
+
+struct out *out_open_private(const char *path, struct error *err)
+{
+	mode_t mask = umask(S_IRWXG | S_IRWXO);
+	struct out *out = out_open(path, err);
+
+	umask(mask);
 	return out;
 }
 

@@ -22,6 +22,9 @@ enum style {
 /* NULL or "-" is standard output. A file that plockan has read is refused. */
 struct out *out_open(const char *path, struct error *err);
 
+/* The same, but only its owner can read a new file: for what gives kernel addresses away. */
+struct out *out_open_private(const char *path, struct error *err);
+
 /* Collects what is written, for out_take. */
 struct out *out_open_memory(void);
 
