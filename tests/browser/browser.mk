@@ -10,7 +10,8 @@ PRETTIER = $(NODE_TOOLS)/prettier --print-width 100 --log-level warn
 # npm is not in the list of packages, as Debian's conflicts with other builds of Node.js.
 html-deps:
 	command -v npm >/dev/null || $$([ "$$(id -u)" = 0 ] || echo sudo) \
-		env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends npm
+		env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+		npm >/dev/null
 	cd $(srcdir)/tests/browser && npm ci --ignore-scripts --no-audit --no-fund
 
 lint-html:
