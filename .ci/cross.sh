@@ -56,7 +56,7 @@ make_sysroot() {
 
 # outputs PROGRAM CAPTURE: refusals count too, as not every capture has something for every command.
 outputs() {
-	for command in report 'report --by stack --format json' info 'dump --format json' context etm; do
+	for command in report 'report --by stack --format json' info 'dump -E 500' context etm; do
 		# shellcheck disable=SC2086 # a list of words
 		"$1" $command "$2" 2>&1 || echo "status $?"
 	done
