@@ -23,6 +23,13 @@ static bool has_owner(const struct lock *lock)
 	return lock->type != LOCK_SEMAPHORE;
 }
 
+/* On RT, a wait for an rwsem may start at the rt_mutex inside it. */
+static bool is_for_lock(const struct profile *profile, const struct wait *wait, uint32_t lock)
+{
+	return wait->lock == lock || wait->outer_lock == lock ||
+	       profile->locks.items[wait->lock].name.part_of == lock;
+}
+
 /* A task has let go of a lock that it waits for again, and of a spinlock before it sleeps. */
 static struct stuck_wait link_wait(const struct wait *wait, const struct blame *blame,
 				   const struct profile *profile, const uint32_t *by_life)
@@ -41,8 +48,8 @@ static struct stuck_wait link_wait(const struct wait *wait, const struct blame *
 
 	if (taker->tid == TID_UNKNOWN || taker->life == profile->threads.items[wait->thread].life)
 		return unlinked;
-	if (other && (other->lock == wait->lock || other->outer_lock == wait->lock ||
-		      (wait->holds_cpu && !other->holds_cpu)))
+	if (other &&
+	    (is_for_lock(profile, other, wait->lock) || (wait->holds_cpu && !other->holds_cpu)))
 		return unlinked;
 	linked.activity =
 		other ? ACTIVITY_WAITING : blame_last_activity(blame, linked.taker.thread);
@@ -73,6 +80,18 @@ static void follow_links(struct stuck *stuck, uint32_t start, uint32_t *walk_of)
 		waits[i].last = last;
 }
 
+static void find_longest_ended(struct stuck *stuck, const struct profile *profile)
+{
+	uint64_t *by_lock = xcalloc(profile->locks.count, sizeof(*by_lock));
+
+	vec_each(cell, &profile->cells)
+		if (cell->key.state == WAIT_COMPLETED)
+			by_lock[cell->key.lock] = MAX(by_lock[cell->key.lock], cell->stats.max_ns);
+	for (size_t i = 0; i < stuck->waits.count; i++)
+		stuck->waits.items[i].longest_ended_ns = by_lock[profile->open_waits.items[i].lock];
+	free(by_lock);
+}
+
 void stuck_find(struct stuck *stuck, const struct blame *blame, const struct profile *profile)
 {
 	uint32_t *by_life = waits_by_life(profile);
@@ -83,6 +102,8 @@ void stuck_find(struct stuck *stuck, const struct blame *blame, const struct pro
 		vec_push(&stuck->waits, link_wait(wait, blame, profile, by_life));
 	for (uint32_t i = 0; i < stuck->waits.count; i++)
 		follow_links(stuck, i, walk_of);
+	if (stuck->cycles.count)
+		find_longest_ended(stuck, profile);
 	free(walk_of);
 	free(by_life);
 }

@@ -12,6 +12,7 @@ struct stuck_wait {
 	uint32_t next;		/* the wait in which the taker is stuck in its turn */
 	uint32_t last;	/* where the links end: the root is this one's taker. NO_ID in a loop */
 	uint32_t cycle; /* an index in `cycles`, for a wait that is on one */
+	uint64_t longest_ended_ns; /* on a cycle: the longest completed wait for its lock */
 };
 
 struct stuck {

@@ -40,6 +40,45 @@ static void two_locks_deadlock(void **state)
 	assert_lacks(plockan_text("report --tid %d %s", CAT, scenario_save(s)), "deadlock");
 }
 
+static void cycle_younger_than_waits_that_ended_is_doubted(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, EVE, 10, LOCK_B, F_MUTEX);
+	takes(s, EVE, 90, LOCK_B);
+	wins(s, ANN, 100, LOCK_A, F_MUTEX);
+	wins(s, BOB, 110, LOCK_B, F_MUTEX);
+	asks(s, ANN, 200, LOCK_B, F_MUTEX);
+	asks(s, BOB, 300, LOCK_A, F_MUTEX);
+	wins(s, DAN, 380, LOCK_C, F_SPIN);
+	assert_true(json_is_true(
+		value_at(plockan_json("report %s", scenario_save(s)), "cycles[0].young")));
+	assert_contains(plockan_text("report %s", scenario_save(s)), "too young to tell");
+	wins(s, DAN, 390, LOCK_C, F_SPIN);
+	assert_true(json_is_false(
+		value_at(plockan_json("report %s", scenario_save(s)), "cycles[0].young")));
+	assert_contains(plockan_text("report %s", scenario_save(s)), "possible deadlock: 2 tasks");
+}
+
+/* Bob has the rt_mutex and waits for the readers. Ann, who was one, queues at the rt_mutex. */
+static void rt_rwsem_is_not_deadlocked_with_its_own_rt_mutex(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 80, LOCK_A, F_READ | F_RT);
+	wins(s, ANN, 90, LOCK_A + 8, F_RT);
+	takes(s, ANN, 100, LOCK_A);
+	wins(s, BOB, 110, LOCK_A + 8, F_RT);
+	asks(s, ANN, 200, LOCK_A + 8, F_RT);
+	asks(s, BOB, 300, LOCK_A, F_WRITE | F_RT);
+	wins(s, DAN, 5000, LOCK_C, F_SPIN);
+
+	json_t *report = plockan_json("report %s", scenario_save(s));
+
+	assert_int_equal(count_at(report, "open_waits"), 2);
+	assert_int_equal(count_at(report, "cycles"), 0);
+}
+
 static void assert_no_deadlock(struct scenario *s)
 {
 	assert_int_equal(count_at(plockan_json("report %s", scenario_save(s)), "open_waits"), 3);
@@ -341,6 +380,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		layout_tests(two_locks_deadlock),
+		layout_tests(cycle_younger_than_waits_that_ended_is_doubted),
+		layout_tests(rt_rwsem_is_not_deadlocked_with_its_own_rt_mutex),
 		scenario_test(loss_is_never_called_a_deadlock),
 		scenario_test(release_breaks_the_cycle),
 		scenario_test(sleeper_holds_no_spinlock),

@@ -34,7 +34,8 @@ static bool is_selected(const struct listing *listing, uint32_t index)
 
 struct cycle {
 	size_t length;
-	uint64_t lasted_ns; /* since the last of its waits began */
+	uint64_t lasted_ns;	   /* since the last of its waits began */
+	uint64_t longest_ended_ns; /* of the completed waits for its locks */
 	bool selected;
 };
 
@@ -46,13 +47,38 @@ static struct cycle cycle_from(const struct listing *listing, uint32_t first)
 	do {
 		cycle.length++;
 		cycle.lasted_ns = MIN(cycle.lasted_ns, wait_length_ns(&listing->waits[at]));
+		cycle.longest_ended_ns = MAX(cycle.longest_ended_ns,
+					     listing->stuck.waits.items[at].longest_ended_ns);
 		cycle.selected |= is_selected(listing, at);
 		at = listing->stuck.waits.items[at].next;
 	} while (at != first);
 	return cycle;
 }
 
-static void write_link(const struct listing *listing, uint32_t index, struct out *out)
+/* Last takers are often stale, so a busy and healthy machine shows young cycles by chance. */
+static bool is_young(const struct cycle *cycle)
+{
+	return cycle->lasted_ns <= cycle->longest_ended_ns;
+}
+
+static void write_claim(const struct cycle *cycle, struct out *out)
+{
+	if (is_young(cycle))
+		heading_line(
+			out, "Cycle", STYLE_WARNING,
+			"too young to tell a possible deadlock from chance: %s tasks seem to "
+			"wait for each other, for the last %s, but waits of up to %s for these "
+			"locks did end",
+			as_count(cycle->length).text, as_duration(cycle->lasted_ns).text,
+			as_duration(cycle->longest_ended_ns).text);
+	else
+		heading_line(out, "Cycle", STYLE_BAD,
+			     "possible deadlock: %s tasks wait for each other, for the last %s",
+			     as_count(cycle->length).text, as_duration(cycle->lasted_ns).text);
+}
+
+static void write_link(const struct listing *listing, uint32_t index, enum style style,
+		       struct out *out)
 {
 	const struct profile *profile = listing->profile;
 	const struct wait *wait = &listing->waits[index];
@@ -61,8 +87,7 @@ static void write_link(const struct listing *listing, uint32_t index, struct out
 	char *lock = lock_label(profile, &profile->locks.items[wait->lock]);
 	char *other = task_in_label(profile, taker->thread, taker->stack);
 
-	heading_line(out, "", STYLE_BAD, "%s waits for %s, last seen taken by %s", task, lock,
-		     other);
+	heading_line(out, "", style, "%s waits for %s, last seen taken by %s", task, lock, other);
 	free(task);
 	free(lock);
 	free(other);
@@ -78,11 +103,9 @@ static void write_cycles(const struct listing *listing, struct out *out)
 
 		if (!cycle.selected || ++count > CYCLES_SHOWN)
 			continue;
-		heading_line(out, "Cycle", STYLE_BAD,
-			     "possible deadlock: %s tasks wait for each other, for the last %s",
-			     as_count(cycle.length).text, as_duration(cycle.lasted_ns).text);
+		write_claim(&cycle, out);
 		for (size_t i = 0; i < MIN(cycle.length, LINKS_SHOWN); i++) {
-			write_link(listing, at, out);
+			write_link(listing, at, is_young(&cycle) ? STYLE_WARNING : STYLE_BAD, out);
 			at = listing->stuck.waits.items[at].next;
 		}
 	}
@@ -208,6 +231,7 @@ static void cycle_to_json(const struct listing *listing, uint32_t at, struct jw 
 		return;
 	jw_object(json, NULL);
 	jw_uint(json, "lasted_ns", cycle.lasted_ns);
+	jw_bool(json, "young", is_young(&cycle));
 
 	struct sheet *sheet = wait_sheet_json(json, "waits");
 
