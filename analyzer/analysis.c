@@ -121,6 +121,11 @@ int analysis_run(struct analysis *analysis, struct error *err)
 			return -1;
 	if (!found_anything(analysis))
 		return refuse_capture(analysis, err);
+	if (recording_may_mispair(profile->recordings.items))
+		notes_add(&pass->warnings,
+			  "%s: long waits may be false, and totals too high: where records are "
+			  "missing, one wait's begin can meet another's end",
+			  pass->meta->name);
 	naming_find_callers(profile);
 	naming_classify(profile, analysis->rules);
 	return filter_select_cells(&analysis->query.filter, profile, &pass->warnings, err);

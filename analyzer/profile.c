@@ -76,6 +76,14 @@ void profile_type_locks(struct profile *profile)
 	free(most_ns);
 }
 
+bool recording_may_mispair(const struct recording *recording)
+{
+	const struct wait_counts *waits = &recording->waits;
+
+	return recording->damaged && waits->by_state[WAIT_COMPLETED] &&
+	       (waits->by_state[WAIT_UNMATCHED] || waits->unmatched_ends);
+}
+
 struct wait_counts profile_wait_counts(const struct profile *profile)
 {
 	struct wait_counts sum = { 0 };

@@ -132,4 +132,10 @@ void profile_type_locks(struct profile *profile);
 /* The sum of the recordings' counts. */
 struct wait_counts profile_wait_counts(const struct profile *profile);
 
+/*
+ * Whether some waits may be two waits and the time between. perf writes one CPU's buffer after
+ * another, so a cut takes a long stretch of some CPUs' records, and no LOST record marks it.
+ */
+bool recording_may_mispair(const struct recording *recording);
+
 #endif

@@ -176,8 +176,10 @@ char *trust_label(const struct profile *profile)
 		lost = add_saturating(lost, recording->lost);
 		damaged += recording->damaged;
 	}
-	if (clause(&clauses, damaged, "capture"))
-		out_text(clauses.out, " damaged or incomplete");
+	if (damaged) {
+		out_text(clauses.out, "what is missing from ");
+		clause(&clauses, damaged, "damaged capture");
+	}
 	if (clause(&clauses, lost, "record"))
 		out_text(clauses.out, " lost");
 	if (clause(&clauses, counts.by_state[WAIT_SUSPECT], "suspect wait"))
@@ -190,6 +192,14 @@ char *trust_label(const struct profile *profile)
 	return out_take(clauses.out, NULL);
 }
 
+static bool may_mispair(const struct profile *profile)
+{
+	vec_each(recording, &profile->recordings)
+		if (recording_may_mispair(recording))
+			return true;
+	return false;
+}
+
 void trust_to_text(const struct profile *profile, struct out *out)
 {
 	char *doubts = trust_label(profile);
@@ -199,6 +209,10 @@ void trust_to_text(const struct profile *profile, struct out *out)
 	else
 		heading_line(out, "Trust", STYLE_GOOD, "nothing lost%s",
 			     profile->cells.count ? ", unpaired or still open" : "");
+	if (may_mispair(profile))
+		heading_line(
+			out, "", STYLE_WARNING,
+			"long waits may be false, and totals too high, as records are missing");
 	free(doubts);
 }
 

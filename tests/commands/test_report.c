@@ -155,6 +155,25 @@ static void unusable_files_are_named(UNUSED void **state)
 	assert_refused(run_plockan("report notes.txt"), "notes.txt");
 }
 
+/* The whole capture's longest wait is 28 ms; this part of it seems to have one of 288 ms. */
+static void a_cut_that_can_join_waits_is_warned_of(UNUSED void **state)
+{
+	const char *whole = testdata("x86-6.1/mmap.data");
+
+	assert_status(run_shell("head -c 387495 %s > cut.data", whole), 0);
+
+	const struct run *run = run_plockan("report cut.data");
+
+	assert_contains(run->out, "what is missing from 1 damaged capture");
+	assert_contains(run->out, "\n          long waits may be false");
+	assert_contains(run_plockan("report cut.data --format csv")->err,
+			"cut.data: long waits may be false");
+	assert_status(run_shell("head -c 774000 %s > cut.data", whole), 0);
+	assert_lacks(run_plockan("report cut.data")->err, "may be false");
+	assert_lacks(run_plockan("report %s", testdata("x86-7.3-c/lost.data"))->err,
+		     "may be false");
+}
+
 static void bad_usage_is_refused_in_a_line(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
@@ -216,6 +235,7 @@ int main(void)
 		scenario_test(events_that_never_fired_are_a_result),
 		scenario_test(capture_of_other_events_gets_the_line_that_would_work),
 		cmocka_unit_test(unusable_files_are_named),
+		cmocka_unit_test(a_cut_that_can_join_waits_is_warned_of),
 		cmocka_unit_test(bad_usage_is_refused_in_a_line),
 		scenario_test(output_is_replaced_whole_and_is_never_an_input),
 	};
