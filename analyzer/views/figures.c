@@ -102,6 +102,14 @@ static bool is_known(enum row_figure figure, const struct rows *rows, const stru
 	return of_whole_waits || (figure != FIGURE_SPIN && figure != FIGURE_FAILED);
 }
 
+bool figure_is_known_anywhere(enum row_figure figure, const struct rows *rows)
+{
+	vec_each(row, &rows->all)
+		if (is_known(figure, rows, row))
+			return true;
+	return false;
+}
+
 struct value figure_value(enum row_figure figure, const struct rows *rows, const struct row *row)
 {
 	uint64_t number = figure_number(figure, row);

@@ -41,6 +41,7 @@ struct figure_list figures_by_default(bool for_people);
 
 struct column figure_column(enum row_figure figure);
 struct value figure_value(enum row_figure figure, const struct rows *rows, const struct row *row);
+bool figure_is_known_anywhere(enum row_figure figure, const struct rows *rows);
 
 /* Greatest first, by each figure in turn. Rows that tie keep their order. */
 void rows_sort(struct rows *rows, const struct figure_list *keys);

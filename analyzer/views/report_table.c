@@ -54,6 +54,15 @@ static bool has_section(const struct report *report, const struct active_topic *
 	return !active->topic->found || active->topic->found(active->state);
 }
 
+static bool time_misses_capture(const struct report *report)
+{
+	vec_each(recording, &report->profile->recordings)
+		if (time_windows_overlap(&report->settings->query.filter.task.time,
+					 recording->first_ns, recording->last_ns))
+			return false;
+	return true;
+}
+
 const char *report_why_empty(const struct report *report)
 {
 	const struct profile *profile = report->profile;
@@ -61,6 +70,10 @@ const char *report_why_empty(const struct report *report)
 
 	if (!has_lock_events(report))
 		return "No lock events were recorded; " HOW_TO_RECORD_LOCKS ".";
+	if (counts.by_state[WAIT_COMPLETED] && time_misses_capture(report))
+		return "No wait passes the filters: --time lies outside the capture. It goes by "
+		       "the "
+		       "capture's clock, whose range `plockan info` gives.";
 	if (counts.by_state[WAIT_COMPLETED])
 		return "No wait passes the filters.";
 	if (profile->cells.count || counts.unmatched_ends)
@@ -148,6 +161,35 @@ static void warn_of_missing_data(const struct report *report, const struct group
 		notes_add(report->warnings, "%s: has no cgroups; record with --all-cgroups", name);
 }
 
+static void warn_of_unknown_figures(const struct report *report, const struct rows *rows,
+				    const struct figure_list *figures)
+{
+	for (size_t i = 0; rows->all.count && i < figures->count; i++)
+		if (!figure_is_known_anywhere(figures->items[i], rows))
+			notes_add(report->warnings, "no row has %s: %s",
+				  figure_names[figures->items[i]],
+				  grouping_has(&rows->grouping, BY_HOLDER)
+					  ? "rows by holder are parts of waits"
+					  : "it needs switch records; record with --switch-events");
+}
+
+/* The other sections go by task and time alone. */
+static void warn_of_idle_options(const struct report *report)
+{
+	const struct table_options *table = &report->settings->table;
+	const struct filter *filter = &report->settings->query.filter;
+
+	if (!has_lock_events(report) &&
+	    (filter->types || filter->locks.count || filter->functions.count ||
+	     filter->cgroups.count || filter->min_wait_ns || table->sort.count ||
+	     table->figures.count || table->limit || table->stacks))
+		notes_add(
+			report->warnings,
+			"%s: has no lock events, so -Y, -L, -S, -G, --min-wait, -k, -F, -E and -v "
+			"have nothing to act on",
+			report->profile->recordings.items[0].name);
+}
+
 void report_warn_of_doubts(const struct report *report, bool is_empty)
 {
 	char *doubts = trust_label(report->profile);
@@ -175,6 +217,9 @@ static int write_table(struct report *report, struct out *out, UNUSED struct err
 		   table->grouping.count ? &table->grouping : overview_grouping(report->profile));
 	rows_sort(&rows, &table->sort);
 	warn_of_missing_data(report, &rows.grouping);
+	warn_of_unknown_figures(report, &rows, &table->sort);
+	warn_of_unknown_figures(report, &rows, &table->figures);
+	warn_of_idle_options(report);
 	if (format == FORMAT_JSON)
 		write_json(report, &rows, out);
 	else if (format == FORMAT_CSV)

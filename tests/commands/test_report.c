@@ -174,6 +174,22 @@ static void a_cut_that_can_join_waits_is_warned_of(UNUSED void **state)
 		     "may be false");
 }
 
+static void an_option_with_nothing_to_act_on_says_why(void **state)
+{
+	const char *path = testdata("x86-6.1/mmap.data");
+
+	assert_contains(run_plockan("report -k on_cpu %s", path)->err, "--switch-events");
+	assert_contains(run_plockan("report -F spin --by holder %s", path)->err, "no row has spin");
+	assert_string_equal(run_plockan("report -F spin -k failed %s", path)->err, "");
+	assert_contains(plockan_text("report --time 1,2 %s", path), "outside the capture");
+	assert_lacks(plockan_text("report --time 15,16 -C 9 %s", path), "outside the capture");
+	switch_to(*state, 100, 200, 200);
+	switch_to(*state, 200, 100, 100);
+	path = scenario_save(*state);
+	assert_contains(run_plockan("report -Y mutex %s", path)->err, "nothing to act on");
+	assert_lacks(run_plockan("report --pid 200 %s", path)->err, "nothing to act on");
+}
+
 static void bad_usage_is_refused_in_a_line(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
@@ -236,6 +252,7 @@ int main(void)
 		scenario_test(capture_of_other_events_gets_the_line_that_would_work),
 		cmocka_unit_test(unusable_files_are_named),
 		cmocka_unit_test(a_cut_that_can_join_waits_is_warned_of),
+		scenario_test(an_option_with_nothing_to_act_on_says_why),
 		cmocka_unit_test(bad_usage_is_refused_in_a_line),
 		scenario_test(output_is_replaced_whole_and_is_never_an_input),
 	};
