@@ -107,6 +107,15 @@ static int refuse_capture(const struct analysis *analysis, struct error *err)
 			 *events ? events : "none");
 }
 
+static void warn_of_mispairing(struct pass *pass)
+{
+	pass_warnings(pass); /* the damage itself is told first */
+	notes_add(&pass->warnings,
+		  "%s: long waits may be false, and totals too high: where records are missing, "
+		  "one wait's begin can meet another's end",
+		  pass->meta->name);
+}
+
 int analysis_run(struct analysis *analysis, struct error *err)
 {
 	struct profile *profile = &analysis->profile;
@@ -122,10 +131,7 @@ int analysis_run(struct analysis *analysis, struct error *err)
 	if (!found_anything(analysis))
 		return refuse_capture(analysis, err);
 	if (recording_may_mispair(profile->recordings.items))
-		notes_add(&pass->warnings,
-			  "%s: long waits may be false, and totals too high: where records are "
-			  "missing, one wait's begin can meet another's end",
-			  pass->meta->name);
+		warn_of_mispairing(pass);
 	naming_find_callers(profile);
 	naming_classify(profile, analysis->rules);
 	return filter_select_cells(&analysis->query.filter, profile, &pass->warnings, err);

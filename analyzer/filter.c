@@ -1,5 +1,8 @@
 #include "analyzer/filter.h"
 
+#include <inttypes.h>
+
+#include "analyzer/naming/parts.h"
 #include "decoders/lock_events.h"
 #include "formats/base/numbers.h"
 
@@ -59,6 +62,21 @@ bool lock_answers_to(const struct lock *lock, const char *word)
 	return is(lock->name.name, word) || is(lock->name.class, word) ||
 	       is(lock->facts.symbol, word) ||
 	       (parse_unsigned(word, 16, &address) && address == lock->address);
+}
+
+/* On PREEMPT_RT an rwsem's writers mostly wait at its second address. */
+static void warn_of_halves(const bool *matches, const struct profile *profile,
+			   struct notes *warnings)
+{
+	for (size_t id = 0; matches && id < profile->locks.count; id++) {
+		const struct lock *lock = &profile->locks.items[id];
+
+		if (!matches[id] && is_second_address(lock) && matches[lock->name.part_of])
+			notes_add(warnings,
+				  "the lock at 0x%" PRIx64 " is also waited for at 0x%" PRIx64
+				  "; give -L both for all its waits",
+				  profile->locks.items[lock->name.part_of].address, lock->address);
+	}
 }
 
 /* Each of these returns a flag for every item of its kind, for free(), or NULL to select all. */
@@ -173,6 +191,7 @@ int filter_select_cells(const struct filter *filter, struct profile *profile,
 	bool *locks = match_locks(&filter->locks, profile, warnings);
 	bool *stacks = match_stacks(&filter->functions, profile, warnings);
 
+	warn_of_halves(locks, profile, warnings);
 	vec_each(cell, &profile->cells) {
 		const struct cell_key *key = &cell->key;
 

@@ -190,6 +190,19 @@ static void an_option_with_nothing_to_act_on_says_why(void **state)
 	assert_lacks(run_plockan("report --pid 200 %s", path)->err, "nothing to act on");
 }
 
+static void half_of_an_rt_lock_is_not_taken_for_the_whole(void **state)
+{
+	struct scenario *s = *state;
+
+	in_stack(s, "__rwbase_read_lock lock_mm_and_find_vma");
+	emit_wait(s, 100, 200, LOCK_A, F_RT | F_READ);
+	in_stack(s, "__rt_mutex_slowlock_locked rwbase_write_lock vm_mmap_pgoff");
+	emit_wait(s, 300, 400, LOCK_A + 8, F_RT);
+	assert_contains(run_plockan("report -L %" PRIx64 " %s", LOCK_A, scenario_save(s))->err,
+			textf("also waited for at %s", address_text(s, LOCK_A + 8)));
+	assert_lacks(run_plockan("report -L mmap_lock %s", scenario_save(s))->err, "also waited");
+}
+
 static void bad_usage_is_refused_in_a_line(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
@@ -253,6 +266,7 @@ int main(void)
 		cmocka_unit_test(unusable_files_are_named),
 		cmocka_unit_test(a_cut_that_can_join_waits_is_warned_of),
 		scenario_test(an_option_with_nothing_to_act_on_says_why),
+		scenario_test(half_of_an_rt_lock_is_not_taken_for_the_whole),
 		cmocka_unit_test(bad_usage_is_refused_in_a_line),
 		scenario_test(output_is_replaced_whole_and_is_never_an_input),
 	};
