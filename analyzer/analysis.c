@@ -10,6 +10,26 @@ const struct cli_option query_option_table[] = {
 	{ 0 },
 };
 
+static bool lacks_formats(const struct perf_meta *meta)
+{
+	vec_each(event, &meta->events)
+		if (perf_event_lacks_format(*event))
+			return true;
+	return false;
+}
+
+/* Damage that took a pipe's formats is among its records, and only reading them finds its place. */
+static int explain_by_damage(struct pass *pass, struct error *err)
+{
+	struct perf_batch batch;
+	struct error unused;
+
+	if (!pass_first_damage(pass) && lacks_formats(pass->meta))
+		while (perf_reader_next(pass->reader, &batch, &unused) > 0)
+			continue;
+	return pass_first_damage(pass) ? error_context(err, "%s", pass_first_damage(pass)) : -1;
+}
+
 static int add_topics(struct analysis *analysis, struct error *err)
 {
 	struct pass *pass = analysis->pass;
@@ -22,9 +42,7 @@ static int add_topics(struct analysis *analysis, struct error *err)
 		void *state = pass_add(pass, topics[i]->reducer, &analysis->query, err);
 
 		if (!state)
-			return pass_first_damage(pass)
-				       ? error_context(err, "%s", pass_first_damage(pass))
-				       : -1;
+			return explain_by_damage(pass, err);
 		if (!pass->rewinds)
 			vec_push(&analysis->topics, (struct active_topic){ topics[i], state });
 	}

@@ -300,8 +300,13 @@ const char *pass_first_damage(const struct pass *pass)
 {
 	const struct perf_tally *tally = perf_reader_tally(pass->reader);
 
-	return tally->damaged && tally->warnings.lines.count ? tally->warnings.lines.items[0]
-							     : NULL;
+	if (!tally->damaged || !tally->warnings.lines.count)
+		return NULL;
+	/* Missing formats are found first, but only follow from damage that has a place. */
+	vec_each(line, &tally->warnings.lines)
+		if (strstr(*line, ": offset 0x"))
+			return *line;
+	return tally->warnings.lines.items[0];
 }
 
 bool pass_is_flawed(const struct pass *pass)

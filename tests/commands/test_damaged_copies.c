@@ -131,12 +131,21 @@ static void one_file_of_a_directory_is_cut(UNUSED void **state)
 	assert_contains(run->out, "rwsem");
 }
 
+static void a_pipe_cut_before_its_formats_is_refused_with_the_place(UNUSED void **state)
+{
+	for (size_t length = 501; length < 6000; length += 500)
+		assert_refused(run_shell("head -c %zu %s | \"$PLOCKAN\" report -", length,
+					 testdata("x86-7.3-b/pipe-zstd.data")),
+			       "standard input: offset 0x");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(our_captures_are_damaged),
 		cmocka_unit_test(further_captures_are_damaged),
 		cmocka_unit_test(one_file_of_a_directory_is_cut),
+		cmocka_unit_test(a_pipe_cut_before_its_formats_is_refused_with_the_place),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
