@@ -243,9 +243,13 @@ static int classify(struct gathering *gathering, const struct diff_settings *set
 	if (selects_tasks(filter))
 		vec_each(totals, &gathering->summary.totals)
 			totals->has_context = totals->has_trace = false;
-	if (gathering_classify(gathering, &settings->query, err))
+
+	bool names_locks = filter->types || filter->locks.count;
+
+	if (gathering_classify(gathering, &settings->query, err) ||
+	    level_families(&gathering->summary.profile, names_locks, &gathering->warnings, err))
 		return -1;
-	if (!filter->types && !filter->locks.count)
+	if (!names_locks)
 		level_idle_waits(&gathering->summary.profile, &gathering->warnings);
 	return 0;
 }

@@ -147,6 +147,68 @@ const struct recording *level_evidence(struct profile *profile, size_t before,
 	return NULL;
 }
 
+enum family {
+	FAMILY_KERNEL,
+	FAMILY_FUTEX,
+	FAMILIES
+};
+
+static enum family family_of(const struct cell *cell)
+{
+	return cell->key.type == LOCK_FUTEX ? FAMILY_FUTEX : FAMILY_KERNEL;
+}
+
+static bool has_events_for(const struct recording *recording, enum family family)
+{
+	if (family == FAMILY_FUTEX)
+		return strstr(recording->events, "syscalls:sys_enter_futex");
+	return strstr(recording->events, "lock:contention_begin") ||
+	       strstr(recording->events, "lock:lock_contended");
+}
+
+/* The first that could not see a family, or NULL. A killed recorder leaves waits but no names. */
+static const struct recording *blind_to(const struct profile *profile, enum family family)
+{
+	bool *has_waits = xcalloc(profile->recordings.count, sizeof(*has_waits));
+	const struct recording *blind = NULL;
+
+	vec_each(cell, &profile->cells)
+		has_waits[recording_of_cell(profile, cell)] |= family_of(cell) == family;
+	for (size_t i = 0; i < profile->recordings.count && !blind; i++)
+		if (!has_waits[i] && !has_events_for(&profile->recordings.items[i], family))
+			blind = &profile->recordings.items[i];
+	free(has_waits);
+	return blind;
+}
+
+int level_families(struct profile *profile, bool asked_for, struct notes *warnings,
+		   struct error *err)
+{
+	static const char *const names[FAMILIES] = { "kernel locks", "futexes" };
+	const struct recording *blind[FAMILIES] = { blind_to(profile, FAMILY_KERNEL),
+						    blind_to(profile, FAMILY_FUTEX) };
+	enum family dropped = FAMILIES;
+	bool any_left = false;
+
+	vec_each(cell, &profile->cells) {
+		if (cell->selected && blind[family_of(cell)]) {
+			dropped = family_of(cell);
+			cell->selected = false;
+		}
+		any_left |= cell->selected;
+	}
+	if (dropped == FAMILIES)
+		return 0;
+	if (blind[!dropped] || (asked_for && !any_left))
+		return error_set(err,
+				 "%s: has no events for %s, so there is nothing to compare; record "
+				 "the same events on both sides",
+				 blind[dropped]->name, names[dropped]);
+	notes_add(warnings, "%s: has no events for %s, so they are left out on both sides",
+		  blind[dropped]->name, names[dropped]);
+	return 0;
+}
+
 void level_idle_waits(struct profile *profile, struct notes *warnings)
 {
 	uint64_t waits = 0;

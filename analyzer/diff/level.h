@@ -3,6 +3,7 @@
 #define ANALYZER_DIFF_LEVEL_H
 
 #include "analyzer/profile.h"
+#include "formats/base/error.h"
 #include "formats/base/notes.h"
 
 /*
@@ -12,6 +13,14 @@
  */
 const struct recording *level_evidence(struct profile *profile, size_t before,
 				       struct notes *warnings);
+
+/*
+ * After filtering. Kernel locks and futexes have their own events, and a recording without a
+ * family's events says nothing of it; so that family is deselected in all. Fails if that leaves no
+ * family, or nothing of what was `asked_for` by type or name.
+ */
+int level_families(struct profile *profile, bool asked_for, struct notes *warnings,
+		   struct error *err);
 
 /*
  * After filtering. A thread that waits on a condition, a barrier or another thread's end is idle

@@ -120,6 +120,26 @@ static void real_captures_name_the_global_mutex_only(UNUSED void **state)
 	assert_int_equal(int_at(row_where(json, "futex_roles", "role", "barrier"), "contended"), 5);
 }
 
+static void diff_compares_only_what_both_sides_recorded(void **state)
+{
+	struct scenario *s = *state, *kernel = scenario_new(NULL);
+
+	emit_wait(kernel, 10, 20, LOCK_A, F_MUTEX);
+	scenario_save_as(kernel, ".", "kernel.data");
+	scenario_free(kernel);
+	enter(s, 100, WORD, WAIT, 2);
+	leave(s, 900, 0);
+	assert_refused(run_plockan("diff --check kernel.data %s", scenario_save(s)),
+		       "nothing to compare");
+	emit_wait(s, 1000, 1010, LOCK_A, F_MUTEX);
+	assert_int_equal(count_at(plockan_json("diff kernel.data %s", scenario_save(s)), "rows"),
+			 1);
+	assert_contains(run_plockan("diff kernel.data %s", scenario_save(s))->err,
+			"kernel.data: has no events for futexes");
+	assert_refused(run_plockan("diff -Y futex kernel.data %s", scenario_save(s)),
+		       "nothing to compare");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -127,6 +147,7 @@ int main(void)
 		layout_tests(one_address_in_two_processes_is_two_locks),
 		scenario_test(shared_wait_on_a_siblings_tid_is_a_join),
 		scenario_test(call_with_no_return_is_unpaired_or_open),
+		scenario_test(diff_compares_only_what_both_sides_recorded),
 		cmocka_unit_test(real_captures_name_the_global_mutex_only),
 	};
 
