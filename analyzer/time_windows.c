@@ -100,3 +100,25 @@ bool time_windows_overlap(const struct time_windows *windows, uint64_t begin_ns,
 			return true;
 	return !windows->count;
 }
+
+uint64_t time_windows_inside_ns(const struct time_windows *windows, uint64_t start_ns,
+				uint64_t end_ns)
+{
+	uint64_t total = 0;
+
+	if (!windows->count)
+		return elapsed(start_ns, end_ns);
+	while (start_ns < end_ns) {
+		const struct time_window *next = NULL;
+
+		for (size_t i = 0; i < windows->count; i++)
+			if (windows->items[i].stop_ns > start_ns &&
+			    (!next || windows->items[i].start_ns < next->start_ns))
+				next = &windows->items[i];
+		if (!next)
+			break;
+		total += elapsed(MAX(start_ns, next->start_ns), MIN(end_ns, next->stop_ns));
+		start_ns = next->stop_ns;
+	}
+	return total;
+}

@@ -31,4 +31,8 @@ int time_windows_resolve(const struct time_windows *windows, struct perf_reader 
 /* True if there are no windows. */
 bool time_windows_overlap(const struct time_windows *windows, uint64_t begin_ns, uint64_t end_ns);
 
+/* How much of a span lies in the windows, which may overlap; all of it if there are none. */
+uint64_t time_windows_inside_ns(const struct time_windows *windows, uint64_t start_ns,
+				uint64_t end_ns);
+
 #endif

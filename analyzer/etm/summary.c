@@ -158,6 +158,8 @@ static void on_run(void *state, struct etm_track *track, const struct etm_run *r
 		add_change(summary, cpu, track, run);
 	if (!selects(summary, cpu->cpu, &who, start_ns, end_ns))
 		return;
+	if (summary->filter->time.count)
+		amount.time = time_windows_inside_ns(&summary->filter->time, start_ns, end_ns);
 	count_at_level(&cpu->figures, run->level, &amount);
 	if (who.tid >= 0) {
 		count_for_thread(summary, track, &who, run, &amount);

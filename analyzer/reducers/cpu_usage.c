@@ -1,27 +1,5 @@
 #include "analyzer/reducers/cpu_usage.h"
 
-/* How much of the time from `start_ns` to `end_ns` is in a window. Windows may overlap. */
-static uint64_t time_within(const struct time_windows *windows, uint64_t start_ns, uint64_t end_ns)
-{
-	uint64_t total = 0;
-
-	if (!windows->count)
-		return elapsed(start_ns, end_ns);
-	while (start_ns < end_ns) {
-		const struct time_window *next = NULL;
-
-		for (size_t i = 0; i < windows->count; i++)
-			if (windows->items[i].stop_ns > start_ns &&
-			    (!next || windows->items[i].start_ns < next->start_ns))
-				next = &windows->items[i];
-		if (!next)
-			break;
-		total += elapsed(MAX(start_ns, next->start_ns), MIN(end_ns, next->stop_ns));
-		start_ns = next->stop_ns;
-	}
-	return total;
-}
-
 static bool allows(const struct task_filter *filter, const struct thread *thread, int32_t cpu,
 		   uint64_t start_ns, uint64_t end_ns)
 {
@@ -55,7 +33,8 @@ static struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t c
 static void on_slice(void *state, const struct cpu_slice *slice)
 {
 	struct cpu_usage *self = state;
-	uint64_t run_ns = time_within(&self->filter->time, slice->start_ns, slice->end_ns);
+	uint64_t run_ns =
+		time_windows_inside_ns(&self->filter->time, slice->start_ns, slice->end_ns);
 	struct usage *usage;
 
 	if (id_ranges_allow(&self->filter->cpus, slice->cpu))
@@ -188,7 +167,8 @@ static int finish(void *state, UNUSED struct error *err)
 	const struct perf_tally *tally = perf_reader_tally(self->pass->reader);
 
 	self->facts = *context_facts(self->context);
-	self->span_ns = time_within(&self->filter->time, tally->first_ns, tally->last_ns);
+	self->span_ns =
+		time_windows_inside_ns(&self->filter->time, tally->first_ns, tally->last_ns);
 	sum_by_thread(self);
 	sum_by_cpu(self);
 	return 0;

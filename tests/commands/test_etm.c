@@ -153,6 +153,8 @@ static void time_goes_to_the_level_that_spent_it(void **state)
 	assert_int_equal(int_at(result, "contexts[1].earliest_ns"), 1300);
 	assert_int_equal(int_at(result, "contexts[1].latest_ns"), 1700);
 	assert_int_equal(sum_of(summary(s, "--time 0.000004,"), "threads", "branches"), 1);
+	assert_int_equal(sum_of(summary(s, "--time 0.0000011,0.00000115"), "threads", "time_ns"),
+			 50);
 }
 
 static void timestamps_of_another_clock_are_not_converted(void **state)
