@@ -60,7 +60,7 @@ bool lock_answers_to(const struct lock *lock, const char *word)
 	uint64_t address;
 
 	return is(lock->name.name, word) || is(lock->name.class, word) ||
-	       is(lock->facts.symbol, word) ||
+	       is(lock->facts.symbol, word) || is(lock->facts.traced_name, word) ||
 	       (parse_unsigned(word, 16, &address) && address == lock->address);
 }
 

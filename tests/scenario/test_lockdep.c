@@ -194,6 +194,20 @@ static void real_captures_agree_with_perf_where_it_is_right(UNUSED void **state)
 	}
 }
 
+static void lock_that_we_rename_answers_to_lockdeps_name(void **state)
+{
+	struct scenario *s = start(state);
+
+	acquire(s, 100, LOCK_B, 0);
+	emit(s, 110, "contended", LOCK_B);
+	emit(s, 160, "acquired", LOCK_B);
+	json_t *json = plockan_json("report -L '&rq->__lock' %s", scenario_save(s));
+
+	assert_string_equal(text_at(json, "rows[0].class"), "rq_lock");
+	json = plockan_json("show '&rq->__lock' %s", scenario_save(s));
+	assert_int_equal(int_at(json, "total.wait_total_ns"), 50);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -203,6 +217,7 @@ int main(void)
 		scenario_test(time_switched_out_is_no_hold),
 		scenario_test(hold_across_a_loss_is_not_timed),
 		scenario_test(both_families_count_a_wait_once),
+		scenario_test(lock_that_we_rename_answers_to_lockdeps_name),
 		cmocka_unit_test(real_captures_agree_with_perf_where_it_is_right),
 	};
 
