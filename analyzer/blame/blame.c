@@ -105,20 +105,27 @@ static void join_queue(struct blame *blame, const struct wait *wait)
 	}
 }
 
-static void on_opened(void *context, const struct wait *wait)
+static NOINLINE void start_following(struct blame *blame, const struct wait *wait)
 {
-	struct blame *blame = context;
-	bool is_followed = follows(blame, wait);
-
-	if (!is_followed && !blame->context)
-		return;
 	vec_extend(&blame->slots, (size_t)wait->slot + 1);
 	blame->slots.items[wait->slot] = (struct slot_state){ .losses = blame->losses };
 	if (blame->context && !wait->holds_cpu)
 		blame->slots.items[wait->slot].runnable_ns =
 			runnable_clock(blame, wait->thread, wait->begin_ns);
-	if (is_followed)
+	if (follows(blame, wait))
 		join_queue(blame, wait);
+}
+
+/* Of most waits on an older kernel nothing can be said, and those should cost next to nothing. */
+static ALWAYS_INLINE bool is_of_interest(const struct blame *blame, const struct wait *wait)
+{
+	return follows(blame, wait) || blame->context;
+}
+
+static void on_opened(void *context, const struct wait *wait)
+{
+	if (is_of_interest(context, wait))
+		start_following(context, wait);
 }
 
 static void add_grip(struct task_state *task, struct grip grip)
@@ -252,11 +259,15 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 			      fresh);
 }
 
-static void on_closed(void *context, struct wait *wait)
+static struct taker taker_of(const struct wait *wait)
 {
-	struct blame *blame = context;
+	return (struct taker){ wait->end_ns, wait->thread, wait->stack, wait->mode == MODE_READ };
+}
+
+static NOINLINE void stop_following(struct blame *blame, const struct wait *wait)
+{
 	struct lock_state *lock = lock_of(blame, wait->lock);
-	struct taker taker = { wait->end_ns, wait->thread, wait->stack, wait->mode == MODE_READ };
+	struct taker taker = taker_of(wait);
 	bool is_followed = follows(blame, wait);
 
 	lock->sleeps |= !wait->holds_cpu;
@@ -275,10 +286,22 @@ static void on_closed(void *context, struct wait *wait)
 		leave_queue(blame, wait);
 }
 
-static void on_counted(void *context, const struct wait *wait)
+/* On a spinlock that has only ever been one, all that a wait shows is who took it last. */
+static void on_closed(void *context, struct wait *wait)
+{
+	struct blame *blame = context;
+	struct lock_state *lock =
+		wait->lock < blame->locks.count ? &blame->locks.items[wait->lock] : NULL;
+
+	if (is_of_interest(blame, wait) || !lock || lock->sleeps || !wait->holds_cpu)
+		stop_following(blame, wait);
+	else if (has_ended(wait) && !wait->ret)
+		set_taker(lock, taker_of(wait));
+}
+
+static NOINLINE void charge(struct blame *blame, const struct wait *wait)
 {
 	static const struct stretches none;
-	struct blame *blame = context;
 	const struct stretches *stretches = &none;
 	uint64_t runnable_ns = blame->context ? blame->slots.items[wait->slot].runnable_ns : 0;
 
@@ -291,6 +314,14 @@ static void on_counted(void *context, const struct wait *wait)
 		ledger_add(&blame->ledger, wait, stretches, MIN(runnable_ns, wait_length_ns(wait)));
 	vec_each(listener, &blame->listeners)
 		listener->blamed(listener->context, wait, stretches->items, stretches->count);
+}
+
+static void on_counted(void *context, const struct wait *wait)
+{
+	struct blame *blame = context;
+
+	if (is_of_interest(blame, wait) || blame->listeners.count)
+		charge(blame, wait);
 }
 
 static void blame_destroy(void *state)

@@ -23,8 +23,7 @@ struct bin {
 };
 
 struct bursts {
-	uint64_t origin_ns;
-	bool has_origin;
+	const uint64_t *origin_ns;
 	unsigned shift;
 	struct bin bins[BINS];
 };
@@ -34,7 +33,7 @@ static int64_t wrapping_sum(int64_t a, uint64_t b)
 	return (int64_t)((uint64_t)a + b);
 }
 
-static void widen(struct bursts *bursts)
+static NOINLINE void widen(struct bursts *bursts)
 {
 	for (size_t i = 0; i < BINS / 2; i++) {
 		struct bin early = bursts->bins[2 * i], late = bursts->bins[2 * i + 1];
@@ -51,21 +50,11 @@ static void widen(struct bursts *bursts)
 	bursts->shift++;
 }
 
-static void on_opened(void *context, const struct wait *wait)
-{
-	struct bursts *bursts = context;
-
-	if (unlikely(!bursts->has_origin)) {
-		bursts->origin_ns = wait->begin_ns;
-		bursts->has_origin = true;
-	}
-}
-
 static void on_counted(void *context, const struct wait *wait)
 {
 	struct bursts *bursts = context;
-	uint64_t begin = elapsed(bursts->origin_ns, wait->begin_ns);
-	uint64_t end = elapsed(bursts->origin_ns, wait->end_ns);
+	uint64_t begin = elapsed(*bursts->origin_ns, wait->begin_ns);
+	uint64_t end = elapsed(*bursts->origin_ns, wait->end_ns);
 
 	if (wait->state != WAIT_COMPLETED)
 		return;
@@ -91,10 +80,11 @@ static void *bursts_create(struct pass *pass, const void *config, struct error *
 	struct waits *waits = pass_add(pass, &waits_reducer, config, err);
 	struct bursts *bursts = waits ? xcalloc(1, sizeof(*bursts)) : NULL;
 
-	if (bursts)
-		waits_listen(waits, (struct wait_listener){ .opened = on_opened,
-							    .counted = on_counted,
-							    .context = bursts });
+	if (bursts) {
+		bursts->origin_ns = waits_first_ns(waits);
+		waits_listen(waits,
+			     (struct wait_listener){ .counted = on_counted, .context = bursts });
+	}
 	return bursts;
 }
 
@@ -145,8 +135,8 @@ static struct burst take_span(const struct bursts *bursts, struct load *load, st
 {
 	uint64_t stop = ((uint64_t)(span.last + 1) << bursts->shift) - 1;
 	struct burst burst = {
-		.start_ns = bursts->origin_ns + ((uint64_t)span.first << bursts->shift),
-		.stop_ns = MIN(add_saturating(bursts->origin_ns, stop), last_ns),
+		.start_ns = *bursts->origin_ns + ((uint64_t)span.first << bursts->shift),
+		.stop_ns = MIN(add_saturating(*bursts->origin_ns, stop), last_ns),
 		.longest_cell = NO_ID,
 	};
 

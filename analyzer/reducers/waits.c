@@ -35,6 +35,7 @@ struct waits {
 	VEC(struct wait_listener) on_opened, on_closed, on_counted, on_unmatched_end;
 	VEC(struct slot) slots;
 	uint32_t first_free;
+	uint64_t first_ns;
 	TABLE(struct deferred) deferred;
 
 	/* LOST records are numbered from 1; these are the latest numbers. */
@@ -49,6 +50,13 @@ struct waits {
 	struct namesake last_namesake;
 	VEC(struct wait) left_open;
 };
+
+/* Unlike vec_each, this does not read the vector again after every call. */
+#define each_listener(listener, v)                                                                 \
+	/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */                             \
+	for (const struct wait_listener *listener = (v)->items,                                    \
+					*end = (v)->count ? (listener) + (v)->count : (listener);  \
+	     (listener) != end; (listener)++)
 
 static void *waits_create(struct pass *pass, const void *config, UNUSED struct error *err)
 {
@@ -92,6 +100,11 @@ void waits_listen(struct waits *waits, struct wait_listener listener)
 		vec_push(&waits->on_unmatched_end, listener);
 }
 
+const uint64_t *waits_first_ns(const struct waits *waits)
+{
+	return &waits->first_ns;
+}
+
 void waits_expect(struct waits *waits)
 {
 	waits->expected = true;
@@ -121,6 +134,7 @@ struct wait *waits_prepare(struct waits *waits, const struct perf_record *record
 			   uint64_t address, uint32_t process)
 {
 	if (waits->first_free == NO_ID) {
+		waits->first_ns = waits->slots.count ? waits->first_ns : record->time_ns;
 		waits->first_free = waits->slots.count;
 		vec_add(&waits->slots)->next = NO_ID;
 	}
@@ -147,7 +161,7 @@ struct wait *waits_prepare(struct waits *waits, const struct perf_record *record
 
 void waits_open(struct waits *waits, const struct wait *wait)
 {
-	vec_each(listener, &waits->on_opened)
+	each_listener(listener, &waits->on_opened)
 		listener->opened(listener->context, wait);
 }
 
@@ -170,7 +184,7 @@ bool waits_saw_loss(const struct waits *waits, uint32_t index)
 		waits->loss_by_cpu.items[cpu] > slot->losses_before);
 }
 
-static uint32_t thread_for_key(struct waits *waits, uint32_t id)
+static ALWAYS_INLINE uint32_t thread_for_key(struct waits *waits, uint32_t id)
 {
 	const struct thread *thread = threads_get(&waits->pass->threads, id);
 
@@ -192,7 +206,7 @@ static uint32_t process_of(const struct waits *waits, uint32_t thread)
 	return threads_get(&waits->pass->threads, thread)->process;
 }
 
-static uint32_t add_to_cell(struct waits *waits, const struct wait *wait)
+static ALWAYS_INLINE uint32_t add_to_cell(struct waits *waits, const struct wait *wait)
 {
 	const struct filter *filter = &waits->query->filter;
 	struct cell_key key = {
@@ -226,7 +240,7 @@ static uint32_t add_to_cell(struct waits *waits, const struct wait *wait)
 	return id;
 }
 
-static void count(struct waits *waits, struct slot *slot)
+static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
 {
 	struct wait *wait = &slot->wait;
 	uint64_t *total_ns = &waits->counts.ns_by_state[wait->state];
@@ -236,7 +250,7 @@ static void count(struct waits *waits, struct slot *slot)
 	wait->cell = add_to_cell(waits, wait);
 	if (unlikely(wait->state == WAIT_OPEN))
 		vec_push(&waits->left_open, *wait);
-	vec_each(listener, &waits->on_counted)
+	each_listener(listener, &waits->on_counted)
 		listener->counted(listener->context, wait);
 	slot->next = waits->first_free;
 	waits->first_free = wait->slot;
@@ -281,7 +295,7 @@ static ALWAYS_INLINE void close_wait(struct waits *waits, uint32_t index, enum w
 	wait->end_ns = MAX(end_ns, wait->begin_ns);
 	wait->spin_ns =
 		wait->holds_cpu ? wait_length_ns(wait) : MIN(wait->spin_ns, wait_length_ns(wait));
-	vec_each(listener, &waits->on_closed)
+	each_listener(listener, &waits->on_closed)
 		listener->closed(listener->context, wait);
 	if (unlikely(slot->cookie) && state != WAIT_OPEN)
 		defer(waits, slot);
@@ -319,7 +333,7 @@ void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread,
 			 uint64_t time_ns)
 {
 	waits->counts.unmatched_ends++;
-	vec_each(listener, &waits->on_unmatched_end)
+	each_listener(listener, &waits->on_unmatched_end)
 		listener->unmatched_end(listener->context, address, thread, ret, time_ns);
 }
 

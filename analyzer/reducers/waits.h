@@ -39,6 +39,9 @@ void waits_listen(struct waits *waits, struct wait_listener listener);
 /* The id of a lock. `process` is NO_ID for the kernel's. It is NO_ID if none has waited. */
 uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t process);
 
+/* Where the time of the first begin is kept, once there has been one. */
+const uint64_t *waits_first_ns(const struct waits *waits);
+
 /* For sources. */
 
 /* Says that the capture has events from which waits come. */

@@ -25,11 +25,10 @@ static ALWAYS_INLINE uint64_t hash_mix(uint64_t state, uint64_t word)
 	return ((state << 26 | state >> 38) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-/* Never 0. */
+/* Never 0. A product's top bits are its best, so they become the low ones that choose a slot. */
 static ALWAYS_INLINE uint32_t hash_finish(uint64_t state)
 {
-	state = (state ^ state >> 32) * UINT64_C(0xd6e8feb86659fd93);
-	return (uint32_t)(state >> 32) | UINT32_C(1) << 31;
+	return (uint32_t)__builtin_bswap64(state) | UINT32_C(1) << 31;
 }
 
 static ALWAYS_INLINE uint32_t hash_bytes(const void *bytes, size_t size)

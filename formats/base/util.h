@@ -27,6 +27,21 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
+/*
+ * For a loop that fills an array which another core read last: asks for the memory some way ahead
+ * of `at`, since taking it over is slow. Past the array's end that is harmless.
+ */
+static ALWAYS_INLINE void prefetch_for_writing(const void *at)
+{
+#ifdef __x86_64__
+	/* Without -mprfchw, the builtin asks only to read. */
+	__asm__ volatile("prefetchw 1024(%0)" : : "r"(at));
+#else
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the array */
+	__builtin_prefetch((const void *)((uintptr_t)at + 1024), 1);
+#endif
+}
+
 /* Sums of values from a file stop at the top instead of wrapping round to a small figure. */
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {

@@ -183,6 +183,7 @@ void decode_usual_samples(const struct event_set *events, struct sample_stretch 
 
 		if (!size)
 			break;
+		prefetch_for_writing(s.record);
 		s.record->file_offset = s.file_offset;
 		if (s.counts)
 			s.counts[s.record->event]++;

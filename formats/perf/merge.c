@@ -69,6 +69,7 @@ static size_t take_active(struct merge *merge, uint64_t before_ns, struct perf_r
 		struct chunk_run *run = &active.runs[winner.leaf];
 		const struct perf_record *record = run->at;
 
+		prefetch_for_writing(&records[count]);
 		records[count++] = *record;
 		if (unlikely(!--run->left)) {
 			drop_winner(merge);

@@ -71,7 +71,7 @@ static void a_pack_is_named_for_its_capture_and_holds_it_whole(void **state)
 	assert_refused(run_plockan("pack %s --formats-from %s", capture, capture),
 		       "--formats-from");
 	output_of("test ! -e never");
-	assert_string_equal(output_of("stat -c %%a perf.data.pack"), "600\n");
+	assert_string_equal(output_of("stat -c %%a perf.data.pack"), "600");
 	needs_program("zstd");
 	output_of("zstd -dc perf.data.pack | cmp - %s", capture);
 }
