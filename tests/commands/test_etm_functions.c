@@ -189,9 +189,10 @@ static const char *prepare(struct scenario *s)
 	if (!HAVE_OPENCSD)
 		skip_because("configure did not find libopencsd");
 	needs_program("clang");
-	/* libopencsd 1.3 never frees the 32 bytes that hold a decoder's callback. */
-	write_text("known-leaks", "leak:ocsd_dt_set_gen_elem_outfn\n");
-	setenv("LSAN_OPTIONS", "suppressions=known-leaks:print_suppressions=0", 1);
+	setenv("LSAN_OPTIONS",
+	       textf("suppressions='%s':print_suppressions=0:fast_unwind_on_malloc=0",
+		     source_path("tests/support/opencsd.leaks")),
+	       1);
 	needs_program("qemu-aarch64");
 	for (int i = 0; i < PROGRAMS; i++) {
 		if (!programs[i].path_taken.count)
