@@ -38,6 +38,7 @@ struct task {
 	struct task_key {
 		int32_t tid, idle_cpu;
 	} key;
+	uint32_t waiter; /* its thread, as of its latest wait */
 	VEC(struct held_lock) held;
 	VEC(struct ended_hold) in_doubt; /* ended under a runqueue lock that is still held */
 };
@@ -350,6 +351,7 @@ static void on_contended(struct lockdep *lockdep, const struct step *step, struc
 		if (outer < held && outer->step == HELD_WAITING && outer->losses == lockdep->losses)
 			wait->outer_lock = waits_get(lockdep->waits, outer->slot)->lock;
 	held->slot = wait->slot;
+	step->task->waiter = wait->thread;
 	name_lock(lockdep, wait->lock, held);
 	waits_open(lockdep->waits, wait);
 }
@@ -465,10 +467,29 @@ static void lockdep_note_loss(void *state, UNUSED const struct perf_record *reco
 	((struct lockdep *)state)->losses++;
 }
 
+/* Blame hears only of locks that have had a waiter, and a deadlock may be their first. */
+static void tell_what_waiter_holds(struct lockdep *lockdep, const struct task *task)
+{
+	if (!task->held.count || task->held.items[task->held.count - 1].step != HELD_WAITING)
+		return;
+	vec_each(held, &task->held) {
+		uint32_t lock = waits_find_lock(lockdep->waits, held->address, NO_ID);
+
+		if (lock != NO_ID && held->step == HELD_TAKEN && held->timed &&
+		    !held->is_runqueue && held->losses == lockdep->losses &&
+		    !blame_last_taker(lockdep->blame, lock, false).time_ns)
+			blame_acquire(lockdep->blame, lock, task->waiter, EMPTY_STACK, held->reader,
+				      held->since_ns);
+	}
+}
+
 static int lockdep_finish(void *state, UNUSED struct error *err)
 {
 	struct lockdep *lockdep = state;
 
+	vec_each(task, &lockdep->tasks)
+		if (lockdep->blame)
+			tell_what_waiter_holds(lockdep, task);
 	vec_each(task, &lockdep->tasks)
 		vec_each(held, &task->held)
 			abandon(lockdep, held, true);

@@ -208,6 +208,29 @@ static void lock_that_we_rename_answers_to_lockdeps_name(void **state)
 	assert_int_equal(int_at(json, "total.wait_total_ns"), 50);
 }
 
+static void deadlock_at_first_contention_is_found(void **state)
+{
+	struct scenario *s = start(state);
+	const uint64_t other = LOCK_A + 0x1000;
+
+	as_task(s, 100, 100);
+	take(s, 100, LOCK_A);
+	as_task(s, 100, 101);
+	take(s, 200, other);
+	acquire(s, 300, LOCK_A, 0);
+	emit(s, 310, "contended", LOCK_A);
+	as_task(s, 100, 100);
+	acquire(s, 400, other, 0);
+	emit(s, 410, "contended", other);
+	json_t *json = plockan_json("report %s", scenario_save(s));
+
+	assert_int_equal(count_at(json, "cycles"), 1);
+	assert_int_equal(int_at(json, "open_waits[0].tid"), 101);
+	assert_int_equal(int_at(json, "open_waits[0].last_taker.tid"), 100);
+	emit_lost(s, 500, 1);
+	assert_int_equal(count_at(plockan_json("report %s", scenario_save(s)), "cycles"), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +240,7 @@ int main(void)
 		scenario_test(time_switched_out_is_no_hold),
 		scenario_test(hold_across_a_loss_is_not_timed),
 		scenario_test(both_families_count_a_wait_once),
+		scenario_test(deadlock_at_first_contention_is_found),
 		scenario_test(lock_that_we_rename_answers_to_lockdeps_name),
 		cmocka_unit_test(real_captures_agree_with_perf_where_it_is_right),
 	};
