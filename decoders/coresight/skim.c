@@ -18,7 +18,7 @@ enum {
 	TIMESTAMP_HEADER = 0x02,
 	UNROLLED = 8,
 	MARGIN = UNROLLED + PAYLOAD_MAX, /* so that a packet that is begun is whole */
-	STRIDE = 1 << 20,	  /* few enough bytes that neither half of a count overflows */
+	STRIDE = 1 << 20, /* few enough bytes that neither half of a count overflows */
 	BRANCH_SHIFT = 32,
 };
 

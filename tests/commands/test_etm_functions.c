@@ -190,8 +190,9 @@ static const char *prepare(struct scenario *s)
 		skip_because("configure did not find libopencsd");
 	needs_program("clang");
 	setenv("LSAN_OPTIONS",
-	       textf("suppressions='%s':print_suppressions=0:fast_unwind_on_malloc=0",
-		     source_path("tests/support/opencsd.leaks")),
+	       textf("suppressions='%s/tests/support/opencsd.leaks':print_suppressions=0:"
+		     "fast_unwind_on_malloc=0",
+		     getenv("PLOCKAN_SOURCE")),
 	       1);
 	needs_program("qemu-aarch64");
 	for (int i = 0; i < PROGRAMS; i++) {
