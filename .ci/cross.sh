@@ -55,17 +55,16 @@ make_sysroot() {
 }
 
 # outputs PROGRAM CAPTURE: refusals count too, as not every capture has something for every command.
+# The count of files that info looked at does not, as the emulator also shows it the sysroot's.
 outputs() {
-	for command in 'report --symfs empty' 'report --symfs empty --by stack --format json' \
-		'info --symfs empty' 'dump -E 500' context etm; do
+	for command in report 'report --by stack --format json' info 'dump -E 500' context etm; do
 		# shellcheck disable=SC2086 # a list of words
 		"$1" $command "$2" 2>&1 || echo "status $?"
-	done
+	done | sed '/^ *modules and programs: /d'
 }
 
 compare_with_native() {
 	same=0
-	mkdir -p empty # as the root, or the emulator would show the sysroot's libraries to one side
 	for capture in "$source"/testdata/*/*.data "$source"/testdata/*/*.data.zst \
 		"$source"/testdata/*/*.pack "$source"/testdata/*/*.summary; do
 		outputs "$source/plockan" "$capture" >native.txt

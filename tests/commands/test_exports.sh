@@ -17,8 +17,8 @@ total() {
 }
 
 flame_total() {
-	"$PLOCKAN" report -q --format folded "$@" >folded
-	perl "$flamegraph" --countname ns folded >graph.svg 2>complaints
+	"$PLOCKAN" report -q --format folded "$@" >stacks.txt
+	perl "$flamegraph" --countname ns stacks.txt >graph.svg 2>complaints
 	expect_equal "$(cat complaints)" ""
 	sed -n 's/.*<title>all (\([0-9,]*\) ns.*/\1/p' graph.svg | tr -d ,
 }
@@ -27,11 +27,11 @@ flamegraph_has_the_total() {
 	needs jq perl
 	[ -f "$flamegraph" ] || skip "flamegraph.pl is not installed"
 	expect_equal "$(flame_total "$mmap")" "$(total wait_total_ns "$mmap")"
-	grep -q 'do_user_addr_fault;lock_mm_and_find_vma;down_read_killable;rwsem_down_read_slowpath ' folded
+	grep -q 'do_user_addr_fault;lock_mm_and_find_vma;down_read_killable;rwsem_down_read_slowpath ' stacks.txt
 	expect_equal "$(flame_total "$mmap" -Y spinlock --by lock,thread)" "$(total wait_total_ns "$mmap" -Y spinlock)"
-	grep -q '^rq_lock_of_CPU_0;swapper/0;' folded
+	grep -q '^rq_lock_of_CPU_0;swapper/0;' stacks.txt
 	expect_equal "$(flame_total "$release" -o)" "$(total wait_total_ns "$release")"
-	grep -q '^signal/308;.*kill_something_info' folded
+	grep -q '^signal/308;.*kill_something_info' stacks.txt
 	bare=$data/x86-7.3-b/nocallchain.data.zst
 	expect_equal "$(flame_total "$bare")" "$(total wait_total_ns "$bare")"
 }
@@ -83,9 +83,9 @@ trace_has_the_coresight_contexts() {
 names_stay_one_frame() {
 	zstd -dc "$data/x86-6.1/kallsyms.zst" | sed 's/ vm_mmap_pgoff$/ vm;mmap/' >kallsyms
 	LC_ALL=C sed 's/mm-alpha/mm; al 7/g' "$mmap" >perf.data
-	"$PLOCKAN" report -q --format folded --by comm >folded
-	grep -q '^mm:_al_7;.*;vm:mmap;' folded
-	expect_equal "$(grep -vc '^[^ ]* [0-9]*$' folded)" 0
+	"$PLOCKAN" report -q --format folded --by comm >stacks.txt
+	grep -q '^mm:_al_7;.*;vm:mmap;' stacks.txt
+	expect_equal "$(grep -vc '^[^ ]* [0-9]*$' stacks.txt)" 0
 }
 
 run_tests flamegraph_has_the_total pprof_has_the_total \
