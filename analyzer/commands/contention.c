@@ -157,6 +157,9 @@ static int run(void *settings, const struct string_list *operands, struct error 
 	if (operands->count > 1 || (operands->count && s->query.input.path))
 		return error_set(err, "contention: reads one capture, and runs no command; "
 				      "`plockan record -- COMMAND` does");
+	if (s->layout.separator && strpbrk(s->layout.separator, ":+"))
+		return error_set(
+			err, "contention: -x cannot have ':' or '+', which types and callers have");
 	if (choose_mode(s, err) || input_choose(&s->query.input, operands, err))
 		return -1;
 	choose_figures(&s->layout.table);

@@ -67,6 +67,7 @@ static void live_options_point_to_record(UNUSED void **state)
 	assert_refused(run_plockan("contention -ab"), "plockan record");
 	assert_refused(run_plockan("contention -- sleep 1"), "plockan record");
 	assert_refused(run_plockan("contention -l -t"), "give one of");
+	assert_refused(run_plockan("contention -x :"), "-x cannot have");
 }
 
 /* The four figures and the key. Names are left out: perf lacks many. */
