@@ -77,16 +77,25 @@ static void add_recording(struct profile *profile, const struct pass *pass)
 		recording->samples += *samples;
 }
 
-static void add_tasks(struct profile *profile, const struct pass *pass)
+static void *take(void *items, size_t size, bool given)
+{
+	return given ? items : xmemdup(items, size);
+}
+
+static void add_tasks(struct profile *profile, struct pass *pass)
 {
 	struct interner *strings = &profile->strings;
+	struct threads *threads = &pass->threads;
+	bool given = threads_give_away(threads);
 
-	vec_each(thread, &pass->threads.all)
-		vec_push(&profile->threads, *thread);
+	profile->threads.count = profile->threads.capacity = threads->all.count;
+	profile->threads.items =
+		take(threads->all.items, threads->all.count * sizeof(struct thread), given);
+	profile->processes.count = profile->processes.capacity = threads->processes.count;
+	profile->processes.items = take(threads->processes.items,
+					threads->processes.count * sizeof(struct process), given);
 	vec_each(thread, &profile->threads)
 		thread->comm = intern_string(strings, thread->comm);
-	vec_each(process, &pass->threads.processes)
-		vec_push(&profile->processes, *process);
 	vec_each(process, &profile->processes)
 		process->comm = intern_string(strings, process->comm);
 	vec_each(cgroup, &pass->cgroups)

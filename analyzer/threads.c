@@ -1,5 +1,7 @@
 #include "analyzer/threads.h"
 
+#include <assert.h>
+
 #include "formats/perf/sideband.h"
 
 struct tid_key {
@@ -55,8 +57,16 @@ void threads_fini(struct threads *threads)
 	threads_rewind(threads);
 	table_fini(&threads->known[0]);
 	table_fini(&threads->known[1]);
+	if (threads->given_away)
+		return;
 	vec_fini(&threads->all);
 	vec_fini(&threads->processes);
+}
+
+bool threads_give_away(struct threads *threads)
+{
+	threads->given_away = !threads->may_rewind;
+	return threads->given_away;
 }
 
 void threads_keep_history(struct threads *threads)
@@ -74,6 +84,7 @@ static struct tid_key tid_key_of(int32_t tid, int32_t cpu)
 static uint32_t id_for(struct threads *threads, bool of_process, struct identity identity,
 		       uint32_t fresh)
 {
+	assert(!threads->given_away);
 	if (identity.name == NO_ID && !threads->may_rewind)
 		return fresh;
 

@@ -35,7 +35,7 @@ struct threads {
 	TABLE(struct tid_state) tids;
 	TABLE(struct pid_state) pids;
 	TABLE(struct known_id) known[2]; /* of threads, and of processes */
-	bool keeps_history, may_rewind;
+	bool keeps_history, may_rewind, given_away;
 };
 
 /* Names go into `strings`. Keeping ids for another pass costs memory for each life. */
@@ -44,6 +44,13 @@ void threads_fini(struct threads *threads);
 
 /* Forgets who is current, for another pass over the same records. Ids stay. */
 void threads_rewind(struct threads *threads);
+
+/*
+ * After the last pass, makes the arrays in `all` and `processes` the caller's to free, which saves
+ * a copy. They can still be read here, but no thread can be added. False if there may be another
+ * pass.
+ */
+bool threads_give_away(struct threads *threads);
 
 /* Takes COMM, FORK and EXIT records, and ignores others. */
 void threads_feed(struct threads *threads, const struct perf_meta *meta,
