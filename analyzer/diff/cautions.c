@@ -68,7 +68,8 @@ static void check_completeness(struct comparison *comparison, enum side side)
 			  side_words[side], as_percent(share_of(lost, records)).text);
 	if (damaged)
 		notes_add(&comparison->warnings,
-			  "%s: a capture is damaged or incomplete, so its figures may be too low",
+			  "%s: a capture is damaged or incomplete, so its figures may be too low "
+			  "or too high",
 			  side_words[side]);
 	if ((double)left_out_ns > LEFT_OUT_SHARE * (double)completed_ns)
 		notes_add(&comparison->warnings,

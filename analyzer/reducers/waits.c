@@ -17,7 +17,9 @@ struct known_lock {
 
 /* The first thread to wait under a name. */
 struct namesake {
-	const char *key;
+	struct namesake_key {
+		uint64_t comm, process;
+	} key;
 	uint32_t thread; /* plus one */
 };
 
@@ -184,19 +186,23 @@ bool waits_saw_loss(const struct waits *waits, uint32_t index)
 		waits->loss_by_cpu.items[cpu] > slot->losses_before);
 }
 
-static ALWAYS_INLINE uint32_t thread_for_key(struct waits *waits, uint32_t id)
+/* Processes stay apart on what may be an mmap_lock, whose owner goes by their shares of it. */
+static ALWAYS_INLINE uint32_t thread_for_key(struct waits *waits, const struct wait *wait)
 {
-	const struct thread *thread = threads_get(&waits->pass->threads, id);
+	const struct thread *thread = threads_get(&waits->pass->threads, wait->thread);
+	bool by_process = wait->type == LOCK_RWSEM || wait->type == LOCK_RT_MUTEX;
+	struct namesake_key key = { (uintptr_t)thread->comm, by_process ? thread->process : NO_ID };
 
 	if (!waits->query->merge_namesakes || !thread->comm)
-		return id;
-	if (thread->comm == waits->last_namesake.key)
+		return wait->thread;
+	if (key.comm == waits->last_namesake.key.comm &&
+	    key.process == waits->last_namesake.key.process)
 		return waits->last_namesake.thread - 1;
 
-	struct namesake *namesake = table_get(&waits->namesakes, &thread->comm);
+	struct namesake *namesake = table_get(&waits->namesakes, &key);
 
 	if (unlikely(!namesake->thread))
-		namesake->thread = id + 1;
+		namesake->thread = wait->thread + 1;
 	waits->last_namesake = *namesake;
 	return namesake->thread - 1;
 }
@@ -213,7 +219,7 @@ static ALWAYS_INLINE uint32_t add_to_cell(struct waits *waits, const struct wait
 		.lock = wait->lock,
 		.outer_lock = wait->outer_lock,
 		.stack = wait->stack,
-		.thread = thread_for_key(waits, wait->thread),
+		.thread = thread_for_key(waits, wait),
 		.cgroup = wait->cgroup,
 		.cpu = waits->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
 		.type = wait->type,

@@ -85,6 +85,22 @@ static void an_address_space_that_changes_hands_has_no_owner(void **state)
 	assert_true(null_at(expect_name(*state, LOCK_A, "mmap_lock", "mmap_lock"), "owner_pid"));
 }
 
+/* A child of vfork has its parent's name and address space. */
+static void a_stray_namesake_does_not_undo_an_owner(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_comm(s, now, "server");
+	waits(s, 200, LOCK_A, F_WRITE, MAPPING);
+	emit_fork(s, now, 200, 200);
+	as_task(s, 200, 200);
+	waits(s, 1, LOCK_A, F_WRITE, MAPPING);
+	assert_int_equal(int_at(plockan_json("report --by lock,thread %s", scenario_save(s)),
+				"rows[0].owner_pid"),
+			 100);
+	assert_int_equal(int_at(row_of(s, LOCK_A), "owner_pid"), 100);
+}
+
 static void an_address_with_two_objects_has_no_name(void **state)
 {
 	waits(*state, 9, LOCK_A, F_WRITE, MAPPING);
@@ -284,6 +300,7 @@ int main(void)
 		scenario_test(a_frame_without_a_symbol_is_not_passed_over),
 		layout_tests(mmap_lock_belongs_to_the_process_that_maps),
 		scenario_test(an_address_space_that_changes_hands_has_no_owner),
+		scenario_test(a_stray_namesake_does_not_undo_an_owner),
 		scenario_test(an_address_with_two_objects_has_no_name),
 		scenario_test(one_stray_wait_in_hundreds_does_not_undo_a_name),
 		scenario_test(a_rule_holds_only_for_its_type),
