@@ -7,13 +7,6 @@
 #include "formats/base/lines.h"
 #include "tests/support/test.h"
 
-static const char *source_path(const char *name)
-{
-	const char *root = getenv("PLOCKAN_SOURCE");
-
-	return textf("%s/%s", root ? root : ".", name);
-}
-
 /* The flags that head the items of a page's option lists, each between spaces: " -v --stacks ". */
 static const char *flags_of_page(const char *page)
 {

@@ -18,9 +18,14 @@ static const char *path_under(const char *variable, const char *name)
 	return textf("%s/%s", root, name);
 }
 
+const char *source_path(const char *name)
+{
+	return path_under("PLOCKAN_SOURCE", name);
+}
+
 const char *testdata(const char *name)
 {
-	const char *path = path_under("PLOCKAN_SOURCE", textf("testdata/%s", name));
+	const char *path = source_path(textf("testdata/%s", name));
 
 	if (!exists(path))
 		path = textf("%s.zst", path);

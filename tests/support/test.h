@@ -93,6 +93,9 @@ int64_t sum_of(json_t *root, const char *path, const char *key);
  * Finding captures.
  */
 
+/* The path of a file of the source tree. */
+const char *source_path(const char *name);
+
 /* The path of testdata/NAME, or of NAME.zst if that is how it is kept. It must exist. */
 const char *testdata(const char *name);
 
