@@ -14,19 +14,17 @@ static int write_compressed(const char *path, const struct loaded_file *file, st
 	size_t room = ZSTD_compressBound(file->size);
 	char *packed = xmalloc(room);
 	size_t size = ZSTD_compress(packed, room, file->bytes, file->size, ZSTD_CLEVEL_DEFAULT);
-	mode_t mask = umask(S_IRWXG | S_IRWXO); /* like the capture, it gives KASLR away */
 	struct out *out = NULL;
 	int result = -1;
 
 	if (ZSTD_isError(size))
 		error_set(err, "%s: %s", path, ZSTD_getErrorName(size));
 	else
-		out = out_open(path, err);
+		out = out_open_private(path, err);
 	if (out) {
 		out_write(out, packed, size);
 		result = out_close(out, err);
 	}
-	umask(mask);
 	free(packed);
 	return result;
 }
