@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "formats/base/library.h"
 
 #define LIBRARY "libdebuginfod.so.1"
 
@@ -18,14 +19,6 @@ struct debuginfod {
 	finder *find_executable, *find_debuginfo;
 };
 
-static bool bind_function(void *library, const char *name, void *pointer)
-{
-	void *function = dlsym(library, name);
-
-	memcpy(pointer, &function, sizeof(function));
-	return function;
-}
-
 /* The library stays loaded: libcurl's dependencies do not all survive being unloaded. */
 static int load_library(struct debuginfod *client, struct error *err)
 {
@@ -38,10 +31,10 @@ static int load_library(struct debuginfod *client, struct error *err)
 
 	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
 
-	if (!library || !bind_function(library, "debuginfod_begin", &client->begin) ||
-	    !bind_function(library, "debuginfod_end", &client->end) ||
-	    !bind_function(library, "debuginfod_find_executable", &client->find_executable) ||
-	    !bind_function(library, "debuginfod_find_debuginfo", &client->find_debuginfo))
+	if (!library || !library_bind(library, "debuginfod_begin", &client->begin) ||
+	    !library_bind(library, "debuginfod_end", &client->end) ||
+	    !library_bind(library, "debuginfod_find_executable", &client->find_executable) ||
+	    !library_bind(library, "debuginfod_find_debuginfo", &client->find_debuginfo))
 		return error_set(err, "%s (install libdebuginfod)", dlerror());
 	client->client = client->begin();
 	return client->client ? 0 : error_set(err, "libdebuginfod did not start");

@@ -9,6 +9,8 @@
 #include <opencsd/c_api/opencsd_c_api.h>
 #include <string.h>
 
+#include "formats/base/library.h"
+
 #define LIBRARY "libopencsd_c_api.so.1"
 #define HELD_MAX 4096
 
@@ -34,27 +36,18 @@ struct cs_flow {
 	uint32_t held_size;
 };
 
-/* ISO C has no conversion from an object pointer to a function pointer. */
-static bool find(void *handle, const char *name, void *function_pointer)
-{
-	void *function = dlsym(handle, name);
-
-	memcpy(function_pointer, &function, sizeof(function));
-	return function;
-}
-
 /* The library stays loaded, as it keeps its decoders in a registry that lasts until exit. */
 struct cs_flow_library *cs_flow_library_open(struct error *err)
 {
 	void *handle = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
 	struct cs_flow_library library;
 
-	if (handle && find(handle, "ocsd_create_dcd_tree", &library.create_tree) &&
-	    find(handle, "ocsd_destroy_dcd_tree", &library.destroy_tree) &&
-	    find(handle, "ocsd_dt_create_decoder", &library.create_decoder) &&
-	    find(handle, "ocsd_dt_set_gen_elem_outfn", &library.set_output) &&
-	    find(handle, "ocsd_dt_add_callback_mem_acc", &library.add_memory) &&
-	    find(handle, "ocsd_dt_process_data", &library.process))
+	if (handle && library_bind(handle, "ocsd_create_dcd_tree", &library.create_tree) &&
+	    library_bind(handle, "ocsd_destroy_dcd_tree", &library.destroy_tree) &&
+	    library_bind(handle, "ocsd_dt_create_decoder", &library.create_decoder) &&
+	    library_bind(handle, "ocsd_dt_set_gen_elem_outfn", &library.set_output) &&
+	    library_bind(handle, "ocsd_dt_add_callback_mem_acc", &library.add_memory) &&
+	    library_bind(handle, "ocsd_dt_process_data", &library.process))
 		return xmemdup(&library, sizeof(library));
 	(void)error_set(err, "%s (install libopencsd)", dlerror());
 	return NULL;
