@@ -15,33 +15,16 @@ struct division {
 	char *(*label)(const struct rows *parts, const struct row *part);
 };
 
-static char *caller_of(const struct rows *parts, const struct row *part)
-{
-	const char *caller = row_stack(parts, part)->caller;
-
-	return caller ? xstrdup(caller) : NULL;
-}
-
 static char *waiter_of(const struct rows *parts, const struct row *part)
 {
 	return thread_label(row_thread(parts, part));
 }
 
-static char *instance_of(const struct rows *parts, const struct row *part)
-{
-	const struct lock *lock = row_lock(parts, part);
-	char *owner = lock_owner_label(parts->profile, lock);
-	char *label = xasprintf("%s%s%s", as_address(lock->address).text, *owner ? " " : "", owner);
-
-	free(owner);
-	return label;
-}
-
 static const struct division divisions[] = {
-	{ "callers", BY_CALLER, caller_of },
+	{ "callers", BY_CALLER, caller_label },
 	{ "waiters", BY_THREAD, waiter_of },
 	{ "holders", BY_HOLDER, holder_label },
-	{ "instances", BY_LOCK, instance_of },
+	{ "instances", BY_LOCK, instance_label },
 };
 
 static void write_division(const struct division *division, const struct rows *parts,

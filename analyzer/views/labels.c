@@ -172,6 +172,23 @@ enum lock_type row_type(const struct rows *rows, const struct row *row)
 	return most;
 }
 
+char *instance_label(const struct rows *rows, const struct row *row)
+{
+	const struct lock *lock = row_lock(rows, row);
+	char *owner = lock_owner_label(rows->profile, lock);
+	char *label = xasprintf("%s%s%s", as_address(lock->address).text, *owner ? " " : "", owner);
+
+	free(owner);
+	return label;
+}
+
+char *caller_label(const struct rows *rows, const struct row *row)
+{
+	const char *caller = row_stack(rows, row)->caller;
+
+	return caller ? xstrdup(caller) : NULL;
+}
+
 static bool has_one_holder(const struct rows *rows, const struct row *row)
 {
 	const struct profile *profile = rows->profile;

@@ -39,6 +39,12 @@ char *row_title(const struct rows *rows, const struct row *row);
  */
 enum lock_type row_type(const struct rows *rows, const struct row *row);
 
+/* For a row by lock: "0xffff88fd3f52a470 of mm-alpha/216". */
+char *instance_label(const struct rows *rows, const struct row *row);
+
+/* For a row by caller; NULL if it is unknown. */
+char *caller_label(const struct rows *rows, const struct row *row);
+
 /* For a row by holder: "dir/298 in filename_unlinkat"; NULL for unattributed time. */
 char *holder_label(const struct rows *rows, const struct row *row);
 

@@ -19,22 +19,14 @@ struct breakdown {
 	char *(*label)(const struct rows *parts, const struct row *part);
 };
 
-static char *instance_label(const struct rows *parts, const struct row *part)
+static char *marked_instance_label(const struct rows *parts, const struct row *part)
 {
-	const struct lock *lock = row_lock(parts, part);
-	char *owner = lock_owner_label(parts->profile, lock);
-	char *label = xasprintf("%s%s%s%s", as_address(lock->address).text, *owner ? " " : "",
-				owner, lock->name.part_of == NO_ID ? "" : " (inner)");
+	char *instance = instance_label(parts, part);
+	char *label = xasprintf("%s%s", instance,
+				row_lock(parts, part)->name.part_of == NO_ID ? "" : " (inner)");
 
-	free(owner);
+	free(instance);
 	return label;
-}
-
-static char *caller_label(const struct rows *parts, const struct row *part)
-{
-	const char *caller = row_stack(parts, part)->caller;
-
-	return caller ? xstrdup(caller) : NULL;
 }
 
 static char *waiter_label(const struct rows *parts, const struct row *part)
@@ -45,7 +37,7 @@ static char *waiter_label(const struct rows *parts, const struct row *part)
 }
 
 static const struct breakdown breakdowns[] = {
-	{ "at", BY_LOCK, instance_label },
+	{ "at", BY_LOCK, marked_instance_label },
 	{ "callers", BY_CALLER, caller_label },
 	{ "waiters", BY_COMM, waiter_label },
 	{ "holders", BY_HOLDER_COMM, holder_label },

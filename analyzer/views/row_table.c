@@ -56,13 +56,6 @@ static enum dimension stack_dimension(const struct rows *rows)
 	return grouping_has(&rows->grouping, BY_HOLDER) ? BY_HOLDER_STACK : BY_STACK;
 }
 
-static const struct stack *stack_of_part(const struct rows *parts, const struct row *part)
-{
-	if (grouping_has(&parts->grouping, BY_STACK))
-		return row_stack(parts, part);
-	return &parts->profile->stacks.items[row_hold(parts, part)->stack];
-}
-
 void row_stacks_to_sheet(const struct rows *rows, const struct row *row, struct sheet *sheet)
 {
 	struct rows parts;
@@ -77,7 +70,7 @@ void row_stacks_to_sheet(const struct rows *rows, const struct row *row, struct 
 			     as_percent(share_of(part->stats.total_ns, parts.total_ns)).text,
 			     as_duration(part->stats.total_ns).text,
 			     as_count(part->stats.count).text, plural(part->stats.count));
-		stack_to_sheet(rows->profile, stack_of_part(&parts, part), STACK_INDENT, sheet);
+		stack_to_sheet(rows->profile, row_subject_stack(&parts, part), STACK_INDENT, sheet);
 	}
 	if (parts.all.count > STACKS_SHOWN)
 		sheet_detail(sheet, STYLE_DIM, 0, "%*sand %s more; %s lists all", STACK_INDENT - 2,
@@ -135,7 +128,7 @@ static void row_stacks_to_json(const struct rows *rows, const struct row *row, s
 		jw_object(json, NULL);
 		jw_uint(json, "contended", part->stats.count);
 		jw_uint(json, "wait_total_ns", part->stats.total_ns);
-		stack_to_json(rows->profile, stack_of_part(&parts, part), json, "frames");
+		stack_to_json(rows->profile, row_subject_stack(&parts, part), json, "frames");
 		jw_end(json);
 	}
 	jw_end(json);
