@@ -42,6 +42,15 @@ static ALWAYS_INLINE void prefetch_for_writing(const void *at)
 #endif
 }
 
+/* For a loop over bytes that are in no cache, some six lines of them each time round. */
+static ALWAYS_INLINE void prefetch_stream(const void *at)
+{
+#pragma GCC unroll 6
+	for (uintptr_t line = 0; line < 6; line++)
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): as above */
+		__builtin_prefetch((const void *)((uintptr_t)at + 2048 + 64 * line));
+}
+
 /* Sums of values from a file stop at the top instead of wrapping round to a small figure. */
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {

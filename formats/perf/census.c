@@ -102,6 +102,7 @@ void census_add(struct census *sum, const struct census *part, const struct capt
 		table_get(&sum->types, &type->key)->count += type->count;
 	for (size_t i = 0; i < capture->meta.events.count; i++)
 		sum->samples[i] += part->samples[i];
+	sum->pairs += part->pairs;
 	sum->first_ns = earliest_time(sum->first_ns, part->first_ns);
 	sum->last_ns = MAX(sum->last_ns, part->last_ns);
 	vec_each(ring, &part->rings)
@@ -176,6 +177,7 @@ void census_tally(const struct census *census, const struct capture *capture,
 {
 	tally_records(census, &capture->meta, tally);
 	tally_loss(census, tally);
+	tally->pairs = census->pairs;
 	tally->first_ns = census->first_ns;
 	tally->last_ns = census->last_ns;
 	tally->unknown_features = capture->unknown_features;

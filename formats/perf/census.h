@@ -18,6 +18,7 @@ struct ring_loss {
 struct census {
 	TABLE(struct type_count) types; /* but for sound samples */
 	uint64_t *samples;		/* by event */
+	uint64_t pairs;
 	uint64_t first_ns, last_ns;
 
 	TABLE(struct ring_loss) rings;

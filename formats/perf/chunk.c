@@ -7,6 +7,7 @@
 static void chunk_free(struct chunk *chunk)
 {
 	vec_fini(&chunk->records);
+	vec_fini(&chunk->pairs);
 	vec_fini(&chunk->runs);
 	vec_fini(&chunk->sequences);
 	free(chunk->bytes);
@@ -45,6 +46,7 @@ struct chunk *chunk_get(struct chunk_pool *pool)
 		.bytes = chunk->bytes,
 		.capacity = chunk->capacity,
 		.records = { chunk->records.items, 0, chunk->records.capacity },
+		.pairs = { chunk->pairs.items, 0, chunk->pairs.capacity },
 		.runs = { chunk->runs.items, 0, chunk->runs.capacity },
 		.sequences = { chunk->sequences.items, 0, chunk->sequences.capacity },
 	};
@@ -131,8 +133,10 @@ size_t chunk_footprint(const struct chunk *chunk)
 	/* Fixed figures, so that every host gives up on memory at the same record. */
 	enum {
 		RECORD_COST = 56,
+		PAIR_COST = 32,
 		RUN_COST = 64
 	};
 
-	return chunk->capacity + chunk->records.count * RECORD_COST + chunk->runs.count * RUN_COST;
+	return chunk->capacity + chunk->records.count * RECORD_COST +
+	       chunk->pairs.count * PAIR_COST + chunk->runs.count * RUN_COST;
 }

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "formats/perf/record.h"
+#include "formats/perf/pairs.h"
 
 /* Records that are already in time order, and either all timed or all untimed. */
 struct chunk_run {
@@ -18,7 +18,9 @@ struct chunk_run {
 struct chunk {
 	uint8_t *bytes;
 	size_t size, capacity;
+	size_t folded_size;		 /* of its pairs, whose bytes it does not have */
 	VEC(struct perf_record) records; /* in file order */
+	VEC(struct pair) pairs;		 /* its records point here, so room is made first */
 	VEC(struct chunk_run) runs;
 
 	/* Records of equal time are ordered by a number: their own here, or else counted from this.
@@ -64,6 +66,12 @@ void chunk_put(struct chunk_pool *pool, struct chunk *list);
 
 /* Makes room in a chunk that has no records yet. */
 void chunk_reserve(struct chunk *chunk, size_t capacity);
+
+/* The bytes of records that it was made from. */
+static inline size_t chunk_read_size(const struct chunk *chunk)
+{
+	return chunk->size + chunk->folded_size;
+}
 
 /* Fills in the runs and first_ns. */
 void chunk_find_runs(struct chunk *chunk);

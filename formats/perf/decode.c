@@ -1,11 +1,9 @@
 #include "formats/perf/decode.h"
 
 #include "formats/perf/sample.h"
+#include "formats/perf/usual.h"
 
 #define AUXTRACE_SIZE 48
-
-/* A header and all nine words that can come before a sample's lists. */
-#define USUAL_SAMPLE_START 80
 
 /* The least size of each type whose body is read, with its header and without a trailer. */
 static const uint8_t least_sizes[] = {
@@ -80,38 +78,6 @@ static size_t past_read(const struct perf_meta *meta, const struct perf_record *
 	return record->size - cursor_left(&c);
 }
 
-/* Finds the call chain and the payload, which start at `at`. */
-static ALWAYS_INLINE bool decode_lists(struct perf_record *record,
-				       const struct event_layout *layout, const uint8_t *bytes,
-				       size_t at, size_t size, bool swap)
-{
-	size_t chain_offset = 0, raw_offset = 0;
-	uint64_t depth = 0, raw_size = 0;
-
-	if (layout->has_chain) {
-		chain_offset = at + sizeof(uint64_t);
-		if (unlikely(chain_offset > size))
-			return false;
-		depth = load_u64(bytes + at, swap);
-		at = chain_offset + depth * sizeof(uint64_t);
-		if (unlikely(depth > size || at > size))
-			return false;
-	}
-	if (layout->has_raw) {
-		raw_offset = at + sizeof(uint32_t);
-		if (unlikely(raw_offset > size))
-			return false;
-		raw_size = load_u32(bytes + at, swap);
-		if (unlikely(raw_offset + raw_size > size))
-			return false;
-	}
-	record->chain_offset = chain_offset;
-	record->chain_depth = depth;
-	record->raw_offset = raw_offset;
-	record->raw_size = raw_size;
-	return true;
-}
-
 static bool decode_sample(const struct perf_meta *meta, const struct event_set *events,
 			  struct perf_record *record)
 {
@@ -136,38 +102,6 @@ static bool decode_sample(const struct perf_meta *meta, const struct event_set *
 	if (layout->has_read)
 		at = past_read(meta, record, at);
 	return at && decode_lists(record, layout, record->bytes, at, record->size, meta->swap);
-}
-
-/* Returns the sample's size, or 0 if it is anything but usual. USUAL_SAMPLE_START bytes are there.
- */
-static ALWAYS_INLINE size_t decode_usual(const struct event_set *events, const uint8_t *bytes,
-					 size_t left, struct perf_record *record)
-{
-	size_t size = load_u16(bytes + 6, false);
-	uint64_t near = load_u64(bytes + events->sample_id_offset, false) - events->first_id;
-
-	if (unlikely(load_u32(bytes, false) != PERF_RECORD_SAMPLE || size > left ||
-		     near >= events->near_id_count))
-		return 0;
-
-	const struct near_id *id = &events->near_ids[near];
-	const struct event_layout *layout = &id->layout;
-	uint64_t time = load_u64(bytes + layout->sample.time, false);
-	uint32_t cpu = load_u32(bytes + layout->sample.cpu, false);
-
-	if (unlikely(size < id->least_usual_size || !time || time == TIME_NEVER ||
-		     cpu >= PERF_MAX_CPUS))
-		return 0;
-	memcpy(&record->pid, bytes + layout->sample.tid, sizeof(record->pid));
-	memcpy(&record->tid, bytes + layout->sample.tid + 4, sizeof(record->tid));
-	record->bytes = bytes;
-	record->time_ns = time;
-	record->type = PERF_RECORD_SAMPLE;
-	record->size = size;
-	record->cpu = (int32_t)cpu;
-	record->misc = load_u16(bytes + 4, false);
-	record->event = id->owner.event;
-	return decode_lists(record, layout, bytes, layout->sample.size, size, false) ? size : 0;
 }
 
 void decode_usual_samples(const struct event_set *events, struct sample_stretch *stretch)

@@ -75,6 +75,12 @@ void feed_free(struct feed *feed)
 	free(feed);
 }
 
+void feed_fold(struct feed *feed, const struct pair_rule *rule, size_t memory)
+{
+	for (size_t i = 0; i < feed->capture->parts.count; i++)
+		walk_fold(feed->lanes[i].walk, rule, memory);
+}
+
 /* The functions from here to `work` are called with the lock held. */
 static bool has_room(const struct feed *feed, const struct lane *lane)
 {
@@ -208,7 +214,7 @@ int feed_next(struct feed *feed, size_t part, struct chunk **chunk, struct error
 	if (!*chunk)
 		return 0;
 	(*chunk)->next = NULL;
-	feed->progress.record_bytes += (*chunk)->size;
+	feed->progress.record_bytes += chunk_read_size(*chunk);
 	feed->progress.file_bytes += (*chunk)->end_offset - lane->taken_offset;
 	lane->taken_offset = (*chunk)->end_offset;
 	return 1;

@@ -120,8 +120,14 @@ static void count_late(struct order *order, const struct chunk *chunk)
 {
 	if (chunk->first_ns >= order->newest_out_ns)
 		return;
-	vec_each(record, &chunk->records)
-		order->late_records += record->time_ns && record->time_ns < order->newest_out_ns;
+	vec_each(record, &chunk->records) {
+		if (record->type != PERF_RECORD_PAIRS)
+			order->late_records +=
+				record->time_ns && record->time_ns < order->newest_out_ns;
+	}
+	vec_each(pair, &chunk->pairs)
+		order->late_records += (pair->begin_ns < order->newest_out_ns) +
+				       (pair->end_ns < order->newest_out_ns);
 }
 
 static int shelve(struct order *order, const struct chunk *chunk, size_t part, struct error *err)
@@ -134,7 +140,7 @@ static int shelve(struct order *order, const struct chunk *chunk, size_t part, s
 	vec_each(record, &chunk->records) {
 		if (record->time_ns && shelf_put(&order->shelf, record, sequence, file, err))
 			return -1;
-		sequence++;
+		sequence += records_in_file(record);
 	}
 	return shelf_close(&order->shelf, err);
 }
@@ -171,7 +177,7 @@ static int read_more(struct order *order, struct error *err)
 	int status = feed_next(order->feed, part, &chunk, err);
 
 	if (status > 0) {
-		order->read_bytes += chunk->size;
+		order->read_bytes += chunk_read_size(chunk);
 		order->fresh_bytes += chunk_footprint(chunk);
 		count_late(order, chunk);
 
@@ -181,7 +187,7 @@ static int read_more(struct order *order, struct error *err)
 		merge_add(&order->merge, chunk, too_much);
 		status = too_much ? shelve(order, chunk, part, err) : 0;
 		file.time_ns = MAX(file.time_ns, settled_by(order, part, chunk));
-		file.sequence += chunk->records.count;
+		file.sequence += chunk->records.count + 2 * chunk->pairs.count;
 		heap_push(&order->parts, file);
 	}
 	raise_limit(order);

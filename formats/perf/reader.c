@@ -2,6 +2,7 @@
 
 #include "formats/perf/bounds.h"
 #include "formats/perf/feature.h"
+#include "formats/perf/folder.h"
 #include "formats/perf/relay.h"
 #include "formats/perf/salvage.h"
 
@@ -120,6 +121,13 @@ const struct perf_meta *perf_reader_meta(const struct perf_reader *reader)
 const struct perf_tally *perf_reader_tally(const struct perf_reader *reader)
 {
 	return &reader->tally;
+}
+
+void perf_reader_fold(struct perf_reader *reader, const struct pair_rule *rule)
+{
+	if (!reader->started && reader->order && !reader->capture->meta.swap &&
+	    folder_can_follow(rule, &reader->capture->events))
+		feed_fold(reader->feed, rule, reader->options.memory / 3);
 }
 
 /* A file is read by one thread at a time, so only a directory has use for more than one. */

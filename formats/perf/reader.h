@@ -45,6 +45,7 @@ struct perf_tally {
 	uint64_t lost; /* records, by LOST and LOST_SAMPLES together, each loss counted once */
 	VEC(struct perf_cpu_loss) loss; /* by rising CPU */
 
+	uint64_t pairs;	       /* that were folded */
 	uint64_t out_of_order; /* came too late to be put in their place */
 	uint64_t unknown_records, unknown_features, longer_attrs; /* newer than we know */
 	uint64_t bad_records;					  /* stepped over as damaged */
@@ -67,6 +68,13 @@ void perf_reader_free(struct perf_reader *reader);
 const struct perf_meta *perf_reader_meta(const struct perf_reader *reader);
 const struct perf_tally *perf_reader_tally(const struct perf_reader *reader);
 
+/*
+ * Before the first record of a pass in time order: lets that pass fold samples into pairs. Which
+ * of those that fit the rule are folded depends on the capture alone.
+ */
+struct pair_rule;
+void perf_reader_fold(struct perf_reader *reader, const struct pair_rule *rule);
+
 struct perf_batch {
 	const struct perf_record *records;
 	size_t count;
@@ -83,7 +91,7 @@ static ALWAYS_INLINE void perf_batch_prefetch(struct perf_batch batch, size_t in
 		AHEAD = 8
 	};
 
-	if (index + AHEAD < batch.count) {
+	if (index + AHEAD < batch.count && batch.records[index + AHEAD].type != PERF_RECORD_PAIRS) {
 		const struct perf_record *record = &batch.records[index + AHEAD];
 
 		__builtin_prefetch(record->bytes + record->chain_offset);

@@ -16,8 +16,14 @@
 
 #define PERF_RECORD_HEADER_SIZE 8
 
+/* Samples that the reader was asked to fold into one record; see pairs.h. No file has this type. */
+#define PERF_RECORD_PAIRS (UINT16_MAX + 1)
+
 struct perf_record {
-	const uint8_t *bytes; /* from its header on, in the writer's byte order */
+	union {
+		const uint8_t *bytes; /* from its header on, in the writer's byte order */
+		const struct pair *pairs;
+	};
 	uint64_t time_ns;     /* 0 when it has none, or was made up by the recorder */
 	uint64_t file_offset; /* of the record, or of the compressed record that it came from */
 	uint32_t type, size;
@@ -25,9 +31,14 @@ struct perf_record {
 	uint16_t misc;
 	uint16_t event; /* index in perf_meta.events, or PERF_NO_EVENT */
 
-	/* In a sample: checked to lie inside the record. The counts are 0 where it has none. */
-	uint16_t chain_offset, chain_depth;
-	uint16_t raw_offset, raw_size;
+	union {
+		/* In a sample: checked to lie inside it. The counts are 0 where it has none. */
+		struct {
+			uint16_t chain_offset, chain_depth;
+			uint16_t raw_offset, raw_size;
+		};
+		uint32_t pair_count;
+	};
 };
 
 /* No record has this time. */

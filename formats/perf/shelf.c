@@ -1,10 +1,14 @@
 #include "formats/perf/shelf.h"
 
 #include "formats/perf/decode.h"
+#include "formats/perf/pairs.h"
 
-/* In the temporary file each record follows one of these. */
+/*
+ * In the temporary file each record follows one of these. Pairs are kept there as they are, after
+ * their struct perf_record. From the capture's own file they come back as samples.
+ */
 struct tag {
-	uint64_t file_offset, sequence;
+	uint64_t file_offset, sequence, is_pairs;
 };
 
 #define TAG_SIZE sizeof(struct tag)
@@ -65,6 +69,13 @@ int shelf_close(struct shelf *shelf, struct error *err)
 	return 0;
 }
 
+static size_t shelved_size(const struct perf_record *record, const struct source *file)
+{
+	return !file && record->type == PERF_RECORD_PAIRS
+		       ? sizeof(*record) + record->pair_count * sizeof(struct pair)
+		       : record->size;
+}
+
 /* A piece of a file may span FINISHED_ROUND, which is too small to hide a payload or a sample. */
 static bool continues(const struct shelf *shelf, const struct piece *piece,
 		      const struct perf_record *record, const struct source *file)
@@ -72,18 +83,23 @@ static bool continues(const struct shelf *shelf, const struct piece *piece,
 	uint64_t start = file ? record->file_offset - piece->offset : piece->size + TAG_SIZE;
 
 	return piece->file == file && start - piece->size <= PERF_RECORD_HEADER_SIZE &&
-	       start + record->size <= shelf->pool.chunk_size;
+	       start + shelved_size(record, file) <= shelf->pool.chunk_size;
 }
 
 static void stage(struct shelf *shelf, const struct perf_record *record, uint64_t sequence)
 {
-	struct tag tag = { record->file_offset, sequence };
-	size_t at = shelf->staged.count;
+	struct tag tag = { record->file_offset, sequence, record->type == PERF_RECORD_PAIRS };
+	size_t size = shelved_size(record, NULL);
 
-	vec_reserve(&shelf->staged, at + TAG_SIZE + record->size);
-	memcpy(shelf->staged.items + at, &tag, TAG_SIZE);
-	memcpy(shelf->staged.items + at + TAG_SIZE, record->bytes, record->size);
-	shelf->staged.count += TAG_SIZE + record->size;
+	vec_reserve(&shelf->staged, shelf->staged.count + TAG_SIZE + size);
+
+	uint8_t *at = mempcpy(shelf->staged.items + shelf->staged.count, &tag, TAG_SIZE);
+
+	if (tag.is_pairs)
+		memcpy(mempcpy(at, record, sizeof(*record)), record->pairs, size - sizeof(*record));
+	else
+		memcpy(at, record->bytes, size);
+	shelf->staged.count += TAG_SIZE + size;
 }
 
 int shelf_put(struct shelf *shelf, const struct perf_record *record, uint64_t sequence,
@@ -104,7 +120,7 @@ int shelf_put(struct shelf *shelf, const struct perf_record *record, uint64_t se
 		stage(shelf, record, sequence);
 	piece->size =
 		file ? record->file_offset + record->size - piece->offset : shelf->staged.count;
-	piece->records++;
+	piece->records += file ? records_in_file(record) : 1;
 	if (record->time_ns < shelf->open_piece.time_ns)
 		shelf->open_piece = (struct heap_item){ record->time_ns, sequence, piece };
 	return 0;
@@ -128,6 +144,27 @@ static size_t decode_one(const struct capture *capture, struct chunk *chunk, siz
 	return header.size;
 }
 
+/* Returns the bytes taken, or 0 if they are not all there. */
+static size_t restore_pairs(struct chunk *chunk, size_t at)
+{
+	struct perf_record record;
+
+	if (chunk->size - at < sizeof(record))
+		return 0;
+	memcpy(&record, chunk->bytes + at, sizeof(record));
+
+	size_t size = shelved_size(&record, NULL);
+
+	if (chunk->size - at < size)
+		return 0;
+	vec_reserve(&chunk->pairs, chunk->size / sizeof(struct pair));
+	record.pairs = memcpy(chunk->pairs.items + chunk->pairs.count,
+			      chunk->bytes + at + sizeof(record), size - sizeof(record));
+	chunk->pairs.count += record.pair_count;
+	chunk->records.items[chunk->records.count++] = record;
+	return size;
+}
+
 static void decode_tagged(const struct capture *capture, const struct piece *piece,
 			  struct chunk *chunk)
 {
@@ -138,7 +175,8 @@ static void decode_tagged(const struct capture *capture, const struct piece *pie
 	     at += TAG_SIZE + size) {
 		memcpy(&tag, chunk->bytes + at, TAG_SIZE);
 		vec_push(&chunk->sequences, tag.sequence);
-		size = decode_one(capture, chunk, at + TAG_SIZE, tag.file_offset);
+		size = tag.is_pairs ? restore_pairs(chunk, at + TAG_SIZE)
+				    : decode_one(capture, chunk, at + TAG_SIZE, tag.file_offset);
 	}
 }
 

@@ -3,7 +3,12 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "formats/perf/intake.h"
+#include "formats/perf/mapping.h"
 #include "formats/perf/window.h"
+
+/* Each has its own mapping, and all of them are resident. */
+#define MAPPED_FILES_MAX 8
 
 /* All the compressed records of a file are one zstd frame, whose records straddle them. */
 struct inflater {
@@ -21,9 +26,8 @@ struct walk {
 	uint64_t offset; /* of the file's next record */
 	bool ended;
 	struct inflater inflater;
-	struct census census;
-	uint64_t newest_ns, last_round_newest_ns; /* in this round so far, and in the one before */
-	uint64_t settled_ns;
+	struct mapping mapping;
+	struct intake intake;
 };
 
 struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool)
@@ -33,7 +37,7 @@ struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_p
 
 	*walk = (struct walk){ .capture = capture, .pool = pool, .offset = file->start };
 	window_init(&walk->window, file->source, file->end, capture->meta.swap);
-	census_init(&walk->census, capture);
+	intake_init(&walk->intake, capture);
 	return walk;
 }
 
@@ -43,6 +47,7 @@ static void release_buffers(struct walk *walk)
 	walk->inflater.zstd = NULL;
 	vec_fini(&walk->inflater.partial);
 	window_fini(&walk->window);
+	mapping_fini(&walk->mapping);
 }
 
 void walk_free(struct walk *walk)
@@ -50,19 +55,27 @@ void walk_free(struct walk *walk)
 	if (!walk)
 		return;
 	release_buffers(walk);
-	census_fini(&walk->census);
+	intake_fini(&walk->intake);
 	free(walk);
+}
+
+void walk_fold(struct walk *walk, const struct pair_rule *rule, size_t memory)
+{
+	size_t files = walk->capture->parts.count;
+
+	walk->intake.folder = folder_new(rule, &walk->capture->events, memory / files);
+	walk->mapping.refused = files > MAPPED_FILES_MAX;
 }
 
 const struct census *walk_census(const struct walk *walk)
 {
-	return &walk->census;
+	return &walk->intake.census;
 }
 
 static void stop_at_cut(struct walk *walk, uint64_t offset, const char *what)
 {
-	notes_add(&walk->census.damage, "offset 0x%" PRIx64 ": %s is not whole%s", offset, what,
-		  walk->capture->unfinished ? "" : " (was the capture cut short?)");
+	notes_add(&walk->intake.census.damage, "offset 0x%" PRIx64 ": %s is not whole%s", offset,
+		  what, walk->capture->unfinished ? "" : " (was the capture cut short?)");
 	walk->ended = true;
 }
 
@@ -71,99 +84,13 @@ static void stop(struct walk *walk, uint64_t offset, const char *cause)
 	uint64_t end = MIN(walk->window.end, walk->window.source->size);
 
 	if (end == SIZE_UNKNOWN)
-		notes_add(&walk->census.damage, "offset 0x%" PRIx64 ": %s; the rest is left unread",
-			  offset, cause);
+		notes_add(&walk->intake.census.damage,
+			  "offset 0x%" PRIx64 ": %s; the rest is left unread", offset, cause);
 	else
-		notes_add(&walk->census.damage,
+		notes_add(&walk->intake.census.damage,
 			  "offset 0x%" PRIx64 ": %s; the last %" PRIu64 " bytes are left unread",
 			  offset, cause, elapsed(offset, end));
 	walk->ended = true;
-}
-
-/*
- * A round only says that every ring was visited. So what comes after it is no older than the
- * newest record of the round before. This round must reach that time too, or one damaged stamp far
- * in the future would settle all the rest of the capture.
- */
-static void finish_round(struct walk *walk)
-{
-	if (!walk->newest_ns)
-		return;
-	walk->settled_ns = MIN(walk->last_round_newest_ns, walk->newest_ns);
-	walk->last_round_newest_ns = walk->newest_ns;
-	walk->census.last_ns = MAX(walk->census.last_ns, walk->newest_ns);
-	walk->newest_ns = 0;
-}
-
-static void take_record(struct walk *walk, struct chunk *chunk, const uint8_t *bytes,
-			struct record_header header, uint64_t file_offset)
-{
-	const struct capture *capture = walk->capture;
-	struct perf_record record;
-
-	record_start(&record, bytes, header, file_offset);
-
-	bool sound = decode_record(&capture->meta, &capture->events, &record);
-
-	if (sound && header.type == PERF_RECORD_SAMPLE)
-		walk->census.samples[record.event]++;
-	else
-		census_count(&walk->census, capture, &record, sound);
-	if (!sound)
-		return;
-	if (header.type == PERF_RECORD_FINISHED_ROUND)
-		finish_round(walk);
-	walk->newest_ns = MAX(walk->newest_ns, record.time_ns);
-	vec_push(&chunk->records, record);
-}
-
-/* Returns where the samples that start at `at` end. The chunk has a record already. */
-static size_t take_usual_samples(struct walk *walk, struct chunk *chunk, size_t at, uint64_t origin)
-{
-	struct sample_stretch stretch = {
-		.bytes = chunk->bytes + at,
-		.bytes_end = chunk->bytes + chunk->size,
-		.record = chunk->records.items + chunk->records.count,
-		.records_end = chunk->records.items + chunk->records.capacity,
-		.file_offset = chunk->inflated ? origin : origin + at,
-		.inflated = chunk->inflated,
-		.counts = walk->census.samples,
-		.newest_ns = walk->newest_ns,
-	};
-
-	decode_usual_samples(&walk->capture->events, &stretch);
-	chunk->records.count = stretch.record - chunk->records.items;
-	walk->newest_ns = stretch.newest_ns;
-	return stretch.bytes - chunk->bytes;
-}
-
-static bool is_compressed(uint32_t type)
-{
-	return type == PERF_RECORD_COMPRESSED || type == PERF_RECORD_COMPRESSED2;
-}
-
-/*
- * Takes the records that lie in a chunk from `at` on, and returns where it stopped: at one that is
- * not whole, or that needs more than decoding. Those from the file lie `origin` further on there.
- */
-static size_t take_simple_records(struct walk *walk, struct chunk *chunk, size_t at,
-				  uint64_t origin)
-{
-	bool swap = walk->capture->meta.swap;
-
-	while (chunk->size - at >= PERF_RECORD_HEADER_SIZE) {
-		const uint8_t *bytes = chunk->bytes + at;
-		struct record_header header = record_header_at(bytes, swap);
-
-		if (!record_header_is_plausible(header) || header.size > chunk->size - at ||
-		    is_compressed(header.type) || record_payload_size(bytes, header, swap))
-			break;
-		take_record(walk, chunk, bytes, header, chunk->inflated ? origin : origin + at);
-		at += header.size;
-		if (!swap && header.type == PERF_RECORD_SAMPLE && chunk->records.count)
-			at = take_usual_samples(walk, chunk, at, origin);
-	}
-	return at;
 }
 
 /* The records end here, with `rest` where the next should be. Says why, unless it is the end. */
@@ -182,7 +109,7 @@ static void finish(struct walk *walk, struct cursor rest)
 		stop_at_cut(walk, walk->inflater.input_offset,
 			    "the last of the compressed records");
 	if (source->stream_damage)
-		notes_add(&walk->census.damage, "%s", source->stream_damage);
+		notes_add(&walk->intake.census.damage, "%s", source->stream_damage);
 }
 
 static void start_inflating(struct walk *walk, struct record_header header, struct cursor record)
@@ -193,8 +120,8 @@ static void start_inflating(struct walk *walk, struct record_header header, stru
 	uint64_t size = record.left - PERF_RECORD_HEADER_SIZE;
 
 	record_start(&counted, record.at, header, record.file_offset);
-	census_count(&walk->census, walk->capture, &counted, true);
-	walk->census.compressed = true;
+	census_count(&walk->intake.census, walk->capture, &counted, true);
+	walk->intake.census.compressed = true;
 	if (cursor_skip(&record, PERF_RECORD_HEADER_SIZE, &ignored) ||
 	    (header.type == PERF_RECORD_COMPRESSED2 && cursor_u64(&record, &size, &ignored)) ||
 	    size > record.left) {
@@ -269,7 +196,8 @@ static int inflate_some(struct walk *walk, struct chunk *chunk, struct error *er
 	inflater->has_more =
 		inflater->input.pos < inflater->input.size || output.pos == output.size;
 	chunk->size = output.pos;
-	keep_partial(walk, chunk, take_simple_records(walk, chunk, start, inflater->input_offset));
+	keep_partial(walk, chunk,
+		     intake_in_place(&walk->intake, chunk, start, inflater->input_offset));
 	return output.pos < output.size;
 }
 
@@ -298,7 +226,7 @@ static int take_one_record(struct walk *walk, struct chunk *chunk, struct error 
 			finish(walk, record);
 		return found;
 	}
-	if (is_compressed(header.type)) {
+	if (record_is_compressed(header.type)) {
 		start_inflating(walk, header, record);
 		return chunk->inflated;
 	}
@@ -309,7 +237,7 @@ static int take_one_record(struct walk *walk, struct chunk *chunk, struct error 
 	uint64_t payload = record_payload_size(copy, header, record.swap);
 
 	chunk->size += header.size;
-	take_record(walk, chunk, copy, header, walk->offset);
+	intake_record(&walk->intake, chunk, copy, header, walk->offset);
 	walk->offset += header.size;
 	return payload && skip_payload(walk, record.file_offset, payload, err) ? -1 : 1;
 }
@@ -324,11 +252,47 @@ static int take_many_records(struct walk *walk, struct chunk *chunk, struct erro
 		return -1;
 	chunk->size += got;
 
-	size_t end = take_simple_records(walk, chunk, start, walk->offset - start);
+	size_t end = intake_in_place(&walk->intake, chunk, start, walk->offset - start);
 
 	walk->offset += end - start;
 	window_put_back(&walk->window, walk->offset, chunk->bytes + end, chunk->size - end);
 	chunk->size = end;
+	return 0;
+}
+
+/* Folds as many bytes as a chunk holds, mapped if they can be. The records are the same if not. */
+static int fold_some(struct walk *walk, struct chunk *chunk, struct error *err)
+{
+	const struct source *source = walk->window.source;
+	uint64_t start = walk->offset;
+	size_t size = MIN(chunk->capacity, elapsed(start, MIN(walk->window.end, source->size)));
+	const uint8_t *mapped = mapping_enter(&walk->mapping, source, start, size);
+	struct cursor view = cursor_over(mapped, size, start, false);
+
+	if (!mapped && window_view(&walk->window, start, size, &view, err))
+		return -1;
+	walk->offset += intake_folding(&walk->intake, chunk, view);
+	if (mapped && !mapping_leave(&walk->mapping))
+		return error_set(err,
+				 "offset 0x%" PRIx64
+				 ": the file shrank or its disk failed while it was being read; "
+				 "read it again when nothing writes to it",
+				 start);
+	return 0;
+}
+
+/* The fast way where pairs are folded: the file is looked at in place, and only the rest is copied.
+ */
+static int fold_many_records(struct walk *walk, struct chunk *chunk, struct error *err)
+{
+	uint64_t start;
+
+	do {
+		start = walk->offset;
+		if (fold_some(walk, chunk, err))
+			return -1;
+	} while (walk->offset - start > chunk->capacity / 2 && folder_has_room(chunk) &&
+		 chunk->size < chunk->capacity / 2);
 	return 0;
 }
 
@@ -338,9 +302,9 @@ static int fill(struct walk *walk, struct chunk *chunk, struct error *err)
 
 	chunk->inflated = walk->inflater.zstd;
 	if (!chunk->inflated) {
-		if (take_many_records(walk, chunk, err))
+		if ((walk->intake.folder ? fold_many_records : take_many_records)(walk, chunk, err))
 			return -1;
-		if (chunk->size > chunk->capacity / 2)
+		if (chunk_read_size(chunk) > chunk->capacity / 2)
 			return 0;
 	}
 	while (more > 0 && !walk->ended)
@@ -363,11 +327,8 @@ int walk_next(struct walk *walk, struct chunk **chunk, struct error *err)
 	}
 	if (walk->ended)
 		release_buffers(walk);
-	chunk_find_runs(filled);
-	walk->census.first_ns = earliest_time(walk->census.first_ns, filled->first_ns);
-	filled->settled_ns = walk->settled_ns;
+	intake_seal(&walk->intake, filled);
 	filled->end_offset = walk->offset;
-	walk->census.last_ns = MAX(walk->census.last_ns, walk->newest_ns);
 	*chunk = filled;
 	return 1;
 }

@@ -1,6 +1,7 @@
 #include "formats/perf/window.h"
 
-#define READ_SIZE (16 * KIB)
+#define LEAST_READ (16 * KIB)
+#define MOST_READ (128 * KIB)
 
 void window_init(struct window *window, struct source *source, uint64_t end, bool swap)
 {
@@ -67,10 +68,11 @@ static int slide(struct window *window, uint64_t offset, size_t size, struct err
 	window->bytes.count = held;
 	while (got && window->bytes.count < size) {
 		size_t count = window->bytes.count;
+		size_t step = MIN(MAX(size - count, LEAST_READ), MOST_READ);
 
-		vec_reserve(&window->bytes, count + READ_SIZE);
-		if (read_source(window, offset + count, window->bytes.items + count, READ_SIZE,
-				&got, err))
+		vec_reserve(&window->bytes, count + step);
+		if (read_source(window, offset + count, window->bytes.items + count, step, &got,
+				err))
 			return -1;
 		window->bytes.count += got;
 	}

@@ -143,6 +143,7 @@ int scenario_teardown(void **state);
  * Who and where. Each holds for the records that follow, until it is called again.
  */
 void as_task(struct scenario *s, int32_t pid, int32_t tid);
+void as_hidden_task(struct scenario *s, int32_t tid); /* outside the recorder's PID namespace */
 void on_cpu(struct scenario *s, unsigned cpu);
 void in_cgroup(struct scenario *s, uint64_t id);
 

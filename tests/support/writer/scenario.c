@@ -64,6 +64,13 @@ void as_task(struct scenario *s, int32_t pid, int32_t tid)
 {
 	s->story->now.pid = pid;
 	s->story->now.tid = tid;
+	s->story->now.hidden_tid = 0;
+}
+
+void as_hidden_task(struct scenario *s, int32_t tid)
+{
+	as_task(s, 0, 0);
+	s->story->now.hidden_tid = tid;
 }
 
 void on_cpu(struct scenario *s, unsigned cpu)

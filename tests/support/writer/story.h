@@ -50,6 +50,7 @@ struct stack {
 
 struct actor {
 	int32_t pid, tid;
+	int32_t hidden_tid; /* or 0 */
 	uint32_t cpu;
 	uint64_t cgroup, cookie;
 	struct stack stack;

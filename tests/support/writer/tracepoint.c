@@ -189,7 +189,8 @@ void encode_payload(const struct scenario *s, const struct entry *sample, struct
 		return;
 	bytes_zeros(out, lay_out(s, event->tracepoint, offsets));
 	bytes_patch(out, payload, 2, event->config);
-	bytes_patch(out, payload + 4, 4, sample->actor.tid);
+	bytes_patch(out, payload + 4, 4,
+		    sample->actor.hidden_tid ? sample->actor.hidden_tid : sample->actor.tid);
 	for (uint32_t i = 0; i < sample->value_count; i++) {
 		const struct value *value = &s->story->values.items[sample->first_value + i];
 

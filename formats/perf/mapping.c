@@ -1,0 +1,86 @@
+#include "formats/perf/mapping.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include "formats/perf/bounds.h"
+
+/* That of a huge page, which the kernel can map in one step. */
+#define STEP (2 * MIB)
+
+static _Thread_local struct mapping *volatile entered;
+static struct sigaction earlier_action;
+
+/* A signal that is not about our bytes is dealt with as it would have been. */
+static void on_bus_error(UNUSED int number, siginfo_t *info, UNUSED void *context)
+{
+	struct mapping *mapping = entered;
+
+	if (mapping && (uintptr_t)info->si_addr - (uintptr_t)mapping->bytes < mapping->size &&
+	    mmap(mapping->bytes, mapping->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+		 -1, 0) != MAP_FAILED) {
+		mapping->failed = true;
+		return;
+	}
+	sigaction(SIGBUS, &earlier_action, NULL);
+	raise(SIGBUS);
+}
+
+/* For each file, since the rest of the program may have set its own handler meanwhile. */
+static void catch_bus_errors(void)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO }, old;
+
+	pthread_mutex_lock(&lock);
+	if (!sigaction(SIGBUS, &action, &old) && old.sa_sigaction != on_bus_error)
+		earlier_action = old;
+	pthread_mutex_unlock(&lock);
+}
+
+void mapping_fini(struct mapping *mapping)
+{
+	if (mapping->bytes)
+		munmap(mapping->bytes, mapping->size);
+	mapping->bytes = NULL;
+	mapping->size = 0;
+}
+
+static void slide(struct mapping *mapping, const struct source *source, uint64_t start, size_t size)
+{
+	if (!mapping->bytes)
+		catch_bus_errors();
+	mapping_fini(mapping);
+	mapping->file_offset = start / STEP * STEP;
+
+	size_t length = MIN(STEP + size, source->base + source->size - mapping->file_offset);
+	void *bytes = mmap(NULL, length, PROT_READ, MAP_SHARED | MAP_POPULATE, source->fd,
+			   (off_t)mapping->file_offset);
+
+	mapping->refused = bytes == MAP_FAILED;
+	if (!mapping->refused) {
+		mapping->bytes = bytes;
+		mapping->size = length;
+	}
+}
+
+const uint8_t *mapping_enter(struct mapping *mapping, const struct source *source, uint64_t offset,
+			     size_t size)
+{
+	uint64_t start = source->base + offset;
+
+	if (!size || mapping->refused || source->memory || !source_can_seek(source))
+		return NULL;
+	if (start < mapping->file_offset || start + size > mapping->file_offset + mapping->size)
+		slide(mapping, source, start, size);
+	if (mapping->refused)
+		return NULL;
+	entered = mapping;
+	return mapping->bytes + (start - mapping->file_offset);
+}
+
+bool mapping_leave(struct mapping *mapping)
+{
+	entered = NULL;
+	return !mapping->failed;
+}
