@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "analyzer/progress.h"
+#include "analyzer/streaks.h"
 #include "formats/output/units.h"
 #include "formats/perf/sideband.h"
 
@@ -33,6 +34,7 @@ struct routing {
 	size_t first_active;	 /* those before it are of earlier runs */
 	struct routes *by_event; /* for samples */
 	struct routes by_type[ROUTED_TYPES + 1];
+	struct streaks streaks;
 	bool maps_saw_enough;
 };
 
@@ -108,6 +110,7 @@ void pass_free(struct pass *pass)
 		last->reducer->destroy(last->state);
 	}
 	drop_routes(pass);
+	streaks_fini(&routing->streaks);
 	vec_fini(&routing->instances);
 	free(routing->by_event);
 	free(routing);
@@ -220,12 +223,19 @@ static NOINLINE void feed_by_type(struct pass *pass, const struct perf_record *r
 static void feed(struct pass *pass, struct perf_batch batch)
 {
 	const struct routes *by_event = pass->routing->by_event;
+	struct streaks *streaks = &pass->routing->streaks;
 	bool all_samples_wanted = pass->routing->by_type[PERF_RECORD_SAMPLE].list.count;
 
 	for (size_t i = 0; i < batch.count; i++) {
 		const struct perf_record *record = &batch.records[i];
 		bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
+		if (record->type == PERF_RECORD_PAIRS) {
+			streaks_add(streaks, record);
+			continue;
+		}
+		if (streaks_are_due(streaks, record->time_ns))
+			streaks_feed_until(streaks, record->time_ns);
 		perf_batch_prefetch(batch, i);
 		if (likely(is_sample && record->event != PERF_NO_EVENT)) {
 			const struct route *route = by_event[record->event].list.items;
@@ -249,6 +259,33 @@ static void show_samples_to_maps(struct pass *pass, struct perf_batch batch)
 			*enough = !maps_witness(pass->maps, &batch.records[i]);
 }
 
+/*
+ * A pair has only the kernel's frames. It also counts its wait early, and so would give cells other
+ * ids than a second run does.
+ */
+static void arrange_pairs(struct pass *pass)
+{
+	struct routing *routing = pass->routing;
+
+	if (pass->input.rewindable || !pass->stacks.kernel_only ||
+	    routing->by_type[PERF_RECORD_SAMPLE].list.count)
+		return;
+	vec_each(instance, &routing->instances) {
+		struct pair_rule rule;
+
+		if (!instance->reducer->offer_pairs ||
+		    !instance->reducer->offer_pairs(instance->state, &rule) ||
+		    routing->by_event[rule.first_event].list.count != 1 ||
+		    routing->by_event[rule.second_event].list.count != 1)
+			continue;
+		rule.samples_left_whole = WITNESS_SAMPLES;
+		routing->streaks.feed = instance->reducer->feed_pairs;
+		routing->streaks.state = instance->state;
+		perf_reader_fold(pass->reader, &rule);
+		return;
+	}
+}
+
 static int read_all(struct pass *pass, struct error *err)
 {
 	struct progress progress;
@@ -261,6 +298,7 @@ static int read_all(struct pass *pass, struct error *err)
 		feed(pass, batch);
 		progress_update(&progress, pass->reader);
 	}
+	streaks_feed_until(&pass->routing->streaks, TIME_NEVER);
 	progress_fini(&progress);
 	return MIN(more, 0);
 }
@@ -269,6 +307,7 @@ int pass_run(struct pass *pass, struct error *err)
 {
 	const struct routing *routing = pass->routing;
 
+	arrange_pairs(pass);
 	if (read_all(pass, err))
 		return -1;
 	for (size_t i = routing->first_active; i < routing->instances.count; i++) {

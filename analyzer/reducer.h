@@ -6,7 +6,7 @@
 #ifndef ANALYZER_REDUCER_H
 #define ANALYZER_REDUCER_H
 
-#include "formats/perf/record.h"
+#include "formats/perf/pairs.h"
 
 struct pass;
 
@@ -25,6 +25,13 @@ struct reducer {
 	/* `which` is the index in `events`. */
 	void (*feed_sample)(void *state, const struct perf_record *record, unsigned which);
 	void (*feed_record)(void *state, const struct perf_record *record);
+
+	/*
+	 * Both may be NULL. A reducer that can take two of its samples as one pair says which. If
+	 * nobody else needs them, it is fed pairs instead, in the order that streaks.h gives.
+	 */
+	bool (*offer_pairs)(void *state, struct pair_rule *rule);
+	void (*feed_pairs)(void *state, int32_t cpu, const struct pair *pairs, size_t count);
 
 	/* After the last record. May be NULL. */
 	int (*finish)(void *state, struct error *err);

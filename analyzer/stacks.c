@@ -167,6 +167,16 @@ uint32_t stack_of_sample(struct pass *pass, const struct perf_record *record, ui
 	return find_or_add(&pass->stacks, seen, frames, hash_finish(state));
 }
 
+uint32_t stack_of_frames(struct stacks *stacks, const uint64_t *frames, uint32_t depth,
+			 uint64_t time_ns)
+{
+	struct draft draft = draft_with_room(stacks, depth);
+
+	draft.depth = draft.kernel_depth = depth;
+	memcpy(draft.addresses, frames, depth * sizeof(uint64_t));
+	return keep(stacks, draft, NULL, time_ns);
+}
+
 uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record,
 			     uint32_t thread)
 {

@@ -43,6 +43,10 @@ void stacks_fini(struct stacks *stacks);
 uint32_t stack_of_sample(struct pass *pass, const struct perf_record *record, uint32_t thread,
 			 uint64_t *cookie);
 
+/* The id of a stack of the kernel's alone. */
+uint32_t stack_of_frames(struct stacks *stacks, const uint64_t *frames, uint32_t depth,
+			 uint64_t time_ns);
+
 /* The id of a stack with the user frames of a CALLCHAIN_DEFERRED record added. */
 uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record,
 			     uint32_t thread);

@@ -4,24 +4,6 @@
 
 #include "formats/perf/sideband.h"
 
-struct tid_key {
-	int32_t tid, idle_cpu;
-};
-
-struct tid_change {
-	uint64_t time_ns;
-	uint32_t id;
-};
-
-struct tid_state {
-	struct tid_key key;
-	uint32_t id;
-	int32_t pid;	/* of that thread */
-	uint32_t lives; /* so far; 0 when it has no current thread */
-	bool exited;
-	VEC(struct tid_change) history;
-};
-
 struct pid_state {
 	int32_t key;
 	uint32_t process;
@@ -200,7 +182,7 @@ uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int3
 uint32_t threads_current_again(struct threads *threads, uint32_t *handle, int32_t pid, int32_t tid,
 			       int32_t cpu)
 {
-	if (unlikely(!*handle || threads->tids.items[*handle - 1].pid != pid)) {
+	if (unlikely(threads_by_handle(threads, *handle, pid) == NO_ID)) {
 		const struct tid_state *state = state_of(threads, pid, tid, cpu);
 
 		*handle = state - threads->tids.items + 1;

@@ -26,6 +26,25 @@ struct process {
 	uint64_t exec_ns; /* when it got its present address space; 0 if before the capture */
 };
 
+/* Private, but for the inline function below. */
+struct tid_key {
+	int32_t tid, idle_cpu;
+};
+
+struct tid_change {
+	uint64_t time_ns;
+	uint32_t id;
+};
+
+struct tid_state {
+	struct tid_key key;
+	uint32_t id;
+	int32_t pid;	/* of that thread */
+	uint32_t lives; /* so far; 0 when it has no current thread */
+	bool exited;
+	VEC(struct tid_change) history;
+};
+
 struct threads {
 	VEC(struct thread) all; /* by id */
 	VEC(struct process) processes;
@@ -62,6 +81,15 @@ uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int3
 /* The same without a search, for a caller that keeps a handle for each tid. It starts as 0. */
 uint32_t threads_current_again(struct threads *threads, uint32_t *handle, int32_t pid, int32_t tid,
 			       int32_t cpu);
+
+/* The same again, or NO_ID if that would take more than looking. */
+static inline uint32_t threads_by_handle(const struct threads *threads, uint32_t handle,
+					 int32_t pid)
+{
+	return handle && threads->tids.items[handle - 1].pid == pid
+		       ? threads->tids.items[handle - 1].id
+		       : NO_ID;
+}
 
 /* The same for a tid other than 0, but NO_ID if it has not been seen. */
 uint32_t threads_find(const struct threads *threads, int32_t tid);

@@ -70,6 +70,27 @@ static inline uint64_t wait_length_ns(const struct wait *wait)
 	return elapsed(wait->begin_ns, wait->end_ns);
 }
 
+/* What brief waits for one lock from one stack have in common. */
+struct brief_kind {
+	uint32_t lock, stack;
+	uint32_t flags;
+	enum lock_type type;
+	enum lock_mode mode;
+	uint32_t last_cell; /* or NO_ID */
+};
+
+/*
+ * A completed wait that spun, got its lock, and had nothing happen on its CPU meanwhile. Most are
+ * such, and they can be counted many at a time, in the order in which they began.
+ */
+struct brief_wait {
+	uint64_t begin_ns, end_ns;
+	struct brief_kind *kind;
+	uint32_t thread, outer_lock;
+	int32_t cpu;
+	uint32_t cell;
+};
+
 /* How many waits of each kind a recording had, before any filter. */
 struct wait_counts {
 	uint64_t by_state[WAIT_STATE_COUNT], ns_by_state[WAIT_STATE_COUNT];

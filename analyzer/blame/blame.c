@@ -77,6 +77,16 @@ static struct lock_state *lock_of(struct blame *blame, uint32_t lock)
 	return &blame->locks.items[lock];
 }
 
+/* Once a lock is seen to sleep, a spinner turns out to have taken only the spinlock inside it. */
+static void note_side(struct lock_state *lock, const struct wait *wait)
+{
+	if (wait->holds_cpu || lock->sleeps)
+		return;
+	lock->sleeps = true;
+	if (lock->taken_spinning)
+		lock->taken_ns = 0;
+}
+
 static uint64_t runnable_clock(struct blame *blame, uint32_t thread, uint64_t now_ns)
 {
 	struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
@@ -96,7 +106,7 @@ static void join_queue(struct blame *blame, const struct wait *wait)
 		evidence_end_turn(blame, queue, wait->begin_ns);
 	*id = queues_join(&blame->queues, *id ? *id - 1 : NO_ID, wait) + 1;
 	lock->is_futex = wait->type == LOCK_FUTEX;
-	lock->sleeps |= !wait->holds_cpu;
+	note_side(lock, wait);
 	blame->open++;
 	if (blame->keeps_tasks && !wait->holds_cpu) {
 		struct task_state *task = blame_task(blame, wait->thread);
@@ -143,8 +153,12 @@ static void add_grip(struct task_state *task, struct grip grip)
 	*oldest = grip;
 }
 
+/* A brief wait is counted before its end has come, so a later taker may be known already. */
 static ALWAYS_INLINE void set_taker(struct lock_state *lock, struct taker taker)
 {
+	if (unlikely(taker.time_ns < lock->taken_ns) && lock->taken_spinning)
+		return;
+	lock->taken_spinning = taker.spun;
 	lock->taken_ns = taker.time_ns;
 	lock->taker = taker.thread;
 	lock->taker_stack = taker.stack;
@@ -176,7 +190,7 @@ static void acquire(struct blame *blame, uint32_t id, struct taker taker, uint32
 void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t stack, bool shared,
 		   uint64_t time_ns)
 {
-	acquire(blame, lock, (struct taker){ time_ns, thread, stack, shared }, 0);
+	acquire(blame, lock, (struct taker){ time_ns, thread, stack, shared, false }, 0);
 }
 
 static void on_unmatched_end(void *context, uint64_t address, uint32_t thread, int32_t ret,
@@ -261,7 +275,8 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 
 static struct taker taker_of(const struct wait *wait)
 {
-	return (struct taker){ wait->end_ns, wait->thread, wait->stack, wait->mode == MODE_READ };
+	return (struct taker){ wait->end_ns, wait->thread, wait->stack, wait->mode == MODE_READ,
+			       wait->holds_cpu };
 }
 
 static NOINLINE void stop_following(struct blame *blame, const struct wait *wait)
@@ -270,7 +285,7 @@ static NOINLINE void stop_following(struct blame *blame, const struct wait *wait
 	struct taker taker = taker_of(wait);
 	bool is_followed = follows(blame, wait);
 
-	lock->sleeps |= !wait->holds_cpu;
+	note_side(lock, wait);
 	if (blame->context && !wait->holds_cpu && has_ended(wait)) {
 		uint64_t *ns = &blame->slots.items[wait->slot].runnable_ns;
 
@@ -297,6 +312,26 @@ static void on_closed(void *context, struct wait *wait)
 		stop_following(blame, wait);
 	else if (has_ended(wait) && !wait->ret)
 		set_taker(lock, taker_of(wait));
+}
+
+static bool takes_briefs(const void *context)
+{
+	const struct blame *blame = context;
+
+	return !(blame->followed_types & (1 << LOCK_SPINLOCK | 1 << LOCK_RWLOCK)) &&
+	       !blame->listeners.count;
+}
+
+static void on_briefs(void *context, const struct brief_wait *briefs, size_t count)
+{
+	for (const struct brief_wait *brief = briefs; brief < briefs + count; brief++) {
+		const struct brief_kind *kind = brief->kind;
+		struct lock_state *lock = lock_of(context, kind->lock);
+
+		if (!lock->sleeps && brief->end_ns >= lock->taken_ns)
+			set_taker(lock, (struct taker){ brief->end_ns, brief->thread, kind->stack,
+							kind->mode == MODE_READ, true });
+	}
 }
 
 static NOINLINE void charge(struct blame *blame, const struct wait *wait)
@@ -374,6 +409,8 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 							   .closed = on_closed,
 							   .counted = on_counted,
 							   .unmatched_end = on_unmatched_end,
+							   .briefs = on_briefs,
+							   .takes_briefs = takes_briefs,
 							   .context = blame });
 	return blame;
 }
@@ -425,7 +462,8 @@ struct taker blame_last_taker(const struct blame *blame, uint32_t lock_id, bool 
 	/* A task still takes locks after its EXIT record, but holds none from before. */
 	if (life < blame->exit_ns.count && blame->exit_ns.items[life] > lock->taken_ns)
 		return (struct taker){ 0 };
-	return (struct taker){ lock->taken_ns, lock->taker, lock->taker_stack, lock->taken_shared };
+	return (struct taker){ lock->taken_ns, lock->taker, lock->taker_stack, lock->taken_shared,
+			       lock->taken_spinning };
 }
 
 enum activity blame_last_activity(const struct blame *blame, uint32_t thread)

@@ -52,7 +52,7 @@ void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t
 struct taker {
 	uint64_t time_ns; /* 0 if there is none, or a release or its exit was seen since */
 	uint32_t thread, stack;
-	bool shared;
+	bool shared, spun;
 };
 
 struct taker blame_last_taker(const struct blame *blame, uint32_t lock_id, bool spinning);

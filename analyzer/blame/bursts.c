@@ -50,14 +50,12 @@ static NOINLINE void widen(struct bursts *bursts)
 	bursts->shift++;
 }
 
-static void on_counted(void *context, const struct wait *wait)
+static ALWAYS_INLINE void add_wait(struct bursts *bursts, uint64_t begin_ns, uint64_t end_ns,
+				   uint32_t cell)
 {
-	struct bursts *bursts = context;
-	uint64_t begin = elapsed(*bursts->origin_ns, wait->begin_ns);
-	uint64_t end = elapsed(*bursts->origin_ns, wait->end_ns);
+	uint64_t begin = elapsed(*bursts->origin_ns, begin_ns);
+	uint64_t end = elapsed(*bursts->origin_ns, end_ns);
 
-	if (wait->state != WAIT_COMPLETED)
-		return;
 	while (unlikely(end >> bursts->shift >= BINS))
 		widen(bursts);
 
@@ -71,7 +69,39 @@ static void on_counted(void *context, const struct wait *wait)
 	last->offsets_ns = wrapping_sum(last->offsets_ns, end & mask);
 	if (end - begin > last->longest_ns) {
 		last->longest_ns = end - begin;
-		last->longest_cell = wait->cell;
+		last->longest_cell = cell;
+	}
+}
+
+static void on_counted(void *context, const struct wait *wait)
+{
+	if (wait->state == WAIT_COMPLETED)
+		add_wait(context, wait->begin_ns, wait->end_ns, wait->cell);
+}
+
+/* Nearly all lie wholly in the same bin as the one before, and are summed up before it is touched.
+ */
+static void on_briefs(void *context, const struct brief_wait *brief, size_t count)
+{
+	struct bursts *bursts = context;
+
+	for (const struct brief_wait *end = brief + count; brief < end;) {
+		add_wait(bursts, brief->begin_ns, brief->end_ns, brief->cell);
+
+		size_t index = elapsed(*bursts->origin_ns, brief->end_ns) >> bursts->shift;
+		struct bin *bin = &bursts->bins[index];
+		uint64_t start_ns = *bursts->origin_ns + ((uint64_t)index << bursts->shift);
+		uint64_t width_ns = UINT64_C(1) << bursts->shift, total_ns = 0;
+		const struct brief_wait *first = ++brief;
+
+		for (; brief < end && brief->begin_ns >= start_ns &&
+		       brief->end_ns - start_ns < width_ns &&
+		       brief->end_ns - brief->begin_ns <= bin->longest_ns;
+		     brief++)
+			total_ns += brief->end_ns - brief->begin_ns;
+		bin->begins += brief - first;
+		bin->ends += brief - first;
+		bin->offsets_ns = wrapping_sum(bin->offsets_ns, total_ns);
 	}
 }
 
@@ -82,8 +112,9 @@ static void *bursts_create(struct pass *pass, const void *config, struct error *
 
 	if (bursts) {
 		bursts->origin_ns = waits_first_ns(waits);
-		waits_listen(waits,
-			     (struct wait_listener){ .counted = on_counted, .context = bursts });
+		waits_listen(waits, (struct wait_listener){ .counted = on_counted,
+							    .briefs = on_briefs,
+							    .context = bursts });
 	}
 	return bursts;
 }

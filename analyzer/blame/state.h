@@ -22,7 +22,7 @@ struct lock_state {
 	uint64_t taken_ns;
 	uint32_t taker, taker_stack;
 	uint32_t queues[SIDE_COUNT]; /* plus one */
-	bool taken_shared, sleeps, is_futex;
+	bool taken_shared, taken_spinning, sleeps, is_futex;
 };
 
 /* How many of the locks that a task has waited for and taken are remembered. */

@@ -6,6 +6,8 @@
 #include "analyzer/reducers/waits.h"
 #include "decoders/lock_events.h"
 
+#define BRIEFS_MAX (2 * STREAK_MAX)
+
 /* What tells a task from the others. */
 struct owner {
 	int32_t id;
@@ -60,6 +62,8 @@ struct contention {
 	VEC(struct open_set) cpus;
 	TABLE(struct parked_wait) parked;
 	VEC(struct pairing) pairings;
+	struct brief_wait briefs[BRIEFS_MAX]; /* not yet counted */
+	size_t brief_count;
 };
 
 /* The open waits of one owner and kind. */
@@ -104,7 +108,19 @@ static struct owner owner_of(const struct perf_record *record, const struct lock
 	return (struct owner){ record->cpu, OWNER_IDLE_TASK };
 }
 
-static uint32_t thread_of(struct contention *c, const struct perf_record *record, struct task *task)
+static ALWAYS_INLINE struct task *task_of(struct contention *c, const struct perf_record *record,
+					  const struct lock_event *event)
+{
+	struct owner owner = owner_of(record, event);
+	uint32_t index = table_id(&c->tasks, &owner);
+	struct task *task = &c->tasks.items[index];
+
+	task->index = index;
+	return task;
+}
+
+static ALWAYS_INLINE uint32_t thread_of(struct contention *c, const struct perf_record *record,
+					struct task *task)
 {
 	int32_t tid = task->key.kind == OWNER_HIDDEN_TASK ? TID_UNKNOWN : record->tid;
 
@@ -210,18 +226,33 @@ static enum lock_type type_of(uint32_t flags)
 	return flags & CONTENTION_RT ? LOCK_RT_MUTEX : flags ? LOCK_UNKNOWN : LOCK_SEMAPHORE;
 }
 
-/* A task that spins can neither sleep nor change CPU, so such an open wait has lost its end. */
-static uint32_t outer_lock_of(struct contention *c, const struct task *task,
-			      const struct wait *wait)
+/*
+ * A task that spins can neither sleep nor change CPU, so such an open wait has lost its end, and is
+ * looked past. Only a few are, or a damaged capture could make every wait search them all.
+ */
+static uint32_t outer_lock_of(struct contention *c, const struct task *task, bool spinning,
+			      int32_t cpu)
 {
-	if (!task->innermost || waits_saw_loss(c->waits, task->innermost - 1))
-		return NO_ID;
+	enum {
+		MOST_LOOKED_AT = 8
+	};
+	uint32_t next = task->innermost;
 
-	const struct wait *outer = waits_get(c->waits, task->innermost - 1);
+	for (unsigned i = 0; next && i < MOST_LOOKED_AT; i++) {
+		const struct wait *outer = waits_get(c->waits, next - 1);
 
-	if (outer->holds_cpu && (!wait->holds_cpu || outer->cpu != wait->cpu))
-		return NO_ID;
-	return outer->lock;
+		if (!outer->holds_cpu || (spinning && outer->cpu == cpu))
+			return waits_saw_loss(c->waits, next - 1) ? NO_ID : outer->lock;
+		next = c->pairings.items[next - 1].outer;
+	}
+	return NO_ID;
+}
+
+static enum lock_mode mode_of(uint32_t flags)
+{
+	return flags & CONTENTION_READ	  ? MODE_READ
+	       : flags & CONTENTION_WRITE ? MODE_WRITE
+					  : MODE_NONE;
 }
 
 static void open_wait(struct contention *c, const struct perf_record *record,
@@ -232,11 +263,9 @@ static void open_wait(struct contention *c, const struct perf_record *record,
 
 	wait->flags = flags;
 	wait->type = type_of(flags);
-	wait->mode = flags & CONTENTION_READ	? MODE_READ
-		     : flags & CONTENTION_WRITE ? MODE_WRITE
-						: MODE_NONE;
+	wait->mode = mode_of(flags);
 	wait->holds_cpu = is_spinning(flags);
-	wait->outer_lock = outer_lock_of(c, task, wait);
+	wait->outer_lock = outer_lock_of(c, task, wait->holds_cpu, wait->cpu);
 
 	vec_extend(&c->pairings, (size_t)wait->slot + 1);
 	c->pairings.items[wait->slot] = (struct pairing){ .address = event->address,
@@ -314,6 +343,12 @@ static void on_end(struct contention *c, const struct perf_record *record,
 	waits_end(c->waits, slot, record->time_ns, event->ret);
 }
 
+static void count_briefs(struct contention *c)
+{
+	waits_add_briefs(c->waits, c->briefs, c->brief_count);
+	c->brief_count = 0;
+}
+
 static void contention_feed(void *state, const struct perf_record *record, unsigned which)
 {
 	struct contention *c = state;
@@ -324,21 +359,99 @@ static void contention_feed(void *state, const struct perf_record *record, unsig
 		return;
 	}
 
-	struct owner owner = owner_of(record, &event);
-	uint32_t index = table_id(&c->tasks, &owner);
-	struct task *task = &c->tasks.items[index];
+	struct task *task = task_of(c, record, &event);
 
-	task->index = index;
+	if (c->brief_count)
+		count_briefs(c);
 	if (which == LOCK_EVENT_BEGIN)
 		on_begin(c, record, &event, task);
 	else
 		on_end(c, record, &event, task);
 }
 
+static bool offer_pairs(void *state, struct pair_rule *rule)
+{
+	const struct contention *c = state;
+	const struct lock_event_layout *begin = &c->layouts[LOCK_EVENT_BEGIN],
+				       *end = &c->layouts[LOCK_EVENT_END];
+
+	*rule = (struct pair_rule){
+		.first_event = perf_meta_event(c->pass->meta, EVENT_CONTENTION_BEGIN)->index,
+		.second_event = perf_meta_event(c->pass->meta, EVENT_CONTENTION_END)->index,
+		.value_mask = CONTENTION_SPIN | CONTENTION_MUTEX,
+		.masked_value = CONTENTION_SPIN,
+	};
+	return begin->is_usual && end->is_usual && waits_take_briefs(c->waits);
+}
+
+static NOINLINE void learn_kind(struct contention *c, const struct pair *pair)
+{
+	struct brief_kind *kind = waits_new_kind(c->waits, pair);
+
+	kind->flags = pair->site->value;
+	kind->type = type_of(kind->flags);
+	kind->mode = mode_of(kind->flags);
+	pair->site->mark = kind;
+}
+
+/* Does for a pair all that its begin would, and gives the wait its thread and outer lock. */
+static NOINLINE void begin_pair(struct contention *c, int32_t cpu, const struct pair *pair,
+				struct brief_wait *brief)
+{
+	struct perf_record record = { .pid = pair->pid, .tid = pair->tid, .cpu = cpu };
+	struct task *task = task_of(c, &record, &(struct lock_event){ 0 });
+	struct place_in_set place = place_of(c, task, true, cpu);
+	uint32_t slot = find_open(c, place, pair->site->key);
+
+	if (slot != NO_ID)
+		drop(c, place, slot);
+	brief->thread = thread_of(c, &record, task);
+	brief->outer_lock = outer_lock_of(c, task, true, cpu);
+}
+
+/* The thread of a task that is known and has no open wait, as most are; or NO_ID. */
+static ALWAYS_INLINE uint32_t unbusy_thread(const struct contention *c, const struct pair *pair)
+{
+	struct owner owner = { pair->tid, OWNER_TASK };
+	const struct task *task = table_find(&c->tasks, &owner);
+
+	return likely(task && !task->innermost)
+		       ? threads_by_handle(&c->pass->threads, task->tid_handle, pair->pid)
+		       : NO_ID;
+}
+
+static void feed_pairs(void *state, int32_t cpu, const struct pair *pairs, size_t count)
+{
+	struct contention *c = state;
+
+	if (c->brief_count + count > BRIEFS_MAX)
+		count_briefs(c);
+	vec_extend(&c->cpus, (size_t)cpu + 1);
+
+	struct brief_wait *brief = &c->briefs[c->brief_count];
+	bool cpu_is_busy = c->cpus.items[cpu].latest || c->cpus.items[cpu].parked;
+
+	for (const struct pair *pair = pairs; pair < pairs + count; pair++, brief++) {
+		if (unlikely(!pair->site->mark))
+			learn_kind(c, pair);
+		*brief = (struct brief_wait){ .begin_ns = pair->begin_ns,
+					      .end_ns = pair->end_ns,
+					      .kind = pair->site->mark,
+					      .thread = unbusy_thread(c, pair),
+					      .outer_lock = NO_ID,
+					      .cpu = cpu };
+		if (unlikely(brief->thread == NO_ID || cpu_is_busy))
+			begin_pair(c, cpu, pair, brief);
+	}
+	c->brief_count += count;
+}
+
 static int contention_finish(void *state, UNUSED struct error *err)
 {
 	struct contention *c = state;
 
+	if (c->brief_count)
+		count_briefs(c);
 	for (uint32_t slot = 0; slot < c->pairings.count; slot++) {
 		if (c->pairings.items[slot].open) {
 			end_phase(c, slot, perf_reader_tally(c->pass->reader)->last_ns);
@@ -353,6 +466,8 @@ static const struct reducer contention_reducer = {
 	.events = (const char *const[]){ EVENT_CONTENTION_BEGIN, EVENT_CONTENTION_END, NULL },
 	.create = contention_create,
 	.feed_sample = contention_feed,
+	.offer_pairs = offer_pairs,
+	.feed_pairs = feed_pairs,
 	.finish = contention_finish,
 	.destroy = contention_destroy,
 };

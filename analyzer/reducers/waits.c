@@ -1,5 +1,7 @@
 #include "analyzer/reducers/waits.h"
 
+#include "analyzer/reducers/cells.h"
+#include "decoders/lock_events.h"
 #include "formats/perf/sideband.h"
 
 struct slot {
@@ -15,14 +17,6 @@ struct known_lock {
 	} key;
 };
 
-/* The first thread to wait under a name. */
-struct namesake {
-	struct namesake_key {
-		uint64_t comm, process;
-	} key;
-	uint32_t thread; /* plus one */
-};
-
 /* A thread's closed waits whose user frames have not come yet. */
 struct deferred {
 	int32_t key; /* tid */
@@ -31,10 +25,9 @@ struct deferred {
 
 struct waits {
 	struct pass *pass;
-	const struct query *query;
-	bool expected;
-	bool has_cgroups, filters_in_pass;
-	VEC(struct wait_listener) on_opened, on_closed, on_counted, on_unmatched_end;
+	bool expected, has_cgroups;
+	VEC(struct wait_listener) on_opened, on_closed, on_counted, on_unmatched_end, listeners;
+	struct pool kinds;
 	VEC(struct slot) slots;
 	uint32_t first_free;
 	uint64_t first_ns;
@@ -45,11 +38,9 @@ struct waits {
 	VEC(uint64_t) loss_by_cpu;
 	uint64_t records_lost;
 
-	struct wait_counts counts;
+	uint64_t unmatched_ends;
 	TABLE(struct known_lock) locks;
-	TABLE(struct cell) cells;
-	TABLE(struct namesake) namesakes;
-	struct namesake last_namesake;
+	struct cells cells;
 	VEC(struct wait) left_open;
 };
 
@@ -62,9 +53,9 @@ struct waits {
 
 static void *waits_create(struct pass *pass, const void *config, UNUSED struct error *err)
 {
-	struct waits waits = { .pass = pass, .query = config, .first_free = NO_ID };
+	struct waits waits = { .pass = pass, .first_free = NO_ID };
 
-	waits.filters_in_pass = filter_acts_in_pass(&waits.query->filter);
+	cells_init(&waits.cells, config, &pass->threads);
 	vec_each(event, &pass->meta->events)
 		waits.has_cgroups |= !!((*event)->attr.sample_type & PERF_SAMPLE_CGROUP);
 	return xmemdup(&waits, sizeof(waits));
@@ -74,16 +65,15 @@ static void waits_destroy(void *state)
 {
 	struct waits *waits = state;
 
-	vec_each(cell, &waits->cells)
-		stats_fini(&cell->stats);
-	table_fini(&waits->cells);
+	cells_fini(&waits->cells);
 	table_fini(&waits->locks);
-	table_fini(&waits->namesakes);
 	table_fini(&waits->deferred);
 	vec_fini(&waits->on_opened);
 	vec_fini(&waits->on_closed);
 	vec_fini(&waits->on_counted);
 	vec_fini(&waits->on_unmatched_end);
+	vec_fini(&waits->listeners);
+	pool_fini(&waits->kinds);
 	vec_fini(&waits->slots);
 	vec_fini(&waits->loss_by_cpu);
 	vec_fini(&waits->left_open);
@@ -92,6 +82,7 @@ static void waits_destroy(void *state)
 
 void waits_listen(struct waits *waits, struct wait_listener listener)
 {
+	vec_push(&waits->listeners, listener);
 	if (listener.opened)
 		vec_push(&waits->on_opened, listener);
 	if (listener.closed)
@@ -132,11 +123,18 @@ uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t p
 	return lock ? (uint32_t)(lock - waits->locks.items) : NO_ID;
 }
 
+/* Before the wait's lock is looked up. */
+static void note_begin(struct waits *waits, uint64_t time_ns)
+{
+	if (!waits->locks.count)
+		waits->first_ns = time_ns;
+}
+
 struct wait *waits_prepare(struct waits *waits, const struct perf_record *record, uint32_t thread,
 			   uint64_t address, uint32_t process)
 {
 	if (waits->first_free == NO_ID) {
-		waits->first_ns = waits->slots.count ? waits->first_ns : record->time_ns;
+		note_begin(waits, record->time_ns);
 		waits->first_free = waits->slots.count;
 		vec_add(&waits->slots)->next = NO_ID;
 	}
@@ -186,74 +184,11 @@ bool waits_saw_loss(const struct waits *waits, uint32_t index)
 		waits->loss_by_cpu.items[cpu] > slot->losses_before);
 }
 
-/* Processes stay apart on what may be an mmap_lock, whose owner goes by their shares of it. */
-static ALWAYS_INLINE uint32_t thread_for_key(struct waits *waits, const struct wait *wait)
-{
-	const struct thread *thread = threads_get(&waits->pass->threads, wait->thread);
-	bool by_process = wait->type == LOCK_RWSEM || wait->type == LOCK_RT_MUTEX;
-	struct namesake_key key = { (uintptr_t)thread->comm, by_process ? thread->process : NO_ID };
-
-	if (!waits->query->merge_namesakes || !thread->comm)
-		return wait->thread;
-	if (key.comm == waits->last_namesake.key.comm &&
-	    key.process == waits->last_namesake.key.process)
-		return waits->last_namesake.thread - 1;
-
-	struct namesake *namesake = table_get(&waits->namesakes, &key);
-
-	if (unlikely(!namesake->thread))
-		namesake->thread = wait->thread + 1;
-	waits->last_namesake = *namesake;
-	return namesake->thread - 1;
-}
-
-static uint32_t process_of(const struct waits *waits, uint32_t thread)
-{
-	return threads_get(&waits->pass->threads, thread)->process;
-}
-
-static ALWAYS_INLINE uint32_t add_to_cell(struct waits *waits, const struct wait *wait)
-{
-	const struct filter *filter = &waits->query->filter;
-	struct cell_key key = {
-		.lock = wait->lock,
-		.outer_lock = wait->outer_lock,
-		.stack = wait->stack,
-		.thread = thread_for_key(waits, wait),
-		.cgroup = wait->cgroup,
-		.cpu = waits->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
-		.type = wait->type,
-		.mode = wait->mode,
-		.state = wait->state,
-		.passed = !waits->filters_in_pass || filter_passes_wait(filter, wait),
-		.flags = wait->flags,
-	};
-	uint32_t id = table_id(&waits->cells, &key);
-	struct cell *cell = &waits->cells.items[id];
-
-	if (unlikely(!cell->stats.count)) {
-		cell->first_ns = wait->begin_ns;
-		cell->only_cpu = wait->cpu;
-		cell->first_hold = NO_ID;
-		cell->first_thread = wait->thread;
-	}
-	if (!cell->has_many_processes && cell->first_thread != wait->thread)
-		cell->has_many_processes =
-			process_of(waits, cell->first_thread) != process_of(waits, wait->thread);
-	cell->only_cpu = cell->only_cpu == wait->cpu ? wait->cpu : CPU_UNKNOWN;
-	cell->last_ns = MAX(cell->last_ns, wait->end_ns);
-	stats_add_wait(&cell->stats, wait);
-	return id;
-}
-
 static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
 {
 	struct wait *wait = &slot->wait;
-	uint64_t *total_ns = &waits->counts.ns_by_state[wait->state];
 
-	waits->counts.by_state[wait->state]++;
-	*total_ns = add_saturating(*total_ns, wait_length_ns(wait));
-	wait->cell = add_to_cell(waits, wait);
+	wait->cell = cells_add(&waits->cells, wait);
 	if (unlikely(wait->state == WAIT_OPEN))
 		vec_push(&waits->left_open, *wait);
 	each_listener(listener, &waits->on_counted)
@@ -335,10 +270,38 @@ void waits_leave_open(struct waits *waits, uint32_t index)
 	close_wait(waits, index, WAIT_OPEN, tally->last_ns);
 }
 
+bool waits_take_briefs(const struct waits *waits)
+{
+	vec_each(listener, &waits->listeners)
+		if (!listener->briefs ||
+		    (listener->takes_briefs && !listener->takes_briefs(listener->context)))
+			return false;
+	return !waits->has_cgroups;
+}
+
+struct brief_kind *waits_new_kind(struct waits *waits, const struct pair *pair)
+{
+	struct brief_kind *kind = pool_alloc(&waits->kinds, sizeof(*kind));
+
+	note_begin(waits, pair->begin_ns);
+	kind->lock = waits_lock_id(waits, pair->site->key, NO_ID);
+	kind->stack = stack_of_frames(&waits->pass->stacks, pair->site->frames, pair->site->depth,
+				      pair->begin_ns);
+	kind->last_cell = NO_ID;
+	return kind;
+}
+
+void waits_add_briefs(struct waits *waits, struct brief_wait *briefs, size_t count)
+{
+	cells_add_briefs(&waits->cells, briefs, count);
+	each_listener(listener, &waits->listeners)
+		listener->briefs(listener->context, briefs, count);
+}
+
 void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
 			 uint64_t time_ns)
 {
-	waits->counts.unmatched_ends++;
+	waits->unmatched_ends++;
 	each_listener(listener, &waits->on_unmatched_end)
 		listener->unmatched_end(listener->context, address, thread, ret, time_ns);
 }
@@ -388,18 +351,42 @@ static int longest_first(const void *a, const void *b)
 					  : COMPARE(x->slot, y->slot);
 }
 
+static struct wait_counts count_by_state(const struct waits *waits)
+{
+	struct wait_counts counts = { .unmatched_ends = waits->unmatched_ends };
+
+	vec_each(cell, &waits->cells.table) {
+		uint64_t *total_ns = &counts.ns_by_state[cell->key.state];
+
+		counts.by_state[cell->key.state] += cell->stats.count;
+		*total_ns = add_saturating(*total_ns, cell->stats.total_ns);
+	}
+	return counts;
+}
+
+/* A brief wait does not look its stack up, and so does not note that it was seen. */
+static void date_stacks(const struct waits *waits)
+{
+	vec_each(cell, &waits->cells.table) {
+		struct raw_stack *stack = &waits->pass->stacks.all.items[cell->key.stack];
+
+		if (cell->key.state == WAIT_COMPLETED && cell->key.flags & CONTENTION_SPIN) {
+			stack->first_ns = MIN(stack->first_ns, cell->first_ns);
+			stack->last_ns = MAX(stack->last_ns, cell->last_ns);
+		}
+	}
+}
+
 void waits_export(struct waits *waits, struct profile *profile)
 {
-	profile->recordings.items[0].waits = waits->counts;
+	profile->recordings.items[0].waits = count_by_state(waits);
+	date_stacks(waits);
 	vec_reserve(&profile->locks, waits->locks.count);
 	vec_each(lock, &waits->locks)
 		vec_push(&profile->locks, (struct lock){ .address = lock->key.address,
 							 .process = lock->key.process });
 	vec_sort(&waits->left_open, longest_first);
-	hash_index_fini(&waits->cells.index);
-	vec_each(cell, &waits->cells)
-		cell->key.thread = cell->first_thread;
-	vec_move(&profile->cells, &waits->cells);
+	cells_export(&waits->cells, profile);
 	vec_move(&profile->open_waits, &waits->left_open);
 }
 

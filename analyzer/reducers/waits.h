@@ -30,6 +30,13 @@ struct wait_listener {
 	/* An end with no begin: `thread` has the lock now, unless `ret` says that it failed. */
 	void (*unmatched_end)(void *context, uint64_t address, uint32_t thread, int32_t ret,
 			      uint64_t time_ns);
+
+	/*
+	 * Brief waits, once counted, come here instead of to the first three. That is much faster,
+	 * but is only done if every listener has this, and its `takes_briefs` is NULL or agrees.
+	 */
+	void (*briefs)(void *context, const struct brief_wait *briefs, size_t count);
+	bool (*takes_briefs)(const void *context);
 	void *context;
 };
 
@@ -66,6 +73,16 @@ bool waits_saw_loss(const struct waits *waits, uint32_t index);
 void waits_end(struct waits *waits, uint32_t slot, uint64_t time_ns, int32_t ret);
 void waits_drop(struct waits *waits, uint32_t slot);
 void waits_leave_open(struct waits *waits, uint32_t index);
+
+/* Once all listeners are there: whether a source may use the next two. */
+bool waits_take_briefs(const struct waits *waits);
+
+/* A kind with the lock and stack of a pair, for the source to complete. It lasts as long as
+ * `waits`. */
+struct brief_kind *waits_new_kind(struct waits *waits, const struct pair *pair);
+
+/* Counts brief waits that lack only their cells. */
+void waits_add_briefs(struct waits *waits, struct brief_wait *briefs, size_t count);
 
 void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
 			 uint64_t time_ns);

@@ -8,7 +8,6 @@
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define KERNEL_MAX_BYTES (UINT64_C(256) << 20)
 #define MODULES_MAX 4096
-#define WITNESS_SAMPLES 4096
 
 /* KSYMBOL ranges are kept as the mappings of a process that does not exist. */
 #define KSYMBOL_PID INT32_MIN

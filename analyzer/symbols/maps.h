@@ -18,8 +18,9 @@ void maps_feed(struct maps *maps, const struct perf_record *record);
 
 /*
  * Takes a sample, whose kernel addresses help to tell this kernel's symbols from a similar
- * kernel's. Returns false once it has seen enough, after a few thousand.
+ * kernel's. Returns false once it has seen this many.
  */
+#define WITNESS_SAMPLES 4096
 bool maps_witness(struct maps *maps, const struct perf_record *sample);
 
 /* An address, and the time over which it was seen. If it changed meaning then, it is unknown. */

@@ -137,6 +137,35 @@ static void rt_waits_nest_and_share_an_address(void **state)
 	assert_int_equal(int_at(json, "total.wait_total_ns"), 300);
 }
 
+static void spin_that_lost_its_end_does_not_hide_the_outer_wait(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_begin(s, 100, LOCK_A, F_MUTEX);
+	emit_begin(s, 110, LOCK_B, F_SPIN);
+	on_cpu(s, 1);
+	emit_wait(s, 200, 207, LOCK_C, F_SPIN);
+	emit_end(s, 300, LOCK_A);
+	assert_int_equal(int_at(report(s), "total.nested_ns"), 7);
+}
+
+static void tasks_of_another_namespace_wait_apart(void **state)
+{
+	struct scenario *s = *state;
+
+	as_hidden_task(s, 7001);
+	emit_begin(s, 100, LOCK_A, F_MUTEX);
+	as_hidden_task(s, 7002);
+	emit_wait(s, 150, 170, LOCK_A, F_MUTEX);
+	as_hidden_task(s, 7001);
+	on_cpu(s, 1);
+	emit_end(s, 400, LOCK_A);
+	json_t *json = report(s);
+
+	assert_kinds(json, 2, 0, 0, 0, 0);
+	assert_int_equal(total_ns(s, json, LOCK_A), 320);
+}
+
 static void rt_rwlock_is_told_from_rwsem_by_its_stack(void **state)
 {
 	struct scenario *s = *state;
@@ -253,6 +282,8 @@ int main(void)
 		layout_tests(repeated_begin_replaces_the_first),
 		layout_tests(task_sleeps_on_one_lock_at_a_time),
 		layout_tests(rt_waits_nest_and_share_an_address),
+		layout_tests(spin_that_lost_its_end_does_not_hide_the_outer_wait),
+		layout_tests(tasks_of_another_namespace_wait_apart),
 		layout_tests(rt_rwlock_is_told_from_rwsem_by_its_stack),
 		layout_tests(reaped_task_ends_its_spinning_wait),
 		layout_tests(loss_anywhere_makes_a_sleeping_wait_suspect),

@@ -60,6 +60,21 @@ static void cycle_younger_than_waits_that_ended_is_doubted(void **state)
 	assert_contains(plockan_text("report %s", scenario_save(s)), "possible deadlock: 2 tasks");
 }
 
+/* An rt_mutex has its wait_lock at its own address. */
+static void spinner_on_the_wait_lock_is_not_the_last_taker(void **state)
+{
+	struct scenario *s = *state;
+
+	wins(s, ANN, 100, LOCK_A, F_SPIN);
+	asks(s, BOB, 200, LOCK_A, F_RT);
+	wins(s, DAN, 5000, LOCK_C, F_SPIN);
+
+	json_t *report = plockan_json("report %s", scenario_save(s));
+
+	assert_int_equal(int_at(report, "open_waits[0].tid"), BOB);
+	assert_true(null_at(report, "open_waits[0].last_taker"));
+}
+
 /* Bob has the rt_mutex and waits for the readers. Ann, who was one, queues at the rt_mutex. */
 static void rt_rwsem_is_not_deadlocked_with_its_own_rt_mutex(void **state)
 {
@@ -381,6 +396,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		layout_tests(two_locks_deadlock),
 		layout_tests(cycle_younger_than_waits_that_ended_is_doubted),
+		scenario_test(spinner_on_the_wait_lock_is_not_the_last_taker),
 		layout_tests(rt_rwsem_is_not_deadlocked_with_its_own_rt_mutex),
 		scenario_test(loss_is_never_called_a_deadlock),
 		scenario_test(release_breaks_the_cycle),

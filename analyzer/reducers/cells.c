@@ -1,0 +1,152 @@
+#include "analyzer/reducers/cells.h"
+
+void cells_init(struct cells *cells, const struct query *query, const struct threads *threads)
+{
+	*cells = (struct cells){ .query = query,
+				 .threads = threads,
+				 .filters_in_pass = filter_acts_in_pass(&query->filter) };
+}
+
+void cells_fini(struct cells *cells)
+{
+	vec_each(cell, &cells->table)
+		stats_fini(&cell->stats);
+	table_fini(&cells->table);
+	table_fini(&cells->namesakes);
+}
+
+static NOINLINE void find_namesake(struct cells *cells, struct namesake_key key, uint32_t thread)
+{
+	struct namesake *namesake = table_get(&cells->namesakes, &key);
+
+	if (!namesake->thread)
+		namesake->thread = thread + 1;
+	cells->last_namesake = *namesake;
+}
+
+/* Processes stay apart on what may be an mmap_lock, whose owner goes by their shares of it. */
+static ALWAYS_INLINE uint32_t thread_for_key(struct cells *cells, uint32_t id, enum lock_type type)
+{
+	const struct thread *thread = threads_get(cells->threads, id);
+	bool by_process = type == LOCK_RWSEM || type == LOCK_RT_MUTEX;
+	struct namesake_key key = { (uintptr_t)thread->comm, by_process ? thread->process : NO_ID };
+
+	if (!cells->query->merge_namesakes || !thread->comm)
+		return id;
+	if (key.comm != cells->last_namesake.key.comm ||
+	    key.process != cells->last_namesake.key.process)
+		find_namesake(cells, key, id);
+	return cells->last_namesake.thread - 1;
+}
+
+static ALWAYS_INLINE int32_t cpu_for_key(const struct cells *cells, int32_t cpu)
+{
+	return cells->query->split_cpus ? cpu : CPU_UNKNOWN;
+}
+
+static ALWAYS_INLINE uint32_t find_cell(struct cells *cells, const struct wait *wait)
+{
+	struct cell_key key = {
+		.lock = wait->lock,
+		.outer_lock = wait->outer_lock,
+		.stack = wait->stack,
+		.thread = thread_for_key(cells, wait->thread, wait->type),
+		.cgroup = wait->cgroup,
+		.cpu = cpu_for_key(cells, wait->cpu),
+		.type = wait->type,
+		.mode = wait->mode,
+		.state = wait->state,
+		.passed =
+			!cells->filters_in_pass || filter_passes_wait(&cells->query->filter, wait),
+		.flags = wait->flags,
+	};
+	uint32_t id = table_id(&cells->table, &key);
+	struct cell *cell = &cells->table.items[id];
+
+	if (unlikely(!cell->stats.count)) {
+		cell->first_ns = wait->begin_ns;
+		cell->only_cpu = wait->cpu;
+		cell->first_hold = NO_ID;
+		cell->first_thread = wait->thread;
+	}
+	return id;
+}
+
+static ALWAYS_INLINE void note_who_and_when(const struct cells *cells, struct cell *cell,
+					    uint32_t thread, int32_t cpu, uint64_t begin_ns,
+					    uint64_t end_ns)
+{
+	if (!cell->has_many_processes)
+		cell->has_many_processes =
+			threads_get(cells->threads, cell->first_thread)->process !=
+			threads_get(cells->threads, thread)->process;
+	if (unlikely(begin_ns < cell->first_ns)) {
+		cell->first_ns = begin_ns;
+		cell->first_thread = thread;
+	}
+	cell->only_cpu = cell->only_cpu == cpu ? cpu : CPU_UNKNOWN;
+	cell->last_ns = MAX(cell->last_ns, end_ns);
+}
+
+uint32_t cells_add(struct cells *cells, const struct wait *wait)
+{
+	uint32_t id = find_cell(cells, wait);
+	struct cell *cell = &cells->table.items[id];
+
+	note_who_and_when(cells, cell, wait->thread, wait->cpu, wait->begin_ns, wait->end_ns);
+	stats_add_wait(&cell->stats, wait);
+	return id;
+}
+
+static NOINLINE uint32_t find_cell_of_brief(struct cells *cells, const struct brief_wait *brief)
+{
+	const struct brief_kind *kind = brief->kind;
+
+	return find_cell(cells, &(struct wait){ .begin_ns = brief->begin_ns,
+						.end_ns = brief->end_ns,
+						.lock = kind->lock,
+						.stack = kind->stack,
+						.thread = brief->thread,
+						.outer_lock = brief->outer_lock,
+						.cgroup = NO_ID,
+						.cpu = brief->cpu,
+						.flags = kind->flags,
+						.type = kind->type,
+						.mode = kind->mode,
+						.state = WAIT_COMPLETED });
+}
+
+static ALWAYS_INLINE bool fits_last_cell(struct cells *cells, const struct brief_wait *brief)
+{
+	if (unlikely(brief->kind->last_cell == NO_ID || cells->filters_in_pass))
+		return false;
+
+	const struct cell_key *key = &cells->table.items[brief->kind->last_cell].key;
+
+	return key->thread == thread_for_key(cells, brief->thread, LOCK_SPINLOCK) &&
+	       key->outer_lock == brief->outer_lock && key->cpu == cpu_for_key(cells, brief->cpu);
+}
+
+void cells_add_briefs(struct cells *cells, struct brief_wait *briefs, size_t count)
+{
+	for (struct brief_wait *brief = briefs; brief < briefs + count; brief++) {
+		if (unlikely(!fits_last_cell(cells, brief)))
+			brief->kind->last_cell = find_cell_of_brief(cells, brief);
+		brief->cell = brief->kind->last_cell;
+
+		struct cell *cell = &cells->table.items[brief->cell];
+
+		note_who_and_when(cells, cell, brief->thread, brief->cpu, brief->begin_ns,
+				  brief->end_ns);
+		cell->stats.spin_ns += brief->end_ns - brief->begin_ns;
+		stats_add_length(&cell->stats, brief->end_ns - brief->begin_ns);
+	}
+}
+
+void cells_export(struct cells *cells, struct profile *profile)
+{
+	hash_index_fini(&cells->table.index);
+	vec_each(cell, &cells->table)
+		cell->key.thread = cell->first_thread;
+	vec_move(&profile->cells, &cells->table);
+}
