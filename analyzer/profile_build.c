@@ -82,11 +82,24 @@ static void *take(void *items, size_t size, bool given)
 	return given ? items : xmemdup(items, size);
 }
 
+struct kept_name {
+	const char *in_pass, *in_profile;
+};
+
+/* Most tasks have the name of the one before. */
+static const char *keep_name(struct interner *strings, struct kept_name *last, const char *name)
+{
+	if (name != last->in_pass)
+		*last = (struct kept_name){ name, intern_string(strings, name) };
+	return last->in_profile;
+}
+
 static void add_tasks(struct profile *profile, struct pass *pass)
 {
 	struct interner *strings = &profile->strings;
 	struct threads *threads = &pass->threads;
 	bool given = threads_give_away(threads);
+	struct kept_name last = { 0 };
 
 	profile->threads.count = profile->threads.capacity = threads->all.count;
 	profile->threads.items =
@@ -95,9 +108,9 @@ static void add_tasks(struct profile *profile, struct pass *pass)
 	profile->processes.items = take(threads->processes.items,
 					threads->processes.count * sizeof(struct process), given);
 	vec_each(thread, &profile->threads)
-		thread->comm = intern_string(strings, thread->comm);
+		thread->comm = keep_name(strings, &last, thread->comm);
 	vec_each(process, &profile->processes)
-		process->comm = intern_string(strings, process->comm);
+		process->comm = keep_name(strings, &last, process->comm);
 	vec_each(cgroup, &pass->cgroups)
 		vec_push(&profile->cgroups,
 			 cgroup->path ? intern_string(strings, cgroup->path)

@@ -76,7 +76,11 @@ struct brief_kind {
 	uint32_t flags;
 	enum lock_type type;
 	enum lock_mode mode;
-	uint32_t last_cell; /* or NO_ID */
+
+	/* For reducers/cells.c: the cell of the latest, and what else chose it. */
+	bool has_last;
+	uint32_t last_cell, last_thread, last_outer_lock;
+	const char *last_comm;
 };
 
 /*

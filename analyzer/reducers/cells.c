@@ -116,30 +116,35 @@ static NOINLINE uint32_t find_cell_of_brief(struct cells *cells, const struct br
 						.state = WAIT_COMPLETED });
 }
 
-static ALWAYS_INLINE bool fits_last_cell(struct cells *cells, const struct brief_wait *brief)
-{
-	if (unlikely(brief->kind->last_cell == NO_ID || cells->filters_in_pass))
-		return false;
-
-	const struct cell_key *key = &cells->table.items[brief->kind->last_cell].key;
-
-	return key->thread == thread_for_key(cells, brief->thread, LOCK_SPINLOCK) &&
-	       key->outer_lock == brief->outer_lock && key->cpu == cpu_for_key(cells, brief->cpu);
-}
-
+/* The waits of a kind are mostly in one cell, which then need not be looked up. */
 void cells_add_briefs(struct cells *cells, struct brief_wait *briefs, size_t count)
 {
+	const struct thread *threads = cells->threads->all.items;
+	bool by_name = cells->query->merge_namesakes;
+	bool remembers = !cells->filters_in_pass && !cells->query->split_cpus;
+
 	for (struct brief_wait *brief = briefs; brief < briefs + count; brief++) {
-		if (unlikely(!fits_last_cell(cells, brief)))
-			brief->kind->last_cell = find_cell_of_brief(cells, brief);
-		brief->cell = brief->kind->last_cell;
+		struct brief_kind *kind = brief->kind;
+		const char *comm = by_name ? threads[brief->thread].comm : NULL;
+		uint64_t ns = brief->end_ns - brief->begin_ns;
+
+		if (unlikely(!kind->has_last || kind->last_comm != comm ||
+			     kind->last_outer_lock != brief->outer_lock ||
+			     (!comm && kind->last_thread != brief->thread))) {
+			kind->last_cell = find_cell_of_brief(cells, brief);
+			kind->last_comm = comm;
+			kind->last_thread = brief->thread;
+			kind->last_outer_lock = brief->outer_lock;
+			kind->has_last = remembers;
+		}
+		brief->cell = kind->last_cell;
 
 		struct cell *cell = &cells->table.items[brief->cell];
 
 		note_who_and_when(cells, cell, brief->thread, brief->cpu, brief->begin_ns,
 				  brief->end_ns);
-		cell->stats.spin_ns += brief->end_ns - brief->begin_ns;
-		stats_add_length(&cell->stats, brief->end_ns - brief->begin_ns);
+		cell->stats.spin_ns += ns;
+		stats_add_length(&cell->stats, ns);
 	}
 }
 

@@ -287,7 +287,6 @@ struct brief_kind *waits_new_kind(struct waits *waits, const struct pair *pair)
 	kind->lock = waits_lock_id(waits, pair->site->key, NO_ID);
 	kind->stack = stack_of_frames(&waits->pass->stacks, pair->site->frames, pair->site->depth,
 				      pair->begin_ns);
-	kind->last_cell = NO_ID;
 	return kind;
 }
 
