@@ -146,19 +146,27 @@ static void name_lock(const struct namer *namer, struct lock *lock, const struct
 		lock->name.owner = lock->process;
 }
 
+static void adopt_if_traced(const struct profile *profile, struct lock *lock, uint32_t process)
+{
+	if (process != NO_ID && lock->name.owner == NO_ID &&
+	    profile->processes.items[process].pid == lock->facts.owner_pid)
+		lock->name.owner = process;
+}
+
 /* Where no stack says whose a lock is, the tracepoints may. */
 static void adopt_traced_owners(struct profile *profile, const struct verdict *verdicts)
 {
-	vec_each(cell, &profile->cells) {
+	for (uint32_t id = 0; id < profile->cells.count; id++) {
+		const struct cell *cell = &profile->cells.items[id];
 		struct lock *lock = &profile->locks.items[cell->key.lock];
-		const struct thread *thread;
+		const struct process_share *shares;
 
-		if (!lock->facts.owner_pid || lock->name.owner != NO_ID || !lock->name.name ||
+		if (!lock->facts.owner_pid || !lock->name.name ||
 		    verdicts[cell->key.lock].has_many_owners || cell->key.thread == NO_ID)
 			continue;
-		thread = &profile->threads.items[cell->key.thread];
-		if (thread->pid == lock->facts.owner_pid)
-			lock->name.owner = thread->process;
+		adopt_if_traced(profile, lock, profile->threads.items[cell->key.thread].process);
+		for (size_t i = 0, count = profile_shares_of(profile, id, &shares); i < count; i++)
+			adopt_if_traced(profile, lock, shares[i].key.process);
 	}
 }
 

@@ -14,6 +14,12 @@ struct support {
 	bool is_listed;
 };
 
+/* Some waits say that a lock is this process's or CPU's; NO_ID if they say that it is several's. */
+struct ballot {
+	uint32_t value;
+	struct weight weight;
+};
+
 struct jury {
 	const struct profile *profile;
 	const struct rules *rules;
@@ -25,6 +31,7 @@ struct jury {
 	/* For the lock in hand; `supports` is zeroed again after each. */
 	struct support *supports;
 	VEC(uint32_t) listed;
+	VEC(struct ballot) ballots;
 };
 
 static void weight_add(struct weight *sum, struct weight more)
@@ -151,9 +158,9 @@ static void identify(struct jury *jury, uint32_t lock, struct verdict *verdict)
 	struct weight all = { 0 };
 
 	verdict->by_user = false;
-	each_cell_of(at, jury, lock) verdict->by_user |= clue_at(jury, at)->by_user;
 	each_cell_of(at, jury, lock)
-	{
+		verdict->by_user |= clue_at(jury, at)->by_user;
+	each_cell_of(at, jury, lock) {
 		const struct clue *clue = clue_at(jury, at);
 
 		if (clue->count && !clue->open && clue->by_user == verdict->by_user) {
@@ -176,8 +183,7 @@ static bool has_mixed_types(const struct jury *jury, uint32_t lock)
 {
 	struct weight all = { 0 }, alike = { 0 };
 
-	each_cell_of(at, jury, lock)
-	{
+	each_cell_of(at, jury, lock) {
 		const struct cell *cell = cell_at(jury, at);
 
 		weight_add(&all, weight_of(cell));
@@ -215,8 +221,7 @@ static bool is_ambiguous(const struct clue *clue)
 static void learn_from(const struct jury *jury, uint32_t lock, uint32_t known_lock,
 		       lesson_table *lessons)
 {
-	each_cell_of(at, jury, lock)
-	{
+	each_cell_of(at, jury, lock) {
 		const struct clue *clue = clue_at(jury, at);
 		struct lesson_key key = lesson_key_of(jury, lock, clue);
 		struct lesson *lesson;
@@ -234,8 +239,7 @@ static bool apply_lessons(struct jury *jury, uint32_t lock, const lesson_table *
 {
 	bool has_changed = false;
 
-	each_cell_of(at, jury, lock)
-	{
+	each_cell_of(at, jury, lock) {
 		struct clue clue = *clue_at(jury, at);
 		struct lesson_key key = lesson_key_of(jury, lock, &clue);
 		const struct lesson *lesson =
@@ -274,61 +278,70 @@ static void identify_by_call_sites(struct jury *jury, struct verdict *verdicts)
 	table_fini(&lessons);
 }
 
-/* The process or the CPU whose lock a cell's stack shows this to be; false if it does not say. */
-static bool instance_shown(const struct jury *jury, uint32_t at, uint32_t known_lock,
-			   enum instance instance, uint32_t *value)
+/* Adds the processes or the CPU whose lock a cell's stack shows this to be, if it says. */
+static void cast_ballots(struct jury *jury, uint32_t at, uint32_t known_lock,
+			 enum instance instance)
 {
+	const struct profile *profile = jury->profile;
 	const struct cell *cell = cell_at(jury, at);
 	const struct clue *clue = clue_at(jury, at);
 	int place = clue_find(clue, known_lock);
+	struct ballot ballot = { NO_ID, weight_of(cell) };
+	const struct process_share *share;
 
 	if (place < 0 || !(clue->instances[place] & instance))
-		return false;
+		return;
 	if (instance == INSTANCE_LOCAL) {
-		*value = cell->only_cpu == CPU_UNKNOWN ? NO_ID : (uint32_t)cell->only_cpu;
-		return true;
+		ballot.value = cell->only_cpu == CPU_UNKNOWN ? NO_ID : (uint32_t)cell->only_cpu;
+		vec_push(&jury->ballots, ballot);
+		return;
 	}
-	if (cell->has_many_processes) {
-		*value = NO_ID;
-		return true;
-	}
-	*value = cell->key.thread == NO_ID ? NO_ID
-					   : jury->profile->threads.items[cell->key.thread].process;
-	return *value != NO_ID;
+
+	size_t shares = profile_shares_of(profile, jury->cell_ids[at], &share);
+
+	for (size_t i = 0; i < shares; i++)
+		if (share[i].key.process != NO_ID)
+			vec_push(&jury->ballots,
+				 (struct ballot){ share[i].key.process,
+						  { share[i].count, share[i].total_ns } });
+	if (!cell->has_many_processes && cell->key.thread != NO_ID)
+		ballot.value = profile->threads.items[cell->key.thread].process;
+	if (cell->has_many_processes ? !shares : ballot.value != NO_ID)
+		vec_push(&jury->ballots, ballot);
 }
 
 /* Finds the majority by Boyer and Moore's vote, and then checks how large it is. */
-static uint32_t agreed_instance(const struct jury *jury, uint32_t lock, uint32_t known_lock,
+static uint32_t agreed_instance(struct jury *jury, uint32_t lock, uint32_t known_lock,
 				enum instance instance, bool *is_disputed)
 {
 	struct weight all = { 0 }, agreeing = { 0 };
-	uint32_t leader = NO_ID, value;
+	uint32_t leader = NO_ID;
 	uint64_t lead = 0;
 
+	jury->ballots.count = 0;
 	each_cell_of(at, jury, lock)
-	{
-		uint64_t count = weight_of(cell_at(jury, at)).count;
+		cast_ballots(jury, at, known_lock, instance);
+	vec_each(ballot, &jury->ballots) {
+		uint64_t count = ballot->weight.count;
 
-		if (!instance_shown(jury, at, known_lock, instance, &value))
-			continue;
-		weight_add(&all, weight_of(cell_at(jury, at)));
-		if (value == leader) {
+		weight_add(&all, ballot->weight);
+		if (ballot->value == leader) {
 			lead = add_saturating(lead, count);
 		} else if (count > lead) {
-			leader = value;
+			leader = ballot->value;
 			lead = count - lead;
 		} else {
 			lead -= count;
 		}
 	}
-	each_cell_of(at, jury, lock) if (instance_shown(jury, at, known_lock, instance, &value) &&
-					 value == leader)
-		weight_add(&agreeing, weight_of(cell_at(jury, at)));
+	vec_each(ballot, &jury->ballots)
+		if (ballot->value == leader)
+			weight_add(&agreeing, ballot->weight);
 	*is_disputed = !carries(agreeing, all);
 	return *is_disputed ? NO_ID : leader;
 }
 
-static void find_instance(const struct jury *jury, uint32_t lock, struct verdict *verdict)
+static void find_instance(struct jury *jury, uint32_t lock, struct verdict *verdict)
 {
 	bool has_many_cpus;
 	uint32_t cpu = agreed_instance(jury, lock, verdict->lock, INSTANCE_LOCAL, &has_many_cpus);
@@ -359,5 +372,6 @@ struct verdict *reach_verdicts(const struct profile *profile, const struct rules
 	free(jury.cell_ids);
 	free(jury.supports);
 	vec_fini(&jury.listed);
+	vec_fini(&jury.ballots);
 	return verdicts;
 }

@@ -12,36 +12,28 @@ void cells_fini(struct cells *cells)
 	vec_each(cell, &cells->table)
 		stats_fini(&cell->stats);
 	table_fini(&cells->table);
+	table_fini(&cells->shares);
 	table_fini(&cells->namesakes);
 }
 
-static NOINLINE void find_namesake(struct cells *cells, struct namesake_key key, uint32_t thread)
+static NOINLINE void find_namesake(struct cells *cells, const char *comm, uint32_t thread)
 {
-	struct namesake *namesake = table_get(&cells->namesakes, &key);
+	struct namesake *namesake = table_get(&cells->namesakes, &comm);
 
 	if (!namesake->thread)
 		namesake->thread = thread + 1;
 	cells->last_namesake = *namesake;
 }
 
-/* Processes stay apart on what may be an mmap_lock, whose owner goes by their shares of it. */
-static ALWAYS_INLINE uint32_t thread_for_key(struct cells *cells, uint32_t id, enum lock_type type)
+static ALWAYS_INLINE uint32_t thread_for_key(struct cells *cells, uint32_t thread)
 {
-	const struct thread *thread = threads_get(cells->threads, id);
-	bool by_process = type == LOCK_RWSEM || type == LOCK_RT_MUTEX;
-	struct namesake_key key = { (uintptr_t)thread->comm, by_process ? thread->process : NO_ID };
+	const char *comm = threads_get(cells->threads, thread)->comm;
 
-	if (!cells->query->merge_namesakes || !thread->comm)
-		return id;
-	if (key.comm != cells->last_namesake.key.comm ||
-	    key.process != cells->last_namesake.key.process)
-		find_namesake(cells, key, id);
+	if (!cells->query->merge_namesakes || !comm)
+		return thread;
+	if (comm != cells->last_namesake.key)
+		find_namesake(cells, comm, thread);
 	return cells->last_namesake.thread - 1;
-}
-
-static ALWAYS_INLINE int32_t cpu_for_key(const struct cells *cells, int32_t cpu)
-{
-	return cells->query->split_cpus ? cpu : CPU_UNKNOWN;
 }
 
 static ALWAYS_INLINE uint32_t find_cell(struct cells *cells, const struct wait *wait)
@@ -50,9 +42,9 @@ static ALWAYS_INLINE uint32_t find_cell(struct cells *cells, const struct wait *
 		.lock = wait->lock,
 		.outer_lock = wait->outer_lock,
 		.stack = wait->stack,
-		.thread = thread_for_key(cells, wait->thread, wait->type),
+		.thread = thread_for_key(cells, wait->thread),
 		.cgroup = wait->cgroup,
-		.cpu = cpu_for_key(cells, wait->cpu),
+		.cpu = cells->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
 		.type = wait->type,
 		.mode = wait->mode,
 		.state = wait->state,
@@ -72,14 +64,18 @@ static ALWAYS_INLINE uint32_t find_cell(struct cells *cells, const struct wait *
 	return id;
 }
 
+static uint32_t process_of(const struct cells *cells, uint32_t thread)
+{
+	return threads_get(cells->threads, thread)->process;
+}
+
 static ALWAYS_INLINE void note_who_and_when(const struct cells *cells, struct cell *cell,
 					    uint32_t thread, int32_t cpu, uint64_t begin_ns,
 					    uint64_t end_ns)
 {
 	if (!cell->has_many_processes)
 		cell->has_many_processes =
-			threads_get(cells->threads, cell->first_thread)->process !=
-			threads_get(cells->threads, thread)->process;
+			process_of(cells, cell->first_thread) != process_of(cells, thread);
 	if (unlikely(begin_ns < cell->first_ns)) {
 		cell->first_ns = begin_ns;
 		cell->first_thread = thread;
@@ -88,11 +84,38 @@ static ALWAYS_INLINE void note_who_and_when(const struct cells *cells, struct ce
 	cell->last_ns = MAX(cell->last_ns, end_ns);
 }
 
+static void add_share(struct cells *cells, uint32_t cell, uint32_t process, uint64_t count,
+		      uint64_t ns)
+{
+	struct process_share_key key = { cell, process };
+	struct process_share *share = table_get(&cells->shares, &key);
+
+	share->count += count;
+	share->total_ns = add_saturating(share->total_ns, ns);
+}
+
+/* Before the cell has the wait. Until a second process comes, all of a cell is the first one's. */
+static void share_out(struct cells *cells, uint32_t id, const struct wait *wait)
+{
+	const struct cell *cell = &cells->table.items[id];
+	uint32_t process = process_of(cells, wait->thread);
+
+	if (!cell->has_many_processes) {
+		if (process == process_of(cells, cell->first_thread))
+			return;
+		add_share(cells, id, process_of(cells, cell->first_thread), cell->stats.count,
+			  cell->stats.total_ns);
+	}
+	add_share(cells, id, process, 1, wait_length_ns(wait));
+}
+
 uint32_t cells_add(struct cells *cells, const struct wait *wait)
 {
 	uint32_t id = find_cell(cells, wait);
 	struct cell *cell = &cells->table.items[id];
 
+	if (wait->type == LOCK_RWSEM || wait->type == LOCK_RT_MUTEX)
+		share_out(cells, id, wait);
 	note_who_and_when(cells, cell, wait->thread, wait->cpu, wait->begin_ns, wait->end_ns);
 	stats_add_wait(&cell->stats, wait);
 	return id;
@@ -148,8 +171,18 @@ void cells_add_briefs(struct cells *cells, struct brief_wait *briefs, size_t cou
 	}
 }
 
+static int compare_shares(const void *a, const void *b)
+{
+	const struct process_share_key *x = a, *y = b;
+
+	return x->cell != y->cell ? COMPARE(x->cell, y->cell) : COMPARE(x->process, y->process);
+}
+
 void cells_export(struct cells *cells, struct profile *profile)
 {
+	hash_index_fini(&cells->shares.index);
+	vec_sort(&cells->shares, compare_shares);
+	vec_move(&profile->shares, &cells->shares);
 	hash_index_fini(&cells->table.index);
 	vec_each(cell, &cells->table)
 		cell->key.thread = cell->first_thread;

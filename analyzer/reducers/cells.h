@@ -7,9 +7,7 @@
 
 /* The first thread to wait under a name. */
 struct namesake {
-	struct namesake_key {
-		uint64_t comm, process;
-	} key;
+	const char *key; /* the name */
 	uint32_t thread; /* plus one */
 };
 
@@ -18,6 +16,7 @@ struct cells {
 	const struct threads *threads;
 	bool filters_in_pass;
 	TABLE(struct cell) table;
+	TABLE(struct process_share) shares;
 	TABLE(struct namesake) namesakes;
 	struct namesake last_namesake;
 };

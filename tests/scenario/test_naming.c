@@ -101,6 +101,22 @@ static void a_stray_namesake_does_not_undo_an_owner(void **state)
 	assert_int_equal(int_at(row_of(s, LOCK_A), "owner_pid"), 100);
 }
 
+/* They have one cell, which keeps each one's share. */
+static void namesakes_are_weighed_one_by_one(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_comm(s, now, "server");
+	emit_fork(s, now, 200, 200);
+	waits(s, 1, LOCK_A, F_WRITE, MAPPING);
+	waits(s, 3, LOCK_B, F_WRITE, MAPPING);
+	as_task(s, 200, 200);
+	waits(s, 200, LOCK_A, F_WRITE, MAPPING);
+	waits(s, 200, LOCK_B, F_WRITE, MAPPING);
+	assert_int_equal(int_at(row_of(s, LOCK_A), "owner_pid"), 200);
+	assert_true(null_at(row_of(s, LOCK_B), "owner_pid"));
+}
+
 static void an_address_with_two_objects_has_no_name(void **state)
 {
 	waits(*state, 9, LOCK_A, F_WRITE, MAPPING);
@@ -301,6 +317,7 @@ int main(void)
 		layout_tests(mmap_lock_belongs_to_the_process_that_maps),
 		scenario_test(an_address_space_that_changes_hands_has_no_owner),
 		scenario_test(a_stray_namesake_does_not_undo_an_owner),
+		scenario_test(namesakes_are_weighed_one_by_one),
 		scenario_test(an_address_with_two_objects_has_no_name),
 		scenario_test(one_stray_wait_in_hundreds_does_not_undo_a_name),
 		scenario_test(a_rule_holds_only_for_its_type),
