@@ -1,5 +1,5 @@
 /* Follows waits into their queues and out again, and hands each one's stretches on. */
-#include "analyzer/blame/state.h"
+#include "analyzer/blame/takers.h"
 
 #include "formats/output/units.h"
 
@@ -71,22 +71,6 @@ static bool infers(const struct blame *blame, const struct lock_state *lock,
 	return blame->facts.kernel_evidence == evidence && !lock->is_futex;
 }
 
-static struct lock_state *lock_of(struct blame *blame, uint32_t lock)
-{
-	vec_extend(&blame->locks, (size_t)lock + 1);
-	return &blame->locks.items[lock];
-}
-
-/* Once a lock is seen to sleep, a spinner turns out to have taken only the spinlock inside it. */
-static void note_side(struct lock_state *lock, const struct wait *wait)
-{
-	if (wait->holds_cpu || lock->sleeps)
-		return;
-	lock->sleeps = true;
-	if (lock->taken_spinning)
-		lock->taken_ns = 0;
-}
-
 static uint64_t runnable_clock(struct blame *blame, uint32_t thread, uint64_t now_ns)
 {
 	struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
@@ -96,7 +80,7 @@ static uint64_t runnable_clock(struct blame *blame, uint32_t thread, uint64_t no
 
 static void join_queue(struct blame *blame, const struct wait *wait)
 {
-	struct lock_state *lock = lock_of(blame, wait->lock);
+	struct lock_state *lock = blame_lock(blame, wait->lock);
 	struct queue *queue = blame_queue(blame, wait->lock, wait->holds_cpu);
 	uint32_t *id = &lock->queues[wait->holds_cpu];
 
@@ -106,7 +90,7 @@ static void join_queue(struct blame *blame, const struct wait *wait)
 		evidence_end_turn(blame, queue, wait->begin_ns);
 	*id = queues_join(&blame->queues, *id ? *id - 1 : NO_ID, wait) + 1;
 	lock->is_futex = wait->type == LOCK_FUTEX;
-	note_side(lock, wait);
+	taker_note_side(lock, wait);
 	blame->open++;
 	if (blame->keeps_tasks && !wait->holds_cpu) {
 		struct task_state *task = blame_task(blame, wait->thread);
@@ -153,22 +137,10 @@ static void add_grip(struct task_state *task, struct grip grip)
 	*oldest = grip;
 }
 
-/* A brief wait is counted before its end has come, so a later taker may be known already. */
-static ALWAYS_INLINE void set_taker(struct lock_state *lock, struct taker taker)
-{
-	if (unlikely(taker.time_ns < lock->taken_ns) && lock->taken_spinning)
-		return;
-	lock->taken_spinning = taker.spun;
-	lock->taken_ns = taker.time_ns;
-	lock->taker = taker.thread;
-	lock->taker_stack = taker.stack;
-	lock->taken_shared = taker.shared;
-}
-
 /* `leaving` is 1 if the taker is still counted among the waiters. */
 static void acquire(struct blame *blame, uint32_t id, struct taker taker, uint32_t leaving)
 {
-	struct lock_state *lock = lock_of(blame, id);
+	struct lock_state *lock = blame_lock(blame, id);
 	struct queue *queue = blame_queue(blame, id, SIDE_SLEEPING);
 
 	/* Readers are let in together, so the end of one's wait says nothing of the last one. */
@@ -184,7 +156,7 @@ static void acquire(struct blame *blame, uint32_t id, struct taker taker, uint32
 	if (blame->keeps_tasks)
 		add_grip(blame_task(blame, taker.thread),
 			 (struct grip){ taker.time_ns, id, taker.shared });
-	set_taker(lock, taker);
+	taker_set(lock, taker);
 }
 
 void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t stack, bool shared,
@@ -281,11 +253,11 @@ static struct taker taker_of(const struct wait *wait)
 
 static NOINLINE void stop_following(struct blame *blame, const struct wait *wait)
 {
-	struct lock_state *lock = lock_of(blame, wait->lock);
+	struct lock_state *lock = blame_lock(blame, wait->lock);
 	struct taker taker = taker_of(wait);
 	bool is_followed = follows(blame, wait);
 
-	note_side(lock, wait);
+	taker_note_side(lock, wait);
 	if (blame->context && !wait->holds_cpu && has_ended(wait)) {
 		uint64_t *ns = &blame->slots.items[wait->slot].runnable_ns;
 
@@ -295,7 +267,7 @@ static NOINLINE void stop_following(struct blame *blame, const struct wait *wait
 		if (is_followed || lock->queues[SIDE_SLEEPING])
 			acquire(blame, wait->lock, taker, is_followed);
 		else
-			set_taker(lock, taker);
+			taker_set(lock, taker);
 	}
 	if (is_followed)
 		leave_queue(blame, wait);
@@ -311,27 +283,7 @@ static void on_closed(void *context, struct wait *wait)
 	if (is_of_interest(blame, wait) || !lock || lock->sleeps || !wait->holds_cpu)
 		stop_following(blame, wait);
 	else if (has_ended(wait) && !wait->ret)
-		set_taker(lock, taker_of(wait));
-}
-
-static bool takes_briefs(const void *context)
-{
-	const struct blame *blame = context;
-
-	return !(blame->followed_types & (1 << LOCK_SPINLOCK | 1 << LOCK_RWLOCK)) &&
-	       !blame->listeners.count;
-}
-
-static void on_briefs(void *context, const struct brief_wait *briefs, size_t count)
-{
-	for (const struct brief_wait *brief = briefs; brief < briefs + count; brief++) {
-		const struct brief_kind *kind = brief->kind;
-		struct lock_state *lock = lock_of(context, kind->lock);
-
-		if (!lock->sleeps && brief->end_ns >= lock->taken_ns)
-			set_taker(lock, (struct taker){ brief->end_ns, brief->thread, kind->stack,
-							kind->mode == MODE_READ, true });
-	}
+		taker_set(lock, taker_of(wait));
 }
 
 static NOINLINE void charge(struct blame *blame, const struct wait *wait)
@@ -409,8 +361,8 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 							   .closed = on_closed,
 							   .counted = on_counted,
 							   .unmatched_end = on_unmatched_end,
-							   .briefs = on_briefs,
-							   .takes_briefs = takes_briefs,
+							   .briefs = takers_add_briefs,
+							   .takes_briefs = takers_take_briefs,
 							   .context = blame });
 	return blame;
 }
@@ -447,23 +399,6 @@ void blame_listen(struct blame *blame, struct blame_listener listener)
 {
 	vec_push(&blame->listeners, listener);
 	blame->queues.keeps_times = true;
-}
-
-struct taker blame_last_taker(const struct blame *blame, uint32_t lock_id, bool spinning)
-{
-	const struct lock_state *lock =
-		lock_id < blame->locks.count ? &blame->locks.items[lock_id] : NULL;
-
-	if (!lock || !lock->taken_ns || (spinning && lock->sleeps))
-		return (struct taker){ 0 };
-
-	uint32_t life = blame_life(blame, lock->taker);
-
-	/* A task still takes locks after its EXIT record, but holds none from before. */
-	if (life < blame->exit_ns.count && blame->exit_ns.items[life] > lock->taken_ns)
-		return (struct taker){ 0 };
-	return (struct taker){ lock->taken_ns, lock->taker, lock->taker_stack, lock->taken_shared,
-			       lock->taken_spinning };
 }
 
 enum activity blame_last_activity(const struct blame *blame, uint32_t thread)

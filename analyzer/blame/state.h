@@ -84,6 +84,12 @@ struct task_state *blame_task(struct blame *blame, uint32_t thread);
 /* The same, with its history up to date. The thread is running. */
 struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns);
 
+static inline struct lock_state *blame_lock(struct blame *blame, uint32_t lock)
+{
+	vec_extend(&blame->locks, (size_t)lock + 1);
+	return &blame->locks.items[lock];
+}
+
 /* NULL if nobody waits. */
 static inline struct queue *blame_queue(const struct blame *blame, uint32_t lock, enum side side)
 {

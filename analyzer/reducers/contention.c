@@ -3,73 +3,19 @@
  * spinning wait belongs to its CPU, since it may be in an interrupt; a sleeping one to its task,
  * since it may end on another CPU.
  */
+#include "analyzer/reducers/pairings.h"
 #include "analyzer/reducers/waits.h"
 #include "decoders/lock_events.h"
 
-#define BRIEFS_MAX (2 * STREAK_MAX)
-
-/* What tells a task from the others. */
-struct owner {
-	int32_t id;
-	enum {
-		OWNER_TASK,
-		OWNER_IDLE_TASK,
-		OWNER_HIDDEN_TASK
-	} kind;
-};
-
-/*
- * An owner nearly always has one open wait at most, and that takes no table. Slots are stored plus
- * one here, so that zero means none.
- */
-struct open_set {
-	uint32_t latest;
-	uint32_t parked; /* how many earlier ones are in the table */
-};
-
-struct task {
-	struct owner key;
-	uint32_t index;	     /* in the table */
-	uint32_t tid_handle; /* for threads_current_again */
-	struct open_set sleeping;
-	struct open_set spinning; /* only where samples do not give the CPU */
-	uint32_t plain;		  /* its one sleeping wait without the RT flag */
-	uint32_t innermost;	  /* the last in its list of open waits */
-};
-
-struct parked_wait {
-	struct parked_key {
-		uint64_t address, set;
-	} key;
-	uint32_t slot;
-};
-
-/* What pairing keeps beside each slot. */
-struct pairing {
-	uint64_t address;
-	uint64_t phase_ns; /* when its flags last changed */
-	uint32_t flags;
-	uint32_t task;	       /* index */
-	uint32_t outer, inner; /* neighbours in its task's list, plus one */
-	bool open;
-};
+#define BRIEFS_MAX ((size_t)2 * STREAK_MAX)
 
 struct contention {
 	struct pass *pass;
 	struct waits *waits;
 	struct lock_event_layout layouts[2];
-	TABLE(struct task) tasks;
-	VEC(struct open_set) cpus;
-	TABLE(struct parked_wait) parked;
-	VEC(struct pairing) pairings;
+	struct pairings open;
 	struct brief_wait briefs[BRIEFS_MAX]; /* not yet counted */
 	size_t brief_count;
-};
-
-/* The open waits of one owner and kind. */
-struct place_in_set {
-	struct open_set *set;
-	uint64_t number; /* of the set, for the table */
 };
 
 static void *contention_create(struct pass *pass, const void *config, struct error *err)
@@ -88,10 +34,7 @@ static void contention_destroy(void *state)
 {
 	struct contention *c = state;
 
-	table_fini(&c->tasks);
-	table_fini(&c->parked);
-	vec_fini(&c->cpus);
-	vec_fini(&c->pairings);
+	pairings_fini(&c->open);
 	free(c);
 }
 
@@ -111,12 +54,7 @@ static struct owner owner_of(const struct perf_record *record, const struct lock
 static ALWAYS_INLINE struct task *task_of(struct contention *c, const struct perf_record *record,
 					  const struct lock_event *event)
 {
-	struct owner owner = owner_of(record, event);
-	uint32_t index = table_id(&c->tasks, &owner);
-	struct task *task = &c->tasks.items[index];
-
-	task->index = index;
-	return task;
+	return pairings_task(&c->open, owner_of(record, event));
 }
 
 static ALWAYS_INLINE uint32_t thread_of(struct contention *c, const struct perf_record *record,
@@ -128,77 +66,9 @@ static ALWAYS_INLINE uint32_t thread_of(struct contention *c, const struct perf_
 				     record->cpu);
 }
 
-static ALWAYS_INLINE struct place_in_set place_of(struct contention *c, struct task *task,
-						  bool spinning, int32_t cpu)
-{
-	if (!spinning || unlikely(cpu == CPU_UNKNOWN))
-		return (struct place_in_set){ spinning ? &task->spinning : &task->sleeping,
-					      PERF_MAX_CPUS + 2 * (uint64_t)task->index +
-						      spinning };
-	vec_extend(&c->cpus, (size_t)cpu + 1);
-	return (struct place_in_set){ &c->cpus.items[cpu], cpu };
-}
-
-static NOINLINE struct parked_wait *find_parked(struct contention *c, struct place_in_set place,
-						uint64_t address)
-{
-	struct parked_key key = { address, place.number };
-
-	return table_find(&c->parked, &key);
-}
-
-static ALWAYS_INLINE uint32_t find_open(struct contention *c, struct place_in_set place,
-					uint64_t address)
-{
-	uint32_t latest = place.set->latest;
-
-	if (latest && c->pairings.items[latest - 1].address == address)
-		return latest - 1;
-
-	const struct parked_wait *parked =
-		unlikely(place.set->parked) ? find_parked(c, place, address) : NULL;
-
-	return parked ? parked->slot : NO_ID;
-}
-
-static NOINLINE void park_latest(struct contention *c, struct place_in_set place)
-{
-	struct parked_key key = { c->pairings.items[place.set->latest - 1].address, place.number };
-
-	table_get(&c->parked, &key)->slot = place.set->latest - 1;
-	place.set->parked++;
-}
-
-static NOINLINE void unpark(struct contention *c, struct place_in_set place, uint64_t address)
-{
-	table_remove(&c->parked, find_parked(c, place, address));
-	place.set->parked--;
-}
-
-/* Takes a wait out of its set and its task's list, before it is closed. */
-static ALWAYS_INLINE void forget(struct contention *c, struct place_in_set place, uint32_t slot)
-{
-	struct pairing *pairing = &c->pairings.items[slot];
-	struct task *task = &c->tasks.items[pairing->task];
-
-	if (likely(place.set->latest == slot + 1))
-		place.set->latest = 0;
-	else
-		unpark(c, place, pairing->address);
-	if (task->plain == slot + 1)
-		task->plain = 0;
-	if (pairing->outer)
-		c->pairings.items[pairing->outer - 1].inner = pairing->inner;
-	if (pairing->inner)
-		c->pairings.items[pairing->inner - 1].outer = pairing->outer;
-	else
-		task->innermost = pairing->outer;
-	pairing->open = false;
-}
-
 static void end_phase(struct contention *c, uint32_t slot, uint64_t time_ns)
 {
-	struct pairing *pairing = &c->pairings.items[slot];
+	struct pairing *pairing = &c->open.by_slot.items[slot];
 
 	if (pairing->flags == (CONTENTION_MUTEX | CONTENTION_SPIN))
 		waits_get(c->waits, slot)->spin_ns += elapsed(pairing->phase_ns, time_ns);
@@ -243,7 +113,7 @@ static uint32_t outer_lock_of(struct contention *c, const struct task *task, boo
 
 		if (!outer->holds_cpu || (spinning && outer->cpu == cpu))
 			return waits_saw_loss(c->waits, next - 1) ? NO_ID : outer->lock;
-		next = c->pairings.items[next - 1].outer;
+		next = c->open.by_slot.items[next - 1].outer;
 	}
 	return NO_ID;
 }
@@ -267,27 +137,15 @@ static void open_wait(struct contention *c, const struct perf_record *record,
 	wait->holds_cpu = is_spinning(flags);
 	wait->outer_lock = outer_lock_of(c, task, wait->holds_cpu, wait->cpu);
 
-	vec_extend(&c->pairings, (size_t)wait->slot + 1);
-	c->pairings.items[wait->slot] = (struct pairing){ .address = event->address,
-							  .phase_ns = record->time_ns,
-							  .flags = flags,
-							  .task = task->index,
-							  .outer = task->innermost,
-							  .open = true };
-	if (task->innermost)
-		c->pairings.items[task->innermost - 1].inner = wait->slot + 1;
-	task->innermost = wait->slot + 1;
+	pairings_add(&c->open, place, task, wait);
 	if (!wait->holds_cpu && !(flags & CONTENTION_RT))
 		task->plain = wait->slot + 1;
-	if (unlikely(place.set->latest))
-		park_latest(c, place);
-	place.set->latest = wait->slot + 1;
 	waits_open(c->waits, wait);
 }
 
 static NOINLINE void drop(struct contention *c, struct place_in_set place, uint32_t slot)
 {
-	forget(c, place, slot);
+	pairings_forget(&c->open, place, slot);
 	waits_drop(c->waits, slot);
 }
 
@@ -296,11 +154,11 @@ static void on_begin(struct contention *c, const struct perf_record *record,
 {
 	uint32_t flags = event->flags;
 	bool spinning = is_spinning(flags);
-	struct place_in_set place = place_of(c, task, spinning, record->cpu);
-	uint32_t slot = find_open(c, place, event->address);
+	struct place_in_set place = pairings_place(&c->open, task, spinning, record->cpu);
+	uint32_t slot = pairings_find(&c->open, place, event->address);
 
 	if (slot != NO_ID) {
-		struct pairing *pairing = &c->pairings.items[slot];
+		struct pairing *pairing = &c->open.by_slot.items[slot];
 
 		/* A mutex begins again whenever its waiter changes between spinning and sleeping.
 		 */
@@ -320,25 +178,25 @@ static void on_begin(struct contention *c, const struct perf_record *record,
 /* A task can be reaped while it spins on its way out, and then has no tid left for the end. */
 static bool is_same_spinner(const struct contention *c, uint32_t slot, const struct task *task)
 {
-	return task->key.id == TID_UNKNOWN || c->pairings.items[slot].task == task->index;
+	return task->key.id == TID_UNKNOWN || c->open.by_slot.items[slot].task == task->index;
 }
 
 static void on_end(struct contention *c, const struct perf_record *record,
 		   const struct lock_event *event, struct task *task)
 {
-	struct place_in_set place = place_of(c, task, true, record->cpu);
-	uint32_t slot = find_open(c, place, event->address);
+	struct place_in_set place = pairings_place(&c->open, task, true, record->cpu);
+	uint32_t slot = pairings_find(&c->open, place, event->address);
 
 	if (slot == NO_ID || !is_same_spinner(c, slot, task)) {
-		place = place_of(c, task, false, record->cpu);
-		slot = find_open(c, place, event->address);
+		place = pairings_place(&c->open, task, false, record->cpu);
+		slot = pairings_find(&c->open, place, event->address);
 	}
 	if (unlikely(slot == NO_ID)) {
 		waits_unmatched_end(c->waits, event->address, thread_of(c, record, task),
 				    event->ret, record->time_ns);
 		return;
 	}
-	forget(c, place, slot);
+	pairings_forget(&c->open, place, slot);
 	end_phase(c, slot, record->time_ns);
 	waits_end(c->waits, slot, record->time_ns, event->ret);
 }
@@ -400,8 +258,8 @@ static NOINLINE void begin_pair(struct contention *c, int32_t cpu, const struct 
 {
 	struct perf_record record = { .pid = pair->pid, .tid = pair->tid, .cpu = cpu };
 	struct task *task = task_of(c, &record, &(struct lock_event){ 0 });
-	struct place_in_set place = place_of(c, task, true, cpu);
-	uint32_t slot = find_open(c, place, pair->site->key);
+	struct place_in_set place = pairings_place(&c->open, task, true, cpu);
+	uint32_t slot = pairings_find(&c->open, place, pair->site->key);
 
 	if (slot != NO_ID)
 		drop(c, place, slot);
@@ -413,7 +271,7 @@ static NOINLINE void begin_pair(struct contention *c, int32_t cpu, const struct 
 static ALWAYS_INLINE uint32_t unbusy_thread(const struct contention *c, const struct pair *pair)
 {
 	struct owner owner = { pair->tid, OWNER_TASK };
-	const struct task *task = table_find(&c->tasks, &owner);
+	const struct task *task = table_find(&c->open.tasks, &owner);
 
 	return likely(task && !task->innermost)
 		       ? threads_by_handle(&c->pass->threads, task->tid_handle, pair->pid)
@@ -426,10 +284,9 @@ static void feed_pairs(void *state, int32_t cpu, const struct pair *pairs, size_
 
 	if (c->brief_count + count > BRIEFS_MAX)
 		count_briefs(c);
-	vec_extend(&c->cpus, (size_t)cpu + 1);
 
 	struct brief_wait *brief = &c->briefs[c->brief_count];
-	bool cpu_is_busy = c->cpus.items[cpu].latest || c->cpus.items[cpu].parked;
+	bool cpu_is_busy = pairings_has_spinners(&c->open, cpu);
 
 	for (const struct pair *pair = pairs; pair < pairs + count; pair++, brief++) {
 		if (unlikely(!pair->site->mark))
@@ -452,8 +309,8 @@ static int contention_finish(void *state, UNUSED struct error *err)
 
 	if (c->brief_count)
 		count_briefs(c);
-	for (uint32_t slot = 0; slot < c->pairings.count; slot++) {
-		if (c->pairings.items[slot].open) {
+	for (uint32_t slot = 0; slot < c->open.by_slot.count; slot++) {
+		if (c->open.by_slot.items[slot].open) {
 			end_phase(c, slot, perf_reader_tally(c->pass->reader)->last_ns);
 			waits_leave_open(c->waits, slot);
 		}
