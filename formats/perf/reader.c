@@ -123,10 +123,13 @@ const struct perf_tally *perf_reader_tally(const struct perf_reader *reader)
 	return &reader->tally;
 }
 
+/* In a ring that was written backwards, an end comes before its begin. */
 void perf_reader_fold(struct perf_reader *reader, const struct pair_rule *rule)
 {
-	if (!reader->started && reader->order && !reader->capture->meta.swap &&
-	    folder_can_follow(rule, &reader->capture->events))
+	const struct capture *capture = reader->capture;
+
+	if (!reader->started && reader->order && !capture->meta.swap && !capture->events.backward &&
+	    folder_can_follow(rule, &capture->events))
 		feed_fold(reader->feed, rule, reader->options.memory / 3);
 }
 
