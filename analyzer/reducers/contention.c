@@ -7,6 +7,10 @@
 #include "analyzer/reducers/waits.h"
 #include "decoders/lock_events.h"
 
+_Static_assert((int)PAIR_TASK_AT == USUAL_TID_AT && (int)PAIR_KEY_AT == USUAL_ADDRESS_AT &&
+		       (int)PAIR_VALUE_AT == USUAL_VALUE_AT,
+	       "the usual lock event is laid out as a pair's payload");
+
 #define BRIEFS_MAX ((size_t)2 * STREAK_MAX)
 
 struct contention {

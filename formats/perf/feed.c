@@ -75,10 +75,9 @@ void feed_free(struct feed *feed)
 	free(feed);
 }
 
-void feed_fold(struct feed *feed, const struct pair_rule *rule, size_t memory)
+void feed_fold(struct feed *feed, size_t part, struct folder *folder)
 {
-	for (size_t i = 0; i < feed->capture->parts.count; i++)
-		walk_fold(feed->lanes[i].walk, rule, memory);
+	walk_fold(feed->lanes[part].walk, folder);
 }
 
 /* The functions from here to `work` are called with the lock held. */

@@ -7,15 +7,15 @@
 
 #include "formats/perf/census.h"
 #include "formats/perf/chunk.h"
-#include "formats/perf/pairs.h"
+#include "formats/perf/folder.h"
 
 struct feed;
 
 struct feed *feed_new(const struct capture *capture, struct chunk_pool *pool);
 void feed_free(struct feed *feed);
 
-/* As walk_fold, for every file. */
-void feed_fold(struct feed *feed, const struct pair_rule *rule, size_t memory);
+/* As walk_fold, for one of the capture's parts. */
+void feed_fold(struct feed *feed, size_t part, struct folder *folder);
 
 /* Fewer start if no more can be had; feed_next does what they do not. */
 void feed_start_workers(struct feed *feed, size_t count);

@@ -8,7 +8,6 @@ void intake_init(struct intake *intake, const struct capture *capture)
 
 void intake_fini(struct intake *intake)
 {
-	folder_free(intake->folder);
 	census_fini(&intake->census);
 }
 

@@ -7,7 +7,7 @@
 
 struct intake {
 	const struct capture *capture;
-	struct folder *folder; /* owned; NULL unless pairs are folded */
+	struct folder *folder; /* NULL unless pairs are folded */
 	struct census census;
 	uint64_t newest_ns, last_round_newest_ns; /* in this round so far, and in the one before */
 	uint64_t settled_ns;

@@ -27,7 +27,7 @@ struct pair_rule {
 	uint64_t samples_left_whole;	   /* at the start of each file */
 };
 
-/* What pairs have in common, kept once until the end of the pass. */
+/* What pairs have in common, kept once until the reader is rewound or freed. */
 struct pair_site {
 	uint64_t key;
 	uint32_t value;

@@ -23,6 +23,7 @@ struct perf_reader {
 	struct relay *relay;
 	size_t part;
 	struct chunk *lent;
+	VEC(struct folder *) folders; /* by part; their sites outlive the end of the pass */
 	struct feed_progress progress;
 	bool started, has_threads, ended;
 };
@@ -54,6 +55,13 @@ static void stop_pass(struct perf_reader *reader)
 	reader->order = NULL;
 	reader->feed = NULL;
 	reader->lent = NULL;
+}
+
+static void free_folders(struct perf_reader *reader)
+{
+	vec_each(folder, &reader->folders)
+		folder_free(*folder);
+	vec_fini(&reader->folders);
 }
 
 static uint64_t total_size(const struct capture *capture)
@@ -107,6 +115,7 @@ void perf_reader_free(struct perf_reader *reader)
 	if (!reader)
 		return;
 	stop_pass(reader);
+	free_folders(reader);
 	chunk_pool_fini(&reader->pool);
 	tally_fini(&reader->tally);
 	capture_free(reader->capture);
@@ -128,9 +137,16 @@ void perf_reader_fold(struct perf_reader *reader, const struct pair_rule *rule)
 {
 	const struct capture *capture = reader->capture;
 
-	if (!reader->started && reader->order && !capture->meta.swap && !capture->events.backward &&
-	    folder_can_follow(rule, &capture->events))
-		feed_fold(reader->feed, rule, reader->options.memory / 3);
+	if (reader->started || !reader->order || capture->meta.swap || capture->events.backward ||
+	    !folder_can_follow(rule, &capture->events))
+		return;
+	for (size_t part = reader->folders.count; part < capture->parts.count; part++) {
+		struct folder *folder = folder_new(
+			rule, &capture->events, reader->options.memory / 3 / capture->parts.count);
+
+		vec_push(&reader->folders, folder);
+		feed_fold(reader->feed, part, folder);
+	}
 }
 
 /* A file is read by one thread at a time, so only a directory has use for more than one. */
@@ -229,6 +245,7 @@ int perf_reader_rewind(struct perf_reader *reader, struct error *err)
 	if (need_seeking(reader, err))
 		return -1;
 	stop_pass(reader);
+	free_folders(reader);
 	tally_fini(&reader->tally);
 	start_pass(reader);
 	return 0;

@@ -59,12 +59,10 @@ void walk_free(struct walk *walk)
 	free(walk);
 }
 
-void walk_fold(struct walk *walk, const struct pair_rule *rule, size_t memory)
+void walk_fold(struct walk *walk, struct folder *folder)
 {
-	size_t files = walk->capture->parts.count;
-
-	walk->intake.folder = folder_new(rule, &walk->capture->events, memory / files);
-	walk->mapping.refused = files > MAPPED_FILES_MAX;
+	walk->intake.folder = folder;
+	walk->mapping.refused = walk->capture->parts.count > MAPPED_FILES_MAX;
 }
 
 const struct census *walk_census(const struct walk *walk)

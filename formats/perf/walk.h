@@ -7,16 +7,15 @@
 
 #include "formats/perf/census.h"
 #include "formats/perf/chunk.h"
-#include "formats/perf/pairs.h"
+#include "formats/perf/folder.h"
 
 struct walk;
 
 struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool);
 void walk_free(struct walk *walk);
 
-/* Before the first chunk: folds pairs from now on, but for those that were compressed. `memory` is
- * for the sites of all files. */
-void walk_fold(struct walk *walk, const struct pair_rule *rule, size_t memory);
+/* Before the first chunk: borrows a folder for the pairs that are not compressed. */
+void walk_fold(struct walk *walk, struct folder *folder);
 
 /* Returns 1 with a chunk, perhaps an empty one, that the caller gives to the pool; 0; or -1. */
 int walk_next(struct walk *walk, struct chunk **chunk, struct error *err);
