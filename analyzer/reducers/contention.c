@@ -101,8 +101,8 @@ static enum lock_type type_of(uint32_t flags)
 }
 
 /*
- * A task that spins can neither sleep nor change CPU, so such an open wait has lost its end, and is
- * looked past. Only a few are, or a damaged capture could make every wait search them all.
+ * A task that spins can neither sleep nor change CPU, so such an open wait has lost its end, and so
+ * has any spin around it. Only a few are looked past, or damage could make every wait search them.
  */
 static uint32_t outer_lock_of(struct contention *c, const struct task *task, bool spinning,
 			      int32_t cpu)
@@ -115,7 +115,7 @@ static uint32_t outer_lock_of(struct contention *c, const struct task *task, boo
 	for (unsigned i = 0; next && i < MOST_LOOKED_AT; i++) {
 		const struct wait *outer = waits_get(c->waits, next - 1);
 
-		if (!outer->holds_cpu || (spinning && outer->cpu == cpu))
+		if (!outer->holds_cpu || (!i && spinning && outer->cpu == cpu))
 			return waits_saw_loss(c->waits, next - 1) ? NO_ID : outer->lock;
 		next = c->open.by_slot.items[next - 1].outer;
 	}

@@ -149,6 +149,18 @@ static void spin_that_lost_its_end_does_not_hide_the_outer_wait(void **state)
 	assert_int_equal(int_at(report(s), "total.nested_ns"), 7);
 }
 
+static void spin_is_not_resumed_by_coming_back_to_its_cpu(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_begin(s, 100, LOCK_A, F_SPIN);
+	on_cpu(s, 1);
+	emit_begin(s, 110, LOCK_B, F_SPIN);
+	on_cpu(s, 0);
+	emit_wait(s, 200, 207, LOCK_C, F_SPIN);
+	assert_int_equal(int_at(report(s), "total.nested_ns"), 0);
+}
+
 static void tasks_of_another_namespace_wait_apart(void **state)
 {
 	struct scenario *s = *state;
@@ -283,6 +295,7 @@ int main(void)
 		layout_tests(task_sleeps_on_one_lock_at_a_time),
 		layout_tests(rt_waits_nest_and_share_an_address),
 		layout_tests(spin_that_lost_its_end_does_not_hide_the_outer_wait),
+		scenario_test(spin_is_not_resumed_by_coming_back_to_its_cpu),
 		layout_tests(tasks_of_another_namespace_wait_apart),
 		layout_tests(rt_rwlock_is_told_from_rwsem_by_its_stack),
 		layout_tests(reaped_task_ends_its_spinning_wait),
