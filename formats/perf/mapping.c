@@ -11,12 +11,15 @@
 static _Thread_local struct mapping *volatile entered;
 static struct sigaction earlier_action;
 
-/* A signal that is not about our bytes is dealt with as it would have been. */
+/*
+ * A fault while a mapping is entered is taken to be in it, as not every system gives the address.
+ * Any other signal, or a fault that comes again, is dealt with as it would have been.
+ */
 static void on_bus_error(UNUSED int number, siginfo_t *info, UNUSED void *context)
 {
 	struct mapping *mapping = entered;
 
-	if (mapping && (uintptr_t)info->si_addr - (uintptr_t)mapping->bytes < mapping->size &&
+	if (mapping && !mapping->failed && info->si_code > SI_USER &&
 	    mmap(mapping->bytes, mapping->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
 		 -1, 0) != MAP_FAILED) {
 		mapping->failed = true;

@@ -336,6 +336,12 @@ static void sites_beyond_the_memory_stay_whole(UNUSED void **state)
 
 static void a_file_that_shrinks_under_its_mapping_is_an_error(UNUSED void **state)
 {
+	const char *emulator = getenv("EMULATOR");
+
+	if (emulator && strstr(emulator, "qemu-i386"))
+		skip_because(
+			"qemu-i386 crashes after a SIGBUS; the same program passes without it");
+
 	struct scenario *s = many_waits(
 		(struct layout){ .order = ORDER_ROUNDS, .round_records = 3000 }, 90000, 8);
 
