@@ -13,35 +13,35 @@ void symtab_fini(struct symtab *table)
 	table->text = NULL;
 }
 
-static int compare_symbols(const void *left, const void *right)
+/* Merges the first `left` symbols with the others. Both parts are in order, and stay so. */
+static void merge(struct symbol *all, size_t left, size_t count, struct symbol *spare)
 {
-	const struct symbol *a = left, *b = right;
+	if (all[left - 1].address <= all[left].address)
+		return;
+	while (all[count - 1].address >= all[left - 1].address)
+		count--;
 
-	return a->address != b->address ? COMPARE(a->address, b->address)
-					: strcmp(a->name, b->name);
+	size_t right = count - left;
+
+	memcpy(spare, all + left, right * sizeof(*spare));
+	while (right) {
+		bool from_left = left && all[left - 1].address > spare[right - 1].address;
+
+		all[--count] = from_left ? all[--left] : spare[--right];
+	}
 }
 
-/* kallsyms is in order up to its modules, so only what follows is sorted, and then merged in. */
+/* kallsyms is in order but for its modules. Unlike qsort, this moves only what is not. */
 void symtab_sort(struct symtab *table)
 {
-	struct symbol *all = table->symbols.items;
-	size_t count = table->symbols.count, head = 1;
+	size_t count = table->symbols.count;
+	struct symbol *spare = xreallocarray(NULL, count / 2 + 1, sizeof(*spare));
 
-	while (head < count && all[head - 1].address <= all[head].address)
-		head++;
-	if (head >= count)
-		return;
-
-	size_t rest = count - head;
-	struct symbol *tail = xmemdup(all + head, rest * sizeof(*tail));
-
-	qsort(tail, rest, sizeof(*tail), compare_symbols);
-	while (rest) {
-		bool from_head = head && all[head - 1].address > tail[rest - 1].address;
-
-		all[--count] = from_head ? all[--head] : tail[--rest];
-	}
-	free(tail);
+	for (size_t width = 1; width < count; width *= 2)
+		for (size_t start = 0; start + width < count; start += 2 * width)
+			merge(table->symbols.items + start, width, MIN(2 * width, count - start),
+			      spare);
+	free(spare);
 }
 
 bool symbol_is_code(const struct symbol *symbol)

@@ -1,5 +1,6 @@
 /* The text of kallsyms, and which of several names an address gets. */
 #include "formats/symbols/kallsyms.h"
+#include "tests/support/random.h"
 #include "tests/support/test.h"
 
 static struct symtab table;
@@ -117,10 +118,35 @@ static void a_name_with_two_addresses_is_not_found(UNUSED void **state)
 	assert_null(symtab_find(&table, "lock"));
 }
 
+static void a_list_in_any_order_is_sorted(UNUSED void **state)
+{
+	for (uint64_t count = 1, seed = 0; count < 70; count++) {
+		const char *text = "";
+		uint64_t sum = 0;
+
+		for (uint64_t i = 0; i < count; i++) {
+			uint64_t address =
+				1 + (random_below(&seed, 3) ? i : random_below(&seed, count));
+
+			text = textf("%s%" PRIx64 " T f%" PRIu64 "\n", text, address, i);
+			sum += address * i;
+		}
+		assert_string_equal(parse(text), "");
+		assert_int_equal(table.symbols.count, count);
+		vec_each(symbol, &table.symbols) {
+			assert_true(symbol == table.symbols.items ||
+				    symbol[-1].address <= symbol->address);
+			sum -= symbol->address * strtoull(symbol->name + 1, NULL, 10);
+		}
+		assert_int_equal(sum, 0);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_spelling_of_a_list_reads_the_same),
+		cmocka_unit_test(a_list_in_any_order_is_sorted),
 		cmocka_unit_test(only_hex_digits_make_an_address),
 		cmocka_unit_test(a_list_that_cannot_be_trusted_is_refused),
 		cmocka_unit_test(an_alias_is_the_name_that_a_programmer_uses),
