@@ -250,9 +250,11 @@ uint64_t fold_usual_samples(struct folder *folder, struct fold_input *input, str
 	struct fold_input in = *input;
 	uint64_t newest_ns = 0;
 
-	vec_reserve(&chunk->records, folder_most_items(chunk));
-	vec_reserve(&chunk->pairs, folder_most_items(chunk) + STREAK_MAX);
-	for (; folder_has_room(chunk); chunk->records.count++) {
+	/* A pair takes more than 64 bytes of input. */
+	vec_reserve(&chunk->pairs, folder_most_items(chunk) + chunk->capacity / 64);
+	for (;; chunk->records.count++) {
+		vec_reserve(&chunk->records, chunk->records.count + 1);
+
 		struct perf_record *record = &chunk->records.items[chunk->records.count];
 
 		if (!copy_sample(&events, &in, chunk, record))
@@ -270,8 +272,7 @@ uint64_t fold_usual_samples(struct folder *folder, struct fold_input *input, str
 			chunk->size += record->size;
 		}
 		record->file_offset = in.file_offset;
-		in.file_offset += record->size;
-		in.bytes += record->size;
+		fold_input_skip(&in, record->size);
 	}
 	*input = in;
 	return newest_ns;

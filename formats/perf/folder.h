@@ -17,7 +17,7 @@ void folder_free(struct folder *folder);
 /* Must see every record of the file that fold_usual_samples does not. */
 void folder_note(struct folder *folder, const struct perf_record *record);
 
-/* How many records and pairs a chunk takes in all, at most. A streak may go beyond. */
+/* A chunk that has this many records and pairs in all is given no more bytes to fold. */
 static inline size_t folder_most_items(const struct chunk *chunk)
 {
 	return chunk->capacity / 64;
@@ -28,11 +28,18 @@ static inline bool folder_has_room(const struct chunk *chunk)
 	return chunk->records.count + chunk->pairs.count < folder_most_items(chunk);
 }
 
-/* Bytes of the file, in the host's byte order, that lie outside the chunk. */
+/* Bytes in the host's order that lie outside the chunk, and are no more than its capacity. */
 struct fold_input {
 	const uint8_t *bytes, *end;
 	uint64_t file_offset;
+	bool inflated; /* then all records have that offset */
 };
+
+static inline void fold_input_skip(struct fold_input *in, size_t size)
+{
+	in->bytes += size;
+	in->file_offset += in->inflated ? 0 : size;
+}
 
 /*
  * Takes the usual samples that the input starts with, while there is room, and counts them by

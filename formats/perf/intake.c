@@ -107,16 +107,16 @@ static bool copy_record(struct intake *intake, struct chunk *chunk, struct fold_
 	intake_record(intake, chunk, memcpy(chunk->bytes + chunk->size, in->bytes, header.size),
 		      header, in->file_offset);
 	chunk->size += header.size;
-	in->bytes += header.size;
-	in->file_offset += header.size;
+	fold_input_skip(in, header.size);
 	return true;
 }
 
 size_t intake_folding(struct intake *intake, struct chunk *chunk, struct cursor bytes)
 {
-	struct fold_input in = { bytes.at, bytes.at + bytes.left, bytes.file_offset };
+	struct fold_input in = { bytes.at, bytes.at + bytes.left, bytes.file_offset,
+				 chunk->inflated };
 
-	while (in.end - in.bytes >= PERF_RECORD_HEADER_SIZE && folder_has_room(chunk)) {
+	while (in.end - in.bytes >= PERF_RECORD_HEADER_SIZE) {
 		uint64_t newest_ns = load_u32(in.bytes, false) == PERF_RECORD_SAMPLE
 					     ? fold_usual_samples(intake->folder, &in, chunk,
 								  intake->census.samples)

@@ -32,8 +32,8 @@ void intake_record(struct intake *intake, struct chunk *chunk, const uint8_t *by
 size_t intake_in_place(struct intake *intake, struct chunk *chunk, size_t at, uint64_t origin);
 
 /*
- * The same for bytes of the file that lie elsewhere. It folds what it can, copies the rest, and
- * also stops when the chunk is full. Returns how many bytes it took.
+ * The same for bytes that lie elsewhere, and a chunk for which folder_has_room. It folds what it
+ * can, and copies the rest while that fits. Returns how many bytes it took.
  */
 size_t intake_folding(struct intake *intake, struct chunk *chunk, struct cursor bytes);
 

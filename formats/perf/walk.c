@@ -17,6 +17,7 @@ struct inflater {
 	uint64_t input_offset;
 	bool has_more;
 	VEC(uint8_t) partial; /* the start of a record */
+	VEC(uint8_t) output;  /* where pairs are folded; else the chunk takes it */
 };
 
 struct walk {
@@ -46,6 +47,7 @@ static void release_buffers(struct walk *walk)
 	ZSTD_freeDCtx(walk->inflater.zstd);
 	walk->inflater.zstd = NULL;
 	vec_fini(&walk->inflater.partial);
+	vec_fini(&walk->inflater.output);
 	window_fini(&walk->window);
 	mapping_fini(&walk->mapping);
 }
@@ -149,15 +151,13 @@ static bool make_room(struct chunk *chunk, size_t size)
 }
 
 /* Keeps what follows the last whole record, since a record from outside may come in between. */
-static void keep_partial(struct walk *walk, struct chunk *chunk, size_t at)
+static void keep_partial(struct walk *walk, const uint8_t *bytes, size_t left)
 {
 	struct inflater *inflater = &walk->inflater;
-	size_t left = chunk->size - at;
 
 	vec_reserve(&inflater->partial, left);
-	memcpy(inflater->partial.items, chunk->bytes + at, left);
+	memcpy(inflater->partial.items, bytes, left);
 	inflater->partial.count = left;
-	chunk->size = at;
 	if (left < PERF_RECORD_HEADER_SIZE)
 		return;
 
@@ -168,19 +168,41 @@ static void keep_partial(struct walk *walk, struct chunk *chunk, size_t at)
 		     "the compressed data holds something that is not a record");
 }
 
+/* Takes the records of bytes that were just inflated, for which the chunk has room. */
+static void take_inflated(struct walk *walk, struct chunk *chunk, const uint8_t *bytes, size_t size)
+{
+	uint64_t offset = walk->inflater.input_offset;
+	size_t start = chunk->size, taken;
+
+	if (walk->intake.folder) {
+		taken = intake_folding(&walk->intake, chunk,
+				       cursor_over(bytes, size, offset, false));
+	} else {
+		chunk->size += size;
+		chunk->size = intake_in_place(&walk->intake, chunk, start, offset);
+		taken = chunk->size - start;
+	}
+	keep_partial(walk, bytes + taken, size - taken);
+}
+
 /* This and take_one_record return 1 if the chunk has room for more, 0 if it has not, or -1. */
 static int inflate_some(struct walk *walk, struct chunk *chunk, struct error *err)
 {
 	struct inflater *inflater = &walk->inflater;
 	size_t partial = inflater->partial.count;
+	bool folds = walk->intake.folder;
 
-	if (!make_room(chunk, 2 * partial + 1))
+	if ((folds && !folder_has_room(chunk)) || !make_room(chunk, 2 * partial + 1))
 		return 0;
-	if (partial)
-		memcpy(chunk->bytes + chunk->size, inflater->partial.items, partial);
+	if (folds)
+		vec_reserve(&inflater->output, chunk->capacity);
 
-	size_t start = chunk->size;
-	ZSTD_outBuffer output = { chunk->bytes, chunk->capacity, start + partial };
+	ZSTD_outBuffer output = { folds ? inflater->output.items : chunk->bytes + chunk->size,
+				  chunk->capacity - chunk->size, partial };
+
+	if (partial)
+		memcpy(output.dst, inflater->partial.items, partial);
+
 	size_t result = ZSTD_decompressStream(inflater->zstd, &output, &inflater->input);
 
 	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
@@ -193,10 +215,8 @@ static int inflate_some(struct walk *walk, struct chunk *chunk, struct error *er
 	}
 	inflater->has_more =
 		inflater->input.pos < inflater->input.size || output.pos == output.size;
-	chunk->size = output.pos;
-	keep_partial(walk, chunk,
-		     intake_in_place(&walk->intake, chunk, start, inflater->input_offset));
-	return output.pos < output.size;
+	take_inflated(walk, chunk, output.dst, output.pos);
+	return output.pos < output.size || (folds && chunk->size < chunk->capacity / 2);
 }
 
 /* Reading a payload's last byte shows that all of it is there. */
@@ -289,8 +309,7 @@ static int fold_many_records(struct walk *walk, struct chunk *chunk, struct erro
 		start = walk->offset;
 		if (fold_some(walk, chunk, err))
 			return -1;
-	} while (walk->offset - start > chunk->capacity / 2 && folder_has_room(chunk) &&
-		 chunk->size < chunk->capacity / 2);
+	} while (walk->offset - start > chunk->capacity / 2 && folder_has_room(chunk));
 	return 0;
 }
 

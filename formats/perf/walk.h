@@ -14,7 +14,7 @@ struct walk;
 struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool);
 void walk_free(struct walk *walk);
 
-/* Before the first chunk: borrows a folder for the pairs that are not compressed. */
+/* Before the first chunk: borrows a folder for the pairs. */
 void walk_fold(struct walk *walk, struct folder *folder);
 
 /* Returns 1 with a chunk, perhaps an empty one, that the caller gives to the pool; 0; or -1. */

@@ -1,13 +1,13 @@
 /*
  * Brief waits take a way of their own, and must give what the usual way does. That is how every
- * wait of a compressed capture goes.
+ * wait of a capture in the other byte order goes.
  */
 #include "analyzer/analysis.h"
 #include "tests/support/random.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"
 
-#define SEEDS 4
+#define SEEDS 5
 #define STEPS 12000
 #define CPUS 4
 #define TASKS 12
@@ -152,7 +152,7 @@ static uint64_t pairs_in_a_report(const char *path)
 static void save_as(struct scenario *s, struct layout layout, const char *directory)
 {
 	s->layout = layout;
-	s->layout.big_endian = HOST_IS_BIG_ENDIAN;
+	s->arch = "x86_64";
 	assert_status(run_shell("rm -rf %s && mkdir %s", directory, directory), 0);
 	scenario_save_as(s, directory, "perf.data");
 }
@@ -182,6 +182,10 @@ static void both_ways_give_one_result(UNUSED void **state)
 	const struct layout forms[] = {
 		{ .order = ORDER_ROUNDS, .round_records = 900 },
 		{ .container = CONTAINER_DIRECTORY },
+		{ .order = ORDER_ROUNDS,
+		  .round_records = 500,
+		  .compression = COMPRESSION_NEW,
+		  .chunk_bytes = 30000 },
 		{ .order = ORDER_NO_ROUNDS, .round_records = 90, .sample_type = SAMPLES_BY_ID },
 		{ .order = ORDER_ROUNDS, .round_records = 300, .container = CONTAINER_PIPE },
 	};
@@ -190,9 +194,9 @@ static void both_ways_give_one_result(UNUSED void **state)
 		struct scenario *s = busy_machine(seed);
 		struct layout layout = forms[seed % ARRAY_SIZE(forms)];
 
+		layout.big_endian = HOST_IS_BIG_ENDIAN;
 		save_as(s, layout, "brief");
-		layout.compression = COMPRESSION_NEW;
-		layout.chunk_bytes = 30000;
+		layout.big_endian = !HOST_IS_BIG_ENDIAN;
 		save_as(s, layout, "usual");
 		assert_int_equal(pairs_in_a_report("usual/perf.data"), 0);
 		assert_in_range(pairs_in_a_report("brief/perf.data"), STEPS / 5, STEPS);

@@ -296,23 +296,29 @@ static void pairs_survive_every_form_and_the_shelf(UNUSED void **state)
 	}
 }
 
-/* A stream cannot be read again, so its pairs are shelved as they are. */
-static void pairs_of_a_stream_come_back_from_the_shelf(UNUSED void **state)
+/* What was inflated cannot be read again, so its pairs are shelved as they are. */
+static void compressed_pairs_come_back_from_the_shelf(UNUSED void **state)
 {
 	enum {
 		WAITS = 20000
 	};
-	struct scenario *s = many_waits((struct layout){ .order = ORDER_NO_ROUNDS,
-							 .round_records = 3000,
-							 .container = CONTAINER_PIPE },
-					WAITS, 8);
+	static const unsigned piece_sizes[] = { 7777, 60000 };
 
-	needs_program("zstd");
-	assert_status(run_shell("zstd -q -1 %s -o stream.zst", scenario_save(s)), 0);
-	assert_in_range(
-		assert_nothing_lost("stream.zst", (struct perf_reader_options){ .memory = 100000 }),
-		WAITS * 8 / 10, WAITS);
-	scenario_free(s);
+	for (size_t i = 0; i < ARRAY_SIZE(piece_sizes); i++) {
+		struct scenario *s = many_waits((struct layout){ .order = ORDER_NO_ROUNDS,
+								 .round_records = 3000,
+								 .compression = COMPRESSION_NEW,
+								 .chunk_bytes = piece_sizes[i] },
+						WAITS, 8);
+		const char *path = scenario_save(s);
+
+		for (size_t memory = 0; memory <= 100000; memory += 100000)
+			assert_in_range(
+				assert_nothing_lost(
+					path, (struct perf_reader_options){ .memory = memory }),
+				WAITS * 8 / 10, WAITS);
+		scenario_free(s);
+	}
 }
 
 static void sites_beyond_the_memory_stay_whole(UNUSED void **state)
@@ -374,7 +380,7 @@ int main(void)
 		cmocka_unit_test(a_task_of_another_namespace_stays_whole),
 		cmocka_unit_test(stacks_that_are_nearly_alike_stay_apart),
 		cmocka_unit_test(pairs_survive_every_form_and_the_shelf),
-		cmocka_unit_test(pairs_of_a_stream_come_back_from_the_shelf),
+		cmocka_unit_test(compressed_pairs_come_back_from_the_shelf),
 		cmocka_unit_test(sites_beyond_the_memory_stay_whole),
 		cmocka_unit_test(a_file_that_shrinks_under_its_mapping_is_an_error),
 	};
