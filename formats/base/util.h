@@ -48,7 +48,7 @@ static ALWAYS_INLINE void prefetch_stream(const void *at)
 #pragma GCC unroll 6
 	for (uintptr_t line = 0; line < 6; line++)
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr): as above */
-		__builtin_prefetch((const void *)((uintptr_t)at + 2048 + 64 * line));
+		__builtin_prefetch((const void *)((uintptr_t)at + 4096 + 64 * line));
 }
 
 /* Sums of values from a file stop at the top instead of wrapping round to a small figure. */

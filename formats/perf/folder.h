@@ -20,7 +20,7 @@ void folder_note(struct folder *folder, const struct perf_record *record);
 /* A chunk that has this many records and pairs in all is given no more bytes to fold. */
 static inline size_t folder_most_items(const struct chunk *chunk)
 {
-	return chunk->capacity / 64;
+	return chunk->capacity / 128;
 }
 
 static inline bool folder_has_room(const struct chunk *chunk)

@@ -3,11 +3,6 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-#include "formats/perf/bounds.h"
-
-/* That of a huge page, which the kernel can map in one step. */
-#define STEP (2 * MIB)
-
 static _Thread_local struct mapping *volatile entered;
 static struct sigaction earlier_action;
 
@@ -54,14 +49,16 @@ static void slide(struct mapping *mapping, const struct source *source, uint64_t
 	if (!mapping->bytes)
 		catch_bus_errors();
 	mapping_fini(mapping);
-	mapping->file_offset = start / STEP * STEP;
+	mapping->file_offset = start / mapping->step * mapping->step;
 
-	size_t length = MIN(STEP + size, source->base + source->size - mapping->file_offset);
+	size_t length =
+		MIN(mapping->step + size, source->base + source->size - mapping->file_offset);
 	void *bytes = mmap(NULL, length, PROT_READ, MAP_SHARED | MAP_POPULATE, source->fd,
 			   (off_t)mapping->file_offset);
 
-	mapping->refused = bytes == MAP_FAILED;
-	if (!mapping->refused) {
+	if (bytes == MAP_FAILED) {
+		mapping->step = 0;
+	} else {
 		mapping->bytes = bytes;
 		mapping->size = length;
 	}
@@ -72,11 +69,11 @@ const uint8_t *mapping_enter(struct mapping *mapping, const struct source *sourc
 {
 	uint64_t start = source->base + offset;
 
-	if (!size || mapping->refused || source->memory || !source_can_seek(source))
+	if (!size || !mapping->step || source->memory || !source_can_seek(source))
 		return NULL;
 	if (start < mapping->file_offset || start + size > mapping->file_offset + mapping->size)
 		slide(mapping, source, start, size);
-	if (mapping->refused)
+	if (!mapping->step)
 		return NULL;
 	entered = mapping;
 	return mapping->bytes + (start - mapping->file_offset);

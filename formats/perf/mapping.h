@@ -9,12 +9,12 @@
 
 #include "formats/perf/source.h"
 
-/* Zeroed, it holds nothing. */
+/* Start one as { .step = ... }. */
 struct mapping {
+	size_t step; /* by which it slides: whole pages, or 0 if the file is not to be mapped */
 	uint8_t *bytes;
 	size_t size;
 	uint64_t file_offset;
-	bool refused;
 	volatile sig_atomic_t failed;
 };
 

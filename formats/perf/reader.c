@@ -6,7 +6,7 @@
 #include "formats/perf/relay.h"
 #include "formats/perf/salvage.h"
 
-/* This much is read without threads, in less time than they take to pay for themselves. */
+/* A capture below this size is read in less time than threads take to pay for themselves. */
 #define THREADS_AFTER (4 * MIB)
 
 struct perf_reader {
@@ -153,7 +153,7 @@ void perf_reader_fold(struct perf_reader *reader, const struct pair_rule *rule)
 static void consider_threads(struct perf_reader *reader)
 {
 	if (reader->has_threads || reader->options.threads < 2 ||
-	    reader->progress.record_bytes < THREADS_AFTER)
+	    MAX(reader->total_bytes, reader->progress.record_bytes) < THREADS_AFTER)
 		return;
 
 	size_t helpers = MIN(reader->options.threads - 1, reader->capture->parts.count);

@@ -7,8 +7,9 @@
 #include "formats/perf/mapping.h"
 #include "formats/perf/window.h"
 
-/* Each has its own mapping, and all of them are resident. */
-#define MAPPED_FILES_MAX 8
+/* All of a mapping is resident. A step of whole huge pages is the quickest to map. */
+#define MAPPED_MEMORY (8 * MIB) /* over all files */
+#define HUGE_PAGE (2 * MIB)
 
 /* All the compressed records of a file are one zstd frame, whose records straddle them. */
 struct inflater {
@@ -64,7 +65,8 @@ void walk_free(struct walk *walk)
 void walk_fold(struct walk *walk, struct folder *folder)
 {
 	walk->intake.folder = folder;
-	walk->mapping.refused = walk->capture->parts.count > MAPPED_FILES_MAX;
+	walk->mapping.step = (MAPPED_MEMORY / walk->capture->parts.count + HUGE_PAGE / 2) /
+			     HUGE_PAGE * HUGE_PAGE;
 }
 
 const struct census *walk_census(const struct walk *walk)

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Output is the same, byte for byte, with any number of threads. The reader starts its threads only
-# some megabytes into a capture, so these are longer than those in testdata/.
+# for a capture of some megabytes, so these are longer than those in testdata/.
 # shellcheck source=tests/support/tap.sh
 . "$PLOCKAN_SOURCE/tests/support/tap.sh"
 BENCH_DIR=$PWD

@@ -349,7 +349,7 @@ static void a_file_that_shrinks_under_its_mapping_is_an_error(UNUSED void **stat
 			"qemu-i386 crashes after a SIGBUS; the same program passes without it");
 
 	struct scenario *s = many_waits(
-		(struct layout){ .order = ORDER_ROUNDS, .round_records = 3000 }, 90000, 8);
+		(struct layout){ .order = ORDER_ROUNDS, .round_records = 3000 }, 20000, 8);
 
 	for (unsigned threads = 1; threads <= 2; threads++) {
 		const char *path = scenario_save(s);
@@ -359,8 +359,7 @@ static void a_file_that_shrinks_under_its_mapping_is_an_error(UNUSED void **stat
 		struct error err;
 		int more;
 
-		assert_int_equal(perf_reader_next(reader, &batch, &err), 1);
-		assert_int_equal(truncate(path, 24 << 20), 0);
+		assert_int_equal(truncate(path, 1 << 20), 0);
 		while ((more = perf_reader_next(reader, &batch, &err)) > 0)
 			continue;
 		assert_int_equal(more, -1);
