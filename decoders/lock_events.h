@@ -25,6 +25,12 @@ enum {
 	CONTENTION_MUTEX = 1 << 5,
 };
 
+/* A mutex's waiter may spin too, but can go on to sleep. */
+static inline bool contention_is_spinning(uint32_t flags)
+{
+	return (flags & (CONTENTION_SPIN | CONTENTION_MUTEX)) == CONTENTION_SPIN;
+}
+
 struct lock_event {
 	uint64_t address;
 	uint32_t flags;	    /* of a begin */

@@ -79,11 +79,6 @@ static void end_phase(struct contention *c, uint32_t slot, uint64_t time_ns)
 	pairing->phase_ns = time_ns;
 }
 
-static bool is_spinning(uint32_t flags)
-{
-	return (flags & (CONTENTION_SPIN | CONTENTION_MUTEX)) == CONTENTION_SPIN;
-}
-
 /* On RT an rwlock has an rwsem's flags too; its stack tells them apart after the pass. */
 static enum lock_type type_of(uint32_t flags)
 {
@@ -138,7 +133,7 @@ static void open_wait(struct contention *c, const struct perf_record *record,
 	wait->flags = flags;
 	wait->type = type_of(flags);
 	wait->mode = mode_of(flags);
-	wait->holds_cpu = is_spinning(flags);
+	wait->holds_cpu = contention_is_spinning(flags);
 	wait->outer_lock = outer_lock_of(c, task, wait->holds_cpu, wait->cpu);
 
 	pairings_add(&c->open, place, task, wait);
@@ -157,7 +152,7 @@ static void on_begin(struct contention *c, const struct perf_record *record,
 		     const struct lock_event *event, struct task *task)
 {
 	uint32_t flags = event->flags;
-	bool spinning = is_spinning(flags);
+	bool spinning = contention_is_spinning(flags);
 	struct place_in_set place = pairings_place(&c->open, task, spinning, record->cpu);
 	uint32_t slot = pairings_find(&c->open, place, event->address);
 

@@ -369,7 +369,7 @@ static void date_stacks(const struct waits *waits)
 	vec_each(cell, &waits->cells.table) {
 		struct raw_stack *stack = &waits->pass->stacks.all.items[cell->key.stack];
 
-		if (cell->key.state == WAIT_COMPLETED && cell->key.flags & CONTENTION_SPIN) {
+		if (cell->key.state == WAIT_COMPLETED && contention_is_spinning(cell->key.flags)) {
 			stack->first_ns = MIN(stack->first_ns, cell->first_ns);
 			stack->last_ns = MAX(stack->last_ns, cell->last_ns);
 		}
