@@ -12,7 +12,6 @@ enum {
 	WAKER_TID
 };
 
-#define TYPE_BIT(type) (1u << (type))
 #define KERNEL_TYPES (TYPE_BIT(LOCK_TYPE_COUNT) - 1 - TYPE_BIT(LOCK_FUTEX))
 
 void blame_expect_futex_releases(struct blame *blame)

@@ -51,6 +51,8 @@ struct party {
 	} key;
 };
 
+#define TYPE_BIT(type) (1u << (type))
+
 struct blame {
 	struct pass *pass;
 	struct waits *waits;

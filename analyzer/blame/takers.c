@@ -4,7 +4,7 @@ bool takers_take_briefs(const void *context)
 {
 	const struct blame *blame = context;
 
-	return !(blame->followed_types & (1 << LOCK_SPINLOCK | 1 << LOCK_RWLOCK)) &&
+	return !(blame->followed_types & (TYPE_BIT(LOCK_SPINLOCK) | TYPE_BIT(LOCK_RWLOCK))) &&
 	       !blame->listeners.count;
 }
 

@@ -2,8 +2,6 @@
 
 #include <sys/mman.h>
 
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
-
 void *xmalloc_huge(size_t size)
 {
 	size_t rounded = (size + HUGE_PAGE_BYTES - 1) & -HUGE_PAGE_BYTES;

@@ -4,6 +4,8 @@
 
 #include "formats/base/alloc.h"
 
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+
 /* Like xmalloc, but in huge pages where the system offers them. For free() and realloc(). */
 RETURNS_NONNULL void *xmalloc_huge(size_t size);
 

@@ -3,13 +3,13 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "formats/base/huge.h"
 #include "formats/perf/intake.h"
 #include "formats/perf/mapping.h"
 #include "formats/perf/window.h"
 
 /* All of a mapping is resident. A step of whole huge pages is the quickest to map. */
 #define MAPPED_MEMORY (8 * MIB) /* over all files */
-#define HUGE_PAGE (2 * MIB)
 
 /* All the compressed records of a file are one zstd frame, whose records straddle them. */
 struct inflater {
@@ -65,8 +65,8 @@ void walk_free(struct walk *walk)
 void walk_fold(struct walk *walk, struct folder *folder)
 {
 	walk->intake.folder = folder;
-	walk->mapping.step = (MAPPED_MEMORY / walk->capture->parts.count + HUGE_PAGE / 2) /
-			     HUGE_PAGE * HUGE_PAGE;
+	walk->mapping.step = (MAPPED_MEMORY / walk->capture->parts.count + HUGE_PAGE_BYTES / 2) /
+			     HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
 }
 
 const struct census *walk_census(const struct walk *walk)
