@@ -85,7 +85,7 @@ struct brief_kind {
 
 /*
  * A completed wait that spun, got its lock, and had nothing happen on its CPU meanwhile. Most are
- * such, and they can be counted many at a time, in the order in which they began.
+ * such, and they can be counted many at a time. Those of different CPUs are not in time order.
  */
 struct brief_wait {
 	uint64_t begin_ns, end_ns;

@@ -43,7 +43,7 @@ static uint64_t pick_spinlock(struct world *world)
 	return LOCK_A + 64 * below(world, LOCKS);
 }
 
-/* Each of these starts at `now`, and returns when it is over. No two lengths are the same. */
+/* Each of these starts at `now`, and returns when it is over. */
 static uint64_t spin(struct world *world, uint64_t now)
 {
 	uint64_t end = now + 1000 + below(world, 4000000);
