@@ -1,5 +1,6 @@
 #include "formats/base/load.h"
 
+#include <pthread.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -7,8 +8,18 @@
 #include "formats/base/huge.h"
 #include "formats/base/input.h"
 #include "formats/base/unpack.h"
+#include "formats/base/vec.h"
 
 #define FIRST_CAPACITY ((size_t)64 << 10)
+
+struct drained_pipe {
+	dev_t device;
+	ino_t inode;
+	struct loaded_file contents;
+};
+
+static pthread_mutex_t drained_lock = PTHREAD_MUTEX_INITIALIZER;
+static VEC(struct drained_pipe) drained;
 
 static int read_all(int fd, size_t most, struct loaded_file *file, struct error *err)
 {
@@ -80,7 +91,7 @@ static bool load_at_once(int fd, size_t most, struct loaded_file *file)
 	return whole;
 }
 
-int load_file(const char *path, size_t most, struct loaded_file *file, struct error *err)
+static int load_afresh(const char *path, size_t most, struct loaded_file *file, struct error *err)
 {
 	int fd = input_open(path, err);
 
@@ -97,6 +108,38 @@ int load_file(const char *path, size_t most, struct loaded_file *file, struct er
 	free(file->bytes);
 	*file = (struct loaded_file){ 0 };
 	return error_context(err, "%s", path);
+}
+
+/* NULL if it cannot be read. */
+static const struct loaded_file *contents_of_pipe(const char *path, const struct stat *status,
+						  size_t most, struct error *err)
+{
+	struct drained_pipe pipe = { .device = status->st_dev, .inode = status->st_ino };
+
+	vec_each(known, &drained)
+		if (known->device == pipe.device && known->inode == pipe.inode)
+			return &known->contents;
+	if (load_afresh(path, most, &pipe.contents, err))
+		return NULL;
+	vec_push(&drained, pipe);
+	return &drained.items[drained.count - 1].contents;
+}
+
+int load_file(const char *path, size_t most, struct loaded_file *file, struct error *err)
+{
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return load_afresh(path, most, file, err);
+	*file = (struct loaded_file){ 0 };
+	pthread_mutex_lock(&drained_lock);
+
+	const struct loaded_file *kept = contents_of_pipe(path, &status, most, err);
+
+	if (kept)
+		*file = (struct loaded_file){ xmemdup(kept->bytes, kept->size + 1), kept->size };
+	pthread_mutex_unlock(&drained_lock);
+	return kept ? 0 : -1;
 }
 
 static char *put_utf8(char *out, uint32_t code)

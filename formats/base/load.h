@@ -11,7 +11,8 @@ struct loaded_file {
 
 /*
  * zstd, gzip and xz are recognised by their first bytes. Fails if there are more than `most`
- * bytes after unpacking. `path` may be a pipe.
+ * bytes after unpacking. `path` may be a pipe, whose contents the process keeps for the next call:
+ * one file of symbols or rules can serve several captures.
  */
 int load_file(const char *path, size_t most, struct loaded_file *file, struct error *err);
 

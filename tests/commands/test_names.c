@@ -206,6 +206,23 @@ static void lockdeps_names_have_the_classes_of_other_kernels(void **state UNUSED
 			    "pipe_inode_info.mutex");
 }
 
+static void assert_same_from_a_pipe(const char *option, const char *file, const char *second)
+{
+	const char *report = textf("report --format json %s %s %s", testdata("x86-6.1/mmap.data"),
+				   testdata(second), option);
+	const struct run *run = run_shell("cat %s | \"$PLOCKAN\" %s /dev/stdin", file, report);
+
+	assert_status(run, 0);
+	assert_string_equal(run->out, plockan_text("%s %s", report, file));
+}
+
+static void symbols_and_rules_from_a_pipe_serve_every_capture(void **state UNUSED)
+{
+	assert_same_from_a_pipe("--kallsyms", testdata("x86-6.1/kallsyms"),
+				"x86-6.1/messaging.data");
+	assert_same_from_a_pipe("--rules", testdata("example.rules"), "x86-7.3-rt/mmap.data");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -213,6 +230,7 @@ int main(void)
 		cmocka_unit_test(shared_captures_have_true_names_and_real_callers),
 		cmocka_unit_test(inference_agrees_with_the_tracepoints),
 		cmocka_unit_test(lockdeps_names_have_the_classes_of_other_kernels),
+		cmocka_unit_test(symbols_and_rules_from_a_pipe_serve_every_capture),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
