@@ -383,6 +383,14 @@ static void feed_record(void *state, const struct perf_record *record)
 	}
 }
 
+static int blame_finish(void *state, UNUSED struct error *err)
+{
+	struct blame *blame = state;
+
+	unlocks_finish(&blame->unlocks);
+	return 0;
+}
+
 const struct reducer blame_reducer = {
 	.name = "blame",
 	.events = (const char *const[]){ [BLAME_EVENT_RELEASE] = EVENT_CONTENDED_RELEASE,
@@ -392,6 +400,7 @@ const struct reducer blame_reducer = {
 	.create = blame_create,
 	.feed_sample = evidence_feed,
 	.feed_record = feed_record,
+	.finish = blame_finish,
 	.destroy = blame_destroy,
 };
 

@@ -34,6 +34,12 @@ static struct symbolizer *symbolizer_of(struct unlocks *unlocks, bool for_kernel
 	return unlocks->symbolizer;
 }
 
+void unlocks_finish(struct unlocks *unlocks)
+{
+	symbolizer_bequeath(unlocks->symbolizer, unlocks->pass->symbolizer);
+	unlocks->symbolizer = NULL;
+}
+
 static void add_frames(struct unlocks *unlocks, const struct raw_stack *raw, uint32_t depth)
 {
 	struct profile *scratch = &unlocks->scratch;

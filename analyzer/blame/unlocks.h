@@ -31,6 +31,9 @@ struct unlocks {
 
 void unlocks_fini(struct unlocks *unlocks);
 
+/* At the end of the pass, which is about to want the same symbols. */
+void unlocks_finish(struct unlocks *unlocks);
+
 /* Loads symbols when it is first given a stack with frames. */
 struct unlock unlocks_read(struct unlocks *unlocks, uint32_t stack, enum holder_evidence evidence,
 			   bool is_futex);

@@ -19,7 +19,23 @@ void kernel_fini(struct kernel *kernel)
 	image_free(kernel->vmlinux);
 	elf_file_free(kernel->kcore);
 	btf_free(kernel->btf);
-	btf_free(kernel_join_btf(kernel));
+	symtab_fini(&kernel->inherited.symtab);
+	free(kernel->inherited.path);
+	kernel_join_btf(kernel);
+	btf_free(kernel->preload.btf);
+	free(kernel->preload.path);
+}
+
+void kernel_inherit(struct kernel *kernel, struct kernel *other)
+{
+	if (other->listed) {
+		kernel->inherited.path = xstrdup(other->listed_path);
+		kernel->inherited.symtab = other->listed->symtab;
+		other->listed->symtab = (struct symtab){ 0 };
+	}
+	kernel_join_btf(other);
+	kernel->preload = other->preload;
+	other->preload = (struct btf_preload){ 0 };
 }
 
 /* The kernel's release, if it is fit to be part of a file's name; otherwise a name that none has.
@@ -90,6 +106,16 @@ static void open_kcore(struct kernel *kernel, struct search *search, const char 
 	vec_fini(&all.list);
 }
 
+static int load_list(struct kernel *kernel, struct symtab *symtab, const char *path,
+		     struct error *err)
+{
+	if (!kernel->inherited.symtab.symbols.count || strcmp(kernel->inherited.path, path) != 0)
+		return kallsyms_load(symtab, path, err);
+	*symtab = kernel->inherited.symtab;
+	kernel->inherited.symtab = (struct symtab){ 0 };
+	return 0;
+}
+
 static int try_list(struct kernel *kernel, struct search *search, const struct candidate *candidate,
 		    struct error *err)
 {
@@ -97,12 +123,13 @@ static int try_list(struct kernel *kernel, struct search *search, const struct c
 	struct kernel_table *table = xcalloc(1, sizeof(*table));
 	bool same_build = candidate->origin == ORIGIN_BUILD_ID;
 
-	if (kallsyms_load(&table->symtab, candidate->path, err) ||
+	if (load_list(kernel, &table->symtab, candidate->path, err) ||
 	    fit_table(search, table, candidate, same_build, err)) {
 		table_free(table);
 		return search_rejected(search, kind, candidate, err);
 	}
 	kernel->listed = table;
+	kernel->listed_path = candidate->path;
 	describe_table(search, kind, candidate->path, table, same_build ? SAME_BUILD_ID : NULL);
 	if (search->capture && candidate->origin == ORIGIN_SUPPLIED)
 		open_kcore(kernel, search, candidate->path);

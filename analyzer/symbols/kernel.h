@@ -10,15 +10,22 @@
 
 struct kernel {
 	struct kernel_table *listed; /* from kallsyms or System.map; or NULL */
+	const char *listed_path;
 	struct kernel_table *linked; /* from the vmlinux; or NULL */
 	struct image *vmlinux;
 	struct elf_file *kcore; /* the code as it ran */
 	struct btf *btf;
 	bool btf_sought;
 
+	/* What has been read, or is being read, but is not yet judged. Each owns its path. */
+	struct {
+		char *path;
+		struct symtab symtab;
+	} inherited;
 	struct btf_preload {
-		const char *path; /* NULL unless the thread has yet to be joined */
+		char *path;
 		pthread_t thread;
+		bool running;
 		struct btf *btf;
 	} preload;
 };
@@ -26,6 +33,9 @@ struct kernel {
 /* Fails only over a file that the user named. */
 int kernel_choose(struct kernel *kernel, struct search *search, struct error *err);
 void kernel_fini(struct kernel *kernel);
+
+/* Before choosing: takes the files that another has read, which can then only be freed. */
+void kernel_inherit(struct kernel *kernel, struct kernel *other);
 
 /* The vmlinux's table, which has sizes and always has data; or else the other; or NULL. */
 static inline const struct kernel_table *kernel_best_table(const struct kernel *kernel)
@@ -36,8 +46,8 @@ static inline const struct kernel_table *kernel_best_table(const struct kernel *
 /* Starts unpacking the BTF that is likely to be wanted, while the kallsyms is read. */
 void kernel_preload_btf(struct kernel *kernel, struct search *search);
 
-/* Waits for that, and hands over the result. NULL if it failed or was not started. */
-struct btf *kernel_join_btf(struct kernel *kernel);
+/* Waits for that to end. */
+void kernel_join_btf(struct kernel *kernel);
 
 /* Looks for the BTF, once. Fails only over --btf. */
 int kernel_find_btf(struct kernel *kernel, struct search *search, struct error *err);

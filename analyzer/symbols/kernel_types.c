@@ -45,21 +45,33 @@ void kernel_preload_btf(struct kernel *kernel, struct search *search)
 	struct btf_preload *job = &kernel->preload;
 	struct candidates all = { 0 };
 
-	if (options->spare_thread && !options->btf && !options->vmlinux)
+	if (options->spare_thread && !options->btf && !options->vmlinux && !job->path)
 		candidate_add_beside(search, &all, BTF_NAME);
-	job->path = all.list.count ? all.list.items[0].path : NULL;
-	if (job->path && pthread_create(&job->thread, NULL, preload, job))
-		job->path = NULL;
+	if (all.list.count) {
+		job->path = xstrdup(all.list.items[0].path);
+		job->running = !pthread_create(&job->thread, NULL, preload, job);
+	}
 	vec_fini(&all.list);
 }
 
-struct btf *kernel_join_btf(struct kernel *kernel)
+void kernel_join_btf(struct kernel *kernel)
 {
-	if (!kernel->preload.path)
-		return NULL;
-	pthread_join(kernel->preload.thread, NULL);
-	kernel->preload.path = NULL;
-	return kernel->preload.btf;
+	if (kernel->preload.running)
+		pthread_join(kernel->preload.thread, NULL);
+	kernel->preload.running = false;
+}
+
+static struct btf *load_btf(struct kernel *kernel, const char *path, struct error *err)
+{
+	struct btf_preload *job = &kernel->preload;
+	struct btf *btf = NULL;
+
+	if (job->path && !strcmp(job->path, path)) {
+		kernel_join_btf(kernel);
+		btf = job->btf;
+		job->btf = NULL;
+	}
+	return btf ? btf : btf_load(path, err);
 }
 
 /* Returns how it was checked, or NULL. Two builds' BTF hardly ever have the same size. */
@@ -93,11 +105,7 @@ static const char *check_btf(const struct kernel *kernel, const struct btf *btf,
 static int try_btf(struct kernel *kernel, struct search *search, const struct candidate *candidate,
 		   struct error *err)
 {
-	struct btf *btf = candidate->path == kernel->preload.path ? kernel_join_btf(kernel) : NULL;
-
-	if (!btf)
-		btf = btf_load(candidate->path, err);
-
+	struct btf *btf = load_btf(kernel, candidate->path, err);
 	const char *check = btf ? check_btf(kernel, btf, candidate, err) : NULL;
 
 	if (!check) {

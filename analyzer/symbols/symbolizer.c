@@ -99,6 +99,13 @@ void symbolizer_free(struct symbolizer *s)
 	free(s);
 }
 
+void symbolizer_bequeath(struct symbolizer *s, struct symbolizer *heir)
+{
+	if (s && !heir->kernel_loaded)
+		kernel_inherit(&heir->sources.kernel, &s->sources.kernel);
+	symbolizer_free(s);
+}
+
 int symbolizer_check(const struct symbolizer *s, struct error *err)
 {
 	if (s->failed)

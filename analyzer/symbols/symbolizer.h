@@ -55,6 +55,9 @@ struct symbolizer *symbolizer_new(const struct perf_meta *meta, const struct map
 				  const struct symbol_options *options, const char *capture_path);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+/* Frees a symbolizer, which may be NULL, and spares its heir reading the kernel's files again. */
+void symbolizer_bequeath(struct symbolizer *symbolizer, struct symbolizer *heir);
+
 /* Fails over a pack that cannot be read, or an option that cannot work. It needs no pass. */
 int symbolizer_check(const struct symbolizer *symbolizer, struct error *err);
 
