@@ -32,6 +32,7 @@ struct query {
 	 * Threads that come and go then add no cells.
 	 */
 	bool merge_namesakes;
+	bool merge_holders; /* the same for holds, unless switches tell what each holder did */
 };
 
 /* --rules, for a struct query. */

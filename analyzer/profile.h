@@ -97,6 +97,7 @@ struct hold {
 	uint32_t thread, stack; /* NO_ID and EMPTY_STACK when unknown */
 	enum holder_evidence evidence;
 	bool shared;		 /* the holder was one of perhaps several readers */
+	bool has_many_lives;	 /* with query.merge_holders: `thread` is only the first */
 	struct wait_stats stats; /* of each touched wait's part */
 	uint32_t next;		 /* of the same cell, or NO_ID */
 };

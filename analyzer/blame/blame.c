@@ -12,30 +12,6 @@
 /* Beyond this many holds, a wait with many holders is thinned to save memory. */
 #define HOLDS_MAX 500000
 
-struct task_state *blame_task(struct blame *blame, uint32_t thread)
-{
-	uint32_t life = blame_life(blame, thread);
-
-	vec_extend(&blame->task_ids, (size_t)life + 1);
-	if (unlikely(!blame->task_ids.items[life])) {
-		(void)vec_add(&blame->tasks);
-		blame->task_ids.items[life] = blame->tasks.count;
-	}
-	return &blame->tasks.items[blame->task_ids.items[life] - 1];
-}
-
-struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns)
-{
-	struct task_state *task = blame_task(blame, thread);
-
-	if (blame->context) {
-		struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
-
-		history_read_clock(&task->history, &clock, now_ns);
-	}
-	return task;
-}
-
 static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, uint32_t thread,
 			 bool preempted)
 {
@@ -315,11 +291,7 @@ static void blame_destroy(void *state)
 {
 	struct blame *blame = state;
 
-	vec_each(task, &blame->tasks)
-		history_fini(&task->history);
-	vec_fini(&blame->tasks);
-	vec_fini(&blame->task_ids);
-	vec_fini(&blame->exit_ns);
+	blame_free_tasks(blame);
 	vec_fini(&blame->locks);
 	vec_fini(&blame->slots);
 	vec_fini(&blame->listeners);
@@ -348,6 +320,7 @@ static int follow_switches(struct blame *blame, struct error *err)
 
 static void *blame_create(struct pass *pass, const void *config, struct error *err)
 {
+	const struct query *query = config;
 	struct blame *blame = xcalloc(1, sizeof(*blame));
 
 	blame->pass = blame->unlocks.pass = pass;
@@ -357,6 +330,8 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 		return NULL;
 	}
 	evidence_choose(blame);
+	if (query->merge_holders && !blame->context)
+		blame->ledger.merged_by_name = &pass->threads;
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,
 							   .counted = on_counted,
@@ -371,16 +346,11 @@ static void feed_record(void *state, const struct perf_record *record)
 {
 	struct blame *blame = state;
 
-	if (record->type == PERF_RECORD_LOST) {
+	if (record->type == PERF_RECORD_LOST)
 		blame->losses++;
-	} else if (record->tid > 0) {
-		uint32_t life =
-			blame_life(blame, threads_current(&blame->pass->threads, record->pid,
-							  record->tid, record->cpu));
-
-		vec_extend(&blame->exit_ns, (size_t)life + 1);
-		blame->exit_ns.items[life] = record->time_ns;
-	}
+	else if (record->tid > 0)
+		blame_note_exit(blame, threads_current(&blame->pass->threads, record->pid,
+						       record->tid, record->cpu), record->time_ns);
 }
 
 static int blame_finish(void *state, UNUSED struct error *err)

@@ -22,6 +22,7 @@ struct history {
 
 enum activity activity_of_state(enum thread_state state);
 
+/* It can go on being used, with the past unknown. */
 void history_fini(struct history *history);
 void history_clear(struct history *history);
 

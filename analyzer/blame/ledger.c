@@ -10,7 +10,8 @@ struct share {
 
 struct hold_id {
 	struct hold_key {
-		uint32_t thread, stack, party;
+		uint32_t thread, stack;
+		uint16_t evidence, shared;
 	} key;
 	uint32_t id; /* plus one */
 };
@@ -31,6 +32,7 @@ void ledger_fini(struct ledger *ledger)
 	vec_fini(&ledger->cell_ids);
 	vec_fini(&ledger->share_of_party);
 	vec_fini(&ledger->shares);
+	namesakes_fini(&ledger->namesakes);
 }
 
 uint64_t sum_of_activities(const uint64_t ns[ACTIVITY_COUNT])
@@ -113,9 +115,14 @@ static void add_part(struct wait_stats *stats, const struct wait *wait, uint64_t
 }
 
 static uint32_t hold_of(struct ledger *ledger, struct ledger_cell *cell,
-			const struct holder *holder)
+			const struct holder *holder, bool shared)
 {
-	struct hold_key key = { holder->thread, holder->stack, holder->party };
+	const struct threads *threads = ledger->merged_by_name;
+	struct hold_key key = { holder->thread, holder->stack, holder->evidence, shared };
+
+	if (threads)
+		key.thread = namesakes_first(&ledger->namesakes, threads, holder->thread);
+
 	struct hold_id *known = table_get(&cell->hold_ids, &key);
 
 	if (unlikely(!known->id)) {
@@ -123,19 +130,27 @@ static uint32_t hold_of(struct ledger *ledger, struct ledger_cell *cell,
 			 (struct ledger_hold){ .cell = cell->cell, .party = holder->party });
 		vec_push(&ledger->unexported, (struct hold){ .thread = holder->thread,
 							     .stack = holder->stack,
-							     .evidence = holder->evidence });
+							     .evidence = holder->evidence,
+							     .shared = shared });
 		known->id = ledger->holds.count;
 	}
+
+	struct hold *hold = &ledger->unexported.items[known->id - 1];
+
+	if (threads && !hold->has_many_lives)
+		hold->has_many_lives = threads_get(threads, hold->thread)->life !=
+				       threads_get(threads, holder->thread)->life;
 	return known->id - 1;
 }
 
-/* A party's whole share goes to one of its stacks, so that the wait counts once in its row. */
+/* A party's whole share goes to one of its holds, so that the wait counts once in its row. */
 static uint64_t add_to_hold(struct ledger *ledger, struct ledger_cell *cell,
 			    const struct wait *wait, const struct share *share)
 {
-	uint32_t id = hold_of(ledger, cell, &share->longest->holder);
-	struct ledger_hold *hold = &ledger->holds.items[id];
+	const struct holder *holder = &share->longest->holder;
 	uint64_t ns = sum_of_activities(share->time.activity_ns);
+	uint32_t id = hold_of(ledger, cell, holder, share->time.shared_ns > ns / 2);
+	struct ledger_hold *hold = &ledger->holds.items[id];
 
 	add_part(&ledger->unexported.items[id].stats, wait, ns);
 	hold->shared_ns = add_saturating(hold->shared_ns, share->time.shared_ns);
@@ -145,7 +160,7 @@ static uint64_t add_to_hold(struct ledger *ledger, struct ledger_cell *cell,
 	}
 	if (hold->time)
 		held_time_add(&ledger->times.items[hold->time - 1], &share->time);
-	ledger->share_of_party.items[hold->party] = 0;
+	ledger->share_of_party.items[holder->party] = 0;
 	return ns;
 }
 
@@ -180,28 +195,8 @@ struct held_time ledger_time(const struct ledger *ledger, const struct profile *
 	return time;
 }
 
-/* A party makes one row, which is a reader's if most of its time is. */
-static void mark_readers(const struct ledger *ledger, struct hold *holds)
-{
-	struct {
-		uint64_t shared_ns, total_ns;
-	} *parties = xcalloc(ledger->share_of_party.count, sizeof(*parties));
-
-	for (size_t i = 0; i < ledger->holds.count; i++) {
-		parties[ledger->holds.items[i].party].shared_ns += ledger->holds.items[i].shared_ns;
-		parties[ledger->holds.items[i].party].total_ns += holds[i].stats.total_ns;
-	}
-	for (size_t i = 0; i < ledger->holds.count; i++) {
-		uint32_t party = ledger->holds.items[i].party;
-
-		holds[i].shared = parties[party].shared_ns > parties[party].total_ns / 2;
-	}
-	free(parties);
-}
-
 void ledger_export(struct ledger *ledger, struct profile *profile)
 {
-	mark_readers(ledger, ledger->unexported.items);
 	vec_move(&profile->holds, &ledger->unexported);
 	for (uint32_t i = 0; i < ledger->holds.count; i++) {
 		struct cell *cell = &profile->cells.items[ledger->holds.items[i].cell];

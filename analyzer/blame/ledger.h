@@ -3,6 +3,7 @@
 #define ANALYZER_BLAME_LEDGER_H
 
 #include "analyzer/blame/stretch.h"
+#include "analyzer/namesakes.h"
 
 /* Wait time behind one party. */
 struct held_time {
@@ -12,7 +13,7 @@ struct held_time {
 
 /* What the profile does not keep of the hold that has the same index. */
 struct ledger_hold {
-	uint32_t cell, party;
+	uint32_t cell, party; /* its first party, if it has many lives */
 	uint32_t time; /* in ledger.times, plus one; 0 while no activity is known */
 	uint64_t shared_ns;
 };
@@ -39,6 +40,7 @@ struct ledger_cell {
 
 /* A zeroed one is empty. */
 struct ledger {
+	const struct threads *merged_by_name; /* if set, namesakes among these share their holds */
 	VEC(struct ledger_hold) holds;
 	TABLE(struct ledger_chain) chains;
 	VEC(struct ledger_cell) cells;
@@ -48,6 +50,7 @@ struct ledger {
 	VEC(struct held_time) times;
 	VEC(uint32_t) cell_ids, share_of_party; /* plus one */
 	VEC(struct share) shares;
+	struct namesakes namesakes;
 };
 
 void ledger_fini(struct ledger *ledger);

@@ -1,4 +1,4 @@
-/* What blame.c, which follows waits, shares with evidence.c, which reads who let go. */
+/* What the parts of the blame reducer share. */
 #ifndef ANALYZER_BLAME_STATE_H
 #define ANALYZER_BLAME_STATE_H
 
@@ -73,18 +73,14 @@ struct blame {
 	VEC(uint32_t) task_ids; /* by life, plus one */
 	VEC(struct task_state) tasks;
 	VEC(uint64_t) exit_ns; /* by life */
+	VEC(uint32_t) exited; /* the lives among those that may still have a history */
+	size_t exited_kept; /* how many were left when old ones were last freed */
 	TABLE(struct party) parties;
 	struct unlocks unlocks;
 	struct queues queues;
 	struct ledger ledger;
 	VEC(struct blame_listener) listeners;
 };
-
-/* Valid until the next call. */
-struct task_state *blame_task(struct blame *blame, uint32_t thread);
-
-/* The same, with its history up to date. The thread is running. */
-struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns);
 
 static inline struct lock_state *blame_lock(struct blame *blame, uint32_t lock)
 {
@@ -104,6 +100,18 @@ static inline uint32_t blame_life(const struct blame *blame, uint32_t thread)
 {
 	return threads_get(&blame->pass->threads, thread)->life;
 }
+
+/* In tasks.c. */
+
+void blame_free_tasks(struct blame *blame);
+
+/* Valid until the next call. */
+struct task_state *blame_task(struct blame *blame, uint32_t thread);
+
+/* The same, with its history up to date. The thread is running. */
+struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns);
+
+void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns);
 
 /* In evidence.c. */
 

@@ -13,27 +13,14 @@ void cells_fini(struct cells *cells)
 		stats_fini(&cell->stats);
 	table_fini(&cells->table);
 	table_fini(&cells->shares);
-	table_fini(&cells->namesakes);
-}
-
-static NOINLINE void find_namesake(struct cells *cells, const char *comm, uint32_t thread)
-{
-	struct namesake *namesake = table_get(&cells->namesakes, &comm);
-
-	if (!namesake->thread)
-		namesake->thread = thread + 1;
-	cells->last_namesake = *namesake;
+	namesakes_fini(&cells->namesakes);
 }
 
 static ALWAYS_INLINE uint32_t thread_for_key(struct cells *cells, uint32_t thread)
 {
-	const char *comm = threads_get(cells->threads, thread)->comm;
-
-	if (!cells->query->merge_namesakes || !comm)
-		return thread;
-	if (comm != cells->last_namesake.key)
-		find_namesake(cells, comm, thread);
-	return cells->last_namesake.thread - 1;
+	return cells->query->merge_namesakes
+		       ? namesakes_first(&cells->namesakes, cells->threads, thread)
+		       : thread;
 }
 
 static ALWAYS_INLINE uint32_t find_cell(struct cells *cells, const struct wait *wait)

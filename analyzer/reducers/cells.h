@@ -4,12 +4,7 @@
 #define ANALYZER_REDUCERS_CELLS_H
 
 #include "analyzer/analysis.h"
-
-/* The first thread to wait under a name. */
-struct namesake {
-	const char *key; /* the name */
-	uint32_t thread; /* plus one */
-};
+#include "analyzer/namesakes.h"
 
 struct cells {
 	const struct query *query;
@@ -17,8 +12,7 @@ struct cells {
 	bool filters_in_pass;
 	TABLE(struct cell) table;
 	TABLE(struct process_share) shares;
-	TABLE(struct namesake) namesakes;
-	struct namesake last_namesake;
+	struct namesakes namesakes;
 };
 
 /* Borrows both. */

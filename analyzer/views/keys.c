@@ -154,7 +154,7 @@ KEY(holder_description)
 
 	char *thread = thread_label(holder_of(rows, row));
 
-	*owned = xasprintf("%s%s", thread, hold->shared ? " (reader)" : "");
+	*owned = xasprintf("%s%s", thread, row_is_behind_readers(row) ? " (reader)" : "");
 	free(thread);
 	return value_text(*owned);
 }
@@ -188,7 +188,7 @@ KEY(holder_shared)
 {
 	const struct hold *hold = row_hold(rows, row);
 
-	return hold->thread == NO_ID ? value_null() : value_bool(hold->shared);
+	return hold->thread == NO_ID ? value_null() : value_bool(row_is_behind_readers(row));
 }
 
 /* Where two dimensions of a grouping have the same column, the first in this table gives it. */

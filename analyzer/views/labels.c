@@ -194,10 +194,12 @@ static bool has_one_holder(const struct rows *rows, const struct row *row)
 	const struct profile *profile = rows->profile;
 	uint32_t life = hold_thread(profile, row_hold(rows, row))->life;
 
-	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next)
-		if (hold_thread(profile, &profile->holds.items[rows->members.items[i].hold])
-			    ->life != life)
+	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
+		const struct hold *hold = &profile->holds.items[rows->members.items[i].hold];
+
+		if (hold->has_many_lives || hold_thread(profile, hold)->life != life)
 			return false;
+	}
 	return true;
 }
 
@@ -212,7 +214,7 @@ char *holder_label(const struct rows *rows, const struct row *row)
 	const struct thread *holder = hold_thread(rows->profile, hold);
 	char *thread = has_one_holder(rows, row) ? thread_label(holder) : xstrdup(holder->comm);
 	char *label = xasprintf("%s%s%s%s%s", thread, caller ? " in " : "", caller ? caller : "",
-				hold->shared ? " (reader)" : "",
+				row_is_behind_readers(row) ? " (reader)" : "",
 				hold->evidence == HOLDER_RELEASE ? "" : " (inferred)");
 
 	free(thread);

@@ -35,6 +35,7 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 		grouping_add(&table->grouping, BY_STACK);
 	query->sections = overview && format != FORMAT_CSV;
 	query->holders |= query->sections;
+	query->merge_holders = overview && format == FORMAT_TEXT;
 	query->user_frames |= table->stacks;
 	query_for_grouping(query, &table->grouping);
 	query_merge_namesakes(query, &table->grouping);

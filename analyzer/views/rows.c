@@ -109,7 +109,7 @@ static void key_holder(struct builder *builder, const struct hold *hold, bool by
 	key_string(builder, by_comm ? thread->comm : NULL);
 	key_word(builder, by_comm && thread->comm ? NO_ID : thread->life);
 	key_string(builder, profile->stacks.items[hold->stack].caller);
-	key_word(builder, hold->evidence << 1 | hold->shared);
+	key_word(builder, hold->evidence);
 }
 
 static void key_dimension(struct builder *builder, enum dimension dimension, struct member member)
@@ -192,8 +192,8 @@ static void add_member(struct builder *builder, struct member member)
 {
 	struct rows *rows = builder->rows;
 	const struct cell *cell = &rows->profile->cells.items[member.cell];
-	const struct wait_stats *stats =
-		member.hold == NO_ID ? &cell->stats : &hold_of(rows->profile, member)->stats;
+	const struct hold *hold = hold_of(rows->profile, member);
+	const struct wait_stats *stats = member.hold == NO_ID ? &cell->stats : &hold->stats;
 	uint64_t nested_ns = cell->key.outer_lock == NO_ID ? 0 : stats->total_ns;
 	struct row *row = row_for(builder, member);
 
@@ -203,6 +203,7 @@ static void add_member(struct builder *builder, struct member member)
 	row->first_member = rows->members.count;
 	vec_push(&rows->members, member);
 	stats_merge(&row->stats, stats);
+	row->shared_ns = add_saturating(row->shared_ns, hold->shared ? stats->total_ns : 0);
 	row->nested_ns = add_saturating(row->nested_ns, nested_ns);
 	rows->nested_ns = add_saturating(rows->nested_ns, nested_ns);
 	rows->total_ns = add_saturating(rows->total_ns, stats->total_ns);

@@ -55,6 +55,7 @@ struct member {
 struct row {
 	struct wait_stats stats;
 	uint64_t nested_ns; /* of the total, inside another wait of the same task */
+	uint64_t shared_ns; /* of the total, behind readers; only for rows by holder */
 
 	/* A member from which the row's keys can be read: that of the latest thread name. */
 	struct member example;
@@ -106,5 +107,10 @@ const struct frame *stack_call_site(const struct profile *profile, const struct 
 
 /* Never NULL: time with no known holder has a hold with no thread. */
 const struct hold *row_hold(const struct rows *rows, const struct row *row);
+
+static inline bool row_is_behind_readers(const struct row *row)
+{
+	return row->shared_ns > row->stats.total_ns / 2;
+}
 
 #endif
