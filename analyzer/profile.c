@@ -22,37 +22,10 @@ void profile_fini(struct profile *profile)
 	vec_fini(&profile->cgroups);
 	vec_fini(&profile->locks);
 	vec_fini(&profile->cells);
-	vec_fini(&profile->shares);
+	shares_fini(&profile->shares);
 	vec_fini(&profile->holds);
 	vec_fini(&profile->open_waits);
 	interner_fini(&profile->strings);
-}
-
-static size_t shares_before(const struct profile *profile, uint64_t cell)
-{
-	size_t low = 0, high = profile->shares.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (profile->shares.items[middle].key.cell < cell)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-size_t profile_shares_of(const struct profile *profile, uint32_t cell,
-			 const struct process_share **shares)
-{
-	if (!profile->shares.count || !profile->cells.items[cell].has_many_processes)
-		return 0;
-
-	size_t first = shares_before(profile, cell);
-
-	*shares = profile->shares.items + first;
-	return shares_before(profile, (uint64_t)cell + 1) - first;
 }
 
 void profile_add_hold(struct profile *profile, uint32_t cell, struct hold hold)

@@ -8,6 +8,7 @@
 #define ANALYZER_PROFILE_H
 
 #include "analyzer/naming/naming.h"
+#include "analyzer/shares.h"
 #include "analyzer/stats.h"
 #include "analyzer/symbols/symbolizer.h"
 #include "analyzer/threads.h"
@@ -62,17 +63,6 @@ struct cell {
 	bool selected; /* by every filter. Naming uses all cells; rows only these. */
 };
 
-/*
- * One process's part of a cell that has many, on what may be an mmap_lock, whose owner goes by
- * these. Cells of their own would multiply the holds by the number of processes.
- */
-struct process_share {
-	struct process_share_key {
-		uint32_t cell, process;
-	} key;
-	uint64_t count, total_ns;
-};
-
 /* Only these make a row's figures. */
 static inline bool cell_counts(const struct cell *cell)
 {
@@ -113,7 +103,7 @@ struct profile {
 	VEC(const char *) cgroups; /* paths */
 	VEC(struct lock) locks;
 	VEC(struct cell) cells;
-	VEC(struct process_share) shares; /* by rising cell */
+	struct shares shares;
 	VEC(struct hold) holds;
 	VEC(struct wait) open_waits; /* longest first */
 };
@@ -135,10 +125,6 @@ static inline const struct cell *profile_cell_of(const struct profile *profile,
 {
 	return wait->cell < profile->cells.count ? &profile->cells.items[wait->cell] : NULL;
 }
-
-/* Points at the shares of a cell, and returns how many it has. */
-size_t profile_shares_of(const struct profile *profile, uint32_t cell,
-			 const struct process_share **shares);
 
 /* Never NULL: for unattributed time, a thread of which nothing is known. */
 const struct thread *hold_thread(const struct profile *profile, const struct hold *hold);

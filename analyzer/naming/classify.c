@@ -165,8 +165,8 @@ static void adopt_traced_owners(struct profile *profile, const struct verdict *v
 		    verdicts[cell->key.lock].has_many_owners || cell->key.thread == NO_ID)
 			continue;
 		adopt_if_traced(profile, lock, profile->threads.items[cell->key.thread].process);
-		for (size_t i = 0, count = profile_shares_of(profile, id, &shares); i < count; i++)
-			adopt_if_traced(profile, lock, shares[i].key.process);
+		for (size_t i = 0, count = shares_of(&profile->shares, id, &shares); i < count; i++)
+			adopt_if_traced(profile, lock, shares[i].process);
 	}
 }
 

@@ -297,16 +297,19 @@ static void cast_ballots(struct jury *jury, uint32_t at, uint32_t known_lock,
 		return;
 	}
 
-	size_t shares = profile_shares_of(profile, jury->cell_ids[at], &share);
+	size_t shares = shares_of(&profile->shares, jury->cell_ids[at], &share);
 
-	for (size_t i = 0; i < shares; i++)
-		if (share[i].key.process != NO_ID)
-			vec_push(&jury->ballots,
-				 (struct ballot){ share[i].key.process,
-						  { share[i].count, share[i].total_ns } });
+	for (size_t i = 0; i < shares; i++) {
+		struct weight part = { share[i].count, share[i].total_ns };
+
+		if (share[i].process != NO_ID)
+			vec_push(&jury->ballots, (struct ballot){ share[i].process, part });
+		ballot.weight.count -= part.count;
+		ballot.weight.ns = elapsed(part.ns, ballot.weight.ns);
+	}
 	if (!cell->has_many_processes && cell->key.thread != NO_ID)
 		ballot.value = profile->threads.items[cell->key.thread].process;
-	if (cell->has_many_processes ? !shares : ballot.value != NO_ID)
+	if (cell->has_many_processes ? ballot.weight.count : ballot.value != NO_ID)
 		vec_push(&jury->ballots, ballot);
 }
 
@@ -337,7 +340,7 @@ static uint32_t agreed_instance(struct jury *jury, uint32_t lock, uint32_t known
 	vec_each(ballot, &jury->ballots)
 		if (ballot->value == leader)
 			weight_add(&agreeing, ballot->weight);
-	*is_disputed = !carries(agreeing, all);
+	*is_disputed = all.count && (leader == NO_ID || !carries(agreeing, all));
 	return *is_disputed ? NO_ID : leader;
 }
 

@@ -12,7 +12,7 @@ void cells_fini(struct cells *cells)
 	vec_each(cell, &cells->table)
 		stats_fini(&cell->stats);
 	table_fini(&cells->table);
-	table_fini(&cells->shares);
+	shares_fini(&cells->shares);
 	namesakes_fini(&cells->namesakes);
 }
 
@@ -71,16 +71,6 @@ static ALWAYS_INLINE void note_who_and_when(const struct cells *cells, struct ce
 	cell->last_ns = MAX(cell->last_ns, end_ns);
 }
 
-static void add_share(struct cells *cells, uint32_t cell, uint32_t process, uint64_t count,
-		      uint64_t ns)
-{
-	struct process_share_key key = { cell, process };
-	struct process_share *share = table_get(&cells->shares, &key);
-
-	share->count += count;
-	share->total_ns = add_saturating(share->total_ns, ns);
-}
-
 /* Before the cell has the wait. Until a second process comes, all of a cell is the first one's. */
 static void share_out(struct cells *cells, uint32_t id, const struct wait *wait)
 {
@@ -88,12 +78,14 @@ static void share_out(struct cells *cells, uint32_t id, const struct wait *wait)
 	uint32_t process = process_of(cells, wait->thread);
 
 	if (!cell->has_many_processes) {
-		if (process == process_of(cells, cell->first_thread))
+		uint32_t first = process_of(cells, cell->first_thread);
+
+		if (process == first)
 			return;
-		add_share(cells, id, process_of(cells, cell->first_thread), cell->stats.count,
-			  cell->stats.total_ns);
+		shares_add(&cells->shares, id,
+			   (struct process_share){ first, cell->stats.count, cell->stats.total_ns });
 	}
-	add_share(cells, id, process, 1, wait_length_ns(wait));
+	shares_add(&cells->shares, id, (struct process_share){ process, 1, wait_length_ns(wait) });
 }
 
 uint32_t cells_add(struct cells *cells, const struct wait *wait)
@@ -158,18 +150,10 @@ void cells_add_briefs(struct cells *cells, struct brief_wait *briefs, size_t cou
 	}
 }
 
-static int compare_shares(const void *a, const void *b)
-{
-	const struct process_share_key *x = a, *y = b;
-
-	return x->cell != y->cell ? COMPARE(x->cell, y->cell) : COMPARE(x->process, y->process);
-}
-
 void cells_export(struct cells *cells, struct profile *profile)
 {
-	hash_index_fini(&cells->shares.index);
-	vec_sort(&cells->shares, compare_shares);
-	vec_move(&profile->shares, &cells->shares);
+	profile->shares = cells->shares;
+	cells->shares = (struct shares){ 0 };
 	hash_index_fini(&cells->table.index);
 	vec_each(cell, &cells->table)
 		cell->key.thread = cell->first_thread;

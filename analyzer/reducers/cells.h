@@ -11,7 +11,7 @@ struct cells {
 	const struct threads *threads;
 	bool filters_in_pass;
 	TABLE(struct cell) table;
-	TABLE(struct process_share) shares;
+	struct shares shares;
 	struct namesakes namesakes;
 };
 

@@ -117,6 +117,22 @@ static void namesakes_are_weighed_one_by_one(void **state)
 	assert_true(null_at(row_of(s, LOCK_B), "owner_pid"));
 }
 
+static void an_owner_stands_out_among_many_namesakes(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_comm(s, now, "server");
+	for (int32_t pid = 200; pid < 230; pid++) {
+		as_task(s, 100, 100);
+		emit_fork(s, now, pid, pid);
+		as_task(s, pid, pid);
+		waits(s, pid == 215 ? 3000 : 1, LOCK_A, F_WRITE, MAPPING);
+		waits(s, pid == 215 ? 2000 : 1, LOCK_B, F_WRITE, MAPPING);
+	}
+	assert_int_equal(int_at(row_of(s, LOCK_A), "owner_pid"), 215);
+	assert_true(null_at(row_of(s, LOCK_B), "owner_pid"));
+}
+
 static void an_address_with_two_objects_has_no_name(void **state)
 {
 	waits(*state, 9, LOCK_A, F_WRITE, MAPPING);
@@ -318,6 +334,7 @@ int main(void)
 		scenario_test(an_address_space_that_changes_hands_has_no_owner),
 		scenario_test(a_stray_namesake_does_not_undo_an_owner),
 		scenario_test(namesakes_are_weighed_one_by_one),
+		scenario_test(an_owner_stands_out_among_many_namesakes),
 		scenario_test(an_address_with_two_objects_has_no_name),
 		scenario_test(one_stray_wait_in_hundreds_does_not_undo_a_name),
 		scenario_test(a_rule_holds_only_for_its_type),
