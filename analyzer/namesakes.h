@@ -1,4 +1,5 @@
-/* One thread to stand for all those of its name: the first to be asked about. Zeroed, it is empty. */
+/* One thread to stand for all those of its name: the first to be asked about. Zeroed, it is empty.
+ */
 #ifndef ANALYZER_NAMESAKES_H
 #define ANALYZER_NAMESAKES_H
 

@@ -18,7 +18,8 @@ void shares_add(struct shares *shares, uint32_t cell, struct process_share part)
 	struct cell_shares *kept = table_get(&shares->by_cell, &cell);
 	struct process_share *least = kept->items;
 
-	for (struct process_share *share = kept->items; share < kept->items + kept->count; share++) {
+	for (struct process_share *share = kept->items; share < kept->items + kept->count;
+	     share++) {
 		if (share->process == part.process) {
 			share->count += part.count;
 			share->total_ns = add_saturating(share->total_ns, part.total_ns);

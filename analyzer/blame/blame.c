@@ -349,8 +349,10 @@ static void feed_record(void *state, const struct perf_record *record)
 	if (record->type == PERF_RECORD_LOST)
 		blame->losses++;
 	else if (record->tid > 0)
-		blame_note_exit(blame, threads_current(&blame->pass->threads, record->pid,
-						       record->tid, record->cpu), record->time_ns);
+		blame_note_exit(blame,
+				threads_current(&blame->pass->threads, record->pid, record->tid,
+						record->cpu),
+				record->time_ns);
 }
 
 static int blame_finish(void *state, UNUSED struct error *err)

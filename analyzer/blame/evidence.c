@@ -85,8 +85,13 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 	struct unlock unlock = unlocks_read(&blame->unlocks, holder->stack, holder->evidence,
 					    blame->locks.items[lock].is_futex);
 	struct party_key key = { (uintptr_t)unlock.caller, blame_life(blame, holder->thread),
-				 holder->evidence };
+				 holder->evidence, false };
 
+	/* Hand-offs make no chains, so nothing else would tell namesakes apart. */
+	if (blame->ledger.merged_by_name && !blame->keeps_tasks) {
+		key.task = ledger_stand_in(&blame->ledger, holder->thread);
+		key.shared = holder->shared;
+	}
 	holder->party = table_id(&blame->parties, &key);
 	return unlock;
 }

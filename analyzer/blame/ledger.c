@@ -6,6 +6,7 @@
 struct share {
 	const struct stretch *longest;
 	struct held_time time;
+	bool has_many_lives;
 };
 
 struct hold_id {
@@ -61,6 +62,13 @@ static struct ledger_cell *cell_of(struct ledger *ledger, uint32_t cell)
 	return &ledger->cells.items[ledger->cell_ids.items[cell] - 1];
 }
 
+static bool are_two_lives(const struct ledger *ledger, uint32_t a, uint32_t b)
+{
+	const struct threads *threads = ledger->merged_by_name;
+
+	return threads && threads_get(threads, a)->life != threads_get(threads, b)->life;
+}
+
 static void add_to_share(struct ledger *ledger, const struct stretch *stretch)
 {
 	uint64_t ns = stretch_length_ns(stretch);
@@ -76,6 +84,9 @@ static void add_to_share(struct ledger *ledger, const struct stretch *stretch)
 
 	struct share *share = &ledger->shares.items[*id - 1];
 
+	if (!share->has_many_lives && stretch != share->longest)
+		share->has_many_lives = are_two_lives(ledger, share->longest->holder.thread,
+						      stretch->holder.thread);
 	if (ns > stretch_length_ns(share->longest))
 		share->longest = stretch;
 	share->time.activity_ns[stretch->activity] += ns;
@@ -117,12 +128,8 @@ static void add_part(struct wait_stats *stats, const struct wait *wait, uint64_t
 static uint32_t hold_of(struct ledger *ledger, struct ledger_cell *cell,
 			const struct holder *holder, bool shared)
 {
-	const struct threads *threads = ledger->merged_by_name;
-	struct hold_key key = { holder->thread, holder->stack, holder->evidence, shared };
-
-	if (threads)
-		key.thread = namesakes_first(&ledger->namesakes, threads, holder->thread);
-
+	struct hold_key key = { ledger_stand_in(ledger, holder->thread), holder->stack,
+				holder->evidence, shared };
 	struct hold_id *known = table_get(&cell->hold_ids, &key);
 
 	if (unlikely(!known->id)) {
@@ -134,12 +141,6 @@ static uint32_t hold_of(struct ledger *ledger, struct ledger_cell *cell,
 							     .shared = shared });
 		known->id = ledger->holds.count;
 	}
-
-	struct hold *hold = &ledger->unexported.items[known->id - 1];
-
-	if (threads && !hold->has_many_lives)
-		hold->has_many_lives = threads_get(threads, hold->thread)->life !=
-				       threads_get(threads, holder->thread)->life;
 	return known->id - 1;
 }
 
@@ -151,8 +152,12 @@ static uint64_t add_to_hold(struct ledger *ledger, struct ledger_cell *cell,
 	uint64_t ns = sum_of_activities(share->time.activity_ns);
 	uint32_t id = hold_of(ledger, cell, holder, share->time.shared_ns > ns / 2);
 	struct ledger_hold *hold = &ledger->holds.items[id];
+	struct hold *kept = &ledger->unexported.items[id];
 
-	add_part(&ledger->unexported.items[id].stats, wait, ns);
+	add_part(&kept->stats, wait, ns);
+	if (!kept->has_many_lives)
+		kept->has_many_lives = share->has_many_lives ||
+				       are_two_lives(ledger, kept->thread, holder->thread);
 	hold->shared_ns = add_saturating(hold->shared_ns, share->time.shared_ns);
 	if (!hold->time && share->time.activity_ns[ACTIVITY_UNKNOWN] != ns) {
 		(void)vec_add(&ledger->times);

@@ -14,7 +14,7 @@ struct held_time {
 /* What the profile does not keep of the hold that has the same index. */
 struct ledger_hold {
 	uint32_t cell, party; /* its first party, if it has many lives */
-	uint32_t time; /* in ledger.times, plus one; 0 while no activity is known */
+	uint32_t time;	      /* in ledger.times, plus one; 0 while no activity is known */
 	uint64_t shared_ns;
 };
 
@@ -54,6 +54,14 @@ struct ledger {
 };
 
 void ledger_fini(struct ledger *ledger);
+
+/* The thread under which a holder's time is kept. */
+static inline uint32_t ledger_stand_in(struct ledger *ledger, uint32_t thread)
+{
+	return ledger->merged_by_name
+		       ? namesakes_first(&ledger->namesakes, ledger->merged_by_name, thread)
+		       : thread;
+}
 
 /* The wait is counted. Give it every wait of a cell or none, for the holds to add up. */
 void ledger_add(struct ledger *ledger, const struct wait *wait, const struct stretches *stretches,

@@ -47,7 +47,8 @@ struct slot_state {
 struct party {
 	struct party_key {
 		uint64_t caller; /* a pointer */
-		uint32_t life, evidence;
+		uint32_t task;	 /* a life, or the thread that stands for a name */
+		uint16_t evidence, shared;
 	} key;
 };
 
@@ -73,8 +74,8 @@ struct blame {
 	VEC(uint32_t) task_ids; /* by life, plus one */
 	VEC(struct task_state) tasks;
 	VEC(uint64_t) exit_ns; /* by life */
-	VEC(uint32_t) exited; /* the lives among those that may still have a history */
-	size_t exited_kept; /* how many were left when old ones were last freed */
+	VEC(uint32_t) exited;  /* the lives among those that may still have a history */
+	size_t exited_kept;    /* how many were left when old ones were last freed */
 	TABLE(struct party) parties;
 	struct unlocks unlocks;
 	struct queues queues;

@@ -7,7 +7,7 @@
 struct holder {
 	uint32_t thread;
 	uint32_t stack;	  /* where it let go; for a hand-off, where it took the lock */
-	uint32_t party;	  /* one number for each life, caller and evidence, within a pass */
+	uint32_t party;	  /* one for each life (or name), caller and evidence, in a pass */
 	uint8_t evidence; /* enum holder_evidence */
 	bool shared;	  /* it was one of perhaps several readers */
 };

@@ -82,8 +82,9 @@ static void share_out(struct cells *cells, uint32_t id, const struct wait *wait)
 
 		if (process == first)
 			return;
-		shares_add(&cells->shares, id,
-			   (struct process_share){ first, cell->stats.count, cell->stats.total_ns });
+		shares_add(
+			&cells->shares, id,
+			(struct process_share){ first, cell->stats.count, cell->stats.total_ns });
 	}
 	shares_add(&cells->shares, id, (struct process_share){ process, 1, wait_length_ns(wait) });
 }

@@ -92,6 +92,27 @@ static void readers_are_kept_apart(void **state)
 			 40);
 }
 
+static void row_is_a_readers_by_its_own_time(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_WRITE);
+	asks(s, CAT, 180, LOCK_B, F_WRITE);
+	releases(s, BOB, 190, LOCK_A, "up_read look");
+	releases(s, BOB, 190, LOCK_B, "up_write look");
+	in_stack(s, "rwsem_down_write_slowpath ask");
+	takes(s, ANN, 190, LOCK_A);
+	takes(s, CAT, 190, LOCK_B);
+
+	json_t *report = plockan_json("report --by lock,holder %s", scenario_save(s));
+
+	assert_true(bool_at(report, "rows[0].holder_shared"));
+	assert_false(bool_at(report, "rows[1].holder_shared"));
+	report = by_holder(s);
+	assert_int_equal(count_at(report, "rows"), 1);
+	assert_true(bool_at(report, "rows[0].holder_shared"));
+}
+
 static void inner_spinlock_at_the_same_address_is_another_lock(void **state)
 {
 	struct scenario *s = *state;
@@ -217,6 +238,40 @@ static void handoff_is_not_believed_elsewhere(void **state)
 	assert_lacks(plockan_text("report %s", scenario_save(s)), "Holders");
 }
 
+static void assert_overview_has(struct scenario *s, const char *text)
+{
+	const char *capture = scenario_save(s);
+
+	assert_contains(plockan_text("report %s", capture), text);
+	plockan_text("report --save saved %s", capture);
+	assert_contains(plockan_text("report saved"), text);
+}
+
+static void overview_gives_a_tid_only_for_a_single_handoff_holder(void **state)
+{
+	struct scenario *s = *state;
+
+	for (int32_t tid = ANN; tid <= DAN; tid++)
+		emit_comm(as(s, tid), 10, tid == ANN ? "boss" : "worker");
+	tell_convoy(s, LOCK_A, F_WRITE, 1000);
+	assert_overview_has(
+		s, "holders  worker in ask (inferred) 17%, boss/101 in ask (inferred) 9%\n");
+}
+
+static void overview_gives_a_tid_only_for_a_single_releaser(void **state)
+{
+	struct scenario *s = *state;
+
+	for (int32_t tid = BOB; tid <= DAN; tid++)
+		emit_comm(as(s, tid), 10, tid == BOB ? "boss" : "worker");
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	releases(s, BOB, 110, LOCK_A, UNLOCK);
+	releases(s, CAT, 150, LOCK_A, UNLOCK);
+	releases(s, DAN, 200, LOCK_A, UNLOCK);
+	takes(s, ANN, 200, LOCK_A);
+	assert_overview_has(s, "holders  worker in work 90%, boss/102 in work 10%\n");
+}
+
 static void switches(struct scenario *s, int32_t tid, uint64_t time, enum switch_kind kind)
 {
 	emit_switch(as(s, tid), time, kind);
@@ -255,6 +310,38 @@ static void convoy_behind_a_preempted_holder(void **state)
 	assert_int_equal(int_at(report, "blame.waiter_runnable_ns"), 3 * 20);
 	assert_contains(plockan_text("report %s", scenario_save(s)),
 			"2.40 us of waiting was behind task 104 in work, preempted");
+}
+
+/* Other tasks exit meanwhile, which is when old histories are freed. */
+static json_t *report_with_exited_holder(uint64_t release_ns)
+{
+	struct scenario *s = scenario_new(NULL);
+
+	emit_exit(as(s, BOB), 10);
+	switches(s, BOB, 20, SWITCH_IN);
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	switches(s, BOB, 200, SWITCH_PREEMPTED);
+	for (int32_t tid = CAT; tid <= EVE; tid++)
+		emit_exit(as(s, tid), release_ns - 60);
+	switches(s, BOB, release_ns - 50, SWITCH_IN);
+	releases(s, BOB, release_ns, LOCK_A, UNLOCK);
+	takes(s, ANN, release_ns, LOCK_A);
+
+	json_t *report = plockan_json("report %s", scenario_save(s));
+
+	assert_int_equal(int_at(report, "blame.activity.preempted_ns"), release_ns - 250);
+	scenario_free(s);
+	return report;
+}
+
+static void holders_past_outlasts_its_exit_by_a_second(UNUSED void **state)
+{
+	json_t *report = report_with_exited_holder(NS_PER_S);
+
+	assert_int_equal(int_at(report, "blame.activity.running_ns"), 100 + 50);
+	report = report_with_exited_holder(2 * NS_PER_S);
+	assert_int_equal(int_at(report, "blame.activity.running_ns"), 50);
+	assert_int_equal(int_at(report, "blame.activity.unknown_ns"), 100);
 }
 
 static void waiter_is_runnable_from_its_wakeup(void **state)
@@ -445,6 +532,7 @@ int main(void)
 		layout_tests(release_is_charged_since_the_last_one_or_the_begin),
 		scenario_test(wait_counts_once_for_a_caller_with_two_stacks),
 		scenario_test(readers_are_kept_apart),
+		scenario_test(row_is_a_readers_by_its_own_time),
 		scenario_test(inner_spinlock_at_the_same_address_is_another_lock),
 		scenario_test(loss_on_another_cpu_may_hide_a_release),
 		scenario_test(unusable_release_format_is_only_a_warning),
@@ -452,7 +540,10 @@ int main(void)
 		scenario_test(other_wakeups_name_nobody),
 		layout_tests(handoff_is_believed_in_a_convoy_on_an_rwsem),
 		scenario_test(handoff_is_not_believed_elsewhere),
+		scenario_test(overview_gives_a_tid_only_for_a_single_handoff_holder),
+		scenario_test(overview_gives_a_tid_only_for_a_single_releaser),
 		layout_tests(convoy_behind_a_preempted_holder),
+		cmocka_unit_test(holders_past_outlasts_its_exit_by_a_second),
 		scenario_test(waiter_is_runnable_from_its_wakeup),
 		layout_tests(chain_of_three_locks_is_charged_to_its_root),
 		scenario_test(wait_before_taking_the_lock_is_no_chain),
