@@ -15,8 +15,10 @@ struct breakdown {
 	const char *title;
 	enum dimension dimension;
 
-	/* For free(); NULL for a part about which nothing is known. */
-	char *(*label)(const struct rows *parts, const struct row *part);
+	char *(*label)(const struct rows *parts, const struct row *part); /* for free() */
+
+	/* Whether there is anything to say of a part; NULL if there always is. */
+	bool (*is_known)(const struct rows *parts, const struct row *part);
 };
 
 static char *marked_instance_label(const struct rows *parts, const struct row *part)
@@ -31,16 +33,29 @@ static char *marked_instance_label(const struct rows *parts, const struct row *p
 
 static char *waiter_label(const struct rows *parts, const struct row *part)
 {
-	const struct thread *thread = row_thread(parts, part);
+	return xstrdup(row_thread(parts, part)->comm);
+}
 
-	return thread->comm ? xstrdup(thread->comm) : NULL;
+static bool has_caller(const struct rows *parts, const struct row *part)
+{
+	return row_stack(parts, part)->caller;
+}
+
+static bool has_comm(const struct rows *parts, const struct row *part)
+{
+	return row_thread(parts, part)->comm;
+}
+
+static bool has_holder(const struct rows *parts, const struct row *part)
+{
+	return row_hold(parts, part)->thread != NO_ID;
 }
 
 static const struct breakdown breakdowns[] = {
-	{ "at", BY_LOCK, marked_instance_label },
-	{ "callers", BY_CALLER, caller_label },
-	{ "waiters", BY_COMM, waiter_label },
-	{ "holders", BY_HOLDER_COMM, holder_label },
+	{ "at", BY_LOCK, marked_instance_label, NULL },
+	{ "callers", BY_CALLER, caller_label, has_caller },
+	{ "waiters", BY_COMM, waiter_label, has_comm },
+	{ "holders", BY_HOLDER_COMM, holder_label, has_holder },
 };
 
 /* As many of the largest parts as fit on a line, and how many more there are. */
@@ -51,11 +66,14 @@ static char *list_parts(const struct breakdown *breakdown, const struct rows *pa
 	size_t shown = 0, more = 0, width = 0;
 
 	vec_each(part, &parts->all) {
-		char *label = breakdown->label(parts, part);
-
-		if (!label)
+		if (breakdown->is_known && !breakdown->is_known(parts, part))
 			continue;
+		if (more) {
+			more++;
+			continue;
+		}
 
+		char *label = breakdown->label(parts, part);
 		double percent = 100 * share_of(part->stats.total_ns, parts->total_ns);
 		char *item = parts->all.count == 1 ? xstrdup(label)
 			     : percent < 0.5	   ? xasprintf("%s <1%%", label)
