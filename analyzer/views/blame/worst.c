@@ -19,6 +19,7 @@ static int plan(struct report_settings *settings, struct error *err)
 		return error_set(err,
 				 "report: -v does not go with --worst in CSV; JSON has stacks");
 	settings->query.holders = true;
+	query_merge_namesakes(&settings->query, &settings->table.grouping);
 	settings->query.user_frames |=
 		settings->table.stacks || settings->output.format == FORMAT_JSON;
 	settings->query.input.rewindable |= is_filtered(settings);
