@@ -230,31 +230,50 @@ struct sorting {
 	size_t key_count;
 };
 
-/* Ties go by the rows' keys, so that a capture and its summary give one order. */
-static int most_wait_first(const void *a, const void *b, void *context)
+static int most_wait_first(const void *a, const void *b)
+{
+	const struct wait_stats *x = &((const struct row *)a)->stats;
+	const struct wait_stats *y = &((const struct row *)b)->stats;
+
+	return x->total_ns != y->total_ns ? COMPARE(y->total_ns, x->total_ns)
+					  : COMPARE(y->count, x->count);
+}
+
+static int compare_keys(const void *a, const void *b, void *context)
 {
 	const struct row *x = a, *y = b;
 	const struct sorting *sorting = context;
-	int order = COMPARE(y->stats.total_ns, x->stats.total_ns);
+	int order = 0;
 
-	if (!order)
-		order = COMPARE(y->stats.count, x->stats.count);
 	for (size_t i = 0; !order && i < sorting->key_count; i++)
 		order = row_key_compare(sorting->keys[i], sorting->rows, x, y);
 	return order ? order : COMPARE(x->first_member, y->first_member);
 }
 
+/*
+ * Ties go by the rows' keys, so that a capture and its summary give one order. They are settled a
+ * run at a time, whose keys then stay in the cache.
+ */
+static void sort_rows(struct rows *rows)
+{
+	struct sorting sorting = { .rows = rows };
+	struct row *all = rows->all.items;
+
+	sorting.key_count = row_keys_of(&rows->grouping, sorting.keys);
+	vec_sort(&rows->all, most_wait_first);
+	for (size_t first = 0, end = 0; first < rows->all.count; first = end) {
+		while (end < rows->all.count && !most_wait_first(&all[first], &all[end]))
+			end++;
+		qsort_r(all + first, end - first, sizeof(*all), compare_keys, &sorting);
+	}
+}
+
 static void finish(struct builder *builder)
 {
-	struct rows *rows = builder->rows;
-	struct sorting sorting = { .rows = rows };
-
 	interner_fini(&builder->keys);
 	vec_fini(&builder->key);
-	if (rows->all.count < 2)
-		return;
-	sorting.key_count = row_keys_of(&rows->grouping, sorting.keys);
-	qsort_r(rows->all.items, rows->all.count, sizeof(struct row), most_wait_first, &sorting);
+	if (builder->rows->all.count > 1)
+		sort_rows(builder->rows);
 }
 
 static void count_locks(struct rows *rows)
