@@ -9,16 +9,27 @@
 /* The top object and its members get a line for each element, so a row is one line. */
 #define LEVELS_WITH_LINES 2
 
+/* "<" is escaped so that a document can lie inside an HTML script element. */
+static bool is_plain_ascii(unsigned char c)
+{
+	return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<';
+}
+
 static void write_string(struct out *out, const char *text)
 {
 	const char *plain = text;
 
 	out_char(out, '"');
 	while (*text) {
+		if (likely(is_plain_ascii(*text))) {
+			text++;
+			continue;
+		}
+
 		uint32_t code;
 		size_t length = utf8_decode(text, &code);
 
-		if (length && !code_is_unsafe(code) && code != '"' && code != '\\' && code != '<') {
+		if (length > 1 && !code_is_unsafe(code)) {
 			text += length;
 			continue;
 		}
