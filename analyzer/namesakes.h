@@ -1,5 +1,4 @@
-/* One thread to stand for all those of its name: the first to be asked about. Zeroed, it is empty.
- */
+/* One thread to stand for all those of its name: the first to be asked about. */
 #ifndef ANALYZER_NAMESAKES_H
 #define ANALYZER_NAMESAKES_H
 
@@ -10,7 +9,9 @@ struct namesake {
 	uint32_t thread; /* plus one */
 };
 
+/* Start one as { .threads = threads }. In a zeroed one, every thread stands for itself. */
 struct namesakes {
+	const struct threads *threads;
 	TABLE(struct namesake) all;
 	struct namesake last;
 };
@@ -21,10 +22,10 @@ void namesakes_fini(struct namesakes *namesakes);
 void namesakes_look_up(struct namesakes *namesakes, const char *comm, uint32_t thread);
 
 /* A thread with no name stands for itself. */
-static ALWAYS_INLINE uint32_t namesakes_first(struct namesakes *namesakes,
-					      const struct threads *threads, uint32_t thread)
+static ALWAYS_INLINE uint32_t namesakes_first(struct namesakes *namesakes, uint32_t thread)
 {
-	const char *comm = threads_get(threads, thread)->comm;
+	const char *comm =
+		namesakes->threads ? threads_get(namesakes->threads, thread)->comm : NULL;
 
 	if (!comm)
 		return thread;

@@ -331,7 +331,7 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 	}
 	evidence_choose(blame);
 	if (query->merge_holders && !blame->context)
-		blame->ledger.merged_by_name = &pass->threads;
+		blame->ledger.namesakes.threads = &pass->threads;
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,
 							   .counted = on_counted,

@@ -88,8 +88,8 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 				 holder->evidence, false };
 
 	/* Hand-offs make no chains, so nothing else would tell namesakes apart. */
-	if (blame->ledger.merged_by_name && !blame->keeps_tasks) {
-		key.task = ledger_stand_in(&blame->ledger, holder->thread);
+	if (blame->ledger.namesakes.threads && !blame->keeps_tasks) {
+		key.task = namesakes_first(&blame->ledger.namesakes, holder->thread);
 		key.shared = holder->shared;
 	}
 	holder->party = table_id(&blame->parties, &key);

@@ -64,7 +64,7 @@ static struct ledger_cell *cell_of(struct ledger *ledger, uint32_t cell)
 
 static bool are_two_lives(const struct ledger *ledger, uint32_t a, uint32_t b)
 {
-	const struct threads *threads = ledger->merged_by_name;
+	const struct threads *threads = ledger->namesakes.threads;
 
 	return threads && threads_get(threads, a)->life != threads_get(threads, b)->life;
 }
@@ -128,7 +128,7 @@ static void add_part(struct wait_stats *stats, const struct wait *wait, uint64_t
 static uint32_t hold_of(struct ledger *ledger, struct ledger_cell *cell,
 			const struct holder *holder, bool shared)
 {
-	struct hold_key key = { ledger_stand_in(ledger, holder->thread), holder->stack,
+	struct hold_key key = { namesakes_first(&ledger->namesakes, holder->thread), holder->stack,
 				holder->evidence, shared };
 	struct hold_id *known = table_get(&cell->hold_ids, &key);
 

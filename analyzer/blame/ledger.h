@@ -40,7 +40,7 @@ struct ledger_cell {
 
 /* A zeroed one is empty. */
 struct ledger {
-	const struct threads *merged_by_name; /* if set, namesakes among these share their holds */
+	struct namesakes namesakes; /* given threads, those of one name share their holds */
 	VEC(struct ledger_hold) holds;
 	TABLE(struct ledger_chain) chains;
 	VEC(struct ledger_cell) cells;
@@ -50,18 +50,9 @@ struct ledger {
 	VEC(struct held_time) times;
 	VEC(uint32_t) cell_ids, share_of_party; /* plus one */
 	VEC(struct share) shares;
-	struct namesakes namesakes;
 };
 
 void ledger_fini(struct ledger *ledger);
-
-/* The thread under which a holder's time is kept. */
-static inline uint32_t ledger_stand_in(struct ledger *ledger, uint32_t thread)
-{
-	return ledger->merged_by_name
-		       ? namesakes_first(&ledger->namesakes, ledger->merged_by_name, thread)
-		       : thread;
-}
 
 /* The wait is counted. Give it every wait of a cell or none, for the holds to add up. */
 void ledger_add(struct ledger *ledger, const struct wait *wait, const struct stretches *stretches,

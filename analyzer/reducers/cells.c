@@ -4,6 +4,7 @@ void cells_init(struct cells *cells, const struct query *query, const struct thr
 {
 	*cells = (struct cells){ .query = query,
 				 .threads = threads,
+				 .namesakes.threads = query->merge_namesakes ? threads : NULL,
 				 .filters_in_pass = filter_acts_in_pass(&query->filter) };
 }
 
@@ -16,20 +17,13 @@ void cells_fini(struct cells *cells)
 	namesakes_fini(&cells->namesakes);
 }
 
-static ALWAYS_INLINE uint32_t thread_for_key(struct cells *cells, uint32_t thread)
-{
-	return cells->query->merge_namesakes
-		       ? namesakes_first(&cells->namesakes, cells->threads, thread)
-		       : thread;
-}
-
 static ALWAYS_INLINE uint32_t find_cell(struct cells *cells, const struct wait *wait)
 {
 	struct cell_key key = {
 		.lock = wait->lock,
 		.outer_lock = wait->outer_lock,
 		.stack = wait->stack,
-		.thread = thread_for_key(cells, wait->thread),
+		.thread = namesakes_first(&cells->namesakes, wait->thread),
 		.cgroup = wait->cgroup,
 		.cpu = cells->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
 		.type = wait->type,
