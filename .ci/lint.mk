@@ -25,7 +25,7 @@ build/%.tidy: build/%.o $(srcdir)/.clang-tidy
 		$(WARNINGS) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS) \
 		>$@ 2>&1 || { cat $@; exit 1; }
 
-build/man/%: SOURCE_FLAGS += -I$(srcdir)/analyzer/plugin
+build/man/%: SOURCE_FLAGS += -I$(srcdir)/analyzer/modules/plugins
 
 lint-shell:
 	@cd $(srcdir) && shellcheck -x $(SHELL_FILES)

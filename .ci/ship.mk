@@ -14,7 +14,7 @@ build/completion.%: $(RUN_PLOCKAN)
 # $(call each_installed,FUNCTION) calls it with the mode, source and destination of every file.
 define each_installed
 $(call $(1),755,plockan,$(bindir)/plockan)
-$(call $(1),644,$(srcdir)/analyzer/plugin/plockan/reducer.h,$(includedir)/plockan/reducer.h)
+$(call $(1),644,$(srcdir)/analyzer/modules/plugins/plockan/reducer.h,$(includedir)/plockan/reducer.h)
 $(call $(1),644,$(srcdir)/man/plockan.schema.json,$(datadir)/plockan/plockan.schema.json)
 $(call $(1),644,$(srcdir)/analyzer/naming/builtin.rules,$(docdir)/builtin.rules)
 $(call $(1),644,$(srcdir)/man/examples/by_cpu.c,$(docdir)/by_cpu.c)

@@ -2,7 +2,7 @@
 #ifndef DECODERS_AUX_TARGET_H
 #define DECODERS_AUX_TARGET_H
 
-#include "formats/perf/meta.h"
+#include "formats/perf/records/meta.h"
 
 /* The first event that may write to an AUX buffer, or NULL. Only the records can confirm it. */
 const struct perf_event *aux_event(const struct perf_meta *meta);

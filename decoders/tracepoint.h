@@ -2,7 +2,7 @@
 #ifndef DECODERS_TRACEPOINT_H
 #define DECODERS_TRACEPOINT_H
 
-#include "formats/perf/sideband.h"
+#include "formats/perf/records/sideband.h"
 
 /*
  * Finds the fields of an event, given a NULL-ended list of names. A name that starts with '?' may

@@ -3,7 +3,7 @@
 #define ANALYZER_DIFF_COMPARISON_H
 
 #include "analyzer/diff/verdict.h"
-#include "analyzer/views/rows.h"
+#include "analyzer/query/rows.h"
 #include "formats/base/notes.h"
 
 /* What each recording's times and counts are divided by. A side's figure is the mean of them. */

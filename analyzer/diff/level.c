@@ -1,7 +1,7 @@
 #include "analyzer/diff/level.h"
 
 #include "analyzer/diff/verdict.h"
-#include "analyzer/naming/frames.h"
+#include "analyzer/model/frame_roles.h"
 #include "formats/output/units.h"
 
 enum evidence {

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_DIFF_LEVEL_H
 #define ANALYZER_DIFF_LEVEL_H
 
-#include "analyzer/profile.h"
+#include "analyzer/model/profile.h"
 #include "formats/base/error.h"
 #include "formats/base/notes.h"
 

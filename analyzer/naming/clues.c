@@ -1,6 +1,6 @@
 #include "analyzer/naming/clues.h"
 
-#include "analyzer/naming/glob.h"
+#include "analyzer/model/glob.h"
 
 /* The lock tracepoints came with it. An older release that has them is a vendor's mixture. */
 #define FIRST_TRACED_VERSION 5019

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_NAMING_CLUES_H
 #define ANALYZER_NAMING_CLUES_H
 
-#include "analyzer/naming/functions.h"
+#include "analyzer/model/functions.h"
 #include "analyzer/naming/rules.h"
 
 #define CANDIDATES_MAX 6

@@ -5,8 +5,8 @@
 #ifndef ANALYZER_NAMING_RULES_H
 #define ANALYZER_NAMING_RULES_H
 
+#include "analyzer/model/wait.h"
 #include "analyzer/naming/naming.h"
-#include "analyzer/wait.h"
 #include "formats/base/interner.h"
 #include "formats/base/table.h"
 

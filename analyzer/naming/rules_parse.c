@@ -1,5 +1,5 @@
 /* Reads the text of plockan-rules(5). */
-#include "analyzer/naming/frames.h"
+#include "analyzer/model/frame_roles.h"
 #include "analyzer/naming/rules.h"
 #include "formats/base/lines.h"
 #include "formats/base/numbers.h"

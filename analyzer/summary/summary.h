@@ -6,7 +6,7 @@
 #ifndef ANALYZER_SUMMARY_SUMMARY_H
 #define ANALYZER_SUMMARY_SUMMARY_H
 
-#include "analyzer/profile.h"
+#include "analyzer/model/profile.h"
 
 /* A recording is cut into this many equal slices of time. */
 #define SLICES 32

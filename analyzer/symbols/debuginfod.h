@@ -6,7 +6,7 @@
 #define ANALYZER_SYMBOLS_DEBUGINFOD_H
 
 #include "formats/base/error.h"
-#include "formats/perf/meta.h"
+#include "formats/perf/records/meta.h"
 
 struct debuginfod;
 

@@ -3,7 +3,7 @@
 #include "analyzer/symbols/spaces.h"
 #include "formats/base/affix.h"
 #include "formats/base/interner.h"
-#include "formats/perf/sideband.h"
+#include "formats/perf/records/sideband.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define KERNEL_MAX_BYTES (UINT64_C(256) << 20)

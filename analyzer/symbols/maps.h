@@ -5,7 +5,7 @@
 #ifndef ANALYZER_SYMBOLS_MAPS_H
 #define ANALYZER_SYMBOLS_MAPS_H
 
-#include "formats/perf/record.h"
+#include "formats/perf/records/record.h"
 
 struct maps;
 

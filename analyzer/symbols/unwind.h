@@ -3,7 +3,7 @@
 #define ANALYZER_SYMBOLS_UNWIND_H
 
 #include "analyzer/symbols/answers.h"
-#include "formats/perf/record.h"
+#include "formats/perf/records/record.h"
 #include "formats/symbols/cfi.h"
 
 struct unwinder {

@@ -1,6 +1,6 @@
 #include "decoders/coresight/metadata.h"
 
-#include "formats/perf/record.h"
+#include "formats/perf/records/record.h"
 
 #define MAGIC_ETM3 UINT64_C(0x3030303030303030)
 #define MAGIC_ETM4 UINT64_C(0x4040404040404040)

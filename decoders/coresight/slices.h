@@ -6,7 +6,7 @@
 #ifndef DECODERS_CORESIGHT_SLICES_H
 #define DECODERS_CORESIGHT_SLICES_H
 
-#include "formats/perf/sideband.h"
+#include "formats/perf/records/sideband.h"
 
 enum cs_format {
 	CS_FORMAT_FRAMES,

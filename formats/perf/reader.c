@@ -1,10 +1,10 @@
 #include "formats/perf/reader.h"
 
-#include "formats/perf/bounds.h"
-#include "formats/perf/feature.h"
-#include "formats/perf/folder.h"
-#include "formats/perf/relay.h"
-#include "formats/perf/salvage.h"
+#include "formats/perf/container/feature.h"
+#include "formats/perf/records/bounds.h"
+#include "formats/perf/recovery/salvage.h"
+#include "formats/perf/sorting/folder.h"
+#include "formats/perf/sorting/relay.h"
 
 /* A capture below this size is read in less time than threads take to pay for themselves. */
 #define THREADS_AFTER (4 * MIB)

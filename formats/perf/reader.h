@@ -7,7 +7,7 @@
 #define FORMATS_PERF_READER_H
 
 #include "formats/base/notes.h"
-#include "formats/perf/record.h"
+#include "formats/perf/records/record.h"
 
 struct perf_reader;
 

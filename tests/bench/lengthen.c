@@ -12,7 +12,7 @@
 #include <zstd.h>
 
 #include "formats/base/cursor.h"
-#include "formats/perf/abi.h"
+#include "formats/perf/records/abi.h"
 #include "tests/bench/original.h"
 
 /* perf record's defaults: what one drain of a ring can hold, and the level of -z. */

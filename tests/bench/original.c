@@ -1,7 +1,7 @@
 #include "tests/bench/original.h"
 
 #include "formats/base/cursor.h"
-#include "formats/perf/abi.h"
+#include "formats/perf/records/abi.h"
 
 #define MAGIC UINT64_C(0x32454c4946524550)
 #define AT_SAMPLE_TYPE 24

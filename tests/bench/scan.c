@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "analyzer/record/system.h"
+#include "analyzer/cli/record/system.h"
 #include "formats/base/numbers.h"
 
 struct job {

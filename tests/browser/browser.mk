@@ -2,7 +2,7 @@
 # `make html-deps` for npm and its packages. Building plockan needs neither.
 
 NODE_TOOLS = tests/browser/node_modules/.bin
-WEB_FILES = analyzer/html/page 'tests/browser/*.js' tests/browser/tsconfig.json
+WEB_FILES = analyzer/render/html/page 'tests/browser/*.js' tests/browser/tsconfig.json
 PRETTIER = $(NODE_TOOLS)/prettier --print-width 100 --log-level warn
 
 .PHONY: html-deps lint-html format-html
@@ -17,7 +17,7 @@ html-deps:
 lint-html:
 	@cd $(srcdir) && $(PRETTIER) --check $(WEB_FILES)
 	@cd $(srcdir) && $(NODE_TOOLS)/eslint -c tests/browser/eslint.config.js \
-		analyzer/html/page tests/browser
+		analyzer/render/html/page tests/browser
 	@cd $(srcdir) && $(NODE_TOOLS)/tsc -p tests/browser
 
 format-html:

@@ -2,7 +2,7 @@
  * Brief waits take a way of their own, and must give what the usual way does. That is how every
  * wait of a capture in the other byte order goes.
  */
-#include "analyzer/analysis.h"
+#include "analyzer/analysis/analysis.h"
 #include "tests/support/random.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"

@@ -1,5 +1,5 @@
 /* plockan context, and the time that waits spend on and off a CPU. */
-#include "formats/perf/abi.h"
+#include "formats/perf/records/abi.h"
 #include "tests/support/etm.h"
 #include "tests/support/test.h"
 

@@ -1,5 +1,5 @@
 /* plockan dump. */
-#include "formats/perf/abi.h"
+#include "formats/perf/records/abi.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"
 

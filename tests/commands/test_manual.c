@@ -2,8 +2,8 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "analyzer/command.h"
-#include "analyzer/registry.h"
+#include "analyzer/cli/command.h"
+#include "analyzer/cli/registry.h"
 #include "formats/base/lines.h"
 #include "tests/support/test.h"
 

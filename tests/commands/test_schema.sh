@@ -89,7 +89,7 @@ reports_are_described() {
 
 reducers_are_described() {
 	needs jq "$validator"
-	$CC -shared -fPIC -I "$PLOCKAN_SOURCE/analyzer/plugin" -o by_cpu.so \
+	$CC -shared -fPIC -I "$PLOCKAN_SOURCE/analyzer/modules/plugins" -o by_cpu.so \
 		"$PLOCKAN_SOURCE/man/examples/by_cpu.c"
 	output reducer report "$mmap" --reducer ./by_cpu.so --by cpu
 	has reducer 'reducers[0].rows'

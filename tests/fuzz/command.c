@@ -1,5 +1,5 @@
 /* Runs commands in this process, in a scratch directory. */
-#include "analyzer/command.h"
+#include "analyzer/cli/command.h"
 
 #include <fcntl.h>
 #include <stdio.h>

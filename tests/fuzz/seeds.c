@@ -5,7 +5,7 @@
 
 #include "formats/base/cursor.h"
 #include "formats/base/load.h"
-#include "formats/perf/abi.h"
+#include "formats/perf/records/abi.h"
 #include "tests/fuzz/targets.h"
 
 /* Places in a capture's header. The captures in testdata/ are little-endian. */

@@ -2,11 +2,11 @@
 
 #include <zstd.h>
 
+#include "analyzer/render/record_fields.h"
 #include "analyzer/summary/file.h"
 #include "analyzer/symbols/pack.h"
-#include "analyzer/views/record_fields.h"
-#include "formats/perf/pairs.h"
 #include "formats/perf/reader.h"
+#include "formats/perf/sorting/pairs.h"
 #include "formats/symbols/btf.h"
 #include "formats/symbols/kallsyms.h"
 

@@ -1,5 +1,5 @@
 /* Open waits, cycles, bursts, single waits, instants and the page of one lock. */
-#include "analyzer/wall_clock.h"
+#include "analyzer/model/wall_clock.h"
 #include "tests/scenario/blame_story.h"
 
 static void wins(struct scenario *s, int32_t tid, uint64_t time, uint64_t lock, unsigned flags)

@@ -1,5 +1,5 @@
-#include "analyzer/analysis.h"
-#include "analyzer/reducers/wait_series.h"
+#include "analyzer/analysis/analysis.h"
+#include "analyzer/engine/wait_series.h"
 #include "tests/support/random.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_SYMBOLS_H
 #define TESTS_SUPPORT_SYMBOLS_H
 
-#include "analyzer/pass.h"
+#include "analyzer/engine/pass.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"
 

@@ -1,5 +1,5 @@
 /* Which list of kernel symbols is believed, and how far. */
-#include "formats/perf/abi.h"
+#include "formats/perf/records/abi.h"
 #include "tests/support/symbols.h"
 
 #define TEXT UINT64_C(0xffffffff9a000000)

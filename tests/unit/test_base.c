@@ -1,5 +1,5 @@
 /* The containers, number parsers and histogram that everything else stands on. */
-#include "analyzer/stats.h"
+#include "analyzer/model/stats.h"
 #include "formats/base/interner.h"
 #include "formats/base/lines.h"
 #include "formats/base/numbers.h"

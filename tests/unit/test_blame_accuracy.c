@@ -4,7 +4,7 @@
  */
 #include <stdio.h>
 
-#include "analyzer/blame/blame.h"
+#include "analyzer/modules/holders/blame.h"
 #include "decoders/lock_events.h"
 #include "tests/support/test.h"
 

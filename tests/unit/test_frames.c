@@ -1,8 +1,8 @@
 /* Telling callers from the machinery around them, by name. */
 #include <string.h>
 
-#include "analyzer/naming/frames.h"
-#include "analyzer/naming/glob.h"
+#include "analyzer/model/frame_roles.h"
+#include "analyzer/model/glob.h"
 #include "tests/support/test.h"
 
 static void expect_roles(enum frame_role (*role_of)(const char *), enum frame_role role,

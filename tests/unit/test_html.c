@@ -1,7 +1,7 @@
 /* The data in the HTML report. How the page shows it is tested in tests/browser. */
 #include <string.h>
 
-#include "analyzer/html/digest.h"
+#include "analyzer/render/html/sha256.h"
 #include "formats/output/units.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"

@@ -1,5 +1,5 @@
 /* Naming a profile that has what only debug information gives: inlined frames and members. */
-#include "analyzer/profile.h"
+#include "analyzer/model/profile.h"
 #include "tests/support/test.h"
 
 struct bench {

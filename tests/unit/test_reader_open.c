@@ -3,9 +3,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "formats/perf/copy.h"
+#include "formats/perf/container/copy.h"
 #include "formats/perf/reader.h"
-#include "formats/perf/sideband.h"
+#include "formats/perf/records/sideband.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"
 

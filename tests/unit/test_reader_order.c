@@ -1,8 +1,8 @@
 /* Time order must be a stable sort of file order, whatever the memory and the threads. */
 #include <unistd.h>
 
-#include "formats/perf/bounds.h"
 #include "formats/perf/reader.h"
+#include "formats/perf/records/bounds.h"
 #include "tests/support/random.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"

@@ -3,8 +3,8 @@
 
 #include "decoders/lock_events.h"
 #include "formats/base/hash.h"
-#include "formats/perf/pairs.h"
 #include "formats/perf/reader.h"
+#include "formats/perf/sorting/pairs.h"
 #include "tests/support/random.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"

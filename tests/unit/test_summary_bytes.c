@@ -1,9 +1,9 @@
 /* The summary's parser on bytes that plockan did not write. */
+#include "analyzer/analysis/gather.h"
+#include "analyzer/analysis/summarize.h"
 #include "analyzer/diff/comparison.h"
+#include "analyzer/render/diff_view.h"
 #include "analyzer/summary/codec.h"
-#include "analyzer/summary/digest.h"
-#include "analyzer/summary/gather.h"
-#include "analyzer/views/diff_view.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"
 

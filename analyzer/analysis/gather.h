@@ -1,0 +1,35 @@
+/* Reads any number of captures and summary files into one summary. */
+#ifndef ANALYZER_ANALYSIS_GATHER_H
+#define ANALYZER_ANALYSIS_GATHER_H
+
+#include "analyzer/analysis/analysis.h"
+#include "analyzer/summary/file.h"
+
+/* Zeroed is empty. */
+struct gathering {
+	struct summary summary;
+	struct summary_file *copy; /* also gets each recording, unless it is NULL */
+	struct notes warnings;
+};
+
+void gathering_fini(struct gathering *gathering);
+
+/*
+ * Adds the recordings at these paths. It refuses what the query asks of a pass when there is a
+ * summary among them. Only the filters that act in the pass are applied yet.
+ */
+int gather(struct gathering *gathering, const struct string_list *paths, const struct query *query,
+	   struct error *err);
+
+/* Refuses standard input twice, and options for reading captures when none of these is one. */
+int gather_check_inputs(const struct string_list *paths, const struct query *query,
+			struct error *err);
+
+/* Names the locks of all recordings together, and applies the other filters. */
+int gathering_classify(struct gathering *gathering, const struct query *query, struct error *err);
+
+/* Prints `warnings`, unless the options say not to, and returns the exit status. */
+int gathering_conclude(const struct gathering *gathering, const struct notes *warnings,
+		       const struct input_options *input);
+
+#endif

@@ -1,0 +1,42 @@
+/* What a second pass can tell of the selected waits that a profile's sums cannot. */
+#ifndef ANALYZER_ANALYSIS_LOCK_DETAIL_H
+#define ANALYZER_ANALYSIS_LOCK_DETAIL_H
+
+#include "analyzer/modules/holders/single_waits.h"
+
+/* Lengths from 0, 1, 3, 10, 30 ns and so on, up to the next. */
+#define LENGTH_BANDS 40
+uint64_t length_band_start_ns(size_t band);
+
+#define PERIODS 64
+
+struct tally {
+	uint64_t count, total_ns;
+};
+
+struct period {
+	uint64_t begins;
+	uint64_t wait_ns; /* inside it */
+	uint64_t peak;	  /* the most waits that were open at once */
+};
+
+struct failure {
+	int32_t key; /* what the attempt returned */
+	struct tally tally;
+};
+
+/* Of the waits that count. */
+struct portrait {
+	struct tally bands[LENGTH_BANDS];
+	uint64_t start_ns, period_ns; /* the periods cover the waits, from first to last */
+	struct period periods[PERIODS];
+	TABLE(struct failure) failures;
+	struct worst_waits worst;
+};
+
+/* Replays the analysis. Call portrait_fini even if it fails. */
+int portrait_paint(struct portrait *portrait, struct analysis *analysis, uint64_t worst,
+		   struct error *err);
+void portrait_fini(struct portrait *portrait);
+
+#endif

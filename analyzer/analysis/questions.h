@@ -1,0 +1,19 @@
+/* Which of plockan's questions a capture can answer, and what would have let it answer the rest. */
+#ifndef ANALYZER_ANALYSIS_QUESTIONS_H
+#define ANALYZER_ANALYSIS_QUESTIONS_H
+
+#include "analyzer/modules/inventory/inventory.h"
+
+/* How a question stands with one capture. */
+struct prospect {
+	const char *key, *question;
+	const char *command; /* the arguments of plockan that ask it */
+	const char *needs;   /* what the capture lacks, as perf record's options; NULL if nothing */
+};
+
+#define QUESTION_COUNT 10
+
+/* Call it after the pass, and after the kernel's symbols were looked for. */
+void answer_questions(const struct inventory *inventory, struct prospect answers[QUESTION_COUNT]);
+
+#endif

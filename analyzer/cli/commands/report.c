@@ -1,0 +1,289 @@
+/* `plockan report`: chooses a view from the options, reads the input, and has the view write it. */
+#include "analyzer/analysis/gather.h"
+#include "analyzer/render/report_view.h"
+
+#define SETTING(field) offsetof(struct report_settings, field)
+
+extern const struct report_view view_folded, view_pprof, view_trace, view_html, view_worst, view_at;
+
+static const struct cli_option table_options[] = {
+	{ 0, "by", "KEYS", "a row for each combination of", option_grouping,
+	  SETTING(table.grouping), dimension_names, true },
+	{ 'o', "lock-owner", NULL, "short for --by holder", option_flag,
+	  .offset = SETTING(by_holder) },
+	{ 'v', "stacks", NULL, "show call stacks", option_flag, .offset = SETTING(table.stacks) },
+	{ 0, "verbose", NULL, "perf's name for --stacks", option_flag,
+	  .offset = SETTING(table.stacks) },
+	{ 'k', "key", "FIGURES", "sort by these instead of total", option_figures,
+	  SETTING(table.sort), figure_names, true },
+	{ 'F', "field", "FIGURES", "show only these", option_figures, SETTING(table.figures),
+	  figure_names, true },
+	{ 'E', "entries", "N", "show only the first N rows", option_count,
+	  .offset = SETTING(table.limit) },
+	{ 0, "worst", "N", "list the N longest waits", option_count, .offset = SETTING(worst) },
+	{ 0, "at", "TIME", "show who waited and who ran at an instant", option_string,
+	  .offset = SETTING(at) },
+	{ 0, "reducer", "FILE", "also run the reducer in this shared object", option_strings,
+	  .offset = SETTING(query.plugins) },
+	{ 0 },
+};
+
+static const struct cli_option output_options[] = {
+	OUTPUT_OPTIONS("text", "json", "csv", "folded", "pprof", "trace", "html"),
+	{ 0 },
+};
+
+static const struct cli_option save_options[] = {
+	{ 0, "save", "FILE", "write a summary for report and diff to read, instead of a report",
+	  option_string, .offset = SETTING(save) },
+	{ 0 },
+};
+
+static const struct report_view *view_of_format(enum format format)
+{
+	switch (format) {
+	case FORMAT_FOLDED:
+		return &view_folded;
+	case FORMAT_PPROF:
+		return &view_pprof;
+	case FORMAT_TRACE:
+		return &view_trace;
+	case FORMAT_HTML:
+		return &view_html;
+	default:
+		return &view_table;
+	}
+}
+
+static int refuse_unused_options(const struct report_view *view,
+				 const struct report_settings *settings, struct error *err)
+{
+	const struct table_options *table = &settings->table;
+	const struct {
+		const char *name;
+		bool given, taken;
+	} options[] = {
+		{ "--by", table->grouping.count, view->takes & VIEW_TAKES_GROUPING },
+		{ "-k", table->sort.count, view->takes & VIEW_TAKES_SORT },
+		{ "-F", table->figures.count, view->takes & VIEW_TAKES_FIGURES },
+		{ "-E", table->limit, view->takes & VIEW_TAKES_LIMIT },
+		{ "-v", table->stacks, view->takes & VIEW_TAKES_STACKS },
+		{ "--at", settings->at, view == &view_at },
+		{ "--reducer", settings->query.plugins.count,
+		  view == &view_table && settings->output.format != FORMAT_CSV },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (options[i].given && !options[i].taken)
+			return error_set(err, "report: %s does not go with %s", options[i].name,
+					 view == &view_table ? "--format csv" : view->option);
+	return 0;
+}
+
+static const struct report_view *choose_view(const struct report_settings *settings,
+					     struct error *err)
+{
+	const struct report_view *view = view_of_format(settings->output.format);
+
+	if (settings->worst || settings->at) {
+		const struct report_view *listing = settings->worst ? &view_worst : &view_at;
+
+		if (view != &view_table) {
+			error_set(err, "report: %s does not go with %s", listing->option,
+				  view->option);
+			return NULL;
+		}
+		view = listing;
+	}
+	return refuse_unused_options(view, settings, err) ? NULL : view;
+}
+
+static int report_on_capture(struct report *report, const struct report_view *view, struct out *out,
+			     struct error *err)
+{
+	struct analysis *analysis = analysis_open(&report->settings->query, err);
+	int status = -1;
+
+	if (!analysis)
+		return -1;
+	report->analysis = analysis;
+	report->profile = &analysis->profile;
+	report->warnings = &analysis->pass->warnings;
+	if (!(view->attach && view->attach(report, err)) && !analysis_run(analysis, err)) {
+		pass_warnings(analysis->pass);
+		if (!view->write(report, out, err))
+			status = pass_conclude(analysis->pass);
+	}
+	if (report->state && view->destroy)
+		view->destroy(report->state);
+	analysis_free(analysis);
+	return status;
+}
+
+/* Only waits are merged, and a recording without their events must not pass for a calm one. */
+static int check_for_waits(struct gathering *gathering, struct error *err)
+{
+	const struct summary *summary = &gathering->summary;
+	size_t with_waits = 0;
+
+	for (size_t i = 0; i < summary->totals.count; i++) {
+		if (summary->totals.items[i].has_waits)
+			with_waits++;
+		else
+			notes_add(&gathering->warnings, "%s: has no lock events",
+				  summary->profile.recordings.items[i].name);
+	}
+	if (with_waits)
+		return 0;
+	return error_set(err,
+			 "%s: has no lock events, which is all that report reads from "
+			 "summaries or from several captures; " HOW_TO_RECORD_LOCKS,
+			 summary->profile.recordings.items[0].name);
+}
+
+static int report_on_many(const struct report_settings *settings, const struct report_view *view,
+			  const struct string_list *paths, struct out *out, struct error *err)
+{
+	const struct query *query = &settings->query;
+	struct gathering gathering = { 0 };
+	struct report report = { .settings = settings,
+				 .profile = &gathering.summary.profile,
+				 .warnings = &gathering.warnings };
+	int status = -1;
+
+	if (view->needs_capture || query->plugins.count)
+		return error_set(err, "report: %s needs one capture, not %s",
+				 view->needs_capture ? view->option : "--reducer",
+				 paths->count > 1 ? "several inputs" : "a summary");
+	if (!gather_check_inputs(paths, query, err) && !gather(&gathering, paths, query, err) &&
+	    !check_for_waits(&gathering, err) && !gathering_classify(&gathering, query, err) &&
+	    !view->write(&report, out, err))
+		status = gathering_conclude(&gathering, &gathering.warnings, &query->input);
+	if (report.state && view->destroy)
+		view->destroy(report.state);
+	gathering_fini(&gathering);
+	return status;
+}
+
+static int write_report(struct report_settings *settings, const struct string_list *paths,
+			struct error *err)
+{
+	const struct report_view *view = choose_view(settings, err);
+	struct report report = { .settings = settings };
+
+	if (!view || view->plan(settings, err))
+		return -1;
+
+	struct out *out = out_open(settings->output.path, err);
+
+	if (!out)
+		return -1;
+	if (paths->count > 1 || summary_file_is_at(paths->items[0]))
+		return out_finish(out, report_on_many(settings, view, paths, out, err), err);
+	settings->query.input.path = paths->items[0];
+	return out_finish(out, report_on_capture(&report, view, out, err), err);
+}
+
+static int refuse_with_save(const struct report_settings *settings, struct error *err)
+{
+	const struct table_options *table = &settings->table;
+	const struct {
+		const char *name;
+		bool given;
+	} options[] = {
+		{ "--by", table->grouping.count },
+		{ "-k", table->sort.count },
+		{ "-F", table->figures.count },
+		{ "-E", table->limit },
+		{ "-v", table->stacks },
+		{ "--worst", settings->worst },
+		{ "--at", settings->at },
+		{ "--reducer", settings->query.plugins.count },
+		{ "--format", settings->output.format != FORMAT_TEXT },
+		{ "--output", settings->output.path },
+		{ "--rules", settings->query.rules.count },
+		{ "a filter", !filter_is_empty(&settings->query.filter) },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (options[i].given)
+			return error_set(err,
+					 "report: %s does not go with --save, which keeps whole "
+					 "recordings and prints no report",
+					 options[i].name);
+	return 0;
+}
+
+static int save_summary(const struct report_settings *settings, const struct string_list *paths,
+			struct error *err)
+{
+	const struct query *query = &settings->query;
+	struct summary_file file = { 0 };
+	struct gathering gathering = { .copy = &file };
+	int status = -1;
+
+	if (refuse_with_save(settings, err) || gather_check_inputs(paths, query, err))
+		return -1;
+
+	struct out *out = out_open(settings->save, err);
+
+	if (!out)
+		return -1;
+	if (out_is_terminal(out)) {
+		error_format(err, 0, "report: a summary is not text; give --save a file or a pipe");
+	} else if (!gather(&gathering, paths, query, err)) {
+		summary_file_write(&file, out);
+		status = gathering_conclude(&gathering, &gathering.warnings, &query->input);
+	}
+	gathering_fini(&gathering);
+	summary_file_fini(&file);
+	return out_finish(out, status, err);
+}
+
+static int run(void *options, const struct string_list *operands, struct error *err)
+{
+	struct report_settings *settings = options;
+	struct input_options *input = &settings->query.input;
+	struct string_list paths = *operands;
+
+	if (settings->by_holder)
+		grouping_add(&settings->table.grouping, BY_HOLDER);
+	settings->query.user_frames = settings->query.filter.functions.count;
+	if (input->path && operands->count)
+		return error_set(err, "report: give one capture with -i, or any number without it");
+	if (!operands->count) {
+		input_choose(input, operands, err);
+		paths = (struct string_list){ &input->path, 1 };
+	}
+	return settings->save ? save_summary(settings, &paths, err)
+			      : write_report(settings, &paths, err);
+}
+
+const struct command command_report = {
+	.name = "report",
+	.operands = "[CAPTURE|SUMMARY]...",
+	.summary = "Which locks were contended, by whom and behind whom",
+	.examples =
+		(const struct example[]){
+			{ "report perf.data",
+			  "the top locks, and whether the capture can be trusted" },
+			{ "report --by lock,caller -E 10",
+			  "the ten worst pairs of lock and caller" },
+			{ "report -L mmap_lock --by thread -v",
+			  "who waited for mmap_lock, and where" },
+			{ "report --min-wait 10ms --format json", "the long waits, for a script" },
+			{ "report --save perf.summary",
+			  "keep a small summary, to merge or compare" },
+			{ 0 },
+		},
+	.groups =
+		(const struct option_group[]){
+			{ "Rows", table_options, 0 },
+			{ "Output", output_options, SETTING(output) },
+			{ "Output", save_options, 0 },
+			QUERY_OPTION_GROUPS(SETTING(query)),
+			{ 0 },
+		},
+	.settings_size = sizeof(struct report_settings),
+	.run = run,
+};

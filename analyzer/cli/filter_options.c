@@ -1,0 +1,122 @@
+/* The command-line options that fill in a struct filter. */
+#include "analyzer/engine/filter.h"
+
+#include "formats/base/numbers.h"
+
+#define TASK(field) offsetof(struct task_filter, field)
+#define LOCK(field) offsetof(struct filter, field)
+
+const struct cli_option task_filter_option_table[] = {
+	{ 'p', "pid", "PIDS", "only these processes", option_id_ranges, TASK(pids),
+	  .repeats = true },
+	{ 0, "tid", "TIDS", "only these threads", option_id_ranges, TASK(tids), .repeats = true },
+	{ 0, "comm", "NAMES", "only threads that had one of these names at the time", option_list,
+	  .offset = TASK(comms) },
+	{ 'C', "cpu", "CPUS", "only these CPUs, such as 0,4-7", option_id_ranges, TASK(cpus),
+	  .repeats = true },
+	{ 0, "time", "WINDOW", "only what overlaps START,STOP in seconds, or 10%/2, or 0%-10%",
+	  option_time_windows, .offset = TASK(time) },
+	{ 0 },
+};
+
+const struct cli_option lock_filter_option_table[] = {
+	{ 'Y', "type-filter", "TYPES", "only these lock types, such as spinlock,rwsem:W",
+	  option_lock_types, LOCK(types), .repeats = true },
+	{ 'L', "lock-filter", "LOCKS", "only these locks, by address, name or class", option_list,
+	  .offset = LOCK(locks) },
+	{ 'S', "callstack-filter", "NAMES",
+	  "only stacks with a function whose name has one of these", option_list,
+	  .offset = LOCK(functions) },
+	{ 'G', "cgroup-filter", "PATHS", "only these cgroups and those below them", option_list,
+	  .offset = LOCK(cgroups) },
+	{ 0, "min-wait", "TIME", "only waits at least this long, such as 50us", option_duration,
+	  .offset = LOCK(min_wait_ns) },
+	{ 0 },
+};
+
+static int parse_id_range(const char *text, struct id_range *range, struct pool *pool,
+			  struct error *err)
+{
+	size_t length = strcspn(text, "-");
+	const char *last_text = text[length] ? text + length + 1 : text;
+	uint64_t first, last;
+
+	if (!parse_unsigned(pool_copy(pool, text, length), 10, &first) ||
+	    !parse_unsigned(last_text, 10, &last) || first > last || last > INT32_MAX)
+		return error_set(err, "'%s' is not a number or a range such as 4-7", text);
+	*range = (struct id_range){ first, last };
+	return 0;
+}
+
+int option_id_ranges(void *field, const struct option_use *use, struct error *err)
+{
+	struct id_ranges *ranges = field, old = *ranges;
+	struct string_list words = { 0 };
+
+	if (string_list_split(&words, use->text, use->pool, err))
+		return -1;
+	ranges->items = pool_alloc(use->pool, (old.count + words.count) * sizeof(*old.items));
+	if (old.count)
+		memcpy(ranges->items, old.items, old.count * sizeof(*old.items));
+	for (size_t i = 0; i < words.count; i++)
+		if (parse_id_range(words.items[i], &ranges->items[ranges->count++], use->pool, err))
+			return -1;
+	return 0;
+}
+
+static uint64_t bits_of(enum lock_type type, uint64_t modes)
+{
+	return modes << type * MODE_COUNT;
+}
+
+/* 0 if there is no such type. The names after ours are perf's. */
+static uint64_t types_named(const char *name, uint64_t modes)
+{
+	for (enum lock_type type = LOCK_SPINLOCK; type < LOCK_TYPE_COUNT; type++)
+		if (!strcmp(name, lock_type_name(type)))
+			return bits_of(type, modes);
+	if (!strcmp(name, "rtmutex"))
+		return bits_of(LOCK_RT_MUTEX, modes);
+	if (!strcmp(name, "pcpu-sem"))
+		return bits_of(LOCK_PERCPU_RWSEM, modes);
+	if (!strcmp(name, "mutex-spin") || !strcmp(name, "mutex:spin"))
+		return bits_of(LOCK_MUTEX, modes) << FLAGGED_TYPES_SHIFT;
+	if (!strcmp(name, "rwlock-rt"))
+		return (bits_of(LOCK_RWLOCK, modes) | bits_of(LOCK_RWSEM, modes) |
+			bits_of(LOCK_UNKNOWN, modes))
+		       << FLAGGED_TYPES_SHIFT;
+	return 0;
+}
+
+/* Cuts a mode off the end of a word. Without one, all are meant. */
+static uint64_t take_modes(char *word)
+{
+	char *suffix = strchrnul(word, ':');
+	bool read = !strcmp(suffix, ":R") || !strcmp(suffix, ":read");
+
+	if (!read && strcmp(suffix, ":W") != 0 && strcmp(suffix, ":write") != 0)
+		return (1U << MODE_COUNT) - 1;
+	*suffix = '\0';
+	return 1U << (read ? MODE_READ : MODE_WRITE);
+}
+
+int option_lock_types(void *field, const struct option_use *use, struct error *err)
+{
+	struct string_list words = { 0 };
+
+	if (string_list_split(&words, use->text, use->pool, err))
+		return -1;
+	for (size_t i = 0; i < words.count; i++) {
+		char *name = pool_copy(use->pool, words.items[i], strlen(words.items[i]));
+		uint64_t modes = take_modes(name), types = types_named(name, modes);
+
+		if (!types)
+			return error_set(
+				err,
+				"'%s' is not one of spinlock, rwlock, rwsem, mutex, rt-mutex, "
+				"percpu-rwsem, semaphore, futex, with :R or :W if wanted",
+				words.items[i]);
+		*(uint64_t *)field |= types;
+	}
+	return 0;
+}

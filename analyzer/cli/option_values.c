@@ -1,0 +1,120 @@
+/* The setters that options.h offers. */
+#include "analyzer/cli/options.h"
+
+#include <string.h>
+
+#include "formats/base/numbers.h"
+#include "formats/output/out.h"
+
+void string_list_add(struct string_list *list, const char *item, struct pool *pool)
+{
+	/* The room doubles whenever the count reaches a power of two. */
+	if (!(list->count & (list->count - 1))) {
+		const char **items = pool_alloc(pool, (2 * list->count + 1) * sizeof(*items));
+
+		if (list->count)
+			memcpy(items, list->items, list->count * sizeof(*items));
+		list->items = items;
+	}
+	list->items[list->count++] = item;
+}
+
+bool string_list_has(const struct string_list *list, const char *item)
+{
+	for (size_t i = 0; item && i < list->count; i++)
+		if (!strcmp(list->items[i], item))
+			return true;
+	return false;
+}
+
+int string_list_split(struct string_list *list, const char *text, struct pool *pool,
+		      struct error *err)
+{
+	for (const char *at = text;; at++) {
+		size_t length = strcspn(at, ",");
+
+		if (!length)
+			return error_set(err, "'%s' has an empty item", text);
+		string_list_add(list, pool_copy(pool, at, length), pool);
+		at += length;
+		if (!*at)
+			return 0;
+	}
+}
+
+int choice_find(const char *const *choices, const char *text, struct error *err)
+{
+	for (int i = 0; choices[i]; i++)
+		if (!strcmp(choices[i], text))
+			return i;
+
+	struct out *out = out_open_memory();
+
+	for (int i = 0; choices[i]; i++)
+		out_printf(out, "%s%s", i ? ", " : "", choices[i]);
+
+	char *list = out_take(out, NULL);
+
+	error_set(err, "'%s' is not one of %s", text, list);
+	free(list);
+	return -1;
+}
+
+int option_flag(void *field, UNUSED const struct option_use *use, UNUSED struct error *err)
+{
+	*(bool *)field = true;
+	return 0;
+}
+
+int option_string(void *field, const struct option_use *use, struct error *err)
+{
+	if (!*use->text)
+		return error_set(err, "the value is empty");
+	*(const char **)field = use->text;
+	return 0;
+}
+
+int option_strings(void *field, const struct option_use *use, struct error *err)
+{
+	if (!*use->text)
+		return error_set(err, "the value is empty");
+	string_list_add(field, use->text, use->pool);
+	return 0;
+}
+
+int option_list(void *field, const struct option_use *use, struct error *err)
+{
+	return string_list_split(field, use->text, use->pool, err);
+}
+
+int option_number(void *field, const struct option_use *use, struct error *err)
+{
+	if (!parse_unsigned(use->text, 10, field))
+		return error_set(err, "'%s' is not a whole number", use->text);
+	return 0;
+}
+
+int option_count(void *field, const struct option_use *use, struct error *err)
+{
+	if (!parse_unsigned(use->text, 10, field) || !*(uint64_t *)field)
+		return error_set(err, "'%s' is not a whole number from 1 up", use->text);
+	return 0;
+}
+
+int option_duration(void *field, const struct option_use *use, struct error *err)
+{
+	if (!parse_duration(use->text, field))
+		return error_set(err, "'%s' is not a time such as 800ns, 50us, 1.5ms or 2s",
+				 use->text);
+	return 0;
+}
+
+int option_choice(void *field, const struct option_use *use, struct error *err)
+{
+	int index = choice_find(use->option->choices, use->text, err);
+
+	if (index < 0)
+		return -1;
+	*(unsigned *)field = index;
+	return 0;
+}

@@ -1,0 +1,42 @@
+/* Chooses the `perf record` command line that gives the best report on a system. */
+#ifndef ANALYZER_CLI_RECORD_PLAN_H
+#define ANALYZER_CLI_RECORD_PLAN_H
+
+#include "analyzer/cli/options.h"
+#include "analyzer/cli/record/system.h"
+#include "formats/base/notes.h"
+
+enum unwinder {
+	UNWIND_FRAME_POINTERS,
+	UNWIND_DWARF
+};
+
+/* What the user asked for. Strings are NULL, and numbers 0, where nothing was said. */
+struct record_request {
+	const char *perf, *output;
+	bool all_cpus;
+	const char *cpus, *pids;
+	bool futex, etm;
+	const char *sink;
+	enum unwinder unwinder;
+	uint64_t max_stack;
+	const char *mmap_pages;
+	struct string_list perf_options;
+	struct string_list command;
+};
+
+struct record_plan {
+	VEC(char *) argv; /* ended by NULL */
+	struct notes warnings;
+};
+
+/*
+ * Fails if the system lacks something that was asked for. If tracefs could not be read, the plan
+ * assumes the tracepoints that every kernel since 5.19 has. `plan` needs record_plan_fini even
+ * then.
+ */
+int record_plan_make(struct record_plan *plan, const struct record_request *request,
+		     const struct system *system, struct error *err);
+void record_plan_fini(struct record_plan *plan);
+
+#endif

@@ -1,0 +1,41 @@
+/*
+ * A reducer turns the stream of records into something smaller. Any set of them runs in one pass.
+ * One reducer builds on another by adding it in `create` and listening to the values it publishes;
+ * the one added first gets each record first, and finishes first.
+ */
+#ifndef ANALYZER_ENGINE_MODULE_H
+#define ANALYZER_ENGINE_MODULE_H
+
+#include "formats/perf/sorting/pairs.h"
+
+struct pass;
+
+struct reducer {
+	const char *name;
+
+	/* The events whose samples it wants, such as "sched:sched_switch"; NULL-ended, or NULL. */
+	const char *const *events;
+
+	/* The record types that it wants, ended by 0; or NULL. PERF_RECORD_SAMPLE means all. */
+	const uint32_t *record_types;
+
+	/* Returns its state, or NULL with an error. `config` is what pass_add was given. */
+	void *(*create)(struct pass *pass, const void *config, struct error *err);
+
+	/* `which` is the index in `events`. */
+	void (*feed_sample)(void *state, const struct perf_record *record, unsigned which);
+	void (*feed_record)(void *state, const struct perf_record *record);
+
+	/*
+	 * Both may be NULL. A reducer that can take two of its samples as one pair says which. If
+	 * nobody else needs them, it is fed pairs instead, in the order that streaks.h gives.
+	 */
+	bool (*offer_pairs)(void *state, struct pair_rule *rule);
+	void (*feed_pairs)(void *state, int32_t cpu, const struct pair *pairs, size_t count);
+
+	/* After the last record. May be NULL. */
+	int (*finish)(void *state, struct error *err);
+	void (*destroy)(void *state);
+};
+
+#endif

@@ -1,0 +1,18 @@
+/* A line on standard error, if that is a terminal, once a read has gone on for a moment. */
+#ifndef ANALYZER_ENGINE_PROGRESS_H
+#define ANALYZER_ENGINE_PROGRESS_H
+
+#include "formats/perf/reader.h"
+
+struct progress {
+	bool enabled, shown;
+	uint64_t due_ns;
+};
+
+void progress_init(struct progress *progress, bool wanted);
+void progress_update(struct progress *progress, const struct perf_reader *reader);
+
+/* Erases the line. */
+void progress_fini(struct progress *progress);
+
+#endif

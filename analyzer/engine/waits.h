@@ -1,0 +1,93 @@
+/*
+ * Where waits are published. A source, such as the pairing of lock events, opens and closes them
+ * here. This reducer judges them against lost records, joins deferred call chains, adds them up
+ * in cells, and tells its listeners.
+ */
+#ifndef ANALYZER_ENGINE_WAITS_H
+#define ANALYZER_ENGINE_WAITS_H
+
+#include "analyzer/analysis/analysis.h"
+
+/* Its config is the const struct query, and its state a struct waits. */
+extern const struct reducer waits_reducer;
+
+/* Each function may be NULL. A wait is valid for the length of the call. */
+struct wait_listener {
+	void (*opened)(void *context, const struct wait *wait);
+
+	/*
+	 * In time order, for every wait that was opened, whatever its state. A listener may fill in
+	 * on_cpu_ns and off_cpu_ns.
+	 */
+	void (*closed)(void *context, struct wait *wait);
+
+	/*
+	 * It now has its cell and its whole stack. This follows `closed` at once, unless its user
+	 * frames were deferred. After it, the slot is used again.
+	 */
+	void (*counted)(void *context, const struct wait *wait);
+
+	/* An end with no begin: `thread` has the lock now, unless `ret` says that it failed. */
+	void (*unmatched_end)(void *context, uint64_t address, uint32_t thread, int32_t ret,
+			      uint64_t time_ns);
+
+	/*
+	 * Brief waits, once counted, come here instead of to the first three. That is much faster,
+	 * but is only done if every listener has this, and its `takes_briefs` is NULL or agrees.
+	 */
+	void (*briefs)(void *context, const struct brief_wait *briefs, size_t count);
+	bool (*takes_briefs)(const void *context);
+	void *context;
+};
+
+/* Listeners are called in the order in which they were added. */
+void waits_listen(struct waits *waits, struct wait_listener listener);
+
+/* The id of a lock. `process` is NO_ID for the kernel's. It is NO_ID if none has waited. */
+uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t process);
+
+/* Where the time of the first begin is kept, once there has been one. */
+const uint64_t *waits_first_ns(const struct waits *waits);
+
+/* For sources. */
+
+/* Says that the capture has events from which waits come. */
+void waits_expect(struct waits *waits);
+bool waits_expected(const struct waits *waits);
+
+/*
+ * Starts a wait with the time, CPU, stack and cgroup of a sample. The source fills in type, mode
+ * and the like, and calls waits_open before any other function here.
+ */
+struct wait *waits_prepare(struct waits *waits, const struct perf_record *record, uint32_t thread,
+			   uint64_t address, uint32_t process);
+void waits_open(struct waits *waits, const struct wait *wait);
+
+/* An open wait. The pointer is valid until the next waits_prepare. */
+struct wait *waits_get(struct waits *waits, uint32_t slot);
+
+/* Whether records that may have held its end were lost since it began. */
+bool waits_saw_loss(const struct waits *waits, uint32_t index);
+
+/* These three close a wait: at its end; when its end is missing; and in the source's `finish`. */
+void waits_end(struct waits *waits, uint32_t slot, uint64_t time_ns, int32_t ret);
+void waits_drop(struct waits *waits, uint32_t slot);
+void waits_leave_open(struct waits *waits, uint32_t index);
+
+/* Once all listeners are there: whether a source may use the next two. */
+bool waits_take_briefs(const struct waits *waits);
+
+/* A kind with the lock and stack of a pair, for the source to complete. It lasts as long as
+ * `waits`. */
+struct brief_kind *waits_new_kind(struct waits *waits, const struct pair *pair);
+
+/* Counts brief waits that lack only their cells. */
+void waits_add_briefs(struct waits *waits, struct brief_wait *briefs, size_t count);
+
+void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
+			 uint64_t time_ns);
+
+/* After the pass: moves the locks, cells and open waits into a profile that has one recording. */
+void waits_export(struct waits *waits, struct profile *profile);
+
+#endif

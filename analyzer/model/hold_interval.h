@@ -1,0 +1,56 @@
+/* A part of a wait that was spent behind one task: the value that blame produces. */
+#ifndef ANALYZER_MODEL_HOLD_INTERVAL_H
+#define ANALYZER_MODEL_HOLD_INTERVAL_H
+
+#include "analyzer/model/profile.h"
+
+struct holder {
+	uint32_t thread;
+	uint32_t stack;	  /* where it let go; for a hand-off, where it took the lock */
+	uint32_t party;	  /* one for each life (or name), caller and evidence, in a pass */
+	uint8_t evidence; /* enum holder_evidence */
+	bool shared;	  /* it was one of perhaps several readers */
+};
+
+/* What a holder was doing. It is known only for time in which the task surely had the lock. */
+enum activity {
+	ACTIVITY_UNKNOWN,
+	ACTIVITY_RUNNING,
+	ACTIVITY_PREEMPTED, /* or woken, and not yet on a CPU */
+	ACTIVITY_ASLEEP,
+	ACTIVITY_WAITING,     /* for another lock */
+	ACTIVITY_TAKING_OVER, /* it was next, and its own wait for this lock had yet to end */
+	ACTIVITY_COUNT
+};
+
+/* NULL for ACTIVITY_UNKNOWN. */
+const char *activity_name(enum activity activity);
+
+struct stretch {
+	uint64_t begin_ns, end_ns;
+	struct holder holder;
+
+	/*
+	 * The last known task in the chain of holders that were waiting in their turn, and the lock
+	 * that it held. With no links, these repeat the holder and the lock of the wait.
+	 */
+	struct holder root;
+	uint32_t root_lock;
+	uint16_t links;
+	uint8_t activity, root_activity;
+};
+
+struct stretches {
+	struct stretch *items;
+	size_t count, capacity;
+};
+
+static inline uint64_t stretch_length_ns(const struct stretch *stretch)
+{
+	return stretch->end_ns - stretch->begin_ns;
+}
+
+/* Joins the stretches that differ only in time. Their lengths are kept, and their times are not. */
+void stretches_condense(struct stretches *stretches);
+
+#endif

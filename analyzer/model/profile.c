@@ -1,0 +1,103 @@
+#include "analyzer/model/profile.h"
+
+const char *holder_evidence_name(enum holder_evidence evidence)
+{
+	static const char *const names[] = { NULL, "release", "wakeup", "handoff" };
+
+	return names[evidence];
+}
+
+void profile_fini(struct profile *profile)
+{
+	vec_each(cell, &profile->cells)
+		stats_fini(&cell->stats);
+	vec_each(hold, &profile->holds)
+		stats_fini(&hold->stats);
+	vec_fini(&profile->recordings);
+	vec_fini(&profile->frames);
+	vec_fini(&profile->stack_frames);
+	vec_fini(&profile->stacks);
+	vec_fini(&profile->threads);
+	vec_fini(&profile->processes);
+	vec_fini(&profile->cgroups);
+	vec_fini(&profile->locks);
+	vec_fini(&profile->cells);
+	shares_fini(&profile->shares);
+	vec_fini(&profile->holds);
+	vec_fini(&profile->open_waits);
+	interner_fini(&profile->strings);
+}
+
+void profile_add_hold(struct profile *profile, uint32_t cell, struct hold hold)
+{
+	hold.next = profile->cells.items[cell].first_hold;
+	profile->cells.items[cell].first_hold = profile->holds.count;
+	vec_push(&profile->holds, hold);
+}
+
+const struct thread *hold_thread(const struct profile *profile, const struct hold *hold)
+{
+	static const struct thread unknown = { TID_UNKNOWN, TID_UNKNOWN, NULL, NO_ID, NO_ID };
+
+	return hold->thread == NO_ID ? &unknown : &profile->threads.items[hold->thread];
+}
+
+/* An rt_mutex and its inner spinlock share an address, and the lock there is the rt_mutex. */
+static int precedence(enum lock_type type)
+{
+	return type == LOCK_UNKNOWN ? 0 : type == LOCK_SPINLOCK ? 1 : 2;
+}
+
+void profile_type_locks(struct profile *profile)
+{
+	uint64_t *most_ns = xcalloc(profile->locks.count, sizeof(*most_ns));
+
+	/* A type at a time, so that no table of locks by types is needed. */
+	for (enum lock_type type = LOCK_SPINLOCK; type < LOCK_TYPE_COUNT; type++) {
+		uint64_t *sum_ns = NULL;
+
+		vec_each(cell, &profile->cells) {
+			struct lock *lock = &profile->locks.items[cell->key.lock];
+
+			if (cell->key.type != type)
+				continue;
+			if (!sum_ns)
+				sum_ns = xcalloc(profile->locks.count, sizeof(*sum_ns));
+
+			uint64_t ns = sum_ns[cell->key.lock] += cell->stats.total_ns;
+
+			if (precedence(type) > precedence(lock->type) ||
+			    ns > most_ns[cell->key.lock]) {
+				lock->type = type;
+				most_ns[cell->key.lock] = ns;
+			}
+		}
+		free(sum_ns);
+	}
+	free(most_ns);
+}
+
+bool recording_may_mispair(const struct recording *recording)
+{
+	const struct wait_counts *waits = &recording->waits;
+
+	return recording->damaged && waits->by_state[WAIT_COMPLETED] &&
+	       (waits->by_state[WAIT_UNMATCHED] || waits->unmatched_ends);
+}
+
+struct wait_counts profile_wait_counts(const struct profile *profile)
+{
+	struct wait_counts sum = { 0 };
+
+	vec_each(recording, &profile->recordings) {
+		for (size_t i = 0; i < WAIT_STATE_COUNT; i++) {
+			sum.by_state[i] =
+				add_saturating(sum.by_state[i], recording->waits.by_state[i]);
+			sum.ns_by_state[i] =
+				add_saturating(sum.ns_by_state[i], recording->waits.ns_by_state[i]);
+		}
+		sum.unmatched_ends =
+			add_saturating(sum.unmatched_ends, recording->waits.unmatched_ends);
+	}
+	return sum;
+}

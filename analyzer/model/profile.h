@@ -1,0 +1,144 @@
+/*
+ * What is left of one or more recordings once their waits are added up and their addresses have
+ * names. It needs neither the capture nor its symbols, so a saved summary loads into one too.
+ * Things refer to each other by index, and every string is in `strings`: equal strings are equal
+ * pointers. A zeroed profile is empty.
+ */
+#ifndef ANALYZER_MODEL_PROFILE_H
+#define ANALYZER_MODEL_PROFILE_H
+
+#include "analyzer/model/shares.h"
+#include "analyzer/model/stats.h"
+#include "analyzer/model/threads.h"
+#include "analyzer/naming/naming.h"
+#include "analyzer/symbols/symbolizer.h"
+
+struct recording {
+	const char *name;				 /* of its file */
+	const char *host, *kernel, *arch, *command_line; /* each NULL if unknown */
+	const char *events;				 /* their names, sorted, between spaces */
+	uint32_t cpus;					 /* online; 0 if unknown */
+	uint64_t first_ns, last_ns;
+	uint64_t samples, lost;
+	bool damaged, has_kernel_symbols;
+	struct wait_counts waits;
+};
+
+struct stack {
+	uint32_t first, depth; /* in profile.stack_frames, innermost first */
+
+	/* Set by naming: the function that asked for the lock, without suffixes, and its depth. */
+	const char *caller; /* NULL if unknown */
+	uint32_t caller_depth;
+};
+
+struct lock {
+	uint64_t address;
+	uint32_t recording;
+	uint32_t process; /* whose address it is, for a user-space lock; NO_ID in the kernel */
+	enum lock_type
+		type; /* of most of its wait time; a sleeping type goes before its wait_lock */
+	struct lock_facts facts;
+	struct lock_name name;
+};
+
+/* The waits that are alike in all that a row or a filter can ask about. */
+struct cell {
+	struct cell_key {
+		uint32_t lock, outer_lock, stack, thread, cgroup;
+		int32_t cpu;		   /* CPU_UNKNOWN unless the query splits CPUs */
+		uint8_t type, mode, state; /* enum lock_type, lock_mode and wait_state */
+		uint8_t passed; /* the filters on time, CPU and length, which act in the pass */
+		uint32_t flags;
+	} key;
+	struct wait_stats stats;
+	uint64_t first_ns, last_ns; /* the first begin and the last end */
+	int32_t only_cpu;	    /* where all its waits began; CPU_UNKNOWN if they differ */
+	uint32_t first_hold;	    /* or NO_ID */
+
+	/* With query.merge_namesakes, the first of its threads; it ends up as key.thread. */
+	uint32_t first_thread;
+	bool has_many_processes;
+
+	bool selected; /* by every filter. Naming uses all cells; rows only these. */
+};
+
+/* Only these make a row's figures. */
+static inline bool cell_counts(const struct cell *cell)
+{
+	return cell->selected && cell->key.state == WAIT_COMPLETED;
+}
+
+enum holder_evidence {
+	HOLDER_UNKNOWN,
+	HOLDER_RELEASE,
+	HOLDER_WAKEUP,
+	HOLDER_HANDOFF
+};
+
+/* NULL for HOLDER_UNKNOWN. */
+const char *holder_evidence_name(enum holder_evidence evidence);
+
+/*
+ * The part of a cell's time that was spent behind one holder. If a cell has any holds, their
+ * totals add up to its own; the rest of its time is a hold with no thread.
+ */
+struct hold {
+	uint32_t thread, stack; /* NO_ID and EMPTY_STACK when unknown */
+	enum holder_evidence evidence;
+	bool shared;		 /* the holder was one of perhaps several readers */
+	bool has_many_lives;	 /* with query.merge_holders: `thread` is only the first */
+	struct wait_stats stats; /* of each touched wait's part */
+	uint32_t next;		 /* of the same cell, or NO_ID */
+};
+
+struct profile {
+	struct interner strings;
+	VEC(struct recording) recordings;
+	VEC(struct frame) frames;
+	VEC(uint32_t) stack_frames; /* indexes in `frames` */
+	VEC(struct stack) stacks;   /* EMPTY_STACK is always there */
+	VEC(struct thread) threads;
+	VEC(struct process) processes;
+	VEC(const char *) cgroups; /* paths */
+	VEC(struct lock) locks;
+	VEC(struct cell) cells;
+	struct shares shares;
+	VEC(struct hold) holds;
+	VEC(struct wait) open_waits; /* longest first */
+};
+
+void profile_fini(struct profile *profile);
+
+/* Links a hold to its cell, and takes over its histogram. */
+void profile_add_hold(struct profile *profile, uint32_t cell, struct hold hold);
+
+static inline const struct frame *stack_frame(const struct profile *profile,
+					      const struct stack *stack, size_t depth)
+{
+	return &profile->frames.items[profile->stack_frames.items[stack->first + depth]];
+}
+
+/* The cell of a wait from a later pass; NULL if it has none, as when the file grew in between. */
+static inline const struct cell *profile_cell_of(const struct profile *profile,
+						 const struct wait *wait)
+{
+	return wait->cell < profile->cells.count ? &profile->cells.items[wait->cell] : NULL;
+}
+
+/* Never NULL: for unattributed time, a thread of which nothing is known. */
+const struct thread *hold_thread(const struct profile *profile, const struct hold *hold);
+
+/* Sets each lock's type from its cells. */
+void profile_type_locks(struct profile *profile);
+
+/* The sum of the recordings' counts. */
+struct wait_counts profile_wait_counts(const struct profile *profile);
+
+/*
+ * Whether some waits may be two waits and the time between. perf writes one CPU's buffer after
+ * another, so a cut takes a long stretch of some CPUs' records, and no LOST record marks it.
+ */
+bool recording_may_mispair(const struct recording *recording);
+
+#endif

@@ -1,0 +1,112 @@
+/*
+ * Who is who, as of the record that the pass has reached. It follows COMM, FORK, EXIT and exec.
+ *
+ * An id stands for one life of a tid under one name, so an id kept from earlier still gives the
+ * name of that moment. A rename makes a new id with the same `life`; a reused tid starts a new
+ * life. tid 0 has a life on each CPU.
+ */
+#ifndef ANALYZER_MODEL_THREADS_H
+#define ANALYZER_MODEL_THREADS_H
+
+#include "formats/base/interner.h"
+#include "formats/base/table.h"
+#include "formats/perf/records/record.h"
+
+struct thread {
+	int32_t pid, tid; /* TID_UNKNOWN if nothing says */
+	const char *comm; /* NULL if nothing says */
+	uint32_t life;	  /* the id under which this life began */
+	uint32_t process; /* index in threads.processes, or NO_ID */
+};
+
+/* One life of a pid. */
+struct process {
+	int32_t pid;
+	const char *comm; /* the latest name of its main thread, or NULL */
+	uint64_t exec_ns; /* when it got its present address space; 0 if before the capture */
+};
+
+/* Private, but for the inline function below. */
+struct tid_key {
+	int32_t tid, idle_cpu;
+};
+
+struct tid_change {
+	uint64_t time_ns;
+	uint32_t id;
+};
+
+struct tid_state {
+	struct tid_key key;
+	uint32_t id;
+	int32_t pid;	/* of that thread */
+	uint32_t lives; /* so far; 0 when it has no current thread */
+	bool exited;
+	VEC(struct tid_change) history;
+};
+
+struct threads {
+	VEC(struct thread) all; /* by id */
+	VEC(struct process) processes;
+
+	/* Private. */
+	struct interner *strings;
+	TABLE(struct tid_state) tids;
+	TABLE(struct pid_state) pids;
+	TABLE(struct known_id) known[2]; /* of threads, and of processes */
+	bool keeps_history, may_rewind, given_away;
+};
+
+/* Names go into `strings`. Keeping ids for another pass costs memory for each life. */
+void threads_init(struct threads *threads, struct interner *strings, bool may_rewind);
+void threads_fini(struct threads *threads);
+
+/* Forgets who is current, for another pass over the same records. Ids stay. */
+void threads_rewind(struct threads *threads);
+
+/*
+ * After the last pass, makes the arrays in `all` and `processes` the caller's to free, which saves
+ * a copy. They can still be read here, but no thread can be added. False if there may be another
+ * pass.
+ */
+bool threads_give_away(struct threads *threads);
+
+/* Takes COMM, FORK and EXIT records, and ignores others. */
+void threads_feed(struct threads *threads, const struct perf_meta *meta,
+		  const struct perf_record *record);
+
+/* The id of the thread that has this tid now. `pid` may be unknown; `cpu` matters for tid 0. */
+uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
+
+/* The same without a search, for a caller that keeps a handle for each tid. It starts as 0. */
+uint32_t threads_current_again(struct threads *threads, uint32_t *handle, int32_t pid, int32_t tid,
+			       int32_t cpu);
+
+/* The same again, or NO_ID if that would take more than looking. */
+static inline uint32_t threads_by_handle(const struct threads *threads, uint32_t handle,
+					 int32_t pid)
+{
+	return handle && threads->tids.items[handle - 1].pid == pid
+		       ? threads->tids.items[handle - 1].id
+		       : NO_ID;
+}
+
+/* The same for a tid other than 0, but NO_ID if it has not been seen. */
+uint32_t threads_find(const struct threads *threads, int32_t tid);
+
+/* Valid until the next call that can add a thread. */
+static inline const struct thread *threads_get(const struct threads *threads, uint32_t id)
+{
+	return &threads->all.items[id];
+}
+
+/* Names a thread that has no name yet, from a tracepoint's payload. */
+void threads_offer_name(struct threads *threads, uint32_t id, const char *text, size_t most);
+
+/* Call before the pass to allow threads_at, at the cost of memory for every change of name. */
+void threads_keep_history(struct threads *threads);
+
+/* Who had a tid at a time: its first holder for any earlier time, NO_ID if it was never seen. */
+uint32_t threads_at(const struct threads *threads, int32_t tid, int32_t cpu, uint64_t time_ns);
+
+#endif

@@ -1,0 +1,104 @@
+/* One task's wait for one lock: the value that rows, histograms, timelines and blame consume. */
+#ifndef ANALYZER_MODEL_WAIT_H
+#define ANALYZER_MODEL_WAIT_H
+
+#include "formats/base/util.h"
+
+enum lock_type {
+	LOCK_UNKNOWN,
+	LOCK_SPINLOCK,
+	LOCK_RWLOCK,
+	LOCK_RWSEM,
+	LOCK_MUTEX,
+	LOCK_RT_MUTEX,
+	LOCK_PERCPU_RWSEM,
+	LOCK_SEMAPHORE,
+	LOCK_FUTEX,
+	LOCK_TYPE_COUNT,
+};
+
+enum lock_mode {
+	MODE_NONE,
+	MODE_READ,
+	MODE_WRITE,
+	MODE_COUNT
+};
+
+enum wait_state {
+	WAIT_COMPLETED,
+	WAIT_SUSPECT,	/* records were lost between its begin and its end */
+	WAIT_OPEN,	/* it had no end when the capture stopped */
+	WAIT_UNMATCHED, /* a later begin showed that its end is missing; it has no length */
+	WAIT_STATE_COUNT,
+};
+
+/* NULL for LOCK_UNKNOWN and MODE_NONE. */
+const char *lock_type_name(enum lock_type type);
+const char *lock_mode_name(enum lock_mode mode);
+const char *wait_state_name(enum wait_state state);
+
+struct wait {
+	uint64_t address;
+	uint64_t begin_ns, end_ns; /* an open wait ends with the capture */
+
+	/* Parts of its length. Those on and off the CPU stay 0 unless switches were recorded. */
+	uint64_t spin_ns; /* that the lock's events call spinning; an rwsem's do not say */
+	uint64_t on_cpu_ns, off_cpu_ns;
+
+	/* Ids, the same in the pass and in the profile made from it. */
+	uint32_t lock, stack, thread;
+	uint32_t outer_lock; /* what the task was waiting for already, or NO_ID */
+	uint32_t cgroup;     /* or NO_ID */
+	uint32_t cell;	     /* once it is counted; NO_ID before */
+
+	/* Small, and unique among the waits not yet counted: an index for a consumer's own state.
+	 */
+	uint32_t slot;
+
+	int32_t cpu;	/* of the begin */
+	int32_t ret;	/* not 0 if it failed */
+	uint32_t flags; /* CONTENTION_* of its first begin, if it came from those events */
+	enum lock_type type;
+	enum lock_mode mode;
+	enum wait_state state;
+	bool holds_cpu;	     /* a spinning wait, which only a loss on its own CPU makes suspect */
+	bool end_maybe_lost; /* open, with a loss after its begin: never call it a hang */
+};
+
+static inline uint64_t wait_length_ns(const struct wait *wait)
+{
+	return elapsed(wait->begin_ns, wait->end_ns);
+}
+
+/* What brief waits for one lock from one stack have in common. */
+struct brief_kind {
+	uint32_t lock, stack;
+	uint32_t flags;
+	enum lock_type type;
+	enum lock_mode mode;
+
+	/* For reducers/cells.c: the cell of the latest, and what else chose it. */
+	bool has_last;
+	uint32_t last_cell, last_thread, last_outer_lock;
+	const char *last_comm;
+};
+
+/*
+ * A completed wait that spun, got its lock, and had nothing happen on its CPU meanwhile. Most are
+ * such, and they can be counted many at a time. Those of different CPUs are not in time order.
+ */
+struct brief_wait {
+	uint64_t begin_ns, end_ns;
+	struct brief_kind *kind;
+	uint32_t thread, outer_lock;
+	int32_t cpu;
+	uint32_t cell;
+};
+
+/* How many waits of each kind a recording had, before any filter. */
+struct wait_counts {
+	uint64_t by_state[WAIT_STATE_COUNT], ns_by_state[WAIT_STATE_COUNT];
+	uint64_t unmatched_ends;
+};
+
+#endif

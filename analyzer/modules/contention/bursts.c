@@ -1,0 +1,232 @@
+#include "analyzer/modules/contention/bursts.h"
+
+#include "analyzer/engine/waits.h"
+
+/*
+ * One row of bins for the whole capture, whose width doubles whenever a wait does not fit. It is
+ * much finer than wait_series, which has a row for each cell.
+ */
+#define BINS 4096
+
+/* A burst has this many times the capture's mean number of waiters, ... */
+#define DENSITY 3
+/* ... this share of its wait time, and this many waits. */
+#define SHARE_MIN 0.1
+#define WAITS_MIN 5
+
+/* A wait counts as a begin that lasts for ever, less an end that does. So it touches two bins. */
+struct bin {
+	uint64_t begins, ends;
+	int64_t offsets_ns; /* from the bin's start: those of the ends, less those of the begins */
+	uint64_t longest_ns;
+	uint32_t longest_cell;
+};
+
+struct bursts {
+	const uint64_t *origin_ns;
+	unsigned shift;
+	struct bin bins[BINS];
+};
+
+static int64_t wrapping_sum(int64_t a, uint64_t b)
+{
+	return (int64_t)((uint64_t)a + b);
+}
+
+static NOINLINE void widen(struct bursts *bursts)
+{
+	for (size_t i = 0; i < BINS / 2; i++) {
+		struct bin early = bursts->bins[2 * i], late = bursts->bins[2 * i + 1];
+		struct bin *both = &bursts->bins[i];
+
+		*both = early.longest_ns >= late.longest_ns ? early : late;
+		both->begins = early.begins + late.begins;
+		both->ends = early.ends + late.ends;
+		both->offsets_ns = wrapping_sum(
+			early.offsets_ns,
+			(uint64_t)late.offsets_ns + ((late.ends - late.begins) << bursts->shift));
+	}
+	memset(&bursts->bins[BINS / 2], 0, sizeof(bursts->bins) / 2);
+	bursts->shift++;
+}
+
+static ALWAYS_INLINE void add_wait(struct bursts *bursts, uint64_t begin_ns, uint64_t end_ns,
+				   uint32_t cell)
+{
+	uint64_t begin = elapsed(*bursts->origin_ns, begin_ns);
+	uint64_t end = elapsed(*bursts->origin_ns, end_ns);
+
+	while (unlikely(end >> bursts->shift >= BINS))
+		widen(bursts);
+
+	uint64_t mask = (UINT64_C(1) << bursts->shift) - 1;
+	struct bin *first = &bursts->bins[begin >> bursts->shift];
+	struct bin *last = &bursts->bins[end >> bursts->shift];
+
+	first->begins++;
+	first->offsets_ns = wrapping_sum(first->offsets_ns, -(begin & mask));
+	last->ends++;
+	last->offsets_ns = wrapping_sum(last->offsets_ns, end & mask);
+	if (end - begin > last->longest_ns) {
+		last->longest_ns = end - begin;
+		last->longest_cell = cell;
+	}
+}
+
+static void on_counted(void *context, const struct wait *wait)
+{
+	if (wait->state == WAIT_COMPLETED)
+		add_wait(context, wait->begin_ns, wait->end_ns, wait->cell);
+}
+
+/* Nearly all lie wholly in the same bin as the one before, and are summed up before it is touched.
+ */
+static void on_briefs(void *context, const struct brief_wait *brief, size_t count)
+{
+	struct bursts *bursts = context;
+
+	for (const struct brief_wait *end = brief + count; brief < end;) {
+		add_wait(bursts, brief->begin_ns, brief->end_ns, brief->cell);
+
+		size_t index = elapsed(*bursts->origin_ns, brief->end_ns) >> bursts->shift;
+		struct bin *bin = &bursts->bins[index];
+		uint64_t start_ns = *bursts->origin_ns + ((uint64_t)index << bursts->shift);
+		uint64_t width_ns = UINT64_C(1) << bursts->shift, total_ns = 0;
+		const struct brief_wait *first = ++brief;
+
+		for (; brief < end && brief->begin_ns >= start_ns &&
+		       brief->end_ns - start_ns < width_ns &&
+		       brief->end_ns - brief->begin_ns <= bin->longest_ns;
+		     brief++)
+			total_ns += brief->end_ns - brief->begin_ns;
+		bin->begins += brief - first;
+		bin->ends += brief - first;
+		bin->offsets_ns = wrapping_sum(bin->offsets_ns, total_ns);
+	}
+}
+
+static void *bursts_create(struct pass *pass, const void *config, struct error *err)
+{
+	struct waits *waits = pass_add(pass, &waits_reducer, config, err);
+	struct bursts *bursts = waits ? xcalloc(1, sizeof(*bursts)) : NULL;
+
+	if (bursts) {
+		bursts->origin_ns = waits_first_ns(waits);
+		waits_listen(waits, (struct wait_listener){ .counted = on_counted,
+							    .briefs = on_briefs,
+							    .context = bursts });
+	}
+	return bursts;
+}
+
+const struct reducer bursts_reducer = { .name = "bursts",
+					.create = bursts_create,
+					.destroy = free };
+
+/* The wait time in each bin, and which are in a burst already. */
+struct load {
+	uint64_t ns[BINS], total_ns;
+	bool taken[BINS];
+};
+
+struct span {
+	size_t first, last;
+	double excess_ns;
+};
+
+static void measure(const struct bursts *bursts, struct load *load)
+{
+	uint64_t open = 0;
+
+	for (size_t i = 0; i < BINS; i++) {
+		open += bursts->bins[i].begins - bursts->bins[i].ends;
+		load->ns[i] = (open << bursts->shift) + (uint64_t)bursts->bins[i].offsets_ns;
+		load->total_ns = add_saturating(load->total_ns, load->ns[i]);
+	}
+}
+
+/* The run of bins that most exceeds a level, which finds short and long bursts alike. */
+static struct span densest_span(const struct load *load, double level_ns)
+{
+	struct span best = { 0 }, run = { 0 };
+
+	for (size_t i = 0; i < BINS; i++) {
+		if (run.excess_ns <= 0)
+			run = (struct span){ .first = i };
+		run.last = i;
+		run.excess_ns = load->taken[i] ? 0 : run.excess_ns + (double)load->ns[i] - level_ns;
+		if (run.excess_ns > best.excess_ns)
+			best = run;
+	}
+	return best;
+}
+
+static struct burst take_span(const struct bursts *bursts, struct load *load, struct span span,
+			      uint64_t last_ns)
+{
+	uint64_t stop = ((uint64_t)(span.last + 1) << bursts->shift) - 1;
+	struct burst burst = {
+		.start_ns = *bursts->origin_ns + ((uint64_t)span.first << bursts->shift),
+		.stop_ns = MIN(add_saturating(*bursts->origin_ns, stop), last_ns),
+		.longest_cell = NO_ID,
+	};
+
+	for (size_t i = 0; i < span.first; i++)
+		burst.waits += bursts->bins[i].begins - bursts->bins[i].ends;
+	for (size_t i = span.first; i <= span.last; i++) {
+		const struct bin *bin = &bursts->bins[i];
+
+		load->taken[i] = true;
+		burst.waits += bin->begins;
+		burst.wait_ns = add_saturating(burst.wait_ns, load->ns[i]);
+		if (bin->longest_ns > burst.longest_ns) {
+			burst.longest_ns = bin->longest_ns;
+			burst.longest_cell = bin->longest_cell;
+		}
+	}
+	burst.share = (double)burst.wait_ns / (double)load->total_ns;
+	burst.waiters =
+		(double)burst.wait_ns / ((double)elapsed(burst.start_ns, burst.stop_ns) + 1);
+	return burst;
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+	const struct burst *x = a, *y = b;
+
+	return COMPARE(x->start_ns, y->start_ns);
+}
+
+size_t bursts_find(const struct bursts *bursts, uint64_t first_ns, uint64_t last_ns,
+		   struct burst found[BURSTS_MAX])
+{
+	struct load *load = xcalloc(1, sizeof(*load));
+	double rest_ns = (double)elapsed(first_ns, last_ns) + 1;
+	size_t count = 0;
+
+	measure(bursts, load);
+
+	double rest_wait_ns = (double)load->total_ns;
+	double level_ns = DENSITY * rest_wait_ns / rest_ns * (double)(UINT64_C(1) << bursts->shift);
+
+	/* No more spans than this can have the share. */
+	for (unsigned tries = 0; tries * SHARE_MIN < 1 && count < BURSTS_MAX; tries++) {
+		struct span span = densest_span(load, level_ns);
+
+		if (span.excess_ns <= 0)
+			break;
+
+		struct burst burst = take_span(bursts, load, span, last_ns);
+
+		if (burst.share < SHARE_MIN || burst.waits < WAITS_MIN)
+			continue;
+		found[count++] = burst;
+		rest_wait_ns -= (double)burst.wait_ns;
+		rest_ns -= (double)elapsed(burst.start_ns, burst.stop_ns);
+	}
+	for (size_t i = 0; i < count; i++)
+		found[i].waiters_elsewhere = MAX(rest_wait_ns, 0) / MAX(rest_ns, 1);
+	qsort(found, count, sizeof(*found), earliest_first);
+	free(load);
+	return count;
+}

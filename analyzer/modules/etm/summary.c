@@ -1,0 +1,295 @@
+#include "analyzer/modules/etm/summary.h"
+
+#include "analyzer/modules/etm/walk.h"
+
+void etm_summary_fini(struct etm_summary *summary)
+{
+	vec_each(cpu, &summary->cpus)
+		vec_fini(&cpu->changes);
+	vec_fini(&summary->cpus);
+	vec_fini(&summary->threads);
+	vec_fini(&summary->cells);
+	table_fini(&summary->open_cells);
+}
+
+static void amount_add(struct etm_amount *sum, const struct etm_amount *part)
+{
+	sum->bytes += part->bytes;
+	sum->packets += part->packets;
+	sum->branches += part->branches;
+	sum->time = add_saturating(sum->time, part->time);
+}
+
+static void figures_add(struct etm_figures *sum, const struct etm_figures *part)
+{
+	amount_add(&sum->total, &part->total);
+	for (size_t level = 0; level < ARRAY_SIZE(sum->by_level); level++)
+		amount_add(&sum->by_level[level], &part->by_level[level]);
+}
+
+static void count_at_level(struct etm_figures *figures, uint8_t level,
+			   const struct etm_amount *amount)
+{
+	amount_add(&figures->total, amount);
+	amount_add(&figures->by_level[level], amount);
+}
+
+struct etm_amount etm_unattributed(const struct etm_summary *summary)
+{
+	struct etm_amount sum = { 0 };
+
+	for (size_t doubt = 0; doubt < ETM_DOUBT_COUNT; doubt++)
+		amount_add(&sum, &summary->unattributed[doubt]);
+	return sum;
+}
+
+static struct etm_cpu *cpu_of(struct etm_summary *summary, const struct cs_source *source)
+{
+	struct etm_cpu *cpu;
+
+	vec_extend(&summary->cpus, (size_t)source->index + 1);
+	cpu = &summary->cpus.items[source->index];
+	if (!cpu->unit)
+		*cpu = (struct etm_cpu){ .cpu = source->cpu,
+					 .unit = source->stream.unit,
+					 .source = source->index,
+					 .last_tid = TID_UNKNOWN };
+	return cpu;
+}
+
+static bool selects(const struct etm_summary *summary, int32_t cpu, const struct etm_who *who,
+		    uint64_t start_ns, uint64_t end_ns)
+{
+	const struct task_filter *filter = summary->filter;
+
+	return id_ranges_allow(&filter->cpus, cpu) && task_filter_allows_who(filter, who) &&
+	       (!filter->time.count ||
+		(start_ns && time_windows_overlap(&filter->time, start_ns, end_ns)));
+}
+
+/* Counts a change that has its verdict, and says whether to keep it. */
+static bool conclude(struct etm_summary *summary, const struct etm_change *change)
+{
+	if (!change->is_selected)
+		return false;
+	summary->verdicts[change->verdict]++;
+	return summary->keeps_changes || (change->verdict == ETM_CONFLICTS &&
+					  summary->verdicts[ETM_CONFLICTS] <= ETM_CONFLICTS_KEPT);
+}
+
+static void add_change(struct etm_summary *summary, struct etm_cpu *cpu, struct etm_track *track,
+		       const struct etm_run *run)
+{
+	const struct etm_sideband *sideband = summary->sideband;
+	uint64_t earliest_ns = etm_ns(sideband, run->start.earliest);
+	uint64_t latest_ns = etm_ns(sideband, run->start.latest);
+	struct etm_change change = {
+		.time_ns = etm_ns(sideband, run->start.best),
+		.earliest_ns = earliest_ns ? earliest_ns : track->window.begin_ns,
+		.latest_ns = latest_ns ? latest_ns : track->window.end_ns,
+		.switched_in = NO_ID,
+		.join = cpu->join,
+	};
+
+	if (change.time_ns) {
+		change.earliest_ns = MIN(change.earliest_ns, change.time_ns);
+		change.latest_ns = MAX(change.latest_ns, change.time_ns);
+	}
+	change.who = etm_identify(sideband, &track->window, run->owner.tid, change.time_ns);
+	change.is_selected =
+		selects(summary, cpu->cpu, &change.who, change.time_ns, change.time_ns);
+	cpu->last_tid = run->owner.tid;
+	cpu->join = ETM_JOIN_DIRECT;
+	if (summary->check == ETM_CHECK_BY_TIME)
+		etm_check_by_time(sideband, cpu->cpu, &change);
+	if (summary->check == ETM_CHECK_BY_ORDER || conclude(summary, &change))
+		vec_push(&cpu->changes, change);
+}
+
+static void count_for_thread(struct etm_summary *summary, const struct etm_track *track,
+			     const struct etm_who *who, const struct etm_run *run,
+			     const struct etm_amount *amount)
+{
+	struct etm_cell_key key = { run->owner.tid, who->tid ? who->life : NO_ID,
+				    track->source->cpu };
+	struct etm_cell *cell = table_get(&summary->open_cells, &key);
+
+	cell->who = *who;
+	if (!who->tid)
+		cell->who.comm = "swapper";
+	cell->last_ns = etm_has_time(summary->sideband) ? etm_ns(summary->sideband, run->end)
+							: track->window.end_ns;
+	count_at_level(&cell->figures, run->level, amount);
+}
+
+/* A run's thread goes by its name at the end, as a slice's does, unless another has its tid then.
+ */
+static struct etm_who who_of_run(const struct etm_summary *summary, struct etm_track *track,
+				 const struct etm_run *run, uint64_t start_ns, uint64_t end_ns)
+{
+	struct etm_who first, last;
+
+	if (run->owner.doubt != ETM_DOUBT_NONE)
+		return etm_nobody;
+	/* With no times, a tid is one thread for a whole slice, and the track remembers which. */
+	if (!etm_has_time(summary->sideband) && track->owner.doubt == ETM_DOUBT_NONE &&
+	    track->owner.tid == run->owner.tid)
+		return *etm_track_who(track);
+	first = etm_identify(summary->sideband, &track->window, run->owner.tid, start_ns);
+	if (end_ns == start_ns)
+		return first;
+	last = etm_identify(summary->sideband, &track->window, run->owner.tid, end_ns);
+	return last.life == first.life ? last : first;
+}
+
+static void on_run(void *state, struct etm_track *track, const struct etm_run *run)
+{
+	struct etm_summary *summary = state;
+	struct etm_cpu *cpu = cpu_of(summary, track->source);
+	uint64_t start_ns = etm_ns(summary->sideband, run->start.best);
+	uint64_t end_ns = etm_ns(summary->sideband, run->end);
+	struct etm_who who = who_of_run(summary, track, run, start_ns, end_ns);
+	struct etm_amount amount = { run->bytes, run->packets, run->branches,
+				     etm_has_time(summary->sideband) ? elapsed(start_ns, end_ns)
+								     : run->end - run->start.best };
+
+	cpu->join = MAX(cpu->join, run->join);
+	if (who.tid >= 0 && who.tid != cpu->last_tid)
+		add_change(summary, cpu, track, run);
+	if (!selects(summary, cpu->cpu, &who, start_ns, end_ns))
+		return;
+	if (summary->filter->time.count)
+		amount.time = time_windows_inside_ns(&summary->filter->time, start_ns, end_ns);
+	count_at_level(&cpu->figures, run->level, &amount);
+	if (who.tid >= 0) {
+		count_for_thread(summary, track, &who, run, &amount);
+	} else {
+		amount_add(&summary->unattributed[run->owner.doubt], &amount);
+		cpu->unattributed_packets += run->packets;
+	}
+}
+
+static void check_order(struct etm_summary *summary, struct etm_cpu *cpu)
+{
+	const struct threads *threads = &summary->sideband->pass->threads;
+	size_t kept = 0;
+
+	etm_check_by_order(summary->sideband, cpu->cpu, cpu->changes.items, cpu->changes.count);
+	vec_each(change, &cpu->changes) {
+		/* Its place in the order says which life of a reused tid it is. */
+		if (change->verdict == ETM_AGREES &&
+		    threads_get(threads, change->switched_in)->life != change->who.life)
+			change->who = etm_who_of_thread(threads, change->switched_in);
+		if (conclude(summary, change))
+			cpu->changes.items[kept++] = *change;
+	}
+	cpu->changes.count = kept;
+}
+
+static int compare_cpus(const void *left, const void *right)
+{
+	const struct etm_cpu *a = left, *b = right;
+
+	return a->cpu != b->cpu ? COMPARE(a->cpu, b->cpu) : COMPARE(a->source, b->source);
+}
+
+static void finish_cpus(struct etm_summary *summary)
+{
+	size_t kept = 0;
+
+	vec_each(cpu, &summary->cpus) {
+		if (summary->check == ETM_CHECK_BY_ORDER)
+			check_order(summary, cpu);
+		figures_add(&summary->figures, &cpu->figures);
+		if (cpu->figures.total.packets || cpu->changes.count)
+			summary->cpus.items[kept++] = *cpu;
+		else
+			vec_fini(&cpu->changes);
+	}
+	summary->cpus.count = kept;
+	vec_sort(&summary->cpus, compare_cpus);
+}
+
+static int compare_threads_of_cells(const struct etm_cell_key *a, const struct etm_cell_key *b)
+{
+	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->life, b->life);
+}
+
+static int compare_cells(const void *left, const void *right)
+{
+	const struct etm_cell_key *a = left, *b = right;
+	int order = compare_threads_of_cells(a, b);
+
+	return order ? order : COMPARE(a->cpu, b->cpu);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct etm_thread *a = left, *b = right;
+
+	if (a->figures.total.bytes != b->figures.total.bytes)
+		return COMPARE(b->figures.total.bytes, a->figures.total.bytes);
+	return COMPARE(a->first_cell, b->first_cell);
+}
+
+static void finish_threads(struct etm_summary *summary)
+{
+	const struct etm_cell *latest = NULL;
+	struct etm_thread *row = NULL;
+
+	vec_each(cell, &summary->open_cells)
+		vec_push(&summary->cells, *cell);
+	vec_sort(&summary->cells, compare_cells);
+	vec_each(cell, &summary->cells) {
+		if (!latest || compare_threads_of_cells(&latest->key, &cell->key)) {
+			row = vec_add(&summary->threads);
+			row->first_cell = cell - summary->cells.items;
+			latest = cell;
+		}
+		if (cell->last_ns > latest->last_ns)
+			latest = cell;
+		row->who = latest->who;
+		row->cell_count++;
+		figures_add(&row->figures, &cell->figures);
+	}
+	vec_sort(&summary->threads, compare_threads);
+}
+
+/* Threads that were inferred from the switches could only agree with them. */
+static enum etm_check choose_check(const struct etm_sideband *sideband)
+{
+	if (sideband->method != ETM_BY_CONTEXT_ID || !sideband->switches.cpus.count)
+		return ETM_CHECK_NONE;
+	return etm_has_time(sideband) ? ETM_CHECK_BY_TIME : ETM_CHECK_BY_ORDER;
+}
+
+int etm_summarise(struct etm_summary *summary, struct error *err)
+{
+	struct etm_walk walk;
+	int result;
+
+	summary->check = choose_check(summary->sideband);
+	etm_walk_init(&walk, summary->sideband,
+		      &(struct etm_listener){ .run = on_run,
+					      .context = summary,
+					      .short_runs = summary->filter->time.count });
+	result = etm_walk_run(&walk, err);
+	vec_each(source, &walk.decoder->sources)
+		summary->packets += (*source)->stream.tally.packets;
+	summary->losses = etm_count_losses(summary->sideband, walk.decoder);
+	etm_walk_fini(&walk);
+	finish_cpus(summary);
+	finish_threads(summary);
+	return result;
+}
+
+int etm_check_filter(const struct etm_sideband *sideband, const struct task_filter *filter,
+		     struct error *err)
+{
+	if (!filter->time.count || etm_has_time(sideband))
+		return 0;
+	return error_set(err, "%s: --time cannot be applied to its trace: %s",
+			 sideband->pass->meta->name,
+			 sideband->trace.clock == CS_CLOCK_NONE ? "it has no timestamps"
+								: sideband->trace.why_unrelated);
+}

@@ -1,0 +1,417 @@
+/* Follows waits into their queues and out again, and hands each one's stretches on. */
+#include "analyzer/modules/holders/last_owner.h"
+
+#include "formats/output/units.h"
+
+/*
+ * A hand-off is believed only in a convoy: when the taker leaves at least this many behind it. With
+ * fewer, the lock is mostly free or taken unseen, by the fast path.
+ */
+#define CONVOY_WAITERS 2
+
+/* Beyond this many holds, a wait with many holders is thinned to save memory. */
+#define HOLDS_MAX 500000
+
+static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, uint32_t thread,
+			 bool preempted)
+{
+	struct blame *blame = context;
+
+	if (!blame->keeps_tasks)
+		return;
+
+	struct task_state *task = blame_task_now(blame, thread, time_ns);
+
+	if (!blame->open)
+		history_clear(&task->history);
+	/* A waiter that goes to sleep has just found the lock taken. */
+	if (!preempted && task->sleeping[0] && !task->sleeping[1]) {
+		struct queue *queue = blame_queue(
+			blame, waits_get(blame->waits, task->sleeping[0] - 1)->lock, SIDE_SLEEPING);
+
+		if (!queue->arrival_ns)
+			queue->arrival_ns = time_ns;
+	}
+}
+
+/* On RT an rwsem is built otherwise, and what was measured on the usual one does not hold. */
+static bool follows(const struct blame *blame, const struct wait *wait)
+{
+	return blame->followed_types >> wait->type & 1 &&
+	       (!(wait->flags & CONTENTION_RT) || blame->facts.kernel_evidence == HOLDER_RELEASE);
+}
+
+static bool infers(const struct blame *blame, const struct lock_state *lock,
+		   enum holder_evidence evidence)
+{
+	return blame->facts.kernel_evidence == evidence && !lock->is_futex;
+}
+
+static uint64_t runnable_clock(struct blame *blame, uint32_t thread, uint64_t now_ns)
+{
+	struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
+
+	return clock.ns[THREAD_RUNNABLE] + clock.ns[THREAD_PREEMPTED];
+}
+
+static void join_queue(struct blame *blame, const struct wait *wait)
+{
+	struct lock_state *lock = blame_lock(blame, wait->lock);
+	struct queue *queue = blame_queue(blame, wait->lock, wait->holds_cpu);
+	uint32_t *id = &lock->queues[wait->holds_cpu];
+
+	/* A task that asks for the lock again has let go of it. */
+	if (queue && queue->has_turn &&
+	    blame_life(blame, lock->taker) == blame_life(blame, wait->thread))
+		evidence_end_turn(blame, queue, wait->begin_ns);
+	*id = queues_join(&blame->queues, *id ? *id - 1 : NO_ID, wait) + 1;
+	lock->is_futex = wait->type == LOCK_FUTEX;
+	taker_note_side(lock, wait);
+	blame->open++;
+	if (blame->keeps_tasks && !wait->holds_cpu) {
+		struct task_state *task = blame_task(blame, wait->thread);
+
+		task->sleeping[task->sleeping[0] != 0] = wait->slot + 1;
+	}
+}
+
+static NOINLINE void start_following(struct blame *blame, const struct wait *wait)
+{
+	vec_extend(&blame->slots, (size_t)wait->slot + 1);
+	blame->slots.items[wait->slot] = (struct slot_state){ .losses = blame->losses };
+	if (blame->context && !wait->holds_cpu)
+		blame->slots.items[wait->slot].runnable_ns =
+			runnable_clock(blame, wait->thread, wait->begin_ns);
+	if (follows(blame, wait))
+		join_queue(blame, wait);
+}
+
+/* Of most waits on an older kernel nothing can be said, and those should cost next to nothing. */
+static ALWAYS_INLINE bool is_of_interest(const struct blame *blame, const struct wait *wait)
+{
+	return follows(blame, wait) || blame->context;
+}
+
+static void on_opened(void *context, const struct wait *wait)
+{
+	if (is_of_interest(context, wait))
+		start_following(context, wait);
+}
+
+static void add_grip(struct task_state *task, struct grip grip)
+{
+	struct grip *oldest = task->grips;
+
+	for (struct grip *other = task->grips; other < task->grips + GRIPS; other++) {
+		if (other->since_ns && other->lock == grip.lock) {
+			oldest = other;
+			break;
+		}
+		if (other->since_ns < oldest->since_ns)
+			oldest = other;
+	}
+	*oldest = grip;
+}
+
+/* `leaving` is 1 if the taker is still counted among the waiters. */
+static void acquire(struct blame *blame, uint32_t id, struct taker taker, uint32_t leaving)
+{
+	struct lock_state *lock = blame_lock(blame, id);
+	struct queue *queue = blame_queue(blame, id, SIDE_SLEEPING);
+
+	/* Readers are let in together, so the end of one's wait says nothing of the last one. */
+	if (queue && queue->has_turn && !(taker.shared && lock->taken_shared))
+		evidence_end_turn(blame, queue, taker.time_ns);
+	/* Between a wake-up and the next taker, the lock is free or stolen by we know not whom. */
+	if (queue && (infers(blame, lock, HOLDER_HANDOFF) || infers(blame, lock, HOLDER_WAKEUP))) {
+		queue->since_ns = MAX(queue->since_ns, taker.time_ns);
+		queue->arrival_ns = 0;
+		queue->has_turn = infers(blame, lock, HOLDER_HANDOFF) &&
+				  queue->waiters >= CONVOY_WAITERS + leaving;
+	}
+	if (blame->keeps_tasks)
+		add_grip(blame_task(blame, taker.thread),
+			 (struct grip){ taker.time_ns, id, taker.shared });
+	taker_set(lock, taker);
+}
+
+void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t stack, bool shared,
+		   uint64_t time_ns)
+{
+	acquire(blame, lock, (struct taker){ time_ns, thread, stack, shared, false }, 0);
+}
+
+static void on_unmatched_end(void *context, uint64_t address, uint32_t thread, int32_t ret,
+			     uint64_t time_ns)
+{
+	struct blame *blame = context;
+	uint32_t lock = waits_find_lock(blame->waits, address, NO_ID);
+
+	if (!ret && lock != NO_ID)
+		blame_acquire(blame, lock, thread, EMPTY_STACK, false, time_ns);
+}
+
+static bool has_ended(const struct wait *wait)
+{
+	return wait->state == WAIT_COMPLETED || wait->state == WAIT_SUSPECT;
+}
+
+/* Drops what lost records put in doubt, a task behind itself, and what is out of order in time. */
+static size_t keep_sound(struct blame *blame, const struct wait *wait, size_t fresh)
+{
+	struct stretches *taken = &blame->queues.places.items[wait->slot].taken;
+	uint32_t life = blame_life(blame, wait->thread);
+	uint64_t left_ns = wait_length_ns(wait);
+	size_t kept = 0, kept_fresh = 0;
+
+	if (blame->slots.items[wait->slot].losses != blame->losses)
+		taken->count = 0;
+	for (size_t i = 0; i < taken->count; i++) {
+		const struct stretch *stretch = &taken->items[i];
+		uint64_t ns = stretch_length_ns(stretch);
+
+		if (!ns || ns > left_ns || stretch->end_ns > wait->end_ns ||
+		    blame_life(blame, stretch->holder.thread) == life)
+			continue;
+		left_ns -= ns;
+		kept_fresh += i >= fresh;
+		taken->items[kept++] = *stretch;
+	}
+	taken->count = kept;
+	return kept_fresh;
+}
+
+/* `last` are the wait's latest stretches. */
+static void remember_wait(struct blame *blame, const struct wait *wait, const struct stretch *last,
+			  size_t count)
+{
+	struct task_state *task = blame_task(blame, wait->thread);
+
+	for (size_t i = 0; i < ARRAY_SIZE(task->sleeping); i++)
+		if (task->sleeping[i] == wait->slot + 1)
+			task->sleeping[i] = 0;
+	if (wait->state != WAIT_COMPLETED)
+		return;
+	/* Without wake-ups, the last release is the latest that the waiter can have been woken. */
+	if (blame->context && !blame->facts.has_wakeups && count && !wait->ret && !wait->holds_cpu)
+		blame->slots.items[wait->slot].runnable_ns += history_asleep_ns(
+			&blame_task_now(blame, wait->thread, wait->end_ns)->history,
+			last[count - 1].end_ns);
+	if (blame->open && wait->outer_lock == NO_ID)
+		history_add_wait(&task->history, wait, last, count);
+}
+
+static void leave_queue(struct blame *blame, const struct wait *wait)
+{
+	struct queue *queue = blame_queue(blame, wait->lock, wait->holds_cpu);
+	uint64_t woken_ns = blame->slots.items[wait->slot].woken_ns;
+
+	/* It was a signal that woke a waiter that then gives up. */
+	if (unlikely(wait->ret) && woken_ns)
+		evidence_withdraw(queue, woken_ns);
+
+	size_t fresh = keep_sound(blame, wait, queues_leave(&blame->queues, wait->slot));
+	const struct stretches *taken = &blame->queues.places.items[wait->slot].taken;
+
+	if (!queue->waiters)
+		blame->locks.items[wait->lock].queues[wait->holds_cpu] = 0;
+	blame->open--;
+	if (blame->keeps_tasks)
+		remember_wait(blame, wait, fresh ? &taken->items[taken->count - fresh] : NULL,
+			      fresh);
+}
+
+static struct taker taker_of(const struct wait *wait)
+{
+	return (struct taker){ wait->end_ns, wait->thread, wait->stack, wait->mode == MODE_READ,
+			       wait->holds_cpu };
+}
+
+static NOINLINE void stop_following(struct blame *blame, const struct wait *wait)
+{
+	struct lock_state *lock = blame_lock(blame, wait->lock);
+	struct taker taker = taker_of(wait);
+	bool is_followed = follows(blame, wait);
+
+	taker_note_side(lock, wait);
+	if (blame->context && !wait->holds_cpu && has_ended(wait)) {
+		uint64_t *ns = &blame->slots.items[wait->slot].runnable_ns;
+
+		*ns = elapsed(*ns, runnable_clock(blame, wait->thread, wait->end_ns));
+	}
+	if (has_ended(wait) && !wait->ret && !(wait->holds_cpu && lock->sleeps)) {
+		if (is_followed || lock->queues[SIDE_SLEEPING])
+			acquire(blame, wait->lock, taker, is_followed);
+		else
+			taker_set(lock, taker);
+	}
+	if (is_followed)
+		leave_queue(blame, wait);
+}
+
+/* On a spinlock that has only ever been one, all that a wait shows is who took it last. */
+static void on_closed(void *context, struct wait *wait)
+{
+	struct blame *blame = context;
+	struct lock_state *lock =
+		wait->lock < blame->locks.count ? &blame->locks.items[wait->lock] : NULL;
+
+	if (is_of_interest(blame, wait) || !lock || lock->sleeps || !wait->holds_cpu)
+		stop_following(blame, wait);
+	else if (has_ended(wait) && !wait->ret)
+		taker_set(lock, taker_of(wait));
+}
+
+static NOINLINE void charge(struct blame *blame, const struct wait *wait)
+{
+	static const struct stretches none;
+	const struct stretches *stretches = &none;
+	uint64_t runnable_ns = blame->context ? blame->slots.items[wait->slot].runnable_ns : 0;
+
+	if (follows(blame, wait)) {
+		stretches = &blame->queues.places.items[wait->slot].taken;
+		blame->facts.thinned += blame->queues.places.items[wait->slot].thinned;
+		blame->queues.frugal = blame->ledger.holds.count > HOLDS_MAX;
+	}
+	if (wait->state == WAIT_COMPLETED && (stretches != &none || runnable_ns))
+		ledger_add(&blame->ledger, wait, stretches, MIN(runnable_ns, wait_length_ns(wait)));
+	vec_each(listener, &blame->listeners)
+		listener->blamed(listener->context, wait, stretches->items, stretches->count);
+}
+
+static void on_counted(void *context, const struct wait *wait)
+{
+	struct blame *blame = context;
+
+	if (is_of_interest(blame, wait) || blame->listeners.count)
+		charge(blame, wait);
+}
+
+static void blame_destroy(void *state)
+{
+	struct blame *blame = state;
+
+	blame_free_tasks(blame);
+	vec_fini(&blame->locks);
+	vec_fini(&blame->slots);
+	vec_fini(&blame->listeners);
+	table_fini(&blame->parties);
+	unlocks_fini(&blame->unlocks);
+	queues_fini(&blame->queues);
+	ledger_fini(&blame->ledger);
+	free(blame);
+}
+
+static int follow_switches(struct blame *blame, struct error *err)
+{
+	if (!context_is_recorded(blame->pass))
+		return 0;
+	blame->context = pass_add(blame->pass, &context_reducer, NULL, err);
+	if (!blame->context)
+		return -1;
+	context_listen(blame->context,
+		       (struct context_listener){ .departure = on_departure, .context = blame });
+	blame->facts.has_switches = true;
+	for (size_t i = SCHED_WAKING; i <= SCHED_WAKEUP; i++)
+		if (perf_meta_event(blame->pass->meta, sched_tracepoint_names[i]))
+			blame->facts.has_wakeups = true;
+	return 0;
+}
+
+static void *blame_create(struct pass *pass, const void *config, struct error *err)
+{
+	const struct query *query = config;
+	struct blame *blame = xcalloc(1, sizeof(*blame));
+
+	blame->pass = blame->unlocks.pass = pass;
+	blame->waits = pass_add(pass, &waits_reducer, config, err);
+	if (!blame->waits || follow_switches(blame, err)) {
+		blame_destroy(blame);
+		return NULL;
+	}
+	evidence_choose(blame);
+	if (query->merge_holders && !blame->context)
+		blame->ledger.namesakes.threads = &pass->threads;
+	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
+							   .closed = on_closed,
+							   .counted = on_counted,
+							   .unmatched_end = on_unmatched_end,
+							   .briefs = takers_add_briefs,
+							   .takes_briefs = takers_take_briefs,
+							   .context = blame });
+	return blame;
+}
+
+static void feed_record(void *state, const struct perf_record *record)
+{
+	struct blame *blame = state;
+
+	if (record->type == PERF_RECORD_LOST)
+		blame->losses++;
+	else if (record->tid > 0)
+		blame_note_exit(blame,
+				threads_current(&blame->pass->threads, record->pid, record->tid,
+						record->cpu),
+				record->time_ns);
+}
+
+static int blame_finish(void *state, UNUSED struct error *err)
+{
+	struct blame *blame = state;
+
+	unlocks_finish(&blame->unlocks);
+	return 0;
+}
+
+const struct reducer blame_reducer = {
+	.name = "blame",
+	.events = (const char *const[]){ [BLAME_EVENT_RELEASE] = EVENT_CONTENDED_RELEASE,
+					 [BLAME_EVENT_WAKING] = "sched:sched_waking",
+					 NULL },
+	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_EXIT, 0 },
+	.create = blame_create,
+	.feed_sample = evidence_feed,
+	.feed_record = feed_record,
+	.finish = blame_finish,
+	.destroy = blame_destroy,
+};
+
+void blame_listen(struct blame *blame, struct blame_listener listener)
+{
+	vec_push(&blame->listeners, listener);
+	blame->queues.keeps_times = true;
+}
+
+enum activity blame_last_activity(const struct blame *blame, uint32_t thread)
+{
+	if (!blame->context)
+		return ACTIVITY_UNKNOWN;
+	return activity_of_state(
+		context_thread_clock(blame->context, thread,
+				     perf_reader_tally(blame->pass->reader)->last_ns)
+			.state);
+}
+
+const struct blame_facts *blame_facts(const struct blame *blame)
+{
+	return &blame->facts;
+}
+
+const struct ledger *blame_ledger(const struct blame *blame)
+{
+	return &blame->ledger;
+}
+
+int blame_annotate(void *state, struct analysis *analysis, UNUSED struct error *err)
+{
+	struct blame *blame = state;
+
+	ledger_export(&blame->ledger, &analysis->profile);
+	if (blame->facts.thinned)
+		notes_add(&blame->pass->warnings,
+			  "%s: %s wait%s had too many holders to list; their long holds are "
+			  "charged, and the rest is unattributed",
+			  blame->pass->meta->name, as_count(blame->facts.thinned).text,
+			  plural(blame->facts.thinned));
+	return 0;
+}

@@ -1,0 +1,154 @@
+#include "analyzer/modules/holders/history.h"
+
+/* Between this many and twice as many are kept, of spells and of the parts of waits. */
+#define KEPT 64
+
+#define forget_oldest(v)                                                                           \
+	do {                                                                                       \
+		if ((v)->items && (v)->count == (size_t)2 * KEPT) {                                \
+			memcpy((v)->items, (v)->items + KEPT, KEPT * sizeof(*(v)->items));         \
+			(v)->count = KEPT;                                                         \
+		}                                                                                  \
+	} while (0)
+
+enum activity activity_of_state(enum thread_state state)
+{
+	static const enum activity activities[THREAD_STATE_COUNT] = {
+		[THREAD_RUNNING] = ACTIVITY_RUNNING,
+		[THREAD_PREEMPTED] = ACTIVITY_PREEMPTED,
+		[THREAD_ASLEEP] = ACTIVITY_ASLEEP,
+		[THREAD_RUNNABLE] = ACTIVITY_PREEMPTED,
+	};
+
+	return activities[state];
+}
+
+void history_fini(struct history *history)
+{
+	vec_fini(&history->spells);
+	vec_fini(&history->waits);
+}
+
+void history_clear(struct history *history)
+{
+	history->spells.count = history->waits.count = 0;
+}
+
+static void add_spell(struct history *history, struct spell spell)
+{
+	struct spell *last =
+		history->spells.count ? &history->spells.items[history->spells.count - 1] : NULL;
+
+	if (last && last->activity == spell.activity && last->end_ns == spell.begin_ns) {
+		last->end_ns = spell.end_ns;
+		return;
+	}
+	forget_oldest(&history->spells);
+	vec_push(&history->spells, spell);
+}
+
+void history_read_clock(struct history *history, const struct thread_clock *clock, uint64_t now_ns)
+{
+	/* From one departure to the next, a thread can only pass through its states in this order.
+	 */
+	static const enum thread_state order[] = { THREAD_PREEMPTED, THREAD_ASLEEP, THREAD_RUNNABLE,
+						   THREAD_RUNNING };
+	uint64_t ns[ARRAY_SIZE(order)], known_ns = 0;
+
+	if (now_ns < history->read_ns)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		ns[i] = elapsed(history->clock_ns[order[i]], clock->ns[order[i]]);
+		known_ns = add_saturating(known_ns, ns[i]);
+	}
+
+	/* Unknown time comes before the record that settles a thread's state. */
+	uint64_t at_ns = now_ns - known_ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(order) && known_ns <= now_ns - history->read_ns; i++) {
+		if (ns[i])
+			add_spell(history, (struct spell){ at_ns, at_ns + ns[i],
+							   activity_of_state(order[i]) });
+		at_ns += ns[i];
+	}
+	history->read_ns = now_ns;
+	memcpy(history->clock_ns, clock->ns, sizeof(history->clock_ns));
+}
+
+static void add_part(struct history *history, struct stretch part)
+{
+	const struct stretches *waits = &history->waits;
+
+	if (waits->count)
+		part.begin_ns = MAX(part.begin_ns, waits->items[waits->count - 1].end_ns);
+	if (part.begin_ns >= part.end_ns)
+		return;
+	forget_oldest(&history->waits);
+	vec_push(&history->waits, part);
+}
+
+void history_add_wait(struct history *history, const struct wait *wait,
+		      const struct stretch *stretches, size_t count)
+{
+	for (size_t i = count - MIN(count, KEPT); i < count; i++) {
+		struct stretch part = stretches[i];
+
+		add_part(history,
+			 (struct stretch){ .begin_ns = wait->begin_ns, .end_ns = part.begin_ns });
+		part.links += part.links < UINT16_MAX;
+		add_part(history, part);
+	}
+	add_part(history, (struct stretch){ .begin_ns = wait->begin_ns, .end_ns = wait->end_ns });
+}
+
+static bool explain_by_waits(const struct stretches *waits, struct stretch *stretch)
+{
+	const struct stretch *part = NULL;
+
+	for (size_t i = waits->count; i && waits->items[i - 1].end_ns > stretch->begin_ns; i--)
+		part = &waits->items[i - 1];
+	if (!part)
+		return false;
+	if (part->begin_ns > stretch->begin_ns) {
+		stretch->end_ns = MIN(stretch->end_ns, part->begin_ns);
+		return false;
+	}
+	stretch->end_ns = MIN(stretch->end_ns, part->end_ns);
+	stretch->activity = stretch->root_activity = ACTIVITY_WAITING;
+	if (part->links) {
+		stretch->root = part->root;
+		stretch->root_lock = part->root_lock;
+		stretch->root_activity = part->root_activity;
+		stretch->links = part->links;
+	}
+	return true;
+}
+
+void history_explain(const struct history *history, struct stretch *stretch)
+{
+	const struct spell *spells = history->spells.items, *spell = NULL;
+
+	if (explain_by_waits(&history->waits, stretch))
+		return;
+	for (size_t i = history->spells.count; i && spells[i - 1].end_ns > stretch->begin_ns; i--)
+		spell = &spells[i - 1];
+	if (!spell)
+		return;
+	if (spell->begin_ns > stretch->begin_ns) {
+		stretch->end_ns = MIN(stretch->end_ns, spell->begin_ns);
+		return;
+	}
+	stretch->end_ns = MIN(stretch->end_ns, spell->end_ns);
+	stretch->activity = stretch->root_activity = spell->activity;
+}
+
+uint64_t history_asleep_ns(const struct history *history, uint64_t since_ns)
+{
+	const struct spell *spells = history->spells.items;
+	uint64_t ns = 0;
+
+	for (size_t i = history->spells.count; i && spells[i - 1].end_ns > since_ns; i--)
+		if (spells[i - 1].activity == ACTIVITY_ASLEEP)
+			ns += spells[i - 1].end_ns - MAX(spells[i - 1].begin_ns, since_ns);
+	return ns;
+}

@@ -1,0 +1,45 @@
+/*
+ * One thread's recent past. A holder becomes known only when it lets go, so what it was doing in
+ * the meantime has to be looked up afterwards. Only the latest spells are kept, and earlier time
+ * reads as unknown. A zeroed history is empty.
+ */
+#ifndef ANALYZER_MODULES_HOLDERS_HISTORY_H
+#define ANALYZER_MODULES_HOLDERS_HISTORY_H
+
+#include "analyzer/model/hold_interval.h"
+#include "analyzer/modules/scheduler/thread_states.h"
+
+struct spell {
+	uint64_t begin_ns, end_ns;
+	enum activity activity;
+};
+
+struct history {
+	uint64_t read_ns, clock_ns[THREAD_STATE_COUNT]; /* the latest reading of its clock */
+	VEC(struct spell) spells;			/* on and off the CPU */
+	struct stretches waits; /* `links` is 0 where the holder is unknown */
+};
+
+enum activity activity_of_state(enum thread_state state);
+
+/* It can go on being used, with the past unknown. */
+void history_fini(struct history *history);
+void history_clear(struct history *history);
+
+/* Call it whenever the thread leaves a CPU, and before looking anything up. */
+void history_read_clock(struct history *history, const struct thread_clock *clock, uint64_t now_ns);
+
+/* Adds a wait of the thread's own, given its last stretches. */
+void history_add_wait(struct history *history, const struct wait *wait,
+		      const struct stretch *stretches, size_t count);
+
+/*
+ * Takes a stretch that the thread is the holder of, shortens it to the time for which the thread
+ * did one thing, and fills in the activity and the chain.
+ */
+void history_explain(const struct history *history, struct stretch *stretch);
+
+/* How long the thread has been asleep since a time. */
+uint64_t history_asleep_ns(const struct history *history, uint64_t since_ns);
+
+#endif

@@ -1,0 +1,133 @@
+/* What the parts of the blame reducer share. */
+#ifndef ANALYZER_MODULES_HOLDERS_STATE_H
+#define ANALYZER_MODULES_HOLDERS_STATE_H
+
+#include "analyzer/engine/waits.h"
+#include "analyzer/modules/holders/blame.h"
+#include "analyzer/modules/holders/history.h"
+#include "analyzer/modules/holders/queues.h"
+#include "analyzer/modules/holders/unlocks.h"
+#include "analyzer/modules/scheduler/context.h"
+#include "decoders/lock_events.h"
+#include "decoders/sched.h"
+
+/* An rt_mutex or a semaphore has its inner spinlock at its own address. */
+enum side {
+	SIDE_SLEEPING,
+	SIDE_SPINNING,
+	SIDE_COUNT
+};
+
+struct lock_state {
+	uint64_t taken_ns;
+	uint32_t taker, taker_stack;
+	uint32_t queues[SIDE_COUNT]; /* plus one */
+	bool taken_shared, taken_spinning, sleeps, is_futex;
+};
+
+/* How many of the locks that a task has waited for and taken are remembered. */
+#define GRIPS 4
+
+struct task_state {
+	struct history history;
+	uint32_t sleeping[2]; /* the slots of its last sleeping waits, plus one; on RT they nest */
+	struct grip {
+		uint64_t since_ns; /* 0 if unused */
+		uint32_t lock;
+		bool shared;
+	} grips[GRIPS];
+};
+
+struct slot_state {
+	uint64_t runnable_ns; /* its thread's clock while it is open, and then the difference */
+	uint64_t woken_ns;    /* by the last wake-up that was taken for a release */
+	uint64_t losses;      /* before it began */
+};
+
+struct party {
+	struct party_key {
+		uint64_t caller; /* a pointer */
+		uint32_t task;	 /* a life, or the thread that stands for a name */
+		uint16_t evidence, shared;
+	} key;
+};
+
+#define TYPE_BIT(type) (1u << (type))
+
+struct blame {
+	struct pass *pass;
+	struct waits *waits;
+	struct context *context; /* NULL without switches */
+	struct blame_facts facts;
+	uint32_t followed_types; /* a bit for each type whose waits join queues */
+	bool keeps_tasks;	 /* for anything but hand-offs */
+	uint64_t open, losses;
+
+	bool reads_releases;
+	struct lock_event_layout release_layout;
+	struct sched_decoder sched;
+	struct trace_field waker_fields[2];
+	uint32_t waker_size;
+
+	VEC(struct lock_state) locks;
+	VEC(struct slot_state) slots;
+	VEC(uint32_t) task_ids; /* by life, plus one */
+	VEC(struct task_state) tasks;
+	VEC(uint64_t) exit_ns; /* by life */
+	VEC(uint32_t) exited;  /* the lives among those that may still have a history */
+	size_t exited_kept;    /* how many were left when old ones were last freed */
+	TABLE(struct party) parties;
+	struct unlocks unlocks;
+	struct queues queues;
+	struct ledger ledger;
+	VEC(struct blame_listener) listeners;
+};
+
+static inline struct lock_state *blame_lock(struct blame *blame, uint32_t lock)
+{
+	vec_extend(&blame->locks, (size_t)lock + 1);
+	return &blame->locks.items[lock];
+}
+
+/* NULL if nobody waits. */
+static inline struct queue *blame_queue(const struct blame *blame, uint32_t lock, enum side side)
+{
+	uint32_t id = lock < blame->locks.count ? blame->locks.items[lock].queues[side] : 0;
+
+	return id ? &blame->queues.all.items[id - 1] : NULL;
+}
+
+static inline uint32_t blame_life(const struct blame *blame, uint32_t thread)
+{
+	return threads_get(&blame->pass->threads, thread)->life;
+}
+
+/* In tasks.c. */
+
+void blame_free_tasks(struct blame *blame);
+
+/* Valid until the next call. */
+struct task_state *blame_task(struct blame *blame, uint32_t thread);
+
+/* The same, with its history up to date. The thread is running. */
+struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns);
+
+void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns);
+
+/* In evidence.c. */
+
+enum {
+	BLAME_EVENT_RELEASE,
+	BLAME_EVENT_WAKING
+};
+
+void evidence_choose(struct blame *blame);
+void evidence_feed(void *state, const struct perf_record *record, unsigned which);
+
+/* Charges the lock's latest taker, if it has a turn, with the time until now. */
+void evidence_end_turn(struct blame *blame, struct queue *queue, uint64_t now_ns);
+
+/* Takes back a wake-up that turned out not to be a release. */
+void evidence_withdraw(struct queue *queue, uint64_t woken_ns);
+
+#endif

@@ -1,0 +1,65 @@
+/* What blame keeps of each task, and for how long. */
+#include "analyzer/modules/holders/state.h"
+
+/* A task still takes locks after its EXIT record. Its history is freed this much later. */
+#define AFTERLIFE_NS NS_PER_S
+
+void blame_free_tasks(struct blame *blame)
+{
+	vec_each(task, &blame->tasks)
+		history_fini(&task->history);
+	vec_fini(&blame->tasks);
+	vec_fini(&blame->task_ids);
+	vec_fini(&blame->exit_ns);
+	vec_fini(&blame->exited);
+}
+
+struct task_state *blame_task(struct blame *blame, uint32_t thread)
+{
+	uint32_t life = blame_life(blame, thread);
+
+	vec_extend(&blame->task_ids, (size_t)life + 1);
+	if (unlikely(!blame->task_ids.items[life])) {
+		(void)vec_add(&blame->tasks);
+		blame->task_ids.items[life] = blame->tasks.count;
+	}
+	return &blame->tasks.items[blame->task_ids.items[life] - 1];
+}
+
+struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns)
+{
+	struct task_state *task = blame_task(blame, thread);
+
+	if (blame->context) {
+		struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
+
+		history_read_clock(&task->history, &clock, now_ns);
+	}
+	return task;
+}
+
+static void free_old_histories(struct blame *blame, uint64_t now_ns)
+{
+	size_t kept = 0;
+
+	vec_each(life, &blame->exited) {
+		if (elapsed(blame->exit_ns.items[*life], now_ns) < AFTERLIFE_NS)
+			blame->exited.items[kept++] = *life;
+		else
+			history_fini(&blame_task(blame, *life)->history);
+	}
+	blame->exited.count = blame->exited_kept = kept;
+}
+
+void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns)
+{
+	uint32_t life = blame_life(blame, thread);
+
+	vec_extend(&blame->exit_ns, (size_t)life + 1);
+	blame->exit_ns.items[life] = time_ns;
+	if (!blame->keeps_tasks)
+		return;
+	vec_push(&blame->exited, life);
+	if (blame->exited.count > 2 * blame->exited_kept)
+		free_old_histories(blame, time_ns);
+}

@@ -1,0 +1,23 @@
+/* What a capture's side records add to its header: build IDs, and hardware trace. */
+#ifndef ANALYZER_MODULES_INVENTORY_INVENTORY_H
+#define ANALYZER_MODULES_INVENTORY_INVENTORY_H
+
+#include "analyzer/engine/pass.h"
+#include "decoders/coresight/trace.h"
+
+struct identified_file {
+	struct {
+		const char *path, *build_id; /* the second in hex; both belong to the pass */
+	} key;
+};
+
+struct inventory {
+	struct pass *pass;
+	TABLE(struct identified_file) files;
+	struct cs_trace trace; /* for its kind and size only */
+};
+
+/* Its state is a struct inventory. */
+extern const struct reducer reducer_inventory;
+
+#endif

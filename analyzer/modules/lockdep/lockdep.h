@@ -1,0 +1,51 @@
+/*
+ * Follows each task's locks through lockdep's events, for acquisitions, wait time and hold time.
+ * Where the contention events were not recorded, it is also the source of waits; where they were,
+ * it only lends them lockdep's names, so nothing counts twice.
+ */
+#ifndef ANALYZER_MODULES_LOCKDEP_LOCKDEP_H
+#define ANALYZER_MODULES_LOCKDEP_LOCKDEP_H
+
+#include "analyzer/analysis/analysis.h"
+
+struct acquisitions {
+	uint64_t count;
+	uint64_t trylocks, readers, recursive; /* among them */
+	struct wait_stats held;		       /* of those that are not recursive */
+};
+
+/* What happened to one lock, or to all of one name. */
+struct lockdep_usage {
+	const char *name;
+	uint64_t address;
+	uint64_t locks;
+
+	/*
+	 * An acquire is proved by lock_acquired, or by being a trylock. The others are all there is
+	 * of maps that are no lock, such as rcu_read_lock, and for a real lock are might_lock
+	 * checks.
+	 */
+	struct acquisitions proved, unproved;
+	bool is_real; /* lock_acquired was seen for this name */
+	struct wait_stats waited;
+};
+
+void lockdep_usage_fini(struct lockdep_usage *usage);
+void acquisitions_merge(struct acquisitions *into, const struct acquisitions *from);
+
+struct lockdep_result {
+	VEC(struct lockdep_usage) locks;
+	bool has_waits; /* lock_contended and lock_acquired were recorded */
+	uint64_t unmatched_releases;
+};
+
+/* Its config is the const struct query. */
+extern const struct reducer lockdep_reducer;
+
+/* After the pass. */
+const struct lockdep_result *lockdep_result(const void *state);
+
+/* Sets the traced name of the profile's locks. */
+void lockdep_name_locks(const void *state, struct profile *profile);
+
+#endif

@@ -1,0 +1,62 @@
+/*
+ * Thread context: who runs on each CPU, and what each thread is doing, as of the record that the
+ * pass has reached. Before a CPU's first record and after a loss these are unknown, not guessed.
+ *
+ * Add it in your reducer's `create`, with a NULL config, and it has seen each record before you do.
+ * Threads are ids in pass->threads; every id of one life gives the same answers.
+ */
+#ifndef ANALYZER_MODULES_SCHEDULER_CONTEXT_H
+#define ANALYZER_MODULES_SCHEDULER_CONTEXT_H
+
+#include "analyzer/engine/pass.h"
+#include "analyzer/modules/scheduler/timeline.h"
+
+/* Where the switches come from. Left to itself, the reducer takes the first that the capture has.
+ */
+enum context_source {
+	CONTEXT_ANY, /* as an answer: none */
+	CONTEXT_SWITCH_RECORDS,
+	CONTEXT_SCHED_SWITCH,
+	CONTEXT_TRACE_STARTS, /* ITRACE_START and AUX, where hardware trace follows tasks */
+};
+
+/* Its config is a const enum context_source or NULL, and its state a struct context. */
+extern const struct reducer context_reducer;
+struct context;
+
+/* Before the pass: whether the capture was set up to record switches. */
+bool context_is_recorded(const struct pass *pass);
+
+/* For slices and departures; see timeline.h. */
+void context_listen(struct context *context, struct context_listener listener);
+
+/* The thread on a CPU now, or NO_ID. */
+uint32_t context_running(const struct context *context, int32_t cpu);
+
+/*
+ * A thread's state at `now_ns`, the time of the present record, and its time in each state until
+ * then. The times never fall, so the difference of two readings divides the time between them.
+ */
+struct thread_clock context_thread_clock(struct context *context, uint32_t thread, uint64_t now_ns);
+
+/*
+ * Says that a thread is running because it wrote the present record, on `cpu`. This settles the
+ * state of one that has not been switched since the capture began, or since a loss. It has no
+ * effect on the slices, nor without a source that would show the thread leave.
+ */
+void context_saw_running(struct context *context, uint32_t thread, int32_t cpu, uint64_t now_ns);
+
+struct context_facts {
+	enum context_source source;
+	bool per_task; /* only the recorded tasks are seen, and the CPUs' other time is unknown */
+	bool has_cpus; /* else the slices' CPU is unknown */
+	bool has_wakeups;  /* without them, THREAD_ASLEEP lasts until the thread runs */
+	uint64_t switches; /* records from the source */
+	uint64_t gaps;	   /* switches out of a thread that was not the one switched in */
+	uint64_t unplaced; /* records that lack the time or the CPU that a slice needs */
+};
+
+/* Complete after the pass. */
+const struct context_facts *context_facts(const struct context *context);
+
+#endif

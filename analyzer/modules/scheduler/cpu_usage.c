@@ -1,0 +1,182 @@
+#include "analyzer/modules/scheduler/cpu_usage.h"
+
+static bool allows(const struct task_filter *filter, const struct thread *thread, int32_t cpu,
+		   uint64_t start_ns, uint64_t end_ns)
+{
+	return id_ranges_allow(&filter->cpus, cpu) &&
+	       time_windows_overlap(&filter->time, start_ns, end_ns) &&
+	       task_filter_allows_thread(filter, thread);
+}
+
+bool task_filter_allows_slice(const struct task_filter *filter, const struct threads *threads,
+			      const struct cpu_slice *slice)
+{
+	return allows(filter, threads_get(threads, slice->thread), slice->cpu, slice->start_ns,
+		      slice->end_ns);
+}
+
+static const struct thread *thread_of(const struct cpu_usage *self, uint32_t id)
+{
+	return threads_get(&self->pass->threads, id);
+}
+
+static struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t cpu, uint64_t now_ns)
+{
+	struct usage_key key = { thread_of(self, thread)->life, cpu };
+	struct usage_cell *cell = table_get(&self->open_cells, &key);
+
+	cell->thread = thread;
+	cell->last_ns = now_ns;
+	return &cell->usage;
+}
+
+static void on_slice(void *state, const struct cpu_slice *slice)
+{
+	struct cpu_usage *self = state;
+	uint64_t run_ns =
+		time_windows_inside_ns(&self->filter->time, slice->start_ns, slice->end_ns);
+	struct usage *usage;
+
+	if (id_ranges_allow(&self->filter->cpus, slice->cpu))
+		table_get(&self->open_cpus, &slice->cpu)->known_ns += run_ns;
+	if (!task_filter_allows_slice(self->filter, &self->pass->threads, slice))
+		return;
+	usage = usage_of(self, slice->thread, slice->cpu, slice->end_ns);
+	usage->run_ns = add_saturating(usage->run_ns, run_ns);
+	usage->migrations +=
+		slice->migrated &&
+		time_windows_overlap(&self->filter->time, slice->start_ns, slice->start_ns);
+}
+
+static void on_departure(void *state, int32_t cpu, uint64_t time_ns, uint32_t thread,
+			 bool preempted)
+{
+	struct cpu_usage *self = state;
+	struct usage *usage;
+
+	if (!allows(self->filter, thread_of(self, thread), cpu, time_ns, time_ns))
+		return;
+	usage = usage_of(self, thread, cpu, time_ns);
+	usage->switches++;
+	usage->preemptions += preempted;
+}
+
+static void *create(struct pass *pass, const void *query, struct error *err)
+{
+	struct context *context = pass_add(pass, &context_reducer, NULL, err);
+	struct cpu_usage *self;
+
+	if (!context)
+		return NULL;
+	self = xcalloc(1, sizeof(*self));
+	self->pass = pass;
+	self->context = context;
+	self->filter = &((const struct query *)query)->filter.task;
+	context_listen(context, (struct context_listener){ on_slice, on_departure, self });
+	return self;
+}
+
+static void destroy(void *state)
+{
+	struct cpu_usage *self = state;
+
+	vec_fini(&self->cpus);
+	vec_fini(&self->threads);
+	vec_fini(&self->cells);
+	table_fini(&self->open_cells);
+	table_fini(&self->open_cpus);
+	free(self);
+}
+
+static void usage_add(struct usage *sum, const struct usage *part)
+{
+	sum->run_ns = add_saturating(sum->run_ns, part->run_ns);
+	sum->switches += part->switches;
+	sum->preemptions += part->preemptions;
+	sum->migrations += part->migrations;
+}
+
+static int compare_cells(const void *left, const void *right)
+{
+	const struct usage_key *a = left, *b = right;
+
+	return a->life != b->life ? COMPARE(a->life, b->life) : COMPARE(a->cpu, b->cpu);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct thread_usage *a = left, *b = right;
+
+	if (a->usage.run_ns != b->usage.run_ns)
+		return COMPARE(b->usage.run_ns, a->usage.run_ns);
+	return COMPARE(a->first_cell, b->first_cell);
+}
+
+static int compare_cpus(const void *left, const void *right)
+{
+	return COMPARE(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+static void sum_by_thread(struct cpu_usage *self)
+{
+	const struct usage_cell *latest = NULL;
+	struct thread_usage *row = NULL;
+
+	vec_each(cell, &self->open_cells)
+		vec_push(&self->cells, *cell);
+	vec_sort(&self->cells, compare_cells);
+	vec_each(cell, &self->cells) {
+		if (!latest || latest->key.life != cell->key.life) {
+			row = vec_add(&self->threads);
+			row->first_cell = cell - self->cells.items;
+			latest = cell;
+		}
+		if (cell->last_ns > latest->last_ns)
+			latest = cell;
+		row->thread = latest->thread;
+		row->cell_count++;
+		usage_add(&row->usage, &cell->usage);
+	}
+	vec_sort(&self->threads, compare_threads);
+}
+
+static void sum_by_cpu(struct cpu_usage *self)
+{
+	vec_each(cell, &self->cells) {
+		struct one_cpu_usage *cpu = table_get(&self->open_cpus, &cell->key.cpu);
+		struct usage usage = cell->usage;
+
+		if (!thread_of(self, cell->thread)->tid) {
+			cpu->idle_ns += usage.run_ns;
+			usage.run_ns = 0;
+		}
+		usage_add(&cpu->usage, &usage);
+		usage_add(&self->total, &usage);
+	}
+	vec_each(cpu, &self->open_cpus) {
+		cpu->unknown_ns = elapsed(cpu->known_ns, self->span_ns);
+		if (cpu->key != CPU_UNKNOWN)
+			vec_push(&self->cpus, *cpu);
+	}
+	vec_sort(&self->cpus, compare_cpus);
+}
+
+static int finish(void *state, UNUSED struct error *err)
+{
+	struct cpu_usage *self = state;
+	const struct perf_tally *tally = perf_reader_tally(self->pass->reader);
+
+	self->facts = *context_facts(self->context);
+	self->span_ns =
+		time_windows_inside_ns(&self->filter->time, tally->first_ns, tally->last_ns);
+	sum_by_thread(self);
+	sum_by_cpu(self);
+	return 0;
+}
+
+const struct reducer cpu_usage_reducer = {
+	.name = "cpu-usage",
+	.create = create,
+	.finish = finish,
+	.destroy = destroy,
+};

@@ -1,0 +1,62 @@
+/* Adds up the slices of thread context, for each thread on each CPU. */
+#ifndef ANALYZER_MODULES_SCHEDULER_CPU_USAGE_H
+#define ANALYZER_MODULES_SCHEDULER_CPU_USAGE_H
+
+#include "analyzer/analysis/analysis.h"
+#include "analyzer/modules/scheduler/context.h"
+
+/* Its config is the const struct query, of which it uses filter.task. */
+extern const struct reducer cpu_usage_reducer;
+extern const struct topic topic_context;
+
+struct usage {
+	uint64_t run_ns;		/* within the filter's time windows */
+	uint64_t switches, preemptions; /* out of the thread; the second are among the first */
+	uint64_t migrations;		/* onto the CPU */
+};
+
+struct usage_cell {
+	struct usage_key {
+		uint32_t life;
+		int32_t cpu;
+	} key;
+	uint32_t thread; /* the life under its last name there */
+	uint64_t last_ns;
+	struct usage usage;
+};
+
+struct thread_usage {
+	uint32_t thread; /* one life, under its last name */
+	struct usage usage;
+	size_t first_cell, cell_count;
+};
+
+struct one_cpu_usage {
+	int32_t key;
+	struct usage usage; /* run_ns leaves out the idle task */
+	uint64_t idle_ns;
+	uint64_t unknown_ns; /* in no slice, whatever the filter on threads */
+	uint64_t known_ns;
+};
+
+/* The reducer's state. All of it is of what the filter selects, and is ready after the pass. */
+struct cpu_usage {
+	struct context_facts facts;
+	uint64_t span_ns;		  /* of the capture, within the time windows */
+	struct usage total;		  /* run_ns leaves out the idle tasks */
+	VEC(struct one_cpu_usage) cpus;	  /* by rising number */
+	VEC(struct thread_usage) threads; /* by falling run time; idle tasks too */
+	VEC(struct usage_cell) cells;	  /* each thread's together, by rising CPU */
+
+	/* Private. */
+	struct pass *pass;
+	struct context *context;
+	const struct task_filter *filter;
+	TABLE(struct usage_cell) open_cells;
+	TABLE(struct one_cpu_usage) open_cpus;
+};
+
+bool task_filter_allows_slice(const struct task_filter *filter, const struct threads *threads,
+			      const struct cpu_slice *slice);
+
+#endif

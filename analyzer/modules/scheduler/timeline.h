@@ -1,0 +1,88 @@
+/*
+ * Makes slices of CPU time, and threads' states, out of arrivals and departures. It publishes only
+ * what both ends confirm: where they disagree records are missing, and the slice is cut short.
+ */
+#ifndef ANALYZER_MODULES_SCHEDULER_TIMELINE_H
+#define ANALYZER_MODULES_SCHEDULER_TIMELINE_H
+
+#include "analyzer/model/threads.h"
+#include "analyzer/modules/scheduler/thread_states.h"
+
+/* One thread's turn on one CPU. The idle task has turns too. */
+struct cpu_slice {
+	uint64_t start_ns, end_ns;
+	int32_t cpu;	 /* CPU_UNKNOWN where a per-task recording has no CPU numbers */
+	uint32_t thread; /* that was switched in, under the name that it had at the end */
+	bool migrated;	 /* its last turn was on another CPU */
+	enum slice_end {
+		SLICE_SLEPT, /* or exited */
+		SLICE_PREEMPTED,
+		SLICE_LEFT, /* the idle task, or the records do not say why */
+		SLICE_OPEN, /* it was running when the capture stopped */
+		SLICE_CUT,  /* its end is missing; end_ns is the last sign of it, often start_ns */
+	} end;
+
+	/* A secondary thread that calls exec goes on under its leader's tid. NO_ID otherwise. */
+	uint32_t became;
+	uint64_t became_ns;
+};
+
+/* Each function may be NULL. */
+struct context_listener {
+	/* When a slice has ended, and so in time order for each CPU. */
+	void (*slice)(void *context, const struct cpu_slice *slice);
+
+	/* At every switch out, even where the slice's start is unknown and so there is none. */
+	void (*departure)(void *context, int32_t cpu, uint64_t time_ns, uint32_t thread,
+			  bool preempted);
+	void *context;
+};
+
+/* Start one as { .threads = threads }. */
+struct timeline {
+	const struct threads *threads;
+	struct thread_states states;
+	VEC(struct context_listener) listeners;
+	uint64_t gaps; /* where the thread that left was not the one that had arrived */
+	TABLE(struct turn) turns;
+	TABLE(struct exited_leader) exited_leaders;
+};
+
+void timeline_fini(struct timeline *timeline);
+
+/* A thread at a moment. Without a CPU, its turns are followed by its tid. */
+struct sighting {
+	uint32_t thread;
+	int32_t cpu;
+	uint64_t time_ns;
+};
+
+/* The thread on a CPU, or NO_ID. */
+uint32_t timeline_holder(const struct timeline *timeline, int32_t cpu);
+
+/* The thread whose turn the sighting would belong to, which may have had another tid; or NO_ID. */
+uint32_t timeline_continues(const struct timeline *timeline, struct sighting seen);
+
+/* The thread is still running, perhaps under a new name. Does nothing unless it is its turn. */
+void timeline_confirm(struct timeline *timeline, struct sighting seen);
+
+/* Starts a turn, and cuts short the one that it displaces. */
+void timeline_arrive(struct timeline *timeline, struct sighting seen);
+
+/* `end` is SLICE_SLEPT, SLICE_PREEMPTED or SLICE_LEFT. Only a switch is told to `departure`. */
+void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice_end end,
+		     bool is_switch);
+
+/* For records with no CPU: a leader that is seen again after this is another thread. */
+void timeline_exit(struct timeline *timeline, uint32_t id);
+
+/* Sets a thread's state to running, with no effect on the turns. */
+void timeline_mark_running(struct timeline *timeline, struct sighting seen);
+
+/* Records were lost on a CPU, or on any if it is unknown. */
+void timeline_lose(struct timeline *timeline, int32_t cpu);
+
+/* Ends every turn: as open until `end_ns`, or as cut short if that is 0. */
+void timeline_finish(struct timeline *timeline, uint64_t end_ns);
+
+#endif

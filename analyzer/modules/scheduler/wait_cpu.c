@@ -1,0 +1,75 @@
+/* Divides each wait into its time on a CPU and off one, where the switches are all known. */
+#include "analyzer/engine/waits.h"
+#include "analyzer/modules/scheduler/context.h"
+
+struct wait_cpu {
+	struct context *context;
+	VEC(struct thread_clock) at_begin; /* by the wait's slot */
+};
+
+static void on_opened(void *state, const struct wait *wait)
+{
+	struct wait_cpu *self = state;
+
+	context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns);
+	vec_extend(&self->at_begin, (size_t)wait->slot + 1);
+	self->at_begin.items[wait->slot] =
+		context_thread_clock(self->context, wait->thread, wait->begin_ns);
+}
+
+static void on_closed(void *state, struct wait *wait)
+{
+	struct wait_cpu *self = state;
+	const struct thread_clock *begin = &self->at_begin.items[wait->slot];
+	struct thread_clock end;
+	uint64_t total = 0;
+
+	if (wait->state != WAIT_COMPLETED && wait->state != WAIT_OPEN)
+		return;
+	end = context_thread_clock(self->context, wait->thread, wait->end_ns);
+	/* A thread that wrote the end of its wait while asleep was switched in unseen. */
+	if (wait->state == WAIT_COMPLETED && end.state != THREAD_RUNNING)
+		return;
+	for (enum thread_state known = THREAD_RUNNING; known < THREAD_STATE_COUNT; known++)
+		total += end.ns[known] - begin->ns[known];
+	if (total != wait_length_ns(wait))
+		return;
+	wait->on_cpu_ns = end.ns[THREAD_RUNNING] - begin->ns[THREAD_RUNNING];
+	wait->off_cpu_ns = total - wait->on_cpu_ns;
+}
+
+static void *create(struct pass *pass, const void *query, struct error *err)
+{
+	struct context *context = pass_add(pass, &context_reducer, NULL, err);
+	struct waits *waits = context ? pass_add(pass, &waits_reducer, query, err) : NULL;
+	struct wait_cpu *self;
+
+	if (!waits)
+		return NULL;
+	self = xcalloc(1, sizeof(*self));
+	self->context = context;
+	waits_listen(waits, (struct wait_listener){
+				    .opened = on_opened, .closed = on_closed, .context = self });
+	return self;
+}
+
+static void destroy(void *state)
+{
+	struct wait_cpu *self = state;
+
+	vec_fini(&self->at_begin);
+	free(self);
+}
+
+static const struct reducer wait_cpu_reducer = {
+	.name = "wait-cpu",
+	.create = create,
+	.destroy = destroy,
+};
+
+static bool wanted(const struct pass *pass, UNUSED const struct query *query)
+{
+	return context_is_recorded(pass);
+}
+
+const struct topic topic_wait_cpu = { .reducer = &wait_cpu_reducer, .wanted = wanted };

@@ -1,0 +1,25 @@
+/* The columns that say what a row is of. */
+#ifndef ANALYZER_QUERY_KEYS_H
+#define ANALYZER_QUERY_KEYS_H
+
+#include "analyzer/query/rows.h"
+#include "formats/output/sheet.h"
+
+struct row_key {
+	enum dimension dimension;
+	struct column column;
+
+	/* Text that it has to make up goes in `*owned`, for free(). */
+	struct value (*value)(const struct rows *rows, const struct row *row, char **owned);
+};
+
+#define ROW_KEYS_MAX 40
+
+/* Writes the keys of a grouping, in its order and each column once, and returns their number. */
+size_t row_keys_of(const struct grouping *grouping, const struct row_key *keys[ROW_KEYS_MAX]);
+
+/* Orders two rows by one key: -1, 0 or 1. */
+int row_key_compare(const struct row_key *key, const struct rows *rows, const struct row *a,
+		    const struct row *b);
+
+#endif

@@ -1,0 +1,327 @@
+#include "analyzer/query/rows.h"
+
+#include "analyzer/engine/stacks.h"
+#include "analyzer/query/keys.h"
+
+const char *const dimension_names[] = {
+	"lock", "class", "caller", "stack",  "type", "thread", "process",
+	"comm", "cpu",	 "cgroup", "holder", "host", NULL,
+};
+
+struct builder {
+	struct rows *rows;
+	struct interner keys; /* numbered like the rows */
+	VEC(uint64_t) key;
+};
+
+bool grouping_has(const struct grouping *grouping, enum dimension dimension)
+{
+	for (size_t i = 0; i < grouping->count; i++)
+		if (grouping->order[i] == dimension)
+			return true;
+	return false;
+}
+
+bool grouping_has_holders(const struct grouping *grouping)
+{
+	return grouping_has(grouping, BY_HOLDER) || grouping_has(grouping, BY_HOLDER_STACK) ||
+	       grouping_has(grouping, BY_HOLDER_TID) || grouping_has(grouping, BY_HOLDER_COMM);
+}
+
+void grouping_add(struct grouping *grouping, enum dimension dimension)
+{
+	if (!grouping_has(grouping, dimension))
+		grouping->order[grouping->count++] = dimension;
+}
+
+int option_grouping(void *field, const struct option_use *use, struct error *err)
+{
+	struct string_list names = { 0 };
+
+	if (string_list_split(&names, use->text, use->pool, err))
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		if (choice_find(use->option->choices, names.items[i], err) < 0)
+			return -1;
+		grouping_add(field, choice_find(dimension_names, names.items[i], err));
+	}
+	return 0;
+}
+
+static const struct hold *hold_of(const struct profile *profile, struct member member)
+{
+	static const struct hold nobody = { .thread = NO_ID, .stack = EMPTY_STACK, .next = NO_ID };
+
+	return member.hold == NO_ID ? &nobody : &profile->holds.items[member.hold];
+}
+
+const struct hold *row_hold(const struct rows *rows, const struct row *row)
+{
+	return hold_of(rows->profile, row->example);
+}
+
+const struct stack *row_subject_stack(const struct rows *rows, const struct row *row)
+{
+	if (grouping_has_holders(&rows->grouping))
+		return &rows->profile->stacks.items[row_hold(rows, row)->stack];
+	return row_stack(rows, row);
+}
+
+const struct frame *stack_call_site(const struct profile *profile, const struct stack *stack)
+{
+	return stack->caller ? stack_frame(profile, stack, stack->caller_depth) : NULL;
+}
+
+static void key_word(struct builder *builder, uint64_t word)
+{
+	vec_push(&builder->key, word);
+}
+
+/* A profile's equal strings are equal pointers. */
+static void key_string(struct builder *builder, const char *text)
+{
+	key_word(builder, (uintptr_t)text);
+}
+
+static void key_frame(struct builder *builder, const struct frame *frame)
+{
+	key_string(builder, frame ? frame->module : NULL);
+	key_string(builder, frame ? frame->function : NULL);
+	key_word(builder, !frame ? 0 : frame->function ? frame->offset : frame->address);
+}
+
+/* By names where there are any, so that one path through two processes or boots is one stack. */
+static void key_stack(struct builder *builder, uint32_t id)
+{
+	const struct profile *profile = builder->rows->profile;
+	const struct stack *stack = &profile->stacks.items[id];
+
+	key_word(builder, stack->depth);
+	for (size_t i = 0; i < stack->depth; i++)
+		key_frame(builder, stack_frame(profile, stack, i));
+}
+
+static void key_holder(struct builder *builder, const struct hold *hold, bool by_comm)
+{
+	const struct profile *profile = builder->rows->profile;
+	const struct thread *thread = hold_thread(profile, hold);
+
+	key_string(builder, by_comm ? thread->comm : NULL);
+	key_word(builder, by_comm && thread->comm ? NO_ID : thread->life);
+	key_string(builder, profile->stacks.items[hold->stack].caller);
+	key_word(builder, hold->evidence);
+}
+
+static void key_dimension(struct builder *builder, enum dimension dimension, struct member member)
+{
+	const struct profile *profile = builder->rows->profile;
+	const struct cell_key *cell = &profile->cells.items[member.cell].key;
+	const struct lock *lock = &profile->locks.items[cell->lock];
+	const struct thread *thread = &profile->threads.items[cell->thread];
+
+	switch (dimension) {
+	case BY_LOCK:
+		key_word(builder, cell->lock);
+		break;
+	case BY_CLASS:
+		key_string(builder, lock->name.class);
+		break;
+	case BY_CALLER:
+		key_string(builder, profile->stacks.items[cell->stack].caller);
+		break;
+	case BY_STACK:
+		key_stack(builder, cell->stack);
+		break;
+	case BY_TYPE:
+		key_word(builder, cell->type * MODE_COUNT + cell->mode);
+		break;
+	case BY_THREAD:
+		key_word(builder, thread->life);
+		break;
+	case BY_PROCESS:
+		key_word(builder, thread->process);
+		break;
+	case BY_COMM:
+		key_string(builder, thread->comm);
+		break;
+	case BY_CPU:
+		key_word(builder, cell->cpu);
+		break;
+	case BY_CGROUP:
+		key_string(builder,
+			   cell->cgroup == NO_ID ? NULL : profile->cgroups.items[cell->cgroup]);
+		break;
+	case BY_HOLDER:
+	case BY_HOLDER_COMM:
+		key_holder(builder, hold_of(profile, member), dimension == BY_HOLDER_COMM);
+		break;
+	case BY_HOST:
+		key_string(builder, profile->recordings.items[lock->recording].host);
+		break;
+	case BY_CALL_SITE:
+		key_frame(builder, stack_call_site(profile, &profile->stacks.items[cell->stack]));
+		break;
+	case BY_TID:
+		key_word(builder, thread->tid);
+		break;
+	case BY_HOLDER_TID:
+		key_word(builder, hold_thread(profile, hold_of(profile, member))->tid);
+		break;
+	default:
+		key_stack(builder, hold_of(profile, member)->stack);
+	}
+}
+
+static struct row *row_for(struct builder *builder, struct member member)
+{
+	struct rows *rows = builder->rows;
+
+	builder->key.count = 0;
+	for (size_t i = 0; i < rows->grouping.count; i++)
+		key_dimension(builder, rows->grouping.order[i], member);
+
+	uint32_t id = intern_bytes(&builder->keys, builder->key.items,
+				   builder->key.count * sizeof(uint64_t));
+
+	if (id == rows->all.count)
+		vec_push(&rows->all, (struct row){ .example = member, .first_member = NO_ID });
+	return &rows->all.items[id];
+}
+
+static void add_member(struct builder *builder, struct member member)
+{
+	struct rows *rows = builder->rows;
+	const struct cell *cell = &rows->profile->cells.items[member.cell];
+	const struct hold *hold = hold_of(rows->profile, member);
+	const struct wait_stats *stats = member.hold == NO_ID ? &cell->stats : &hold->stats;
+	uint64_t nested_ns = cell->key.outer_lock == NO_ID ? 0 : stats->total_ns;
+	struct row *row = row_for(builder, member);
+
+	if (cell->key.thread > row_cell(rows, row)->key.thread)
+		row->example = member;
+	member.next = row->first_member;
+	row->first_member = rows->members.count;
+	vec_push(&rows->members, member);
+	stats_merge(&row->stats, stats);
+	row->shared_ns = add_saturating(row->shared_ns, hold->shared ? stats->total_ns : 0);
+	row->nested_ns = add_saturating(row->nested_ns, nested_ns);
+	rows->nested_ns = add_saturating(rows->nested_ns, nested_ns);
+	rows->total_ns = add_saturating(rows->total_ns, stats->total_ns);
+}
+
+/* A cell is split into its holds if the grouping asks about holders. */
+static void add(struct builder *builder, struct member member)
+{
+	const struct profile *profile = builder->rows->profile;
+	const struct grouping *grouping = &builder->rows->grouping;
+	uint32_t hold = profile->cells.items[member.cell].first_hold;
+
+	if (member.hold != NO_ID || hold == NO_ID || !grouping_has_holders(grouping)) {
+		add_member(builder, member);
+		return;
+	}
+	for (; hold != NO_ID; hold = profile->holds.items[hold].next)
+		add_member(builder, (struct member){ member.cell, hold, NO_ID });
+}
+
+struct sorting {
+	const struct rows *rows;
+	const struct row_key *keys[ROW_KEYS_MAX];
+	size_t key_count;
+};
+
+static int most_wait_first(const void *a, const void *b)
+{
+	const struct wait_stats *x = &((const struct row *)a)->stats;
+	const struct wait_stats *y = &((const struct row *)b)->stats;
+
+	return x->total_ns != y->total_ns ? COMPARE(y->total_ns, x->total_ns)
+					  : COMPARE(y->count, x->count);
+}
+
+static int compare_keys(const void *a, const void *b, void *context)
+{
+	const struct row *x = a, *y = b;
+	const struct sorting *sorting = context;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < sorting->key_count; i++)
+		order = row_key_compare(sorting->keys[i], sorting->rows, x, y);
+	return order ? order : COMPARE(x->first_member, y->first_member);
+}
+
+/*
+ * Ties go by the rows' keys, so that a capture and its summary give one order. They are settled a
+ * run at a time, whose keys then stay in the cache.
+ */
+static void sort_rows(struct rows *rows)
+{
+	struct sorting sorting = { .rows = rows };
+	struct row *all = rows->all.items;
+
+	sorting.key_count = row_keys_of(&rows->grouping, sorting.keys);
+	vec_sort(&rows->all, most_wait_first);
+	for (size_t first = 0, end = 0; first < rows->all.count; first = end) {
+		while (end < rows->all.count && !most_wait_first(&all[first], &all[end]))
+			end++;
+		qsort_r(all + first, end - first, sizeof(*all), compare_keys, &sorting);
+	}
+}
+
+static void finish(struct builder *builder)
+{
+	interner_fini(&builder->keys);
+	vec_fini(&builder->key);
+	if (builder->rows->all.count > 1)
+		sort_rows(builder->rows);
+}
+
+static void count_locks(struct rows *rows)
+{
+	const struct profile *profile = rows->profile;
+	const struct row **counted_for = xcalloc(profile->locks.count, sizeof(*counted_for));
+
+	vec_each(row, &rows->all) {
+		for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
+			uint32_t lock = profile->cells.items[rows->members.items[i].cell].key.lock;
+
+			if (profile->locks.items[lock].name.part_of != NO_ID)
+				lock = profile->locks.items[lock].name.part_of;
+			row->locks += counted_for[lock] != row;
+			counted_for[lock] = row;
+		}
+	}
+	free(counted_for);
+}
+
+void rows_build(struct rows *rows, const struct profile *profile, const struct grouping *grouping)
+{
+	struct builder builder = { .rows = rows };
+
+	*rows = (struct rows){ .profile = profile, .grouping = *grouping };
+	for (uint32_t cell = 0; cell < profile->cells.count; cell++)
+		if (cell_counts(&profile->cells.items[cell]))
+			add(&builder, (struct member){ cell, NO_ID, NO_ID });
+	finish(&builder);
+	if (grouping_has(grouping, BY_CLASS))
+		count_locks(rows);
+}
+
+void rows_divide(struct rows *parts, const struct rows *rows, const struct row *row,
+		 const struct grouping *grouping)
+{
+	struct builder builder = { .rows = parts };
+
+	*parts = (struct rows){ .profile = rows->profile, .grouping = *grouping };
+	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next)
+		add(&builder, rows->members.items[i]);
+	finish(&builder);
+}
+
+void rows_fini(struct rows *rows)
+{
+	vec_each(row, &rows->all)
+		stats_fini(&row->stats);
+	vec_fini(&rows->all);
+	vec_fini(&rows->members);
+}

@@ -1,0 +1,39 @@
+/* How the views of `diff` put a comparison into words. Nothing here is escaped yet. */
+#ifndef ANALYZER_RENDER_DIFF_WORDS_H
+#define ANALYZER_RENDER_DIFF_WORDS_H
+
+#include "analyzer/diff/comparison.h"
+#include "formats/output/units.h"
+
+/* To the nearest whole number that fits. */
+uint64_t round_mean(double mean);
+
+/* A mean, which need not be whole: 12.3 ms, 0.25 ns; and 1,234 or 0.034. */
+struct figure as_mean_duration(double ns);
+struct figure as_mean_count(double count);
+
+/* +12%, -98%, x14, "new" or "gone". */
+struct figure as_change(double before, double after);
+
+/* Such as "context switches"; and its key in JSON. */
+const char *activity_title(enum activity activity);
+const char *activity_key(enum activity activity);
+
+/* The others are for free(). */
+
+/* What was recorded on one side, and how much it waited. */
+char *side_sentence(const struct comparison *comparison, enum side side);
+
+/* What a verdict takes, and what was not measured. */
+char *method_sentence(const struct comparison *comparison);
+
+/* "1 worse, 2 better, 5 with no evidence of a change" */
+char *result_sentence(const struct comparison *comparison);
+
+/* The callers that account for most of a row's change; empty if that says nothing new. */
+char *callers_sentence(const struct comparison *comparison, const struct compared_row *row);
+
+/* Its functions, innermost first. */
+char *stack_sentence(const struct profile *profile, const struct stack *stack, const char *between);
+
+#endif

@@ -1,0 +1,17 @@
+/* What is said about a trace beside its figures: how threads and times were found, and checked. */
+#ifndef ANALYZER_RENDER_ETM_WORDS_H
+#define ANALYZER_RENDER_ETM_WORDS_H
+
+#include "analyzer/modules/etm/summary.h"
+#include "formats/output/json.h"
+
+/* As JSON spells it. */
+const char *etm_verdict_name(enum etm_verdict verdict);
+
+/* Why the trace has no context IDs and what would give it some; NULL if that is no loss. */
+const char *etm_why_no_ids(const struct etm_sideband *sideband);
+
+void etm_describe_text(struct out *out, const struct etm_summary *summary);
+void etm_describe_json(struct jw *json, const struct etm_summary *summary);
+
+#endif

@@ -1,0 +1,156 @@
+/* `report --format folded`: wait time by stack, under a frame for each key of --by. */
+#include "formats/output/folded.h"
+
+#include "analyzer/query/labels.h"
+#include "analyzer/render/report_view.h"
+
+struct folded_line {
+	const char *frames;
+	uint64_t wait_ns;
+};
+
+static int plan(struct report_settings *settings, UNUSED struct error *err)
+{
+	struct grouping *grouping = &settings->table.grouping;
+
+	grouping_add(grouping, grouping_has(grouping, BY_HOLDER) ? BY_HOLDER_STACK : BY_STACK);
+	query_for_grouping(&settings->query, grouping);
+	query_merge_namesakes(&settings->query, grouping);
+	return 0;
+}
+
+static char *type_label(const struct cell_key *key)
+{
+	const char *type = lock_type_name(key->type), *mode = lock_mode_name(key->mode);
+
+	return type ? xasprintf("%s%s%s", type, mode ? " " : "", mode ? mode : "") : NULL;
+}
+
+static char *copy_of(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
+/* For free(); NULL when it is not known. */
+static char *key_label(const struct rows *rows, const struct row *row, enum dimension dimension)
+{
+	const struct profile *profile = rows->profile;
+	const struct cell_key *key = &row_cell(rows, row)->key;
+	const struct thread *thread = row_thread(rows, row);
+	const struct hold *hold = row_hold(rows, row);
+
+	switch (dimension) {
+	case BY_LOCK:
+		return lock_label(profile, row_lock(rows, row));
+	case BY_CLASS:
+		return copy_of(row_lock(rows, row)->name.class);
+	case BY_CALLER:
+		return copy_of(row_stack(rows, row)->caller);
+	case BY_TYPE:
+		return type_label(key);
+	case BY_THREAD:
+		return thread_label(thread);
+	case BY_PROCESS:
+		return thread->process == NO_ID
+			       ? NULL
+			       : process_label(&profile->processes.items[thread->process]);
+	case BY_COMM:
+		return copy_of(thread->comm);
+	case BY_CPU:
+		return key->cpu == CPU_UNKNOWN ? NULL : xasprintf("CPU %d", key->cpu);
+	case BY_CGROUP:
+		return key->cgroup == NO_ID ? NULL : copy_of(profile->cgroups.items[key->cgroup]);
+	case BY_HOST:
+		return copy_of(profile->recordings.items[row_lock(rows, row)->recording].host);
+	default:
+		return hold->thread == NO_ID ? xstrdup("[unattributed]")
+					     : thread_label(hold_thread(profile, hold));
+	}
+}
+
+static void add_frame(struct out *line, size_t *frames, const char *name)
+{
+	out_text(line, (*frames)++ ? ";" : "");
+	folded_frame(line, name ? name : "[unknown]");
+}
+
+static void add_stack(struct out *line, size_t *frames, const struct profile *profile,
+		      const struct stack *stack)
+{
+	for (size_t depth = stack->depth, first = stack_first_shown(profile, stack);
+	     depth-- > first;) {
+		const struct frame *frame = stack_frame(profile, stack, depth);
+
+		add_frame(line, frames,
+			  frame->function ? frame->function : as_address(frame->address).text);
+	}
+}
+
+/* With both, the holder's stack stands on top of the waiter's. */
+static char *frames_of(const struct rows *rows, const struct row *row)
+{
+	const struct grouping *grouping = &rows->grouping;
+	const struct profile *profile = rows->profile;
+	struct out *line = out_open_memory();
+	size_t frames = 0;
+
+	for (size_t i = 0; i < grouping->count; i++) {
+		if (grouping->order[i] == BY_STACK) {
+			add_stack(line, &frames, profile, row_stack(rows, row));
+		} else if (grouping->order[i] == BY_HOLDER_STACK) {
+			add_stack(line, &frames, profile, row_subject_stack(rows, row));
+		} else {
+			char *label = key_label(rows, row, grouping->order[i]);
+
+			add_frame(line, &frames, label);
+			free(label);
+		}
+	}
+	if (!frames)
+		add_frame(line, &frames, row_lock(rows, row)->name.class);
+	return out_take(line, NULL);
+}
+
+static int by_frames(const void *a, const void *b)
+{
+	return strcmp(((const struct folded_line *)a)->frames,
+		      ((const struct folded_line *)b)->frames);
+}
+
+/* Stacks that differ only in offsets become one line. */
+static int write_folded(struct report *report, struct out *out, UNUSED struct error *err)
+{
+	struct grouping grouping = report->settings->table.grouping;
+	VEC(struct folded_line) lines = { 0 };
+	struct interner texts = { 0 };
+	struct rows rows;
+
+	grouping_add(&grouping, BY_CLASS);
+	rows_build(&rows, report->profile, &grouping);
+	rows.grouping = report->settings->table.grouping;
+	vec_each(row, &rows.all) {
+		char *frames = frames_of(&rows, row);
+		uint32_t id = intern_bytes(&texts, frames, strlen(frames));
+
+		vec_extend(&lines, (size_t)id + 1);
+		lines.items[id].frames = texts.entries.items[id].bytes;
+		lines.items[id].wait_ns =
+			add_saturating(lines.items[id].wait_ns, row->stats.total_ns);
+		free(frames);
+	}
+	vec_sort(&lines, by_frames);
+	vec_each(line, &lines)
+		out_printf(out, "%s %" PRIu64 "\n", line->frames, line->wait_ns);
+	report_warn_of_doubts(report, !lines.count);
+	vec_fini(&lines);
+	interner_fini(&texts);
+	rows_fini(&rows);
+	return 0;
+}
+
+const struct report_view view_folded = {
+	.option = "--format folded",
+	.takes = VIEW_TAKES_GROUPING,
+	.plan = plan,
+	.write = write_folded,
+};

@@ -1,0 +1,211 @@
+/* The section of `report` on holders: how much is explained, what they did, and the chains. */
+#include "analyzer/modules/holders/culprits.h"
+#include "analyzer/query/labels.h"
+#include "analyzer/render/heading.h"
+#include "analyzer/render/holders/words.h"
+
+/* Less of the wait time than this is not worth a line. */
+#define NOTABLE 0.01
+
+static bool is_notable(const struct culprits *culprits, uint64_t ns)
+{
+	return share_of(ns, culprits->total_ns) >= NOTABLE;
+}
+
+static struct figure percent_of_all(const struct culprits *culprits, uint64_t ns)
+{
+	return as_percent(share_of(ns, culprits->total_ns));
+}
+
+static void write_coverage(const struct culprits *culprits, struct out *out)
+{
+	static const char *const sources[] = { NULL, "from releases", "inferred from wake-ups",
+					       "inferred from hand-offs" };
+	struct out *line = out_open_memory();
+
+	for (size_t i = HOLDER_RELEASE; i <= HOLDER_HANDOFF; i++) {
+		uint64_t ns = culprits->evidence_ns[i];
+
+		if (ns == culprits->attributed_ns)
+			out_printf(line, ", %s", sources[i]);
+		else if (ns)
+			out_printf(line, ", %s %s", percent_of_all(culprits, ns).text, sources[i]);
+	}
+	if (culprits->evidence_ns[HOLDER_HANDOFF])
+		out_text(line, " (about 80% right in tests)");
+	else if (is_notable(culprits, culprits->held.shared_ns))
+		out_printf(line, "; %s is behind readers",
+			   percent_of_all(culprits, culprits->held.shared_ns).text);
+
+	char *text = out_take(line, NULL);
+
+	heading_line(out, "Holders", STYLE_PLAIN, "named for %s of the wait time%s",
+		     percent_of_all(culprits, culprits->attributed_ns).text, text);
+	free(text);
+}
+
+static void write_most(const struct culprits *culprits, const struct profile *profile,
+		       enum activity activity, struct out *out)
+{
+	const struct culprit *most = culprits->all.items;
+
+	vec_each(culprit, &culprits->all)
+		if (culprit->held.activity_ns[activity] > most->held.activity_ns[activity])
+			most = culprit;
+	if (!is_notable(culprits, most->held.activity_ns[activity]))
+		return;
+
+	char *label = blamed_label(profile, &most->holder);
+
+	heading_line(out, "", STYLE_PLAIN, "%s of waiting was behind %s, %s",
+		     as_duration(most->held.activity_ns[activity]).text, label,
+		     activity_name(activity));
+	free(label);
+}
+
+static void write_activities(const struct culprits *culprits, const struct profile *profile,
+			     struct out *out)
+{
+	const uint64_t *ns = culprits->held.activity_ns;
+	char *label = activities_label(ns);
+
+	if (culprits->facts.has_switches && *label) {
+		heading_line(out, "", STYLE_PLAIN, "meanwhile %s", label);
+		write_most(culprits, profile,
+			   ns[ACTIVITY_ASLEEP] > ns[ACTIVITY_PREEMPTED] ? ACTIVITY_ASLEEP
+									: ACTIVITY_PREEMPTED,
+			   out);
+	}
+	free(label);
+}
+
+/* On RT, the rt_mutex inside an rwsem has the rwsem's name. */
+static char *other_lock_label(const struct profile *profile, uint32_t id, const char *first)
+{
+	const struct lock *lock = &profile->locks.items[id];
+	char *label = lock_label(profile, lock);
+
+	if (strcmp(label, first) != 0)
+		return label;
+	free(label);
+	return xasprintf("its namesake at %s", as_address(lock->address).text);
+}
+
+static void write_chains(const struct culprits *culprits, const struct profile *profile,
+			 struct out *out)
+{
+	const struct chain *chain = culprits->chains.items;
+	char *lock = lock_label(profile, &profile->locks.items[chain->key.lock]);
+	char *root_lock = other_lock_label(profile, chain->key.root_lock, lock);
+	char *holder = thread_label(&profile->threads.items[chain->holder.thread]);
+	char *root = blamed_label(profile, &chain->root);
+
+	heading_line(out, "Chains", STYLE_PLAIN,
+		     "%s of the wait time was behind a holder that waited for another. Most (%s): "
+		     "%s, held by %s, which waited%s for %s, held by %s",
+		     percent_of_all(culprits, culprits->chained_ns).text,
+		     as_duration(sum_of_activities(chain->root_activity_ns)).text, lock, holder,
+		     chain->links > 1 ? " through others" : "", root_lock, root);
+	free(lock);
+	free(root_lock);
+	free(holder);
+	free(root);
+}
+
+static void write_text(const void *blame, const struct analysis *analysis, struct out *out)
+{
+	struct culprits culprits;
+
+	culprits_find(&culprits, blame, &analysis->profile);
+	if (is_notable(&culprits, culprits.attributed_ns) ||
+	    is_notable(&culprits, culprits.runnable_ns))
+		out_char(out, '\n');
+	if (is_notable(&culprits, culprits.attributed_ns)) {
+		write_coverage(&culprits, out);
+		write_activities(&culprits, &analysis->profile, out);
+	}
+	if (is_notable(&culprits, culprits.runnable_ns))
+		heading_line(out, "Waiters", STYLE_PLAIN,
+			     "were runnable, and lacked a CPU, for %s%s of the wait time (%s)",
+			     culprits.facts.has_wakeups ? "" : "at least ",
+			     percent_of_all(&culprits, culprits.runnable_ns).text,
+			     as_duration(culprits.runnable_ns).text);
+	if (is_notable(&culprits, culprits.chained_ns))
+		write_chains(&culprits, &analysis->profile, out);
+	culprits_fini(&culprits);
+}
+
+static void culprit_to_json(const struct culprit *culprit, const struct profile *profile,
+			    struct jw *json)
+{
+	jw_object(json, NULL);
+	task_in_to_json(profile, culprit->holder.thread, culprit->holder.stack, json);
+	jw_string(json, "evidence", holder_evidence_name(culprit->holder.evidence));
+	jw_uint(json, "root_ns", culprit->root_ns);
+	jw_uint(json, "direct_ns", sum_of_activities(culprit->held.activity_ns));
+	jw_uint(json, "shared_ns", culprit->held.shared_ns);
+	activities_to_json(culprit->held.activity_ns, json, "activity");
+	jw_end(json);
+}
+
+static void chain_to_json(const struct chain *chain, const struct profile *profile, struct jw *json)
+{
+	jw_object(json, NULL);
+	jw_uint(json, "wait_total_ns", sum_of_activities(chain->root_activity_ns));
+	jw_uint(json, "locks", (uint64_t)chain->links + 1);
+	lock_to_json(&profile->locks.items[chain->key.lock], json, "lock");
+	holder_to_json(profile, &chain->holder, json, "holder");
+	lock_to_json(&profile->locks.items[chain->key.root_lock], json, "root_lock");
+	holder_to_json(profile, &chain->root, json, "root");
+	activities_to_json(chain->root_activity_ns, json, "root_activity");
+	jw_end(json);
+}
+
+static void totals_to_json(const struct culprits *culprits, struct jw *json)
+{
+	jw_uint(json, "attributed_ns", culprits->attributed_ns);
+	jw_uint(json, "unattributed_ns", elapsed(culprits->attributed_ns, culprits->total_ns));
+	jw_uint(json, "release_ns", culprits->evidence_ns[HOLDER_RELEASE]);
+	jw_uint(json, "wakeup_ns", culprits->evidence_ns[HOLDER_WAKEUP]);
+	jw_uint(json, "handoff_ns", culprits->evidence_ns[HOLDER_HANDOFF]);
+	jw_uint(json, "shared_ns", culprits->held.shared_ns);
+	jw_uint(json, "chained_ns", culprits->chained_ns);
+	activities_to_json(culprits->held.activity_ns, json, "activity");
+	if (culprits->facts.has_switches)
+		jw_uint(json, "waiter_runnable_ns", culprits->runnable_ns);
+	else
+		jw_null(json, "waiter_runnable_ns");
+	jw_bool(json, "has_wakeups", culprits->facts.has_wakeups);
+}
+
+static void write_json(const void *blame, const struct analysis *analysis, struct jw *json)
+{
+	struct culprits culprits;
+
+	culprits_find(&culprits, blame, &analysis->profile);
+	jw_object(json, "blame");
+	totals_to_json(&culprits, json);
+	jw_array(json, "holders");
+	vec_each(culprit, &culprits.all)
+		culprit_to_json(culprit, &analysis->profile, json);
+	jw_end(json);
+	jw_array(json, "chains");
+	vec_each(chain, &culprits.chains)
+		chain_to_json(chain, &analysis->profile, json);
+	jw_end(json);
+	jw_end(json);
+	culprits_fini(&culprits);
+}
+
+static bool wanted(UNUSED const struct pass *pass, const struct query *query)
+{
+	return query->holders;
+}
+
+const struct topic topic_blame = {
+	.reducer = &blame_reducer,
+	.wanted = wanted,
+	.annotate = blame_annotate,
+	.write_text = write_text,
+	.write_json = write_json,
+};

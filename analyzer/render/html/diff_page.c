@@ -1,0 +1,207 @@
+/* `diff --format html` */
+#include <math.h>
+
+#include "analyzer/render/diff_view.h"
+#include "analyzer/render/diff_words.h"
+#include "analyzer/render/html/flame.h"
+#include "analyzer/render/html/row_data.h"
+
+#define ROWS_MAX 500
+#define HEAT_ROWS 12
+#define CALLERS_MAX 10
+
+struct diff_page {
+	const struct comparison *comparison;
+	uint64_t limit;
+	struct flame flame;
+};
+
+static bool side_has(const struct side_totals *side, uint32_t recording)
+{
+	return recording >= side->first && recording - side->first < side->count;
+}
+
+/* Enough of one side's profile to describe its recordings. Only its open waits are its own. */
+static struct profile profile_of_side(const struct profile *both, const struct side_totals *side)
+{
+	struct profile profile = { .recordings = { .items = both->recordings.items + side->first,
+						   .count = side->count } };
+
+	vec_each(wait, &both->open_waits)
+		if (side_has(side, both->locks.items[wait->lock].recording))
+			vec_push(&profile.open_waits, *wait);
+	return profile;
+}
+
+static void write_sides(const struct comparison *comparison, struct html_page *page)
+{
+	jw_array(&page->json, "sides");
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		struct profile profile =
+			profile_of_side(comparison->profile, &comparison->sides[side]);
+
+		jw_object(&page->json, NULL);
+		html_source(page, "source", &profile);
+		html_amount(page, "wait", comparison->sides[side].wait_ns);
+		jw_end(&page->json);
+		vec_fini(&profile.open_waits);
+	}
+	jw_end(&page->json);
+}
+
+static void write_activity(const struct comparison *comparison, struct jw *json)
+{
+	jw_array(json, "activity");
+	for (enum activity activity = 0; activity < ACTIVITY_KINDS; activity++) {
+		double before = comparison->sides[BEFORE].activity[activity];
+		double after = comparison->sides[AFTER].activity[activity];
+
+		if (isnan(before) || isnan(after))
+			continue;
+		jw_array(json, NULL);
+		jw_string(json, NULL, activity_title(activity));
+		jw_string(json, NULL, as_mean_count(before).text);
+		jw_string(json, NULL, as_mean_count(after).text);
+		jw_string(json, NULL, as_change(before, after).text);
+		jw_end(json);
+	}
+	jw_end(json);
+}
+
+/* The part of a joined row that is on one side, as one row or none. */
+static void rows_of_side(struct rows *result, const struct rows *joined, const struct row *row,
+			 const struct side_totals *side)
+{
+	const struct profile *profile = joined->profile;
+	struct rows members = { .profile = profile };
+	struct row part = { .first_member = NO_ID };
+
+	for (uint32_t i = row->first_member; i != NO_ID; i = joined->members.items[i].next) {
+		struct member member = joined->members.items[i];
+
+		if (!side_has(side, recording_of_cell(profile, &profile->cells.items[member.cell])))
+			continue;
+		member.next = part.first_member;
+		part.first_member = members.members.count;
+		vec_push(&members.members, member);
+	}
+	rows_divide(result, &members, &part, &(const struct grouping){ 0 });
+	rows_fini(&members);
+}
+
+static void write_row_side(const struct comparison *comparison, size_t rank, enum side side,
+			   struct html_page *page)
+{
+	const struct compared_row *row = &comparison->rows.items[rank];
+	struct jw *json = &page->json;
+	struct rows all;
+
+	jw_object(json, NULL);
+	html_amount(page, "wait", row->sides[side].wait_ns);
+	html_amount(page, "waits", row->sides[side].waits);
+	if (rank < HEAT_ROWS) {
+		jw_array(json, "slices");
+		for (size_t slice = 0; slice < SLICES; slice++)
+			html_amount(page, NULL, row->sides[side].slice_ns[slice]);
+		jw_end(json);
+	}
+	rows_of_side(&all, &comparison->joined, row->row, &comparison->sides[side]);
+	if (all.all.count) {
+		jw_object(json, "all");
+		row_waits_to_page(&all, all.all.items, page);
+		jw_end(json);
+	} else {
+		jw_null(json, "all");
+	}
+	rows_fini(&all);
+	jw_end(json);
+}
+
+static void write_callers(const struct compared_row *row, struct html_page *page)
+{
+	size_t shown = html_limit(page, row->callers.count, CALLERS_MAX);
+
+	jw_array(&page->json, "callers");
+	for (size_t i = 0; i < shown; i++) {
+		jw_array(&page->json, NULL);
+		html_text(page, NULL, row->callers.items[i].caller);
+		for (enum side side = BEFORE; side < SIDES; side++)
+			html_amount(page, NULL, row->callers.items[i].wait_ns[side]);
+		jw_end(&page->json);
+	}
+	jw_end(&page->json);
+	jw_uint(&page->json, "moreCallers", row->callers.count - shown);
+}
+
+static void write_row(const struct comparison *comparison, size_t rank, struct html_page *page)
+{
+	const struct compared_row *row = &comparison->rows.items[rank];
+	struct jw *json = &page->json;
+
+	jw_object(json, NULL);
+	html_text(page, "title", row->title);
+	jw_string(json, "verdict", verdict_name(row->judgement.verdict));
+	jw_string(json, "doubt", doubt_name(row->judgement.doubt));
+	jw_real(json, "p", row->judgement.p_value);
+	jw_string(json, "change",
+		  as_change(row->sides[BEFORE].wait_ns, row->sides[AFTER].wait_ns).text);
+	jw_array(json, "sides");
+	for (enum side side = BEFORE; side < SIDES; side++)
+		write_row_side(comparison, rank, side, page);
+	jw_end(json);
+	write_callers(row, page);
+	jw_end(json);
+}
+
+static void write_rows(const struct diff_page *content, struct html_page *page)
+{
+	size_t count = content->comparison->rows.count;
+	size_t shown =
+		html_limit(page, content->limit ? MIN(content->limit, count) : count, ROWS_MAX);
+
+	jw_uint(&page->json, "count", count);
+	jw_array(&page->json, "rows");
+	for (size_t rank = 0; rank < shown; rank++)
+		write_row(content->comparison, rank, page);
+	jw_end(&page->json);
+	if (shown < count)
+		notes_add(&page->omissions, "The table has the %s largest changes of %s.",
+			  as_count(shown).text, as_count(count).text);
+}
+
+static void write_data(struct html_page *page, const void *context)
+{
+	const struct diff_page *content = context;
+	const struct comparison *comparison = content->comparison;
+	const struct side_totals *sides = comparison->sides;
+	char *method = method_sentence(comparison);
+	struct jw *json = &page->json;
+
+	jw_string(json, "basis", basis_phrase(comparison->options.basis));
+	jw_string(json, "method", method);
+	jw_string(json, "change", as_change(sides[BEFORE].wait_ns, sides[AFTER].wait_ns).text);
+	jw_bool(json, "hasWaits", comparison->has_waits);
+	jw_uint(json, "worse", comparison->worse);
+	jw_uint(json, "better", comparison->better);
+	write_sides(comparison, page);
+	write_activity(comparison, json);
+	write_rows(content, page);
+	flame_to_page(&content->flame, page, "stacks");
+	free(method);
+}
+
+void diff_to_html(const struct comparison *comparison, uint64_t limit, struct out *out)
+{
+	struct diff_page content = { comparison, limit, { .sides = SIDES } };
+
+	vec_each(compared, &comparison->stacks)
+		vec_push(&content.flame.stacks,
+			 (struct flame_stack){
+				 .class = compared->class,
+				 .stack = compared->stack,
+				 .ns = { compared->wait_ns[BEFORE], compared->wait_ns[AFTER] },
+			 });
+	flame_build(&content.flame, comparison->profile);
+	html_write(out, "diff", &comparison->warnings, write_data, &content);
+	flame_fini(&content.flame);
+}

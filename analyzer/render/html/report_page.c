@@ -1,0 +1,155 @@
+/* `report --format html` */
+#include "analyzer/engine/stacks.h"
+#include "analyzer/render/heading.h"
+#include "analyzer/render/html/row_data.h"
+#include "analyzer/render/html/time_data.h"
+#include "analyzer/render/overview.h"
+#include "analyzer/render/report_view.h"
+
+#define SECTIONS_BYTES_MAX 65536
+
+struct report_page {
+	const struct report *report;
+	struct rows classes, locks;
+	struct flame waiters, holders;
+	struct time_data *timeline; /* NULL without a capture */
+	char *sections;		    /* what the text report says after its table */
+};
+
+static int plan(struct report_settings *settings, UNUSED struct error *err)
+{
+	struct query *query = &settings->query;
+
+	query->sections = query->holders = query->user_frames = true;
+	query->input.rewindable = true;
+	return 0;
+}
+
+static void add_stack(struct flame *flame, const struct profile *profile, const struct cell *cell,
+		      uint32_t stack, uint64_t ns)
+{
+	vec_push(&flame->stacks, (struct flame_stack){
+					 .class = profile->locks.items[cell->key.lock].name.class,
+					 .stack = &profile->stacks.items[stack],
+					 .ns = { (double)ns },
+				 });
+}
+
+static void add_holders(struct flame *flame, const struct profile *profile, const struct cell *cell)
+{
+	for (uint32_t i = cell->first_hold; i != NO_ID; i = profile->holds.items[i].next) {
+		const struct hold *hold = &profile->holds.items[i];
+
+		if (hold->stack != EMPTY_STACK)
+			add_stack(flame, profile, cell, hold->stack, hold->stats.total_ns);
+	}
+}
+
+static void build_flames(struct report_page *content, const struct profile *profile)
+{
+	content->waiters.sides = content->holders.sides = 1;
+	vec_each(cell, &profile->cells) {
+		if (!cell_counts(cell))
+			continue;
+		add_stack(&content->waiters, profile, cell, cell->key.stack, cell->stats.total_ns);
+		add_holders(&content->holders, profile, cell);
+	}
+	flame_build(&content->waiters, profile);
+	flame_build(&content->holders, profile);
+}
+
+static void write_rows(const struct rows *rows, const char *key, struct html_page *page)
+{
+	size_t shown = html_limit(page, rows->all.count, PAGE_ROWS_MAX);
+	uint64_t shown_ns = 0;
+
+	jw_object(&page->json, key);
+	jw_uint(&page->json, "count", rows->all.count);
+	jw_array(&page->json, "rows");
+	for (size_t i = 0; i < shown; i++) {
+		jw_object(&page->json, NULL);
+		row_to_page(rows, &rows->all.items[i], page);
+		jw_end(&page->json);
+		shown_ns = add_saturating(shown_ns, rows->all.items[i].stats.total_ns);
+	}
+	jw_end(&page->json);
+	jw_end(&page->json);
+	if (shown < rows->all.count)
+		notes_add(&page->omissions,
+			  "The table has the %s heaviest of %s %s, with %s of the time waited.",
+			  as_count(shown).text, as_count(rows->all.count).text, key,
+			  as_percent(share_of(shown_ns, rows->total_ns)).text);
+}
+
+/* They are escaped already, and are cut at the end of a line. */
+static void write_sections(const char *sections, struct html_page *page)
+{
+	size_t length = strlen(sections), shown = html_limit(page, length, SECTIONS_BYTES_MAX);
+
+	if (shown < length) {
+		while (shown && sections[shown - 1] != '\n')
+			shown--;
+		notes_add(&page->omissions, "The findings are cut short; the text report has all.");
+	}
+
+	char *text = xstrndup(sections, shown);
+
+	jw_string(&page->json, "sections", text);
+	free(text);
+}
+
+static void write_data(struct html_page *page, const void *context)
+{
+	const struct report_page *content = context;
+	const struct report *report = content->report;
+	struct jw *json = &page->json;
+
+	html_source(page, "source", report->profile);
+	total_to_json(&content->locks, json);
+	jw_bool(json, "filtered", !filter_is_empty(&report->settings->query.filter));
+	jw_bool(json, "hasStacks", report->profile->frames.count);
+	jw_bool(json, "byClass", grouping_has(overview_grouping(report->profile), BY_CLASS));
+	jw_string(json, "whyEmpty", content->locks.all.count ? NULL : report_why_empty(report));
+	write_rows(&content->classes, "classes", page);
+	write_rows(&content->locks, "locks", page);
+	flame_to_page(&content->waiters, page, "waiters");
+	flame_to_page(&content->holders, page, "holders");
+	if (content->timeline)
+		time_data_to_page(content->timeline, page, "timeline");
+	else
+		jw_null(json, "timeline");
+	write_sections(content->sections, page);
+}
+
+static int write_page(struct report *report, struct out *out, struct error *err)
+{
+	struct report_page content = { .report = report };
+	struct out *sections = out_open_memory();
+	int status = 0;
+
+	report_sections_to_text(report, sections);
+	content.sections = out_take(sections, NULL);
+	rows_build(&content.classes, report->profile, GROUP_BY(BY_CLASS));
+	rows_build(&content.locks, report->profile, GROUP_BY(BY_LOCK));
+	build_flames(&content, report->profile);
+	if (report->analysis) {
+		content.timeline = time_data_read(report->analysis, &content.classes,
+						  &content.locks, &content.waiters, err);
+		status = content.timeline ? 0 : -1;
+	}
+	if (!status)
+		html_write(out, "report", report->warnings, write_data, &content);
+	time_data_free(content.timeline);
+	flame_fini(&content.waiters);
+	flame_fini(&content.holders);
+	rows_fini(&content.classes);
+	rows_fini(&content.locks);
+	free(content.sections);
+	return status;
+}
+
+const struct report_view view_html = {
+	.option = "--format html",
+	.plan = plan,
+	.write = write_page,
+};

@@ -1,0 +1,10 @@
+/* Puts the files of page/, which are built into the program, together as one. */
+#ifndef ANALYZER_RENDER_HTML_TEMPLATE_H
+#define ANALYZER_RENDER_HTML_TEMPLATE_H
+
+#include "formats/output/out.h"
+
+/* `data` is JSON that is safe inside a script element. */
+void template_write(struct out *out, const char *data);
+
+#endif

@@ -1,0 +1,37 @@
+/* An output in text, JSON or CSV, for views that are a few tables with some words between. */
+#ifndef ANALYZER_RENDER_PAGE_H
+#define ANALYZER_RENDER_PAGE_H
+
+#include "analyzer/cli/commands/common.h"
+#include "formats/output/sheet.h"
+
+struct page {
+	enum format format;
+	struct out *out;
+	struct jw *json; /* an open object, for FORMAT_JSON */
+};
+
+/* Opens the output, and for JSON starts the document in `json`. */
+int page_open(struct page *page, struct jw *json, const struct output_options *options,
+	      const char *command, struct error *err);
+
+/* Ends and closes the output if `result` is not negative, and else abandons it. See out_finish. */
+int page_finish(const struct page *page, int result, struct error *err);
+
+/* `key` names the table in JSON. Text is indented and fitted to the page. */
+struct sheet *page_sheet(const struct page *page, const char *key, const struct column *columns,
+			 size_t count);
+
+/* A thread as columns, and their values. */
+/* clang-format off */
+#define THREAD_COLUMNS { "pid", "pid" }, { "tid", "tid" }, { "comm", "comm" }
+/* clang-format on */
+#define THREAD_VALUES(thread)                                                                      \
+	value_id((thread)->pid), value_id((thread)->tid), value_text((thread)->comm)
+
+extern const struct thread unknown_thread;
+
+/* The thread with an id, or unknown_thread for NO_ID. */
+const struct thread *thread_or_unknown(const struct threads *threads, uint32_t id);
+
+#endif

@@ -1,0 +1,240 @@
+/* The usual form of `report`: a heading, a table of locks, and a section for each other topic. */
+#include "analyzer/render/heading.h"
+#include "analyzer/render/overview.h"
+#include "analyzer/render/report_view.h"
+
+extern const struct topic topic_plugins;
+
+void query_for_grouping(struct query *query, const struct grouping *grouping)
+{
+	query->holders |= grouping_has_holders(grouping);
+	query->split_cpus |= grouping_has(grouping, BY_CPU);
+	query->user_frames |=
+		grouping_has(grouping, BY_STACK) || grouping_has(grouping, BY_HOLDER_STACK);
+}
+
+void query_merge_namesakes(struct query *query, const struct grouping *grouping)
+{
+	query->merge_namesakes = !query->filter.task.pids.count && !query->filter.task.tids.count &&
+				 !grouping_has(grouping, BY_THREAD) &&
+				 !grouping_has(grouping, BY_PROCESS) &&
+				 !grouping_has(grouping, BY_TID);
+}
+
+static int plan(struct report_settings *settings, UNUSED struct error *err)
+{
+	struct table_options *table = &settings->table;
+	struct query *query = &settings->query;
+	enum format format = settings->output.format;
+	bool overview = !table->grouping.count;
+
+	if (overview && format != FORMAT_TEXT)
+		grouping_add(&table->grouping, BY_LOCK);
+	/* A CSV row has no room for several stacks. */
+	if (table->stacks && format == FORMAT_CSV)
+		grouping_add(&table->grouping, BY_STACK);
+	query->sections = overview && format != FORMAT_CSV;
+	query->holders |= query->sections;
+	query->merge_holders = overview && format == FORMAT_TEXT;
+	query->user_frames |= table->stacks;
+	query_for_grouping(query, &table->grouping);
+	query_merge_namesakes(query, &table->grouping);
+	return 0;
+}
+
+static bool has_lock_events(const struct report *report)
+{
+	return !report->analysis || analysis_has_waits(report->analysis);
+}
+
+/* --by asks for a table alone, but --reducer asks for its section by name. */
+static bool has_section(const struct report *report, const struct active_topic *active)
+{
+	if (!report->settings->query.sections && active->topic != &topic_plugins)
+		return false;
+	return !active->topic->found || active->topic->found(active->state);
+}
+
+static bool time_misses_capture(const struct report *report)
+{
+	vec_each(recording, &report->profile->recordings)
+		if (time_windows_overlap(&report->settings->query.filter.task.time,
+					 recording->first_ns, recording->last_ns))
+			return false;
+	return true;
+}
+
+const char *report_why_empty(const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	struct wait_counts counts = profile_wait_counts(profile);
+
+	if (!has_lock_events(report))
+		return "No lock events were recorded; " HOW_TO_RECORD_LOCKS ".";
+	if (counts.by_state[WAIT_COMPLETED] && time_misses_capture(report))
+		return "No wait passes the filters: --time lies outside the capture. It goes by "
+		       "the "
+		       "capture's clock, whose range `plockan info` gives.";
+	if (counts.by_state[WAIT_COMPLETED])
+		return "No wait passes the filters.";
+	if (profile->cells.count || counts.unmatched_ends)
+		return "No wait has both its begin and its end in the capture.";
+	vec_each(recording, &profile->recordings)
+		if (recording->damaged || recording->lost)
+			return "No contention in what could be read.";
+	return "No contention: the lock events were on, and no task had to wait.";
+}
+
+void report_sections_to_text(const struct report *report, struct out *out)
+{
+	if (!report->analysis)
+		return;
+	vec_each(active, &report->analysis->topics)
+		if (active->topic->write_text && has_section(report, active))
+			active->topic->write_text(active->state, report->analysis, out);
+}
+
+static void write_text(const struct report *report, const struct rows *rows, struct out *out)
+{
+	const struct report_settings *settings = report->settings;
+
+	recordings_to_text(report->profile, out);
+	if (has_lock_events(report))
+		waits_to_text(rows, !filter_is_empty(&settings->query.filter), out);
+	else
+		heading_line(out, "Waits", STYLE_PLAIN, "not recorded; " HOW_TO_RECORD_LOCKS);
+	trust_to_text(report->profile, out);
+	if (has_lock_events(report)) {
+		out_char(out, '\n');
+		if (!rows->all.count)
+			out_paragraph(out, STYLE_BOLD, 0, "%s", report_why_empty(report));
+		else if (settings->table.grouping.count)
+			rows_to_text(rows, &settings->table, out);
+		else
+			overview_to_text(rows, &settings->table, out);
+	}
+	report_sections_to_text(report, out);
+}
+
+void report_warnings_to_json(const struct report *report, struct jw *json)
+{
+	jw_array(json, "warnings");
+	vec_each(line, &report->warnings->lines)
+		jw_string(json, NULL, *line);
+	jw_end(json);
+}
+
+static void write_json(const struct report *report, const struct rows *rows, struct out *out)
+{
+	struct jw json;
+
+	jw_document(&json, out, "report");
+	recordings_to_json(report->profile, &json);
+	total_to_json(rows, &json);
+	jw_array(&json, "by");
+	for (size_t i = 0; i < rows->grouping.count; i++)
+		jw_string(&json, NULL, dimension_names[rows->grouping.order[i]]);
+	jw_end(&json);
+	rows_to_json(rows, &report->settings->table, &json, "rows");
+	if (report->analysis)
+		vec_each(active, &report->analysis->topics)
+			if (active->topic->write_json && has_section(report, active))
+				active->topic->write_json(active->state, report->analysis, &json);
+	report_warnings_to_json(report, &json);
+	jw_end(&json);
+}
+
+/* Says why a column will be empty. */
+static void warn_of_missing_data(const struct report *report, const struct grouping *grouping)
+{
+	const struct profile *profile = report->profile;
+	const char *name = profile->recordings.items[0].name;
+	bool shows_callers = !report->settings->table.grouping.count ||
+			     report->settings->table.stacks || grouping_has(grouping, BY_CALLER) ||
+			     grouping_has(grouping, BY_STACK);
+
+	if (!has_lock_events(report) && report->settings->output.format == FORMAT_JSON)
+		notes_add(report->warnings, "%s: has no lock events; " HOW_TO_RECORD_LOCKS, name);
+	if (profile->cells.count && shows_callers && !profile->frames.count)
+		notes_add(report->warnings, "%s: has no call stacks, so no callers; record with -g",
+			  name);
+	if (profile->cells.count && grouping_has(grouping, BY_CGROUP) && !profile->cgroups.count)
+		notes_add(report->warnings, "%s: has no cgroups; record with --all-cgroups", name);
+}
+
+static void warn_of_unknown_figures(const struct report *report, const struct rows *rows,
+				    const struct figure_list *figures)
+{
+	for (size_t i = 0; rows->all.count && i < figures->count; i++)
+		if (!figure_is_known_anywhere(figures->items[i], rows))
+			notes_add(report->warnings, "no row has %s: %s",
+				  figure_names[figures->items[i]],
+				  grouping_has(&rows->grouping, BY_HOLDER)
+					  ? "rows by holder are parts of waits"
+					  : "it needs switch records; record with --switch-events");
+}
+
+/* The other sections go by task and time alone. */
+static void warn_of_idle_options(const struct report *report)
+{
+	const struct table_options *table = &report->settings->table;
+	const struct filter *filter = &report->settings->query.filter;
+
+	if (!has_lock_events(report) &&
+	    (filter->types || filter->locks.count || filter->functions.count ||
+	     filter->cgroups.count || filter->min_wait_ns || table->sort.count ||
+	     table->figures.count || table->limit || table->stacks))
+		notes_add(
+			report->warnings,
+			"%s: has no lock events, so -Y, -L, -S, -G, --min-wait, -k, -F, -E and -v "
+			"have nothing to act on",
+			report->profile->recordings.items[0].name);
+}
+
+void report_warn_of_doubts(const struct report *report, bool is_empty)
+{
+	char *doubts = trust_label(report->profile);
+
+	if (*doubts)
+		notes_add(report->warnings, "left out of the figures: %s", doubts);
+	if (is_empty)
+		notes_add(report->warnings, "%s", report_why_empty(report));
+	free(doubts);
+}
+
+static void write_csv(const struct report *report, const struct rows *rows, struct out *out)
+{
+	report_warn_of_doubts(report, !rows->all.count);
+	rows_to_csv(rows, &report->settings->table, out);
+}
+
+static int write_table(struct report *report, struct out *out, UNUSED struct error *err)
+{
+	const struct table_options *table = &report->settings->table;
+	enum format format = report->settings->output.format;
+	struct rows rows;
+
+	rows_build(&rows, report->profile,
+		   table->grouping.count ? &table->grouping : overview_grouping(report->profile));
+	rows_sort(&rows, &table->sort);
+	warn_of_missing_data(report, &rows.grouping);
+	warn_of_unknown_figures(report, &rows, &table->sort);
+	warn_of_unknown_figures(report, &rows, &table->figures);
+	warn_of_idle_options(report);
+	if (format == FORMAT_JSON)
+		write_json(report, &rows, out);
+	else if (format == FORMAT_CSV)
+		write_csv(report, &rows, out);
+	else
+		write_text(report, &rows, out);
+	rows_fini(&rows);
+	return 0;
+}
+
+const struct report_view view_table = {
+	.option = "a table",
+	.takes = VIEW_TAKES_GROUPING | VIEW_TAKES_SORT | VIEW_TAKES_FIGURES | VIEW_TAKES_LIMIT |
+		 VIEW_TAKES_STACKS,
+	.plan = plan,
+	.write = write_table,
+};

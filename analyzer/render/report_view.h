@@ -1,0 +1,75 @@
+/* The forms that `report` can take. It chooses one from its options; report.c lists them. */
+#ifndef ANALYZER_RENDER_REPORT_VIEW_H
+#define ANALYZER_RENDER_REPORT_VIEW_H
+
+#include "analyzer/analysis/analysis.h"
+#include "analyzer/cli/commands/common.h"
+#include "analyzer/render/row_table.h"
+
+struct report_settings {
+	struct query query;
+	struct output_options output;
+	struct table_options table; /* -o has added BY_HOLDER to its grouping */
+	bool by_holder;
+	uint64_t worst;	  /* --worst */
+	const char *at;	  /* --at, as typed */
+	const char *save; /* --save */
+};
+
+struct report {
+	const struct report_settings *settings;
+	const struct profile *profile;
+	struct analysis *analysis; /* NULL unless the input is one capture */
+	struct notes *warnings;	   /* printed after the view is written */
+	void *state;		   /* the view's own */
+};
+
+/* The table options that a view applies. `report` refuses the others. */
+enum {
+	VIEW_TAKES_GROUPING = 1 << 0,
+	VIEW_TAKES_SORT = 1 << 1,
+	VIEW_TAKES_FIGURES = 1 << 2,
+	VIEW_TAKES_LIMIT = 1 << 3,
+	VIEW_TAKES_STACKS = 1 << 4,
+};
+
+struct report_view {
+	const char *option; /* that chooses it, for messages */
+	unsigned takes;
+	bool needs_capture; /* exactly one, and no summary */
+
+	/* Before anything is read: refuses what it cannot do, and adds its needs to the query. */
+	int (*plan)(struct report_settings *settings, struct error *err);
+
+	/* Before the pass over a single capture: adds reducers and listeners. May be NULL. */
+	int (*attach)(struct report *report, struct error *err);
+
+	/* The profile is named and filtered by now. */
+	int (*write)(struct report *report, struct out *out, struct error *err);
+
+	/* Gets report->state if that is not NULL. May be NULL. */
+	void (*destroy)(void *state);
+};
+
+/* Asks the query for what a grouping needs. */
+void query_for_grouping(struct query *query, const struct grouping *grouping);
+
+/* For a view that learns of waiters only from its rows: sets merge_namesakes if those allow it. */
+void query_merge_namesakes(struct query *query, const struct grouping *grouping);
+
+/* Text, JSON and CSV. */
+extern const struct report_view view_table;
+
+/* For a form with no heading: warns of what the figures leave out, and of there being none. */
+void report_warn_of_doubts(const struct report *report, bool is_empty);
+
+/* A sentence for a report that has no rows. */
+const char *report_why_empty(const struct report *report);
+
+/* The sections of the topics that follow the table of locks. */
+void report_sections_to_text(const struct report *report, struct out *out);
+
+/* The member "warnings", which a JSON view writes last. */
+void report_warnings_to_json(const struct report *report, struct jw *json);
+
+#endif

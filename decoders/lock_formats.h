@@ -1,0 +1,14 @@
+/*
+ * Recognises the lock events of a capture that has lost its tracepoint formats. Many tracepoints
+ * hold a pointer and a number, so the shape of a payload is not enough: one event's numbers must be
+ * lock flags, another's must be return codes, and both must name the same tasks and addresses.
+ */
+#ifndef DECODERS_LOCK_FORMATS_H
+#define DECODERS_LOCK_FORMATS_H
+
+#include "formats/perf/container/capture.h"
+
+/* Gives the events that it is sure of a format, marked as inferred. */
+int infer_lock_formats(struct capture *capture, struct error *err);
+
+#endif

@@ -1,0 +1,15 @@
+/* One stream of bytes that stands for a whole capture, and that the reader opens. */
+#ifndef FORMATS_PERF_CONTAINER_COPY_H
+#define FORMATS_PERF_CONTAINER_COPY_H
+
+#include "formats/base/error.h"
+
+/*
+ * Passes a file to `put` as it is, but unpacked if it was compressed afterwards, and a directory as
+ * a bundle (directory.h). `put` returns 0 or -1. Fails if `path` is not a capture.
+ */
+int perf_capture_copy(const char *path,
+		      int (*put)(void *context, const void *bytes, size_t size, struct error *err),
+		      void *context, struct error *err);
+
+#endif

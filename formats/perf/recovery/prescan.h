@@ -1,0 +1,14 @@
+/* A first look at a capture's records, for what has to be known before they are read properly. */
+#ifndef FORMATS_PERF_RECOVERY_PRESCAN_H
+#define FORMATS_PERF_RECOVERY_PRESCAN_H
+
+#include "formats/perf/container/capture.h"
+
+/*
+ * Shows `visit` the records at the start of each file, in file order, until it returns false for
+ * that file. A stream is spooled, so that it can still be read from its start afterwards.
+ */
+int survey(struct capture *capture, bool (*visit)(void *context, const struct perf_record *record),
+	   void *context, struct error *err);
+
+#endif

@@ -1,0 +1,55 @@
+#include "formats/perf/sorting/tournament.h"
+
+#define LEAST_WIDTH 4
+
+void tournament_fini(struct tournament *tournament)
+{
+	free(tournament->nodes);
+	free(tournament->runs);
+	vec_fini(&tournament->free_leaves);
+	*tournament = (struct tournament){ 0 };
+}
+
+static void seat(struct tournament *tournament, const struct chunk_run *run)
+{
+	size_t leaf = tournament->free_leaves.items[--tournament->free_leaves.count];
+
+	tournament->runs[leaf] = *run;
+	tournament->count++;
+	tournament_replay(tournament, (struct contender){ run->at->time_ns, leaf });
+}
+
+static void resize(struct tournament *tournament, size_t width)
+{
+	struct tournament old = *tournament;
+
+	*tournament = (struct tournament){
+		.nodes = xcalloc(2 * width, sizeof(*old.nodes)),
+		.runs = xcalloc(2 * width, sizeof(*old.runs)),
+		.width = width,
+	};
+	for (size_t i = 0; i < width; i++) {
+		tournament->nodes[i].time_ns = tournament->nodes[width + i].time_ns = TIME_NEVER;
+		vec_push(&tournament->free_leaves, width + i);
+	}
+	for (size_t i = old.width; i < 2 * old.width; i++)
+		if (old.nodes[i].time_ns != TIME_NEVER)
+			seat(tournament, &old.runs[i]);
+	tournament_fini(&old);
+}
+
+void tournament_add(struct tournament *tournament, const struct chunk_run *run)
+{
+	if (!tournament->free_leaves.count)
+		resize(tournament, MAX(2 * tournament->width, LEAST_WIDTH));
+	seat(tournament, run);
+}
+
+void tournament_remove(struct tournament *tournament, size_t leaf)
+{
+	tournament_replay(tournament, (struct contender){ TIME_NEVER, leaf });
+	vec_push(&tournament->free_leaves, leaf);
+	tournament->count--;
+	if (tournament->width > LEAST_WIDTH && tournament->count <= tournament->width / 4)
+		resize(tournament, tournament->width / 2);
+}

@@ -1,0 +1,58 @@
+/*
+ * Finds the oldest of the runs that are being merged. Every record of a capture passes through it.
+ * Which CPU's record comes next cannot be predicted, so unlike a heap it decides without branches:
+ * each run has a leaf of a binary tree, and each node repeats the older of its two children.
+ */
+#ifndef FORMATS_PERF_SORTING_TOURNAMENT_H
+#define FORMATS_PERF_SORTING_TOURNAMENT_H
+
+#include "formats/perf/sorting/chunk.h"
+
+struct contender {
+	uint64_t time_ns; /* TIME_NEVER for a free leaf */
+	size_t leaf;
+};
+
+/* A zeroed tournament is empty. */
+struct tournament {
+	struct contender *nodes; /* the root is 1, and the leaves are from `width` on */
+	struct chunk_run *runs;	 /* by the number of their leaf */
+	size_t width, count;
+	VEC(size_t) free_leaves;
+};
+
+void tournament_fini(struct tournament *tournament);
+
+/* Copies the run. Both of these may move the others to other leaves. */
+void tournament_add(struct tournament *tournament, const struct chunk_run *run);
+void tournament_remove(struct tournament *tournament, size_t leaf);
+
+static inline struct contender tournament_winner(const struct tournament *tournament)
+{
+	return tournament->count ? tournament->nodes[1] : (struct contender){ TIME_NEVER, 0 };
+}
+
+/* Gives a leaf a new time, and returns the new winner. */
+static ALWAYS_INLINE struct contender tournament_replay(const struct tournament *tournament,
+							struct contender best)
+{
+	struct contender *nodes = tournament->nodes;
+
+	for (size_t at = best.leaf; at > 1; at /= 2) {
+		struct contender rival = nodes[at ^ 1];
+		size_t beaten = rival.time_ns < best.time_ns;
+
+		nodes[at] = best;
+		if (unlikely(rival.time_ns == best.time_ns) && best.time_ns != TIME_NEVER)
+			beaten = chunk_run_sequence(&tournament->runs[rival.leaf]) <
+				 chunk_run_sequence(&tournament->runs[best.leaf]);
+
+		/* Written as a choice, this would be compiled as a branch. */
+		best.leaf ^= (best.leaf ^ rival.leaf) & -beaten;
+		best.time_ns = MIN(best.time_ns, rival.time_ns);
+	}
+	nodes[1] = best;
+	return best;
+}
+
+#endif
