@@ -4,11 +4,14 @@ FILES = $(call find,formats decoders analyzer tests man,*.[ch])
 SHELL_FILES = configure .ci/run tests/run $(call find,.ci tests,*.sh)
 MAN_PAGES := $(call find,man,*.[157])
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-man format
-lint: lint-format lint-tidy lint-shell lint-man
+.PHONY: lint lint-includes lint-format lint-tidy lint-shell lint-man format
+lint: lint-includes lint-format lint-tidy lint-shell lint-man
 
 format:
 	cd $(srcdir) && clang-format -i $(FILES)
+
+lint-includes:
+	@$(srcdir)/.ci/includes.sh
 
 lint-format:
 	@cd $(srcdir) && clang-format --dry-run -Werror $(FILES)

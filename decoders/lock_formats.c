@@ -1,5 +1,6 @@
 #include "decoders/lock_formats.h"
 
+#include "decoders/lock_events.h"
 #include "formats/perf/container/tracing.h"
 #include "formats/perf/recovery/prescan.h"
 
@@ -7,19 +8,20 @@
 #define MOST_USES 100000
 #define MOST_ERRNO 4095
 
-enum {
-	SPIN = 1,
-	READ = 2,
-	WRITE = 4,
-	RT = 8,
-	PERCPU = 16,
-	MUTEX = 32
-};
-
 /* What the kernel passes to trace_contention_begin. A semaphore passes 0. */
 static const uint32_t known_flags[] = {
-	SPIN,	   SPIN | READ, SPIN | WRITE,  READ,	       WRITE, RT,
-	RT | READ, RT | WRITE,	PERCPU | READ, PERCPU | WRITE, MUTEX, MUTEX | SPIN,
+	CONTENTION_SPIN,
+	CONTENTION_SPIN | CONTENTION_READ,
+	CONTENTION_SPIN | CONTENTION_WRITE,
+	CONTENTION_READ,
+	CONTENTION_WRITE,
+	CONTENTION_RT,
+	CONTENTION_RT | CONTENTION_READ,
+	CONTENTION_RT | CONTENTION_WRITE,
+	CONTENTION_PERCPU | CONTENTION_READ,
+	CONTENTION_PERCPU | CONTENTION_WRITE,
+	CONTENTION_MUTEX,
+	CONTENTION_MUTEX | CONTENTION_SPIN,
 };
 
 /* The number follows the address. Where two shapes have one size, both are tried. */

@@ -6,7 +6,9 @@
 #ifndef DECODERS_LOCK_FORMATS_H
 #define DECODERS_LOCK_FORMATS_H
 
-#include "formats/perf/container/capture.h"
+#include "formats/base/error.h"
+
+struct capture;
 
 /* Gives the events that it is sure of a format, marked as inferred. */
 int infer_lock_formats(struct capture *capture, struct error *err);

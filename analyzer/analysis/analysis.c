@@ -1,13 +1,15 @@
 #include "analyzer/analysis/analysis.h"
 
-#include "analyzer/cli/registry.h"
 #include "analyzer/engine/profile_build.h"
 #include "analyzer/engine/waits.h"
 
-const struct cli_option query_option_table[] = {
-	{ 0, "rules", "FILE", "more rules for naming locks, tried before the built-in ones",
-	  option_strings, .offset = offsetof(struct query, rules) },
-	{ 0 },
+extern const struct module contention_module, mmap_lock_module, blame_module, bursts_module,
+	lockdep_module, futex_module, wait_cpu_module, cpu_usage_module, etm_module, plugins_module;
+
+/* In the order in which they get each event. A new one is a folder in modules/ and a line here. */
+static const struct module *const modules[] = {
+	&contention_module, &mmap_lock_module, &blame_module,	  &bursts_module, &lockdep_module,
+	&futex_module,	    &wait_cpu_module,  &cpu_usage_module, &etm_module,	  &plugins_module,
 };
 
 static bool lacks_formats(const struct perf_meta *meta)
@@ -30,21 +32,21 @@ static int explain_by_damage(struct pass *pass, struct error *err)
 	return pass_first_damage(pass) ? error_context(err, "%s", pass_first_damage(pass)) : -1;
 }
 
-static int add_topics(struct analysis *analysis, struct error *err)
+static int add_modules(struct analysis *analysis, struct error *err)
 {
 	struct pass *pass = analysis->pass;
 
-	analysis->waits = pass_add(pass, &waits_reducer, &analysis->query, err);
-	for (size_t i = 0; i < topic_count; i++) {
-		if (!topics[i]->wanted(pass, &analysis->query))
+	analysis->waits = pass_add(pass, &waits_module, &analysis->query, err);
+	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
+		if (!modules[i]->wanted(pass, &analysis->query))
 			continue;
 
-		void *state = pass_add(pass, topics[i]->reducer, &analysis->query, err);
+		void *state = pass_add(pass, modules[i], &analysis->query, err);
 
 		if (!state)
 			return explain_by_damage(pass, err);
 		if (!pass->rewinds)
-			vec_push(&analysis->topics, (struct active_topic){ topics[i], state });
+			vec_push(&analysis->modules, (struct active_module){ modules[i], state });
 	}
 	return 0;
 }
@@ -58,7 +60,7 @@ struct analysis *analysis_over(struct pass *pass, const struct query *query, str
 	pass->stacks.kernel_only = !query->user_frames;
 	analysis->rules = rules_load(query->rules.items, query->rules.count, err);
 	if (!analysis->rules || time_windows_resolve(&query->filter.task.time, pass->reader, err) ||
-	    add_topics(analysis, err)) {
+	    add_modules(analysis, err)) {
 		analysis_free(analysis);
 		return NULL;
 	}
@@ -83,7 +85,7 @@ void analysis_free(struct analysis *analysis)
 	pass_free(analysis->pass);
 	profile_fini(&analysis->profile);
 	rules_free(analysis->rules);
-	vec_fini(&analysis->topics);
+	vec_fini(&analysis->modules);
 	free(analysis);
 }
 
@@ -92,18 +94,18 @@ bool analysis_has_waits(const struct analysis *analysis)
 	return waits_expected(analysis->waits);
 }
 
-void *analysis_state(const struct analysis *analysis, const struct topic *topic)
+void *analysis_state(const struct analysis *analysis, const struct module *module)
 {
-	vec_each(active, &analysis->topics)
-		if (active->topic == topic)
+	vec_each(active, &analysis->modules)
+		if (active->module == module)
 			return active->state;
 	return NULL;
 }
 
 static bool found_anything(const struct analysis *analysis)
 {
-	vec_each(active, &analysis->topics)
-		if (active->topic->found && active->topic->found(active->state))
+	vec_each(active, &analysis->modules)
+		if (active->module->found && active->module->found(active->state))
 			return true;
 	return analysis_has_waits(analysis);
 }
@@ -142,20 +144,20 @@ int analysis_run(struct analysis *analysis, struct error *err)
 	if (pass_run(pass, err) || profile_build(profile, pass, analysis->waits, err))
 		return -1;
 	naming_gather_facts(profile, pass);
-	vec_each(active, &analysis->topics)
-		if (active->topic->annotate &&
-		    active->topic->annotate(active->state, analysis, err))
+	vec_each(active, &analysis->modules)
+		if (active->module->annotate &&
+		    active->module->annotate(active->state, profile, err))
 			return -1;
 	if (!found_anything(analysis))
 		return refuse_capture(analysis, err);
 	if (recording_may_mispair(profile->recordings.items))
 		warn_of_mispairing(pass);
-	naming_find_callers(profile);
+	profile_find_callers(profile);
 	naming_classify(profile, analysis->rules);
 	return filter_select_cells(&analysis->query.filter, profile, &pass->warnings, err);
 }
 
 int analysis_replay(struct analysis *analysis, struct error *err)
 {
-	return pass_rewind(analysis->pass, err) ? -1 : add_topics(analysis, err);
+	return pass_rewind(analysis->pass, err) ? -1 : add_modules(analysis, err);
 }

@@ -1,7 +1,7 @@
 #include "analyzer/analysis/gather.h"
 
 #include "analyzer/analysis/summarize.h"
-#include "analyzer/cli/command.h"
+#include "analyzer/naming/naming.h"
 #include "analyzer/summary/codec.h"
 
 void gathering_fini(struct gathering *gathering)
@@ -140,19 +140,8 @@ int gathering_classify(struct gathering *gathering, const struct query *query, s
 	if (!rules)
 		return -1;
 	vec_sort(&profile->open_waits, longest_first);
-	naming_find_callers(profile);
+	profile_find_callers(profile);
 	naming_classify(profile, rules);
 	rules_free(rules);
 	return filter_select_cells(&query->filter, profile, &gathering->warnings, err);
-}
-
-int gathering_conclude(const struct gathering *gathering, const struct notes *warnings,
-		       const struct input_options *input)
-{
-	if (!input->quiet)
-		print_warnings(warnings);
-	vec_each(recording, &gathering->summary.profile.recordings)
-		if (input->strict && (recording->damaged || recording->lost))
-			return EXIT_DAMAGED;
-	return EXIT_DONE;
 }

@@ -28,8 +28,4 @@ int gather_check_inputs(const struct string_list *paths, const struct query *que
 /* Names the locks of all recordings together, and applies the other filters. */
 int gathering_classify(struct gathering *gathering, const struct query *query, struct error *err);
 
-/* Prints `warnings`, unless the options say not to, and returns the exit status. */
-int gathering_conclude(const struct gathering *gathering, const struct notes *warnings,
-		       const struct input_options *input);
-
 #endif

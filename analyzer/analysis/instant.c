@@ -21,16 +21,16 @@ static void on_slice(void *context, const struct cpu_slice *slice)
 		vec_push(&instant->running, *slice);
 }
 
-/* An analysis refuses a capture in which none of its topics finds anything. */
+/* An analysis refuses a capture in which none of its modules finds anything. */
 static int accept_switches_alone(struct analysis *analysis, struct error *err)
 {
-	if (analysis_has_waits(analysis) || analysis_state(analysis, &topic_context))
+	if (analysis_has_waits(analysis) || analysis_state(analysis, &cpu_usage_module))
 		return 0;
 
-	void *state = pass_add(analysis->pass, topic_context.reducer, &analysis->query, err);
+	void *state = pass_add(analysis->pass, &cpu_usage_module, &analysis->query, err);
 
 	if (state)
-		vec_push(&analysis->topics, (struct active_topic){ &topic_context, state });
+		vec_push(&analysis->modules, (struct active_module){ &cpu_usage_module, state });
 	return state ? 0 : -1;
 }
 
@@ -38,7 +38,7 @@ struct instant *instant_watch(struct analysis *analysis, uint64_t time_ns, struc
 {
 	struct pass *pass = analysis->pass;
 	bool has_switches = context_is_recorded(pass);
-	struct context *context = has_switches ? pass_add(pass, &context_reducer, NULL, err) : NULL;
+	struct context *context = has_switches ? pass_add(pass, &context_module, NULL, err) : NULL;
 
 	if (has_switches && (!context || accept_switches_alone(analysis, err)))
 		return NULL;
@@ -47,7 +47,7 @@ struct instant *instant_watch(struct analysis *analysis, uint64_t time_ns, struc
 
 	instant->time_ns = time_ns;
 	instant->has_switches = has_switches;
-	blame_listen(pass_state(pass, &blame_reducer),
+	blame_listen(pass_state(pass, &blame_module),
 		     (struct blame_listener){ on_blamed, instant });
 	if (context) {
 		threads_keep_history(&pass->threads);

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_ANALYSIS_INSTANT_H
 #define ANALYZER_ANALYSIS_INSTANT_H
 
+#include "analyzer/analysis/analysis.h"
 #include "analyzer/modules/holders/single_waits.h"
 #include "analyzer/modules/scheduler/context.h"
 

@@ -145,7 +145,7 @@ int portrait_paint(struct portrait *portrait, struct analysis *analysis, uint64_
 	frame_subject(&painter);
 	waits_listen(analysis->waits,
 		     (struct wait_listener){ .opened = on_opened, .context = &painter });
-	blame_listen(pass_state(analysis->pass, &blame_reducer),
+	blame_listen(pass_state(analysis->pass, &blame_module),
 		     (struct blame_listener){ on_blamed, &painter });
 
 	int result = pass_run(analysis->pass, err);

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_ANALYSIS_LOCK_DETAIL_H
 #define ANALYZER_ANALYSIS_LOCK_DETAIL_H
 
+#include "analyzer/analysis/analysis.h"
 #include "analyzer/modules/holders/single_waits.h"
 
 /* Lengths from 0, 1, 3, 10, 30 ns and so on, up to the next. */

@@ -7,16 +7,16 @@
 
 static void add_activity(const struct analysis *analysis, struct recording_totals *totals)
 {
-	const struct cpu_usage *usage = analysis_state(analysis, &topic_context);
-	const struct etm_summary *trace = analysis_state(analysis, &topic_etm);
+	const struct cpu_usage *usage = analysis_state(analysis, &cpu_usage_module);
+	const struct etm_summary *trace = analysis_state(analysis, &etm_module);
 
-	if (usage && topic_context.found(usage)) {
+	if (usage && cpu_usage_module.found(usage)) {
 		totals->has_context = true;
 		totals->activity[ACTIVITY_SWITCHES] = usage->total.switches;
 		totals->activity[ACTIVITY_PREEMPTIONS] = usage->total.preemptions;
 		totals->activity[ACTIVITY_MIGRATIONS] = usage->total.migrations;
 	}
-	if (trace && topic_etm.found(trace)) {
+	if (trace && etm_module.found(trace)) {
 		totals->has_trace = true;
 		totals->activity[ACTIVITY_TRACE_PACKETS] = trace->packets;
 		totals->activity[ACTIVITY_UNMATCHED_PACKETS] = etm_unattributed(trace).packets;
@@ -84,8 +84,7 @@ int digest_capture(const char *path, const struct query *query, struct out *out,
 	if (!analysis)
 		return -1;
 
-	const struct wait_series *series =
-		pass_add(analysis->pass, &wait_series_reducer, NULL, err);
+	const struct wait_series *series = pass_add(analysis->pass, &wait_series_module, NULL, err);
 	int status = analysis_run(analysis, err);
 
 	if (!status)

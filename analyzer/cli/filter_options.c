@@ -1,5 +1,5 @@
 /* The command-line options that fill in a struct filter. */
-#include "analyzer/engine/filter.h"
+#include "analyzer/cli/commands/common.h"
 
 #include "formats/base/numbers.h"
 
@@ -118,5 +118,68 @@ int option_lock_types(void *field, const struct option_use *use, struct error *e
 				words.items[i]);
 		*(uint64_t *)field |= types;
 	}
+	return 0;
+}
+
+static bool parse_absolute(char *text, struct time_window *window)
+{
+	char *start = strsep(&text, ",");
+
+	*window = (struct time_window){ .stop_ns = UINT64_MAX };
+	return (!*start || parse_seconds(start, &window->start_ns)) &&
+	       (!text || !*text || parse_seconds(text, &window->stop_ns)) &&
+	       window->start_ns <= window->stop_ns;
+}
+
+static bool take_percent(char **text, double *share)
+{
+	char *number = strsep(text, "%");
+	uint64_t billionths;
+
+	if (!*text || !parse_seconds(number, &billionths))
+		return false;
+	*share = (double)billionths / 1e11;
+	return true;
+}
+
+static bool parse_relative(char *text, struct time_window *window)
+{
+	double first;
+	uint64_t slice = 1;
+
+	if (!take_percent(&text, &first))
+		return false;
+	if (*text == '-') {
+		text++;
+		window->start_share = first;
+		if (!take_percent(&text, &window->stop_share) || *text)
+			return false;
+	} else if (!*text || (*text == '/' && parse_unsigned(text + 1, 10, &slice) && slice)) {
+		window->start_share = first * (double)(slice - 1);
+		window->stop_share = first * (double)slice;
+	}
+	return window->start_share < window->stop_share && window->stop_share < 1 + 1e-9;
+}
+
+int option_time_windows(void *field, const struct option_use *use, struct error *err)
+{
+	struct time_windows *windows = field;
+	size_t length = strlen(use->text);
+	char *rest = pool_copy(use->pool, use->text, length), *word;
+	bool good = true;
+
+	*windows = (struct time_windows){
+		pool_alloc(use->pool, (length + 1) * sizeof(*windows->items)), 0, strchr(rest, '%')
+	};
+	while (good && (word = strsep(&rest, windows->relative ? ", " : " ")))
+		if (*word)
+			good = (windows->relative ? parse_relative : parse_absolute)(
+				word, &windows->items[windows->count++]);
+	if (!good || !windows->count)
+		return error_set(
+			err,
+			"'%s' is not a window such as 25.41,25.5 (seconds, the earlier first), "
+			"10%%/2 or 0%%-10%%",
+			use->text);
 	return 0;
 }

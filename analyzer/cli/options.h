@@ -5,17 +5,7 @@
 #ifndef ANALYZER_CLI_OPTIONS_H
 #define ANALYZER_CLI_OPTIONS_H
 
-#include "formats/base/error.h"
-#include "formats/base/pool.h"
-
-/* Lives in the parser's pool. */
-struct string_list {
-	const char **items;
-	size_t count;
-};
-
-void string_list_add(struct string_list *list, const char *item, struct pool *pool);
-bool string_list_has(const struct string_list *list, const char *item);
+#include "formats/base/string_list.h"
 
 /* One use of an option. */
 struct option_use {
@@ -58,10 +48,6 @@ option_setter option_choice;   /* an enum or unsigned: the index in `choices` */
 
 /* The index of `text` in a NULL-ended list, or -1 with an error that lists the choices. */
 int choice_find(const char *const *choices, const char *text, struct error *err);
-
-/* Splits at commas, and refuses an empty item. */
-int string_list_split(struct string_list *list, const char *text, struct pool *pool,
-		      struct error *err);
 
 struct parsed_arguments {
 	struct string_list operands;

@@ -10,13 +10,3 @@ const struct command *const commands[] = {
 	&command_record, &command_pack, &command_completion,
 };
 const size_t command_count = ARRAY_SIZE(commands);
-
-extern const struct topic topic_contention, topic_mmap_lock, topic_blame, topic_stuck, topic_bursts,
-	topic_lockdep, topic_futex, topic_wait_cpu, topic_context, topic_etm, topic_plugins;
-
-const struct topic *const topics[] = {
-	&topic_contention, &topic_mmap_lock, &topic_blame,   &topic_stuck,
-	&topic_bursts,	   &topic_lockdep,   &topic_futex,   &topic_wait_cpu,
-	&topic_context,	   &topic_etm,	     &topic_plugins,
-};
-const size_t topic_count = ARRAY_SIZE(topics);

@@ -101,7 +101,7 @@ static void total_side(const struct comparer *comparer, struct side_totals *side
 		double divisor = comparer->runs[i].divisor * (double)side->count;
 
 		span_ns = add_saturating(span_ns, totals->span_ns);
-		for (enum activity kind = 0; kind < ACTIVITY_KINDS; kind++)
+		for (enum recording_activity kind = 0; kind < ACTIVITY_KINDS; kind++)
 			side->activity[kind] += recording_has_activity(totals, kind)
 							? (double)totals->activity[kind] / divisor
 							: NAN;

@@ -1,6 +1,6 @@
 /*
- * A reducer turns the stream of records into something smaller. Any set of them runs in one pass.
- * One reducer builds on another by adding it in `create` and listening to the values it publishes;
+ * A module turns the stream of records into something smaller. Any set of them runs in one pass.
+ * One module builds on another by adding it in `create` and listening to the values it publishes;
  * the one added first gets each record first, and finishes first.
  */
 #ifndef ANALYZER_ENGINE_MODULE_H
@@ -9,8 +9,10 @@
 #include "formats/perf/sorting/pairs.h"
 
 struct pass;
+struct profile;
+struct query;
 
-struct reducer {
+struct module {
 	const char *name;
 
 	/* The events whose samples it wants, such as "sched:sched_switch"; NULL-ended, or NULL. */
@@ -27,7 +29,7 @@ struct reducer {
 	void (*feed_record)(void *state, const struct perf_record *record);
 
 	/*
-	 * Both may be NULL. A reducer that can take two of its samples as one pair says which. If
+	 * Both may be NULL. A module that can take two of its samples as one pair says which. If
 	 * nobody else needs them, it is fed pairs instead, in the order that streaks.h gives.
 	 */
 	bool (*offer_pairs)(void *state, struct pair_rule *rule);
@@ -36,6 +38,17 @@ struct reducer {
 	/* After the last record. May be NULL. */
 	int (*finish)(void *state, struct error *err);
 	void (*destroy)(void *state);
+
+	/* The rest is for a module that analysis.c lists, whose config is the query. */
+
+	/* Before the pass: whether the capture may have what it reads, and the query wants it. */
+	bool (*wanted)(const struct pass *pass, const struct query *query);
+
+	/* Adds to a profile that has its stacks and facts, but no lock names yet. May be NULL. */
+	int (*annotate)(void *state, struct profile *profile, struct error *err);
+
+	/* Whether the capture had what it reads, even if nothing happened. May be NULL. */
+	bool (*found)(const void *state);
 };
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "analyzer/engine/progress.h"
 #include "analyzer/engine/streaks.h"
+#include "decoders/lock_formats.h"
 #include "formats/output/units.h"
 #include "formats/perf/records/sideband.h"
 
@@ -14,7 +15,7 @@
 #define ROUTED_TYPES 128
 
 struct instance {
-	const struct reducer *reducer;
+	const struct module *module;
 	void *state;
 };
 
@@ -54,7 +55,8 @@ struct pass *pass_open(const struct input_options *input, const struct symbol_op
 	struct perf_reader_options options = { .file_order = input->file_order,
 					       .rewindable = input->rewindable,
 					       .threads = thread_count(input->jobs),
-					       .formats_from = input->formats_from };
+					       .formats_from = input->formats_from,
+					       .guess_formats = infer_lock_formats };
 	struct perf_reader *reader = perf_reader_open(input->path, &options, err);
 
 	if (!reader)
@@ -107,7 +109,7 @@ void pass_free(struct pass *pass)
 	while (routing->instances.count) {
 		struct instance *last = &routing->instances.items[--routing->instances.count];
 
-		last->reducer->destroy(last->state);
+		last->module->destroy(last->state);
 	}
 	drop_routes(pass);
 	streaks_fini(&routing->streaks);
@@ -125,50 +127,49 @@ void pass_free(struct pass *pass)
 	free(pass);
 }
 
-void *pass_state(const struct pass *pass, const struct reducer *reducer)
+void *pass_state(const struct pass *pass, const struct module *module)
 {
 	const struct routing *routing = pass->routing;
 
 	for (size_t i = routing->first_active; i < routing->instances.count; i++)
-		if (routing->instances.items[i].reducer == reducer)
+		if (routing->instances.items[i].module == module)
 			return routing->instances.items[i].state;
 	return NULL;
 }
 
-bool pass_has_events(const struct pass *pass, const struct reducer *reducer)
+bool pass_has_events(const struct pass *pass, const struct module *module)
 {
-	for (size_t i = 0; reducer->events && reducer->events[i]; i++)
-		if (perf_meta_event(pass->meta, reducer->events[i]))
+	for (size_t i = 0; module->events && module->events[i]; i++)
+		if (perf_meta_event(pass->meta, module->events[i]))
 			return true;
 	return false;
 }
 
-static void add_routes(struct pass *pass, const struct reducer *reducer, void *state)
+static void add_routes(struct pass *pass, const struct module *module, void *state)
 {
 	struct routing *routing = pass->routing;
 
-	for (unsigned which = 0; reducer->events && reducer->events[which]; which++)
+	for (unsigned which = 0; module->events && module->events[which]; which++)
 		vec_each(event, &pass->meta->events)
-			if (!strcmp((*event)->name, reducer->events[which]))
-				vec_push(
-					&routing->by_event[(*event)->index].list,
-					(struct route){ reducer->feed_sample, NULL, state, which });
-	for (const uint32_t *type = reducer->record_types; type && *type; type++)
+			if (!strcmp((*event)->name, module->events[which]))
+				vec_push(&routing->by_event[(*event)->index].list,
+					 (struct route){ module->feed_sample, NULL, state, which });
+	for (const uint32_t *type = module->record_types; type && *type; type++)
 		vec_push(&routing->by_type[MIN(*type, ROUTED_TYPES)].list,
-			 (struct route){ NULL, reducer->feed_record, state, *type });
+			 (struct route){ NULL, module->feed_record, state, *type });
 }
 
-void *pass_add(struct pass *pass, const struct reducer *reducer, const void *config,
+void *pass_add(struct pass *pass, const struct module *module, const void *config,
 	       struct error *err)
 {
-	void *state = pass_state(pass, reducer);
+	void *state = pass_state(pass, module);
 
 	if (state)
 		return state;
-	state = reducer->create(pass, config, err);
+	state = module->create(pass, config, err);
 	if (state) {
-		vec_push(&pass->routing->instances, (struct instance){ reducer, state });
-		add_routes(pass, reducer, state);
+		vec_push(&pass->routing->instances, (struct instance){ module, state });
+		add_routes(pass, module, state);
 	}
 	return state;
 }
@@ -273,13 +274,13 @@ static void arrange_pairs(struct pass *pass)
 	vec_each(instance, &routing->instances) {
 		struct pair_rule rule;
 
-		if (!instance->reducer->offer_pairs ||
-		    !instance->reducer->offer_pairs(instance->state, &rule) ||
+		if (!instance->module->offer_pairs ||
+		    !instance->module->offer_pairs(instance->state, &rule) ||
 		    routing->by_event[rule.first_event].list.count != 1 ||
 		    routing->by_event[rule.second_event].list.count != 1)
 			continue;
 		rule.samples_left_whole = WITNESS_SAMPLES;
-		routing->streaks.feed = instance->reducer->feed_pairs;
+		routing->streaks.feed = instance->module->feed_pairs;
 		routing->streaks.state = instance->state;
 		perf_reader_fold(pass->reader, &rule);
 		return;
@@ -313,7 +314,7 @@ int pass_run(struct pass *pass, struct error *err)
 	for (size_t i = routing->first_active; i < routing->instances.count; i++) {
 		const struct instance *instance = &routing->instances.items[i];
 
-		if (instance->reducer->finish && instance->reducer->finish(instance->state, err))
+		if (instance->module->finish && instance->module->finish(instance->state, err))
 			return -1;
 	}
 	if (pass->unreadable && !pass->rewinds)

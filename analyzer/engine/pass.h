@@ -1,5 +1,5 @@
 /*
- * One reading of a capture. The pass keeps what every reducer needs, the threads, mappings, cgroups
+ * One reading of a capture. The pass keeps what every module needs, the threads, mappings, cgroups
  * and stacks, up to date with each record before it hands the record on.
  */
 #ifndef ANALYZER_ENGINE_PASS_H
@@ -34,11 +34,11 @@ struct pass {
 	struct threads threads;
 	struct stacks stacks;
 	TABLE(struct cgroup) cgroups;
-	struct notes warnings; /* reducers add theirs */
+	struct notes warnings; /* modules add theirs */
 	uint64_t unreadable;   /* samples whose payload was too short for its format */
-	bool flawed;	       /* a reducer sets it for other damage that --strict should refuse */
+	bool flawed;	       /* a module sets it for other damage that --strict should refuse */
 	unsigned rewinds;
-	bool stopped; /* a reducer sets it when there is no point in reading on */
+	bool stopped; /* a module sets it when there is no point in reading on */
 	struct routing *routing;
 };
 
@@ -52,23 +52,23 @@ struct pass *pass_over(struct perf_reader *reader, const struct input_options *i
 void pass_free(struct pass *pass);
 
 /*
- * Adds a reducer, unless it is there already, and returns its state, which the pass owns. The
+ * Adds a module, unless it is there already, and returns its state, which the pass owns. The
  * config must last as long as the pass.
  */
-void *pass_add(struct pass *pass, const struct reducer *reducer, const void *config,
+void *pass_add(struct pass *pass, const struct module *module, const void *config,
 	       struct error *err);
 
-/* The state of a reducer that was added since the last rewind, or NULL. */
-void *pass_state(const struct pass *pass, const struct reducer *reducer);
+/* The state of a module that was added since the last rewind, or NULL. */
+void *pass_state(const struct pass *pass, const struct module *module);
 
-/* True if the capture has one of the events that the reducer asks for. */
-bool pass_has_events(const struct pass *pass, const struct reducer *reducer);
+/* True if the capture has one of the events that the module asks for. */
+bool pass_has_events(const struct pass *pass, const struct module *module);
 
-/* Reads to the end and finishes the reducers. Shows progress on a terminal if that takes long. */
+/* Reads to the end and finishes the modules. Shows progress on a terminal if that takes long. */
 int pass_run(struct pass *pass, struct error *err);
 
 /*
- * Prepares for another run with no reducers; needs input.rewindable. The states of the earlier ones
+ * Prepares for another run with no modules; needs input.rewindable. The states of the earlier ones
  * stay valid, and so do the ids of threads and stacks, which a second run gives again.
  */
 int pass_rewind(struct pass *pass, struct error *err);

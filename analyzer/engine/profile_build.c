@@ -3,6 +3,7 @@
 #include "analyzer/engine/waits.h"
 #include "analyzer/model/frame_roles.h"
 #include "decoders/lock_events.h"
+#include "formats/output/out.h"
 
 /* An address in some stack, and its frames in the profile. */
 struct site {

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_ENGINE_PROFILE_BUILD_H
 #define ANALYZER_ENGINE_PROFILE_BUILD_H
 
-#include "analyzer/analysis/analysis.h"
+#include "analyzer/engine/waits.h"
 
 /* Fills an empty profile with all but names and facts. Each distinct address is resolved once. */
 int profile_build(struct profile *profile, struct pass *pass, struct waits *waits,

@@ -6,12 +6,10 @@
 #ifndef ANALYZER_ENGINE_STACKS_H
 #define ANALYZER_ENGINE_STACKS_H
 
+#include "analyzer/model/frame.h"
 #include "formats/base/hash.h"
 #include "formats/base/pool.h"
 #include "formats/perf/records/record.h"
-
-/* The stack with no frames, of samples that have no call chain. */
-#define EMPTY_STACK 0
 
 struct raw_stack {
 	const uint64_t *addresses; /* innermost first: the kernel's, then the user's */

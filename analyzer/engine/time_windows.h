@@ -5,7 +5,6 @@
 #ifndef ANALYZER_ENGINE_TIME_WINDOWS_H
 #define ANALYZER_ENGINE_TIME_WINDOWS_H
 
-#include "analyzer/cli/options.h"
 #include "formats/perf/reader.h"
 
 struct time_window {
@@ -18,8 +17,6 @@ struct time_windows {
 	size_t count;
 	bool relative; /* given as shares, so the reader must be rewindable */
 };
-
-option_setter option_time_windows;
 
 /*
  * Turns shares into times for one capture, by reading it once and rewinding it. Call it before the

@@ -3,8 +3,8 @@
 #ifndef ANALYZER_ENGINE_WAIT_GROUPS_H
 #define ANALYZER_ENGINE_WAIT_GROUPS_H
 
-#include "analyzer/analysis/analysis.h"
 #include "analyzer/engine/namesakes.h"
+#include "analyzer/engine/query.h"
 
 struct cells {
 	const struct query *query;

@@ -172,7 +172,7 @@ static void *series_create(struct pass *pass, UNUSED const void *config, UNUSED 
 {
 	struct wait_series *series = xcalloc(1, sizeof(*series));
 
-	waits_listen(pass_state(pass, &waits_reducer),
+	waits_listen(pass_state(pass, &waits_module),
 		     (struct wait_listener){ .counted = count_wait, .context = series });
 	return series;
 }
@@ -191,7 +191,7 @@ static void series_destroy(void *state)
 	free(series);
 }
 
-const struct reducer wait_series_reducer = {
+const struct module wait_series_module = {
 	.name = "wait series",
 	.create = series_create,
 	.destroy = series_destroy,

@@ -12,7 +12,7 @@
 #define WAIT_SERIES_BINS 256
 
 /* Add it after analysis_open, with no config. Its state is a struct wait_series. */
-extern const struct reducer wait_series_reducer;
+extern const struct module wait_series_module;
 
 struct wait_series;
 

@@ -389,7 +389,7 @@ void waits_export(struct waits *waits, struct profile *profile)
 	vec_move(&profile->open_waits, &waits->left_open);
 }
 
-const struct reducer waits_reducer = {
+const struct module waits_module = {
 	.name = "waits",
 	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_CALLCHAIN_DEFERRED, 0 },
 	.create = waits_create,

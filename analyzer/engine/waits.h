@@ -1,15 +1,16 @@
 /*
  * Where waits are published. A source, such as the pairing of lock events, opens and closes them
- * here. This reducer judges them against lost records, joins deferred call chains, adds them up
+ * here. This module judges them against lost records, joins deferred call chains, adds them up
  * in cells, and tells its listeners.
  */
 #ifndef ANALYZER_ENGINE_WAITS_H
 #define ANALYZER_ENGINE_WAITS_H
 
-#include "analyzer/analysis/analysis.h"
+#include "analyzer/engine/query.h"
 
 /* Its config is the const struct query, and its state a struct waits. */
-extern const struct reducer waits_reducer;
+extern const struct module waits_module;
+struct waits;
 
 /* Each function may be NULL. A wait is valid for the length of the call. */
 struct wait_listener {

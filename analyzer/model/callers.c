@@ -96,7 +96,7 @@ static uint8_t *find_uses(const struct profile *profile)
 	return uses;
 }
 
-void naming_find_callers(struct profile *profile)
+void profile_find_callers(struct profile *profile)
 {
 	uint8_t *uses = find_uses(profile);
 	struct functions functions;

@@ -101,3 +101,10 @@ struct wait_counts profile_wait_counts(const struct profile *profile)
 	}
 	return sum;
 }
+
+const char *name_evidence_name(enum name_evidence evidence)
+{
+	static const char *const names[] = { NULL, "symbol", "tracepoint", "debuginfo", "stack" };
+
+	return names[evidence];
+}

@@ -7,11 +7,11 @@
 #ifndef ANALYZER_MODEL_PROFILE_H
 #define ANALYZER_MODEL_PROFILE_H
 
+#include "analyzer/model/frame.h"
+#include "analyzer/model/lock_name.h"
 #include "analyzer/model/shares.h"
 #include "analyzer/model/stats.h"
 #include "analyzer/model/threads.h"
-#include "analyzer/naming/naming.h"
-#include "analyzer/symbols/symbolizer.h"
 
 struct recording {
 	const char *name;				 /* of its file */
@@ -128,6 +128,9 @@ static inline const struct cell *profile_cell_of(const struct profile *profile,
 
 /* Never NULL: for unattributed time, a thread of which nothing is known. */
 const struct thread *hold_thread(const struct profile *profile, const struct hold *hold);
+
+/* Sets the caller of every stack. */
+void profile_find_callers(struct profile *profile);
 
 /* Sets each lock's type from its cells. */
 void profile_type_locks(struct profile *profile);

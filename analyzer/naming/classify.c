@@ -1,6 +1,7 @@
 /* Settles each lock's name and class from its facts and the verdict of its stacks. */
 #include <inttypes.h>
 
+#include "analyzer/naming/naming.h"
 #include "analyzer/naming/parts.h"
 #include "analyzer/naming/unnamed.h"
 #include "analyzer/naming/verdicts.h"
@@ -9,13 +10,6 @@ struct namer {
 	struct profile *profile;
 	const struct rules *rules;
 };
-
-const char *name_evidence_name(enum name_evidence evidence)
-{
-	static const char *const names[] = { NULL, "symbol", "tracepoint", "debuginfo", "stack" };
-
-	return names[evidence];
-}
 
 /* NULL for NO_ID. */
 static const char *name_of_known(const struct namer *namer, uint32_t id)

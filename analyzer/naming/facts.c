@@ -1,6 +1,7 @@
 /* Asks the symbols what they know about each kernel lock, while they are at hand. */
 #include "analyzer/engine/pass.h"
 #include "analyzer/model/functions.h"
+#include "analyzer/naming/naming.h"
 
 /* When each lock was waited for; a module's address can change its meaning. */
 static struct place *find_places(const struct profile *profile)

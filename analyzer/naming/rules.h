@@ -5,6 +5,7 @@
 #ifndef ANALYZER_NAMING_RULES_H
 #define ANALYZER_NAMING_RULES_H
 
+#include "analyzer/model/lock_name.h"
 #include "analyzer/model/wait.h"
 #include "analyzer/naming/naming.h"
 #include "formats/base/interner.h"

@@ -11,40 +11,12 @@ static const char *const figure_keys[FIGURE_KINDS] = {
 	"spin_ns",     "on_cpu_ns",	"off_cpu_ns",
 };
 
-/* perf's names are the keys without their unit, but for the mean. */
-static int figure_find(const char *name, struct error *err)
-{
-	size_t length = strlen(name);
-
-	for (int i = 0; i < FIGURE_KINDS; i++)
-		if (!strncmp(figure_keys[i], name, length) &&
-		    (!figure_keys[i][length] || !strcmp(figure_keys[i] + length, "_ns")))
-			return i;
-	return strcmp(name, "avg_wait") != 0 ? choice_find(figure_names, name, err) : FIGURE_MEAN;
-}
-
 void figure_list_add(struct figure_list *list, enum row_figure figure)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (list->items[i] == figure)
 			return;
 	list->items[list->count++] = figure;
-}
-
-int option_figures(void *field, const struct option_use *use, struct error *err)
-{
-	struct string_list names = { 0 };
-
-	if (string_list_split(&names, use->text, use->pool, err))
-		return -1;
-	for (size_t i = 0; i < names.count; i++) {
-		int figure = figure_find(names.items[i], err);
-
-		if (figure < 0)
-			return -1;
-		figure_list_add(field, figure);
-	}
-	return 0;
 }
 
 struct figure_list figures_by_default(bool for_people)

@@ -33,9 +33,6 @@ struct figure_list {
 /* Does nothing if it is there already. */
 void figure_list_add(struct figure_list *list, enum row_figure figure);
 
-/* Sets a struct figure_list from names between commas. */
-option_setter option_figures;
-
 /* What is shown when the user has not chosen: the first seven for people, and all for programs. */
 struct figure_list figures_by_default(bool for_people);
 

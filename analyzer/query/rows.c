@@ -1,6 +1,5 @@
 #include "analyzer/query/rows.h"
 
-#include "analyzer/engine/stacks.h"
 #include "analyzer/query/keys.h"
 
 const char *const dimension_names[] = {
@@ -32,20 +31,6 @@ void grouping_add(struct grouping *grouping, enum dimension dimension)
 {
 	if (!grouping_has(grouping, dimension))
 		grouping->order[grouping->count++] = dimension;
-}
-
-int option_grouping(void *field, const struct option_use *use, struct error *err)
-{
-	struct string_list names = { 0 };
-
-	if (string_list_split(&names, use->text, use->pool, err))
-		return -1;
-	for (size_t i = 0; i < names.count; i++) {
-		if (choice_find(use->option->choices, names.items[i], err) < 0)
-			return -1;
-		grouping_add(field, choice_find(dimension_names, names.items[i], err));
-	}
-	return 0;
 }
 
 static const struct hold *hold_of(const struct profile *profile, struct member member)

@@ -2,7 +2,6 @@
 #ifndef ANALYZER_QUERY_ROWS_H
 #define ANALYZER_QUERY_ROWS_H
 
-#include "analyzer/cli/options.h"
 #include "analyzer/model/profile.h"
 
 enum dimension {
@@ -41,9 +40,6 @@ struct grouping {
 bool grouping_has(const struct grouping *grouping, enum dimension dimension);
 bool grouping_has_holders(const struct grouping *grouping);
 void grouping_add(struct grouping *grouping, enum dimension dimension);
-
-/* Sets a struct grouping from names between commas, each among the option's choices. */
-option_setter option_grouping;
 
 /* A cell, or with holders in the grouping, one hold of it. */
 struct member {

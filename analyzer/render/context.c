@@ -1,5 +1,6 @@
 #include "analyzer/render/context.h"
 
+#include "analyzer/render/sections.h"
 #include <stdio.h>
 
 #define SECTION_THREADS 5
@@ -256,22 +257,8 @@ void context_write_moments(const struct page *page, const struct threads *thread
 	sheet_end(sheet);
 }
 
-static bool wanted(const struct pass *pass, const struct query *query)
-{
-	return query->sections && context_is_recorded(pass);
-}
-
-static bool found(const void *state)
-{
-	const struct cpu_usage *usage = state;
-
-	return usage->facts.switches > usage->facts.unplaced;
-}
-
 static void write_section_text(const void *state, const struct analysis *analysis, struct out *out)
 {
-	if (!found(state))
-		return;
 	out_char(out, '\n');
 	write_summary(out, state);
 	write_busiest(&(struct page){ FORMAT_TEXT, out, NULL }, state, &analysis->pass->threads,
@@ -280,18 +267,11 @@ static void write_section_text(const void *state, const struct analysis *analysi
 
 static void write_section_json(const void *state, const struct analysis *analysis, struct jw *json)
 {
-	if (!found(state))
-		return;
 	jw_object(json, "context");
 	write_json(&(struct page){ FORMAT_JSON, json->out, json }, state, &analysis->pass->threads,
 		   SIZE_MAX);
 	jw_end(json);
 }
 
-const struct topic topic_context = {
-	.reducer = &cpu_usage_reducer,
-	.wanted = wanted,
-	.found = found,
-	.write_text = write_section_text,
-	.write_json = write_section_json,
-};
+const struct section context_section = { &cpu_usage_module, write_section_text,
+					 write_section_json };

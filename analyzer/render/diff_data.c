@@ -164,7 +164,7 @@ static void side_to_json(const struct comparison *comparison, enum side side, st
 	jw_uint(json, "contended", totals->contended);
 	jw_uint(json, "wait_total_ns", totals->wait_total_ns);
 	jw_real(json, "wait", totals->wait_ns);
-	for (enum activity kind = 0; kind < ACTIVITY_KINDS; kind++)
+	for (enum recording_activity kind = 0; kind < ACTIVITY_KINDS; kind++)
 		jw_real(json, activity_key(kind), totals->activity[kind]);
 	jw_end(json);
 }

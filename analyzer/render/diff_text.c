@@ -125,7 +125,7 @@ static void write_activity(const struct comparison *comparison, bool markdown, s
 					  { NULL, "change" } };
 	struct sheet *sheet = NULL;
 
-	for (enum activity kind = 0; kind < ACTIVITY_KINDS; kind++) {
+	for (enum recording_activity kind = 0; kind < ACTIVITY_KINDS; kind++) {
 		double before = comparison->sides[BEFORE].activity[kind];
 		double after = comparison->sides[AFTER].activity[kind];
 

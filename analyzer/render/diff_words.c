@@ -62,12 +62,12 @@ static const struct {
 	[ACTIVITY_CONFLICTS] = { "trace contexts that conflict with switches", "conflicts" },
 };
 
-const char *activity_title(enum activity activity)
+const char *activity_title(enum recording_activity activity)
 {
 	return activities[activity].title;
 }
 
-const char *activity_key(enum activity activity)
+const char *activity_key(enum recording_activity activity)
 {
 	return activities[activity].key;
 }

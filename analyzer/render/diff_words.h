@@ -16,8 +16,8 @@ struct figure as_mean_count(double count);
 struct figure as_change(double before, double after);
 
 /* Such as "context switches"; and its key in JSON. */
-const char *activity_title(enum activity activity);
-const char *activity_key(enum activity activity);
+const char *activity_title(enum recording_activity activity);
+const char *activity_key(enum recording_activity activity);
 
 /* The others are for free(). */
 

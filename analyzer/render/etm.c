@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analyzer/render/etm_words.h"
+#include "analyzer/render/sections.h"
 
 #define SECTION_THREADS 5
 
@@ -297,7 +298,7 @@ void etm_write_summary(const struct page *page, const struct etm_summary *summar
 	}
 }
 
-void etm_write_section(struct out *out, const struct etm_summary *summary)
+static void write_section(struct out *out, const struct etm_summary *summary)
 {
 	etm_describe_text(out, summary);
 	if (unattributed_bytes(summary))
@@ -353,3 +354,20 @@ void etm_write_changes(const struct page *page, const struct etm_summary *summar
 			write_change(sheet, summary, cpu->cpu, change);
 	sheet_end(sheet);
 }
+
+static void write_section_text(const void *state, UNUSED const struct analysis *analysis,
+			       struct out *out)
+{
+	out_char(out, '\n');
+	write_section(out, state);
+}
+
+static void write_section_json(const void *state, UNUSED const struct analysis *analysis,
+			       struct jw *json)
+{
+	jw_object(json, "etm");
+	etm_write_summary(&(struct page){ FORMAT_JSON, json->out, json }, state, SIZE_MAX);
+	jw_end(json);
+}
+
+const struct section etm_section = { &etm_module, write_section_text, write_section_json };

@@ -9,9 +9,6 @@
 /* At most `most` threads. */
 void etm_write_summary(const struct page *page, const struct etm_summary *summary, size_t most);
 
-/* The same in brief, for `report`. */
-void etm_write_section(struct out *out, const struct etm_summary *summary);
-
 /* The changes that the summary kept. */
 void etm_write_changes(const struct page *page, const struct etm_summary *summary);
 

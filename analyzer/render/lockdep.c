@@ -1,6 +1,6 @@
 /* The lockdep section of `report`: a row for each of lockdep's names, and in JSON for each lock. */
 #include "analyzer/modules/lockdep/lockdep.h"
-#include "decoders/lockdep_events.h"
+#include "analyzer/render/sections.h"
 #include "formats/output/sheet.h"
 
 #define ROWS_SHOWN 10
@@ -235,22 +235,4 @@ static void write_json(const void *state, const struct analysis *analysis, struc
 	usages_fini(&usages);
 }
 
-static bool wanted(const struct pass *pass, UNUSED const struct query *query)
-{
-	return perf_meta_event(pass->meta, lockdep_event_names[LOCKDEP_ACQUIRE]) &&
-	       perf_meta_event(pass->meta, lockdep_event_names[LOCKDEP_RELEASE]);
-}
-
-static int annotate(void *state, struct analysis *analysis, UNUSED struct error *err)
-{
-	lockdep_name_locks(state, &analysis->profile);
-	return 0;
-}
-
-static bool found(UNUSED const void *state)
-{
-	return true;
-}
-
-const struct topic topic_lockdep = { &lockdep_reducer, wanted,	  annotate, found,
-				     write_text,       write_json };
+const struct section lockdep_section = { &lockdep_module, write_text, write_json };

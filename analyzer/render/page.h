@@ -2,8 +2,24 @@
 #ifndef ANALYZER_RENDER_PAGE_H
 #define ANALYZER_RENDER_PAGE_H
 
-#include "analyzer/cli/commands/common.h"
+#include "analyzer/model/threads.h"
 #include "formats/output/sheet.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_MARKDOWN,
+	FORMAT_FOLDED,
+	FORMAT_PPROF,
+	FORMAT_TRACE,
+	FORMAT_HTML,
+};
+
+struct output_options {
+	enum format format;
+	const char *path; /* for out_open */
+};
 
 struct page {
 	enum format format;

@@ -1,9 +1,14 @@
-/* The usual form of `report`: a heading, a table of locks, and a section for each other topic. */
+/* The usual form of `report`: a heading, a table of locks, and a section for each module that has
+ * one. */
 #include "analyzer/render/heading.h"
 #include "analyzer/render/overview.h"
 #include "analyzer/render/report_view.h"
+#include "analyzer/render/sections.h"
 
-extern const struct topic topic_plugins;
+static const struct section *const sections[] = {
+	&holders_section, &open_waits_section, &bursts_section, &lockdep_section,
+	&futex_section,	  &context_section,    &etm_section,	&plugins_section,
+};
 
 void query_for_grouping(struct query *query, const struct grouping *grouping)
 {
@@ -47,12 +52,15 @@ static bool has_lock_events(const struct report *report)
 	return !report->analysis || analysis_has_waits(report->analysis);
 }
 
-/* --by asks for a table alone, but --reducer asks for its section by name. */
-static bool has_section(const struct report *report, const struct active_topic *active)
+/* NULL if the section is left out. --by asks for a table alone, but --reducer asks for its own. */
+static const void *state_to_show(const struct report *report, const struct section *section)
 {
-	if (!report->settings->query.sections && active->topic != &topic_plugins)
-		return false;
-	return !active->topic->found || active->topic->found(active->state);
+	if (!report->analysis || (!report->settings->query.sections && section != &plugins_section))
+		return NULL;
+
+	const void *state = analysis_state(report->analysis, section->module);
+
+	return state && (!section->module->found || section->module->found(state)) ? state : NULL;
 }
 
 static bool time_misses_capture(const struct report *report)
@@ -87,11 +95,12 @@ const char *report_why_empty(const struct report *report)
 
 void report_sections_to_text(const struct report *report, struct out *out)
 {
-	if (!report->analysis)
-		return;
-	vec_each(active, &report->analysis->topics)
-		if (active->topic->write_text && has_section(report, active))
-			active->topic->write_text(active->state, report->analysis, out);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		const void *state = state_to_show(report, sections[i]);
+
+		if (state)
+			sections[i]->write_text(state, report->analysis, out);
+	}
 }
 
 static void write_text(const struct report *report, const struct rows *rows, struct out *out)
@@ -136,10 +145,12 @@ static void write_json(const struct report *report, const struct rows *rows, str
 		jw_string(&json, NULL, dimension_names[rows->grouping.order[i]]);
 	jw_end(&json);
 	rows_to_json(rows, &report->settings->table, &json, "rows");
-	if (report->analysis)
-		vec_each(active, &report->analysis->topics)
-			if (active->topic->write_json && has_section(report, active))
-				active->topic->write_json(active->state, report->analysis, &json);
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		const void *state = state_to_show(report, sections[i]);
+
+		if (state)
+			sections[i]->write_json(state, report->analysis, &json);
+	}
 	report_warnings_to_json(report, &json);
 	jw_end(&json);
 }

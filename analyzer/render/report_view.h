@@ -3,7 +3,7 @@
 #define ANALYZER_RENDER_REPORT_VIEW_H
 
 #include "analyzer/analysis/analysis.h"
-#include "analyzer/cli/commands/common.h"
+#include "analyzer/render/page.h"
 #include "analyzer/render/row_table.h"
 
 struct report_settings {
@@ -41,7 +41,7 @@ struct report_view {
 	/* Before anything is read: refuses what it cannot do, and adds its needs to the query. */
 	int (*plan)(struct report_settings *settings, struct error *err);
 
-	/* Before the pass over a single capture: adds reducers and listeners. May be NULL. */
+	/* Before the pass over a single capture: adds modules and listeners. May be NULL. */
 	int (*attach)(struct report *report, struct error *err);
 
 	/* The profile is named and filtered by now. */
@@ -66,7 +66,7 @@ void report_warn_of_doubts(const struct report *report, bool is_empty);
 /* A sentence for a report that has no rows. */
 const char *report_why_empty(const struct report *report);
 
-/* The sections of the topics that follow the table of locks. */
+/* The sections that follow the table of locks. */
 void report_sections_to_text(const struct report *report, struct out *out);
 
 /* The member "warnings", which a JSON view writes last. */

@@ -1,4 +1,3 @@
-#include "analyzer/engine/stacks.h"
 #include "analyzer/summary/codec.h"
 #include "analyzer/summary/columns.h"
 #include "formats/base/cursor.h"

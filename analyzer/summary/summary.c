@@ -33,7 +33,7 @@ void summary_add_slices(const struct summary *summary, uint32_t cell, double ns[
 			(double)summary->slice_ns.items[slices.first++];
 }
 
-bool recording_has_activity(const struct recording_totals *totals, enum activity activity)
+bool recording_has_activity(const struct recording_totals *totals, enum recording_activity activity)
 {
 	return activity < ACTIVITY_TRACE_PACKETS ? totals->has_context : totals->has_trace;
 }

@@ -12,7 +12,7 @@
 #define SLICES 32
 
 /* The things that a recording counts apart from waits. */
-enum activity {
+enum recording_activity {
 	ACTIVITY_SWITCHES,
 	ACTIVITY_PREEMPTIONS,
 	ACTIVITY_MIGRATIONS,
@@ -50,7 +50,8 @@ void summary_push_slices(struct summary *summary, const uint64_t ns[SLICES]);
 /* Adds a cell's time in each slice of its recording to `ns`. */
 void summary_add_slices(const struct summary *summary, uint32_t cell, double ns[SLICES]);
 
-bool recording_has_activity(const struct recording_totals *totals, enum activity activity);
+bool recording_has_activity(const struct recording_totals *totals,
+			    enum recording_activity activity);
 
 static inline uint32_t recording_of_cell(const struct profile *profile, const struct cell *cell)
 {

@@ -6,6 +6,7 @@
 #ifndef ANALYZER_SYMBOLS_SYMBOLIZER_H
 #define ANALYZER_SYMBOLS_SYMBOLIZER_H
 
+#include "analyzer/model/frame.h"
 #include "analyzer/symbols/maps.h"
 #include "formats/base/notes.h"
 
@@ -14,18 +15,6 @@ struct symbol_options {
 	const char *kallsyms, *vmlinux, *btf, *symfs, *buildid_dir;
 	bool debuginfod;
 	bool spare_thread; /* a second thread may be used */
-};
-
-struct frame {
-	uint64_t address;
-	const char *function; /* as the symbol table spells it; NULL when unknown */
-	uint64_t offset;      /* from the start of the function that was not inlined */
-	uint64_t size;	      /* of that function; 0 when unknown */
-	const char *module;   /* a module or a user file; NULL for the kernel itself or unknown */
-	const char *file;     /* source file, or NULL */
-	uint32_t line;
-	bool user;
-	bool inlined; /* into the next frame, which has the same address */
 };
 
 /* A static object that holds an address. */
@@ -70,7 +59,6 @@ int symbolizer_load_kernel(struct symbolizer *symbolizer, struct error *err);
 bool symbolizer_has_kernel(const struct symbolizer *symbolizer);
 
 /* Writes the frames at a place, innermost first, and returns their number, at least 1. */
-#define FRAMES_AT_MAX 32
 size_t symbolize_code(struct symbolizer *symbolizer, const struct place *place,
 		      struct frame frames[FRAMES_AT_MAX]);
 

@@ -76,7 +76,8 @@ static uint64_t total_size(const struct capture *capture)
 static struct perf_reader *reader_new(struct capture *capture,
 				      const struct perf_reader_options *options, struct error *err)
 {
-	if (!capture || salvage_formats(capture, options->formats_from, err)) {
+	if (!capture ||
+	    salvage_formats(capture, options->guess_formats, options->formats_from, err)) {
 		capture_free(capture);
 		return NULL;
 	}

@@ -6,9 +6,9 @@
 #ifndef FORMATS_PERF_READER_H
 #define FORMATS_PERF_READER_H
 
-#include "formats/base/notes.h"
-#include "formats/perf/records/record.h"
+#include "formats/perf/records/reader_stats.h"
 
+struct capture;
 struct perf_reader;
 
 struct perf_reader_options {
@@ -22,36 +22,9 @@ struct perf_reader_options {
 
 	/* A capture that has the tracepoint formats which this one lacks, or NULL. */
 	const char *formats_from;
-};
 
-struct perf_record_count {
-	uint32_t type;
-	uint64_t count;
-};
-
-/* One CPU's LOST records. */
-struct perf_cpu_loss {
-	int32_t cpu;
-	uint64_t gaps, records;
-	uint64_t first_ns, last_ns;
-};
-
-/* What reading found. It is complete once perf_reader_next has returned 0. */
-struct perf_tally {
-	VEC(struct perf_record_count) records; /* after decompression, by rising type */
-	VEC(uint64_t) samples;		       /* by event index */
-	uint64_t first_ns, last_ns;	       /* of the timed records; 0 when there are none */
-
-	uint64_t lost; /* records, by LOST and LOST_SAMPLES together, each loss counted once */
-	VEC(struct perf_cpu_loss) loss; /* by rising CPU */
-
-	uint64_t pairs;	       /* that were folded */
-	uint64_t out_of_order; /* came too late to be put in their place */
-	uint64_t unknown_records, unknown_features, longer_attrs; /* newer than we know */
-	uint64_t bad_records;					  /* stepped over as damaged */
-	bool compressed;
-	bool damaged;	       /* part of the capture is missing or unreadable */
-	struct notes warnings; /* the damage and what was inferred, with file and place; not loss */
+	/* Recognises events by their payloads where formats are missing. May be NULL. */
+	int (*guess_formats)(struct capture *capture, struct error *err);
 };
 
 /* `path` is a file, a directory, or "-" for standard input. */

@@ -5,6 +5,7 @@
 #include "analyzer/render/record_fields.h"
 #include "analyzer/summary/file.h"
 #include "analyzer/symbols/pack.h"
+#include "decoders/lock_formats.h"
 #include "formats/perf/reader.h"
 #include "formats/perf/sorting/pairs.h"
 #include "formats/symbols/btf.h"
@@ -68,6 +69,7 @@ static void fuzz_container(const uint8_t *bytes, size_t size)
 {
 	for (int file_order = 0; file_order < 2; file_order++) {
 		struct perf_reader_options options = { .file_order = file_order,
+						       .guess_formats = infer_lock_formats,
 						       .rewindable = true };
 		struct perf_reader *reader;
 		struct error err = { 0 };

@@ -1,4 +1,5 @@
 /* A small capture, cut at every length, gives each whole sample before the cut and says so. */
+#include "decoders/lock_formats.h"
 #include "formats/perf/reader.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/test.h"
@@ -11,7 +12,7 @@ struct reading {
 static struct reading read_cut(const struct bytes *capture, size_t length)
 {
 	uint8_t *bytes = xmemdup(capture->items, length);
-	struct perf_reader_options options = { 0 };
+	struct perf_reader_options options = { .guess_formats = infer_lock_formats };
 	struct reading reading = { 0 };
 	struct perf_batch batch;
 	struct error err;

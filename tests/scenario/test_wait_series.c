@@ -38,7 +38,7 @@ static void check_waits(struct scenario *s, size_t count)
 	struct analysis *analysis =
 		analysis_open(&(struct query){ .input.path = scenario_save(s) }, &err);
 	const struct wait_series *series =
-		pass_add(analysis->pass, &wait_series_reducer, NULL, &err);
+		pass_add(analysis->pass, &wait_series_module, NULL, &err);
 	struct time_grid exact = time_grid_exact(waits[0].begin_ns, now);
 	struct time_grid even = time_grid_even(waits[0].begin_ns, now, ARRAY_SIZE(even_ns));
 	uint64_t total_ns = 0;

@@ -4,13 +4,14 @@
  */
 #include <stdio.h>
 
+#include "analyzer/analysis/analysis.h"
 #include "analyzer/modules/holders/blame.h"
 #include "decoders/lock_events.h"
 #include "tests/support/test.h"
 
 #define WAKING "sched:sched_waking"
 
-extern const struct topic topic_contention;
+extern const struct module contention_module;
 
 struct blamed {
 	uint64_t length_ns;
@@ -80,9 +81,9 @@ static struct reading read_capture(const char *path, enum holder_evidence best)
 	if (!analysis)
 		fail_with("%s", err.message);
 
-	struct blame *blame = analysis_state(analysis, &topic_blame);
+	struct blame *blame = analysis_state(analysis, &blame_module);
 
-	assert_non_null(analysis_state(analysis, &topic_contention));
+	assert_non_null(analysis_state(analysis, &contention_module));
 	assert_int_equal(blame_facts(blame)->kernel_evidence, best);
 	blame_listen(blame, (struct blame_listener){ on_blamed, &reading });
 	assert_int_equal(analysis_run(analysis, &err), 0);

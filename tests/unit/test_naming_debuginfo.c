@@ -1,5 +1,6 @@
 /* Naming a profile that has what only debug information gives: inlined frames and members. */
 #include "analyzer/model/profile.h"
+#include "analyzer/naming/naming.h"
 #include "tests/support/test.h"
 
 struct bench {
@@ -62,7 +63,7 @@ static const struct lock_name *name_of(struct bench *bench, enum lock_type type,
 		 (struct cell){ .key = { .lock = id, .stack = stack, .type = type },
 				.stats = { .count = 1, .total_ns = 10 },
 				.first_hold = NO_ID });
-	naming_find_callers(profile);
+	profile_find_callers(profile);
 	naming_classify(profile, bench->rules);
 	return &profile->locks.items[id].name;
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "decoders/lock_formats.h"
 #include "formats/perf/container/copy.h"
 #include "formats/perf/reader.h"
 #include "formats/perf/records/sideband.h"
@@ -28,7 +29,10 @@ static const struct perf_tally *read_with(const char *path, const char *formats_
 
 	perf_reader_free(reader);
 	reader = perf_reader_open(
-		path, &(struct perf_reader_options){ .formats_from = formats_from }, &err);
+		path,
+		&(struct perf_reader_options){ .formats_from = formats_from,
+					       .guess_formats = infer_lock_formats },
+		&err);
 	if (!reader)
 		return NULL;
 	while ((status = perf_reader_next(reader, &batch, &err)) > 0)

@@ -118,7 +118,7 @@ static bool use(struct blob encoded, const struct rules *rules)
 		struct out *out = out_open_memory();
 		struct comparison comparison;
 
-		naming_find_callers(&summary.profile);
+		profile_find_callers(&summary.profile);
 		naming_classify(&summary.profile, rules);
 		filter_select_cells(&(struct filter){ 0 }, &summary.profile, NULL, &err);
 		comparison_make(&comparison, &summary, 1, &options);

@@ -1,4 +1,5 @@
 #include "analyzer/cli/commands/common.h"
+#include "analyzer/query/figures.h"
 
 #define INPUT(field) offsetof(struct input_options, field)
 #define SYMBOL(field) offsetof(struct symbol_options, field)
@@ -30,6 +31,12 @@ const struct cli_option symbol_option_table[] = {
 	  .offset = SYMBOL(buildid_dir) },
 	{ 0, "debuginfod", NULL, "fetch symbols from the servers in DEBUGINFOD_URLS", option_flag,
 	  .offset = SYMBOL(debuginfod) },
+	{ 0 },
+};
+
+const struct cli_option query_option_table[] = {
+	{ 0, "rules", "FILE", "more rules for naming locks, tried before the built-in ones",
+	  option_strings, .offset = offsetof(struct query, rules) },
 	{ 0 },
 };
 
@@ -67,4 +74,59 @@ int pass_conclude(struct pass *pass)
 	if (!pass->input.quiet)
 		print_warnings(pass_warnings(pass));
 	return pass->input.strict && pass_is_flawed(pass) ? EXIT_DAMAGED : EXIT_DONE;
+}
+
+int option_grouping(void *field, const struct option_use *use, struct error *err)
+{
+	struct string_list names = { 0 };
+
+	if (string_list_split(&names, use->text, use->pool, err))
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		if (choice_find(use->option->choices, names.items[i], err) < 0)
+			return -1;
+		grouping_add(field, choice_find(dimension_names, names.items[i], err));
+	}
+	return 0;
+}
+
+/* perf's names are the keys without their unit, but for the mean. */
+static int figure_find(const char *name, struct error *err)
+{
+	size_t length = strlen(name);
+
+	for (int i = 0; i < FIGURE_KINDS; i++) {
+		const char *key = figure_column(i).key;
+
+		if (!strncmp(key, name, length) && (!key[length] || !strcmp(key + length, "_ns")))
+			return i;
+	}
+	return strcmp(name, "avg_wait") != 0 ? choice_find(figure_names, name, err) : FIGURE_MEAN;
+}
+
+int option_figures(void *field, const struct option_use *use, struct error *err)
+{
+	struct string_list names = { 0 };
+
+	if (string_list_split(&names, use->text, use->pool, err))
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		int figure = figure_find(names.items[i], err);
+
+		if (figure < 0)
+			return -1;
+		figure_list_add(field, figure);
+	}
+	return 0;
+}
+
+int gathering_conclude(const struct gathering *gathering, const struct notes *warnings,
+		       const struct input_options *input)
+{
+	if (!input->quiet)
+		print_warnings(warnings);
+	vec_each(recording, &gathering->summary.profile.recordings)
+		if (input->strict && (recording->damaged || recording->lost))
+			return EXIT_DAMAGED;
+	return EXIT_DONE;
 }

@@ -2,33 +2,39 @@
 #ifndef ANALYZER_CLI_COMMANDS_COMMON_H
 #define ANALYZER_CLI_COMMANDS_COMMON_H
 
+#include "analyzer/analysis/gather.h"
 #include "analyzer/cli/command.h"
-#include "analyzer/engine/pass.h"
+#include "analyzer/render/page.h"
 
 /* Option tables, each with the struct that it fills. */
-extern const struct cli_option input_option_table[];  /* struct input_options */
-extern const struct cli_option symbol_option_table[]; /* struct symbol_options */
+extern const struct cli_option input_option_table[];	   /* struct input_options */
+extern const struct cli_option symbol_option_table[];	   /* struct symbol_options */
+extern const struct cli_option query_option_table[];	   /* struct query: --rules */
+extern const struct cli_option task_filter_option_table[]; /* struct task_filter */
+extern const struct cli_option lock_filter_option_table[]; /* struct filter */
 
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_CSV,
-	FORMAT_MARKDOWN,
-	FORMAT_FOLDED,
-	FORMAT_PPROF,
-	FORMAT_TRACE,
-	FORMAT_HTML,
-};
+/* The groups of all the options above, for settings with a struct query at offset `at`. */
+#define QUERY_OPTION_GROUPS(at)                                                                    \
+	{ "Filters", lock_filter_option_table, (at) + offsetof(struct query, filter) },            \
+		{ "Filters", task_filter_option_table,                                             \
+		  (at) + offsetof(struct query, filter.task) },                                    \
+		{ "Names", symbol_option_table, (at) + offsetof(struct query, symbols) },          \
+		{ "Names", query_option_table, (at) },                                             \
+	{                                                                                          \
+		"Input", input_option_table, (at) + offsetof(struct query, input)                  \
+	}
+
+/* Setters, each with the type of its field. */
+option_setter option_id_ranges;	   /* struct id_ranges, from "0,4-7" */
+option_setter option_lock_types;   /* filter.types, from "mutex,rwsem:W" */
+option_setter option_time_windows; /* struct time_windows */
+option_setter option_grouping;	   /* struct grouping, from among the option's choices */
+option_setter option_figures;	   /* struct figure_list */
 
 const char *format_name(enum format format);
 
 /* Sets an enum format, from among the option's choices. */
 option_setter option_format;
-
-struct output_options {
-	enum format format;
-	const char *path; /* for out_open */
-};
 
 /* The two entries of a table for struct output_options, given the formats that a command has. */
 #define OUTPUT_OPTIONS(...)                                                                        \
@@ -52,5 +58,9 @@ int input_choose(struct input_options *input, const struct string_list *operands
 
 /* Prints the warnings of a pass that has run, unless it is quiet, and returns the exit status. */
 int pass_conclude(struct pass *pass);
+
+/* Prints `warnings`, unless the options say not to, and returns the exit status. */
+int gathering_conclude(const struct gathering *gathering, const struct notes *warnings,
+		       const struct input_options *input);
 
 #endif

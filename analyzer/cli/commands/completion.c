@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/commands/common.h"
 #include "analyzer/cli/registry.h"
 
 static bool takes(const struct cli_option *option, const char *placeholder)

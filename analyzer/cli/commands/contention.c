@@ -1,4 +1,5 @@
 /* `plockan contention`: the options of `perf lock contention`, in front of the usual analysis. */
+#include "analyzer/cli/commands/common.h"
 #include "analyzer/render/perf_layout.h"
 #include "analyzer/render/report_view.h"
 
@@ -118,7 +119,7 @@ static void trim_stacks(const struct settings *s, struct profile *profile)
 		*stack =
 			(struct stack){ .first = stack->first + skipped, .depth = depth - skipped };
 	}
-	naming_find_callers(profile);
+	profile_find_callers(profile);
 }
 
 static int analyse(const struct settings *s, struct analysis *analysis, struct out *out,

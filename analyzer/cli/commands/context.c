@@ -1,6 +1,7 @@
 /* plockan context: which thread ran on which CPU, and when. */
 #include "analyzer/render/context.h"
 
+#include "analyzer/cli/commands/common.h"
 #include "formats/base/numbers.h"
 
 #define DEFAULT_THREADS 20
@@ -133,7 +134,7 @@ static int show_totals(struct job *job, struct error *err)
 {
 	const struct settings *settings = job->settings;
 	const struct cpu_usage *usage =
-		pass_add(job->pass, &cpu_usage_reducer, &settings->query, err);
+		pass_add(job->pass, &cpu_usage_module, &settings->query, err);
 	uint64_t most = settings->output.format == FORMAT_TEXT ? DEFAULT_THREADS : SIZE_MAX;
 
 	if (!usage || read_switches(job, err))
@@ -228,7 +229,7 @@ static int show(struct job *job, struct error *err)
 {
 	const struct settings *settings = job->settings;
 
-	job->context = pass_add(job->pass, &context_reducer, &settings->source, err);
+	job->context = pass_add(job->pass, &context_module, &settings->source, err);
 	if (!job->context || open_page(job, err) ||
 	    time_windows_resolve(&settings->query.filter.task.time, job->pass->reader, err))
 		return -1;

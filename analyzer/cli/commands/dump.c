@@ -143,7 +143,7 @@ static struct thread thread_of(struct pass *pass, const struct perf_record *reco
 }
 
 /*
- * This reads for itself, since a reducer gets only the types that it can name. With --strict it
+ * This reads for itself, since a module gets only the types that it can name. With --strict it
  * reads on after the last record that it shows, so that the status is of the whole capture.
  */
 static int dump_records(struct pass *pass, const struct selection *selection, struct out *out,

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "analyzer/cli/commands/common.h"
 #include "analyzer/modules/etm/extract.h"
 #include "analyzer/render/etm_words.h"
 #include "decoders/aux_target.h"
@@ -173,7 +174,7 @@ static int read_sideband(struct job *job, struct error *err)
 {
 	const struct task_filter *filter = &job->settings->filter;
 
-	job->sideband = pass_add(job->pass, &etm_sideband_reducer, NULL, err);
+	job->sideband = pass_add(job->pass, &etm_sideband_module, NULL, err);
 	if (!job->sideband || time_windows_resolve(&filter->time, job->pass->reader, err) ||
 	    pass_run(job->pass, err))
 		return -1;

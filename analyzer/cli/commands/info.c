@@ -19,7 +19,7 @@ static const struct cli_option output_options[] = { OUTPUT_OPTIONS("text", "json
 
 static int describe(struct pass *pass, const struct settings *settings, struct error *err)
 {
-	struct inventory *inventory = pass_add(pass, &reducer_inventory, NULL, err);
+	struct inventory *inventory = pass_add(pass, &inventory_module, NULL, err);
 	struct out *out;
 
 	if (pass_run(pass, err) || symbolizer_load_kernel(pass->symbolizer, err))

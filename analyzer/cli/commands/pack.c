@@ -84,7 +84,7 @@ static int finish(void *state, UNUSED struct error *err)
 	return 0;
 }
 
-static const struct reducer gathering = {
+static const struct module gathering = {
 	.name = "pack",
 	.record_types = (const uint32_t[]){ PERF_RECORD_SAMPLE, PERF_RECORD_AUXTRACE, 0 },
 	.create = create,

@@ -1,5 +1,6 @@
 /* `plockan report`: chooses a view from the options, reads the input, and has the view write it. */
 #include "analyzer/analysis/gather.h"
+#include "analyzer/cli/commands/common.h"
 #include "analyzer/render/report_view.h"
 
 #define SETTING(field) offsetof(struct report_settings, field)

@@ -107,7 +107,7 @@ static void on_briefs(void *context, const struct brief_wait *brief, size_t coun
 
 static void *bursts_create(struct pass *pass, const void *config, struct error *err)
 {
-	struct waits *waits = pass_add(pass, &waits_reducer, config, err);
+	struct waits *waits = pass_add(pass, &waits_module, config, err);
 	struct bursts *bursts = waits ? xcalloc(1, sizeof(*bursts)) : NULL;
 
 	if (bursts) {
@@ -118,10 +118,6 @@ static void *bursts_create(struct pass *pass, const void *config, struct error *
 	}
 	return bursts;
 }
-
-const struct reducer bursts_reducer = { .name = "bursts",
-					.create = bursts_create,
-					.destroy = free };
 
 /* The wait time in each bin, and which are in a burst already. */
 struct load {
@@ -230,3 +226,16 @@ size_t bursts_find(const struct bursts *bursts, uint64_t first_ns, uint64_t last
 	free(load);
 	return count;
 }
+
+/* Most filters act after the pass, when the waits have been added up. */
+static bool wanted(UNUSED const struct pass *pass, const struct query *query)
+{
+	return query->sections && filter_is_empty(&query->filter);
+}
+
+const struct module bursts_module = {
+	.name = "bursts",
+	.create = bursts_create,
+	.destroy = free,
+	.wanted = wanted,
+};

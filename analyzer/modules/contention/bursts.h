@@ -5,7 +5,7 @@
 #include "analyzer/engine/module.h"
 
 /* Its config is the const struct query, and its state a struct bursts. */
-extern const struct reducer bursts_reducer;
+extern const struct module bursts_module;
 struct bursts;
 
 #define BURSTS_MAX 3

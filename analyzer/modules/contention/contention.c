@@ -24,8 +24,7 @@ struct contention {
 
 static void *contention_create(struct pass *pass, const void *config, struct error *err)
 {
-	struct contention c = { .pass = pass,
-				.waits = pass_add(pass, &waits_reducer, config, err) };
+	struct contention c = { .pass = pass, .waits = pass_add(pass, &waits_module, config, err) };
 
 	if (!c.waits || lock_event_bind(&c.layouts[0], pass->meta, LOCK_EVENT_BEGIN, err) ||
 	    lock_event_bind(&c.layouts[1], pass->meta, LOCK_EVENT_END, err))
@@ -317,7 +316,13 @@ static int contention_finish(void *state, UNUSED struct error *err)
 	return 0;
 }
 
-static const struct reducer contention_reducer = {
+static bool has_both_events(const struct pass *pass, UNUSED const struct query *query)
+{
+	return perf_meta_event(pass->meta, EVENT_CONTENTION_BEGIN) &&
+	       perf_meta_event(pass->meta, EVENT_CONTENTION_END);
+}
+
+const struct module contention_module = {
 	.name = "contention",
 	.events = (const char *const[]){ EVENT_CONTENTION_BEGIN, EVENT_CONTENTION_END, NULL },
 	.create = contention_create,
@@ -326,12 +331,5 @@ static const struct reducer contention_reducer = {
 	.feed_pairs = feed_pairs,
 	.finish = contention_finish,
 	.destroy = contention_destroy,
+	.wanted = has_both_events,
 };
-
-static bool has_both_events(const struct pass *pass, UNUSED const struct query *query)
-{
-	return perf_meta_event(pass->meta, EVENT_CONTENTION_BEGIN) &&
-	       perf_meta_event(pass->meta, EVENT_CONTENTION_END);
-}
-
-const struct topic topic_contention = { .reducer = &contention_reducer, .wanted = has_both_events };

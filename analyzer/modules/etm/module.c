@@ -1,10 +1,10 @@
 /* Hardware trace as a part of `report`. */
-#include "analyzer/render/etm.h"
+#include "analyzer/modules/etm/summary.h"
 #include "decoders/aux_target.h"
 
 static void *create(struct pass *pass, const void *query, struct error *err)
 {
-	const struct etm_sideband *sideband = pass_add(pass, &etm_sideband_reducer, NULL, err);
+	const struct etm_sideband *sideband = pass_add(pass, &etm_sideband_module, NULL, err);
 	struct etm_summary summary = { sideband, &((const struct query *)query)->filter.task,
 				       .keeps_changes = false };
 
@@ -16,12 +16,6 @@ static void destroy(void *state)
 	etm_summary_fini(state);
 	free(state);
 }
-
-static const struct reducer summary_reducer = {
-	.name = "etm",
-	.create = create,
-	.destroy = destroy,
-};
 
 static bool wanted(const struct pass *pass, const struct query *query)
 {
@@ -38,11 +32,11 @@ static bool found(const void *state)
 }
 
 /* Trace that cannot be shown does not stop the rest of the report. */
-static int annotate(void *state, struct analysis *analysis, struct error *err)
+static int annotate(void *state, UNUSED struct profile *profile, struct error *err)
 {
 	struct etm_summary *summary = state;
 	const struct cs_trace *trace = &summary->sideband->trace;
-	struct pass *pass = analysis->pass;
+	struct pass *pass = summary->sideband->pass;
 
 	if (found(summary))
 		return etm_summarise(summary, err);
@@ -54,28 +48,11 @@ static int annotate(void *state, struct analysis *analysis, struct error *err)
 	return 0;
 }
 
-static void write_text(const void *state, UNUSED const struct analysis *analysis, struct out *out)
-{
-	if (!found(state))
-		return;
-	out_char(out, '\n');
-	etm_write_section(out, state);
-}
-
-static void write_json(const void *state, UNUSED const struct analysis *analysis, struct jw *json)
-{
-	if (!found(state))
-		return;
-	jw_object(json, "etm");
-	etm_write_summary(&(struct page){ FORMAT_JSON, json->out, json }, state, SIZE_MAX);
-	jw_end(json);
-}
-
-const struct topic topic_etm = {
-	.reducer = &summary_reducer,
+const struct module etm_module = {
+	.name = "etm",
+	.create = create,
+	.destroy = destroy,
 	.wanted = wanted,
 	.annotate = annotate,
 	.found = found,
-	.write_text = write_text,
-	.write_json = write_json,
 };

@@ -69,7 +69,7 @@ static void feed_record(void *state, const struct perf_record *record)
 
 static void *create(struct pass *pass, UNUSED const void *config, struct error *err)
 {
-	struct context *context = pass_add(pass, &context_reducer, NULL, err);
+	struct context *context = pass_add(pass, &context_module, NULL, err);
 	struct etm_sideband *sideband;
 
 	if (!context)
@@ -214,7 +214,7 @@ static int finish(void *state, struct error *err)
 	return 0;
 }
 
-const struct reducer etm_sideband_reducer = {
+const struct module etm_sideband_module = {
 	.name = "etm-sideband",
 	.record_types = (const uint32_t[]){ PERF_RECORD_AUXTRACE_INFO, PERF_RECORD_AUXTRACE,
 					    PERF_RECORD_AUX, PERF_RECORD_AUX_OUTPUT_HW_ID,

@@ -11,7 +11,7 @@
 #include "decoders/coresight/decoder.h"
 
 /* It has no config, and its state is a struct etm_sideband. */
-extern const struct reducer etm_sideband_reducer;
+extern const struct module etm_sideband_module;
 
 enum etm_method {
 	ETM_BY_CONTEXT_ID,

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODULES_ETM_SUMMARY_H
 #define ANALYZER_MODULES_ETM_SUMMARY_H
 
-#include "analyzer/analysis/analysis.h"
+#include "analyzer/engine/query.h"
 #include "analyzer/modules/etm/check.h"
 #include "analyzer/modules/etm/losses.h"
 
@@ -86,7 +86,7 @@ struct etm_amount etm_unattributed(const struct etm_summary *summary);
 int etm_check_filter(const struct etm_sideband *sideband, const struct task_filter *filter,
 		     struct error *err);
 
-/* Its state is a struct etm_summary, which is empty unless the topic found something. */
-extern const struct topic topic_etm;
+/* Its state is a struct etm_summary, which is empty unless the module found something. */
+extern const struct module etm_module;
 
 #endif

@@ -1,26 +1,11 @@
-/*
- * User-space locks: each futex call that may sleep is a wait, from its entry to its return. After
- * the pass, the stacks tell what each futex is for.
- */
+#include "analyzer/modules/futex/futex.h"
 #include "analyzer/engine/waits.h"
 #include "analyzer/modules/holders/blame.h"
 #include "decoders/futex_events.h"
-#include "formats/output/sheet.h"
 
 #define EAGAIN_RET (-11)
 
-enum role {
-	ROLE_UNKNOWN,
-	ROLE_MUTEX,
-	ROLE_RWLOCK,
-	ROLE_CONDITION,
-	ROLE_JOIN,
-	ROLE_BARRIER,
-	ROLE_SEMAPHORE,
-	ROLE_MIXED
-};
-
-static const char *const role_names[ROLE_MIXED + 1] = {
+const char *const futex_role_names[ROLE_MIXED + 1] = {
 	NULL, "mutex", "rwlock", "condition wait", "thread join", "barrier", "semaphore", NULL,
 };
 
@@ -36,19 +21,19 @@ struct futex {
 	struct blame *blame; /* NULL unless holders are wanted */
 	struct futex_layout layouts[FUTEX_TRACEPOINTS];
 	TABLE(struct caller) callers;
-	VEC(enum role) roles; /* by lock id */
+	VEC(enum futex_role) roles; /* by lock id */
 };
 
 static void *futex_create(struct pass *pass, const void *config, struct error *err)
 {
-	struct futex futex = { .pass = pass, .waits = pass_add(pass, &waits_reducer, config, err) };
+	struct futex futex = { .pass = pass, .waits = pass_add(pass, &waits_module, config, err) };
 
 	for (enum futex_tracepoint i = 0; i < FUTEX_TRACEPOINTS; i++)
 		if (futex_event_bind(&futex.layouts[i], pass->meta, i, err))
 			return NULL;
 	waits_expect(futex.waits);
 	pass->stacks.kernel_only = false;
-	futex.blame = pass_state(pass, &blame_reducer);
+	futex.blame = pass_state(pass, &blame_module);
 	if (futex.blame)
 		blame_expect_futex_releases(futex.blame);
 	return xmemdup(&futex, sizeof(futex));
@@ -63,11 +48,11 @@ static void futex_destroy(void *state)
 	free(futex);
 }
 
-static void note_role(struct futex *futex, uint32_t lock, enum role role)
+static void note_role(struct futex *futex, uint32_t lock, enum futex_role role)
 {
 	vec_extend(&futex->roles, (size_t)lock + 1);
 
-	enum role *known = &futex->roles.items[lock];
+	enum futex_role *known = &futex->roles.items[lock];
 
 	if (role != ROLE_UNKNOWN)
 		*known = *known == ROLE_UNKNOWN || *known == role ? role : ROLE_MIXED;
@@ -162,15 +147,6 @@ static int futex_finish(void *state, UNUSED struct error *err)
 	return 0;
 }
 
-static const struct reducer futex_reducer = {
-	.name = "futex",
-	.events = futex_event_names,
-	.create = futex_create,
-	.feed_sample = futex_feed,
-	.finish = futex_finish,
-	.destroy = futex_destroy,
-};
-
 static bool wanted(const struct pass *pass, UNUSED const struct query *query)
 {
 	const struct perf_meta *meta = pass->meta;
@@ -183,11 +159,11 @@ static bool wanted(const struct pass *pass, UNUSED const struct query *query)
 
 /* By the innermost function that tells. A condition wait takes its mutex again through these too.
  */
-static enum role role_by_stack(const struct profile *profile, const struct stack *stack)
+static enum futex_role role_by_stack(const struct profile *profile, const struct stack *stack)
 {
 	static const struct {
 		const char *part;
-		enum role role;
+		enum futex_role role;
 	} signs[] = {
 		{ "lll_lock_wait", ROLE_MUTEX },
 		{ "pthread_mutex_", ROLE_MUTEX },
@@ -252,10 +228,9 @@ static void name_globals(struct profile *profile, struct symbolizer *symbolizer)
 	free(lives);
 }
 
-static int annotate(void *state, struct analysis *analysis, UNUSED struct error *err)
+static int annotate(void *state, struct profile *profile, UNUSED struct error *err)
 {
 	struct futex *futex = state;
-	struct profile *profile = &analysis->profile;
 
 	vec_each(cell, &profile->cells)
 		if (cell->key.type == LOCK_FUTEX)
@@ -263,56 +238,23 @@ static int annotate(void *state, struct analysis *analysis, UNUSED struct error 
 				  role_by_stack(profile, &profile->stacks.items[cell->key.stack]));
 	for (size_t i = 0; i < futex->roles.count; i++)
 		profile->locks.items[i].facts.role =
-			intern_string(&profile->strings, role_names[futex->roles.items[i]]);
-	name_globals(profile, analysis->pass->symbolizer);
+			intern_string(&profile->strings, futex_role_names[futex->roles.items[i]]);
+	name_globals(profile, futex->pass->symbolizer);
 	return 0;
 }
 
-static void write_roles(const struct futex *futex, const struct profile *profile,
-			struct sheet *sheet)
+enum futex_role futex_role_of(const struct futex *futex, uint32_t lock)
 {
-	struct wait_stats stats[ROLE_MIXED] = { 0 };
-
-	vec_each(cell, &profile->cells)
-		if (cell->key.type == LOCK_FUTEX && cell_counts(cell))
-			stats_merge(&stats[futex->roles.items[cell->key.lock] % ROLE_MIXED],
-				    &cell->stats);
-	for (size_t i = 1; i <= ROLE_MIXED; i++) {
-		struct wait_stats *role = &stats[i % ROLE_MIXED];
-		struct value values[] = { value_text(role_names[i]),
-					  value_text(role_names[i] ? role_names[i] : "unknown"),
-					  value_count(role->count), value_duration(role->total_ns),
-					  value_duration(role->max_ns) };
-
-		if (role->count)
-			sheet_row(sheet, values);
-		stats_fini(role);
-	}
-	sheet_end(sheet);
+	return futex->roles.items[lock];
 }
 
-static const struct column columns[] = {
-	{ "role", NULL },	  { NULL, "futex used as" },
-	{ "contended", "count" }, { "wait_total_ns", "total" },
-	{ "wait_max_ns", "max" },
+const struct module futex_module = {
+	.name = "futex",
+	.events = futex_event_names,
+	.create = futex_create,
+	.feed_sample = futex_feed,
+	.finish = futex_finish,
+	.destroy = futex_destroy,
+	.wanted = wanted,
+	.annotate = annotate,
 };
-
-static void write_text(const void *state, const struct analysis *analysis, struct out *out)
-{
-	vec_each(cell, &analysis->profile.cells) {
-		if (cell->key.type == LOCK_FUTEX && cell_counts(cell)) {
-			out_char(out, '\n');
-			write_roles(state, &analysis->profile,
-				    sheet_text(out, columns, ARRAY_SIZE(columns)));
-			return;
-		}
-	}
-}
-
-static void write_json(const void *state, const struct analysis *analysis, struct jw *json)
-{
-	write_roles(state, &analysis->profile,
-		    sheet_json(json, "futex_roles", columns, ARRAY_SIZE(columns)));
-}
-
-const struct topic topic_futex = { &futex_reducer, wanted, annotate, NULL, write_text, write_json };

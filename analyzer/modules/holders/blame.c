@@ -306,7 +306,7 @@ static int follow_switches(struct blame *blame, struct error *err)
 {
 	if (!context_is_recorded(blame->pass))
 		return 0;
-	blame->context = pass_add(blame->pass, &context_reducer, NULL, err);
+	blame->context = pass_add(blame->pass, &context_module, NULL, err);
 	if (!blame->context)
 		return -1;
 	context_listen(blame->context,
@@ -324,7 +324,7 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 	struct blame *blame = xcalloc(1, sizeof(*blame));
 
 	blame->pass = blame->unlocks.pass = pass;
-	blame->waits = pass_add(pass, &waits_reducer, config, err);
+	blame->waits = pass_add(pass, &waits_module, config, err);
 	if (!blame->waits || follow_switches(blame, err)) {
 		blame_destroy(blame);
 		return NULL;
@@ -363,19 +363,6 @@ static int blame_finish(void *state, UNUSED struct error *err)
 	return 0;
 }
 
-const struct reducer blame_reducer = {
-	.name = "blame",
-	.events = (const char *const[]){ [BLAME_EVENT_RELEASE] = EVENT_CONTENDED_RELEASE,
-					 [BLAME_EVENT_WAKING] = "sched:sched_waking",
-					 NULL },
-	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_EXIT, 0 },
-	.create = blame_create,
-	.feed_sample = evidence_feed,
-	.feed_record = feed_record,
-	.finish = blame_finish,
-	.destroy = blame_destroy,
-};
-
 void blame_listen(struct blame *blame, struct blame_listener listener)
 {
 	vec_push(&blame->listeners, listener);
@@ -402,11 +389,11 @@ const struct ledger *blame_ledger(const struct blame *blame)
 	return &blame->ledger;
 }
 
-int blame_annotate(void *state, struct analysis *analysis, UNUSED struct error *err)
+static int annotate(void *state, struct profile *profile, UNUSED struct error *err)
 {
 	struct blame *blame = state;
 
-	ledger_export(&blame->ledger, &analysis->profile);
+	ledger_export(&blame->ledger, profile);
 	if (blame->facts.thinned)
 		notes_add(&blame->pass->warnings,
 			  "%s: %s wait%s had too many holders to list; their long holds are "
@@ -415,3 +402,23 @@ int blame_annotate(void *state, struct analysis *analysis, UNUSED struct error *
 			  plural(blame->facts.thinned));
 	return 0;
 }
+
+static bool wanted(UNUSED const struct pass *pass, const struct query *query)
+{
+	return query->holders;
+}
+
+const struct module blame_module = {
+	.name = "blame",
+	.events = (const char *const[]){ [BLAME_EVENT_RELEASE] = EVENT_CONTENDED_RELEASE,
+					 [BLAME_EVENT_WAKING] = "sched:sched_waking",
+					 NULL },
+	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_EXIT, 0 },
+	.create = blame_create,
+	.feed_sample = evidence_feed,
+	.feed_record = feed_record,
+	.finish = blame_finish,
+	.destroy = blame_destroy,
+	.wanted = wanted,
+	.annotate = annotate,
+};

@@ -1,17 +1,16 @@
 /*
  * Divides each wait among the tasks that held the lock, by the rules in plockan-holders(7). With
- * query.holders set, pass_state(pass, &blame_reducer) is there once the analysis is open, and
+ * query.holders set, pass_state(pass, &blame_module) is there once the analysis is open, and
  * again after analysis_replay.
  */
 #ifndef ANALYZER_MODULES_HOLDERS_BLAME_H
 #define ANALYZER_MODULES_HOLDERS_BLAME_H
 
-#include "analyzer/analysis/analysis.h"
+#include "analyzer/engine/query.h"
 #include "analyzer/modules/holders/hold_totals.h"
 
 /* Its config is the const struct query, and its state a struct blame. */
-extern const struct reducer blame_reducer;
-extern const struct topic topic_blame;
+extern const struct module blame_module;
 struct blame;
 
 /*
@@ -68,8 +67,5 @@ struct blame_facts {
 
 const struct blame_facts *blame_facts(const struct blame *blame);
 const struct ledger *blame_ledger(const struct blame *blame);
-
-/* Adds the holds to the analysis's profile. */
-int blame_annotate(void *state, struct analysis *analysis, struct error *err);
 
 #endif

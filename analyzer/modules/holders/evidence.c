@@ -33,7 +33,7 @@ static bool bind_wakeups(struct blame *blame)
 	static const char *const names[] = { "?common_flags", "?common_pid", NULL };
 	const char *event = sched_tracepoint_names[SCHED_WAKING];
 	const struct perf_meta *meta = blame->pass->meta;
-	struct error unused; /* the context reducer warns of a format that it cannot use */
+	struct error unused; /* the context module warns of a format that it cannot use */
 
 	(void)sched_decoder_init(&blame->sched, meta, &unused);
 	return perf_meta_event(meta, event) && blame->sched.formats[SCHED_WAKING].is_bound &&

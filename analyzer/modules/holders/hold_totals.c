@@ -1,7 +1,5 @@
 #include "analyzer/modules/holders/hold_totals.h"
 
-#include "analyzer/engine/stacks.h"
-
 /* One party's part of the wait that is being added. */
 struct share {
 	const struct stretch *longest;

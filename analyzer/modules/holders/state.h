@@ -1,4 +1,4 @@
-/* What the parts of the blame reducer share. */
+/* What the parts of the blame module share. */
 #ifndef ANALYZER_MODULES_HOLDERS_STATE_H
 #define ANALYZER_MODULES_HOLDERS_STATE_H
 

@@ -113,7 +113,7 @@ static struct unlock read_frames(struct unlocks *unlocks, const struct raw_stack
 	vec_push(&scratch->cells, (struct cell){ .key.type = is_futex ? LOCK_FUTEX : LOCK_UNKNOWN,
 						 .first_hold = NO_ID });
 	profile_add_hold(scratch, 0, (struct hold){ .evidence = evidence });
-	naming_find_callers(scratch);
+	profile_find_callers(scratch);
 
 	const struct stack *stack = &scratch->stacks.items[0];
 

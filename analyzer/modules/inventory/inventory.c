@@ -57,7 +57,7 @@ static int finish(void *state, UNUSED struct error *err)
 	return 0;
 }
 
-const struct reducer reducer_inventory = {
+const struct module inventory_module = {
 	.name = "inventory",
 	.record_types = (const uint32_t[]){ PERF_RECORD_MMAP2, PERF_RECORD_AUXTRACE_INFO,
 					    PERF_RECORD_AUXTRACE, 0 },

@@ -18,6 +18,6 @@ struct inventory {
 };
 
 /* Its state is a struct inventory. */
-extern const struct reducer reducer_inventory;
+extern const struct module inventory_module;
 
 #endif

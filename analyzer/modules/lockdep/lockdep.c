@@ -75,11 +75,11 @@ static void *lockdep_create(struct pass *pass, const void *config, struct error 
 	bool has_contention = perf_meta_event(pass->meta, EVENT_CONTENTION_BEGIN) &&
 			      perf_meta_event(pass->meta, EVENT_CONTENTION_END);
 
-	lockdep->waits = pass_add(pass, &waits_reducer, config, err);
+	lockdep->waits = pass_add(pass, &waits_module, config, err);
 	lockdep->result.has_waits =
 		has_event(pass, LOCKDEP_CONTENDED) && has_event(pass, LOCKDEP_ACQUIRED);
 	lockdep->publishes = lockdep->result.has_waits && !has_contention;
-	lockdep->blame = lockdep->publishes ? pass_state(pass, &blame_reducer) : NULL;
+	lockdep->blame = lockdep->publishes ? pass_state(pass, &blame_module) : NULL;
 	if (lockdep->blame)
 		blame_expect_kernel_releases(lockdep->blame);
 	if (lockdep->publishes)
@@ -134,7 +134,7 @@ const struct lockdep_result *lockdep_result(const void *state)
 	return &((const struct lockdep *)state)->result;
 }
 
-void lockdep_name_locks(const void *state, struct profile *profile)
+static int annotate(void *state, struct profile *profile, UNUSED struct error *err)
 {
 	const struct lockdep *lockdep = state;
 
@@ -145,9 +145,21 @@ void lockdep_name_locks(const void *state, struct profile *profile)
 		if (!traced->conflicting && !facts->traced_name)
 			facts->traced_name = intern_string(&profile->strings, traced->name);
 	}
+	return 0;
 }
 
-const struct reducer lockdep_reducer = {
+static bool wanted(const struct pass *pass, UNUSED const struct query *query)
+{
+	return perf_meta_event(pass->meta, lockdep_event_names[LOCKDEP_ACQUIRE]) &&
+	       perf_meta_event(pass->meta, lockdep_event_names[LOCKDEP_RELEASE]);
+}
+
+static bool found(UNUSED const void *state)
+{
+	return true;
+}
+
+const struct module lockdep_module = {
 	.name = "lockdep",
 	.events = lockdep_event_names,
 	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, 0 },
@@ -156,4 +168,7 @@ const struct reducer lockdep_reducer = {
 	.feed_record = lockdep_note_loss,
 	.finish = lockdep_finish,
 	.destroy = lockdep_destroy,
+	.wanted = wanted,
+	.annotate = annotate,
+	.found = found,
 };

@@ -6,7 +6,7 @@
 #ifndef ANALYZER_MODULES_LOCKDEP_LOCKDEP_H
 #define ANALYZER_MODULES_LOCKDEP_LOCKDEP_H
 
-#include "analyzer/analysis/analysis.h"
+#include "analyzer/engine/query.h"
 
 struct acquisitions {
 	uint64_t count;
@@ -40,12 +40,9 @@ struct lockdep_result {
 };
 
 /* Its config is the const struct query. */
-extern const struct reducer lockdep_reducer;
+extern const struct module lockdep_module;
 
 /* After the pass. */
 const struct lockdep_result *lockdep_result(const void *state);
-
-/* Sets the traced name of the profile's locks. */
-void lockdep_name_locks(const void *state, struct profile *profile);
 
 #endif

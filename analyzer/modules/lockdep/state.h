@@ -1,4 +1,4 @@
-/* What the lockdep reducer's files share. */
+/* What the lockdep module's files share. */
 #ifndef ANALYZER_MODULES_LOCKDEP_STATE_H
 #define ANALYZER_MODULES_LOCKDEP_STATE_H
 
@@ -71,7 +71,7 @@ struct step {
 
 void lockdep_take_step(struct lockdep *lockdep, const struct step *step, enum lockdep_kind kind);
 
-/* The reducer's `finish`, for what tasks still hold or wait for. */
+/* The module's `finish`, for what tasks still hold or wait for. */
 int lockdep_finish(void *state, struct error *err);
 
 /* Gives lockdep's name for `held` to a lock that was waited for. */

@@ -114,7 +114,7 @@ static void destroy(void *state)
 
 static void *create(struct pass *pass, const void *config, struct error *err)
 {
-	struct waits *waits = pass_add(pass, &waits_reducer, config, err);
+	struct waits *waits = pass_add(pass, &waits_module, config, err);
 	struct mmap_lock_layout layout;
 	struct mmap_locks *locks;
 
@@ -127,23 +127,14 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 	return locks;
 }
 
-static const struct reducer mmap_lock_reducer = {
-	.name = "mmap_lock",
-	.events = events,
-	.create = create,
-	.feed_sample = feed_sample,
-	.destroy = destroy,
-};
-
 static bool wanted(const struct pass *pass, const struct query *query UNUSED)
 {
 	return perf_meta_event(pass->meta, events[START]) != NULL;
 }
 
-static int annotate(void *state, struct analysis *analysis, struct error *err UNUSED)
+static int annotate(void *state, struct profile *profile, struct error *err UNUSED)
 {
 	struct mmap_locks *locks = state;
-	struct profile *profile = &analysis->profile;
 
 	vec_each(lock, &profile->locks) {
 		const struct proof *proof = table_find(&locks->proofs, &lock->address);
@@ -156,15 +147,12 @@ static int annotate(void *state, struct analysis *analysis, struct error *err UN
 	return 0;
 }
 
-/* These events only name the locks of other events' waits. */
-static bool found(const void *state UNUSED)
-{
-	return false;
-}
-
-const struct topic topic_mmap_lock = {
-	.reducer = &mmap_lock_reducer,
+const struct module mmap_lock_module = {
+	.name = "mmap_lock",
+	.events = events,
+	.create = create,
+	.feed_sample = feed_sample,
+	.destroy = destroy,
 	.wanted = wanted,
 	.annotate = annotate,
-	.found = found,
 };

@@ -213,18 +213,18 @@ struct plugin *plugin_load(const char *path, struct pass *pass, const struct que
 	}
 	for (const struct plockan_column *column = plugin->outside->columns; column->name; column++)
 		vec_push(&plugin->columns, (struct column){ column->name, column->name });
-	plugin->reducer = (struct reducer){ .name = plugin->outside->name,
-					    .events = plugin->outside->events,
-					    .create = create,
-					    .feed_sample = feed_sample,
-					    .finish = finish,
-					    .destroy = destroy };
+	plugin->reducer = (struct module){ .name = plugin->outside->name,
+					   .events = plugin->outside->events,
+					   .create = create,
+					   .feed_sample = feed_sample,
+					   .finish = finish,
+					   .destroy = destroy };
 	if (!pass_add(pass, &plugin->reducer, plugin, err)) {
 		destroy(plugin);
 		return NULL;
 	}
 	if (plugin->outside->wait)
-		waits_listen(pass_add(pass, &waits_reducer, query, err),
+		waits_listen(pass_add(pass, &waits_module, query, err),
 			     (struct wait_listener){ .closed = feed_wait, .context = plugin });
 	return plugin;
 }

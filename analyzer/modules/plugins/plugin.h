@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODULES_PLUGINS_PLUGIN_H
 #define ANALYZER_MODULES_PLUGINS_PLUGIN_H
 
-#include "analyzer/analysis/analysis.h"
+#include "analyzer/engine/query.h"
 #include "analyzer/modules/plugins/plockan/reducer.h"
 #include "formats/output/sheet.h"
 
@@ -14,7 +14,7 @@ struct plugin {
 	VEC(struct value) values; /* row after row, once the pass has finished */
 
 	void *library, *state;
-	struct reducer reducer;
+	struct module reducer;
 	struct pass *pass;
 	const struct filter *filter;
 };
@@ -22,5 +22,12 @@ struct plugin {
 /* Loads the file and adds its reducer to the pass, which owns the result. */
 struct plugin *plugin_load(const char *path, struct pass *pass, const struct query *query,
 			   struct error *err);
+
+struct plugins {
+	VEC(const struct plugin *) all;
+};
+
+/* Its state is a struct plugins. */
+extern const struct module plugins_module;
 
 #endif

@@ -291,7 +291,7 @@ static void destroy(void *state)
 	free(context);
 }
 
-const struct reducer context_reducer = {
+const struct module context_module = {
 	.name = "context",
 	.events = sched_tracepoint_names,
 	.record_types =

@@ -2,7 +2,7 @@
  * Thread context: who runs on each CPU, and what each thread is doing, as of the record that the
  * pass has reached. Before a CPU's first record and after a loss these are unknown, not guessed.
  *
- * Add it in your reducer's `create`, with a NULL config, and it has seen each record before you do.
+ * Add it in your module's `create`, with a NULL config, and it has seen each record before you do.
  * Threads are ids in pass->threads; every id of one life gives the same answers.
  */
 #ifndef ANALYZER_MODULES_SCHEDULER_CONTEXT_H
@@ -11,7 +11,7 @@
 #include "analyzer/engine/pass.h"
 #include "analyzer/modules/scheduler/timeline.h"
 
-/* Where the switches come from. Left to itself, the reducer takes the first that the capture has.
+/* Where the switches come from. Left to itself, the module takes the first that the capture has.
  */
 enum context_source {
 	CONTEXT_ANY, /* as an answer: none */
@@ -21,7 +21,7 @@ enum context_source {
 };
 
 /* Its config is a const enum context_source or NULL, and its state a struct context. */
-extern const struct reducer context_reducer;
+extern const struct module context_module;
 struct context;
 
 /* Before the pass: whether the capture was set up to record switches. */

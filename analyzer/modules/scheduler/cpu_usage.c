@@ -63,7 +63,7 @@ static void on_departure(void *state, int32_t cpu, uint64_t time_ns, uint32_t th
 
 static void *create(struct pass *pass, const void *query, struct error *err)
 {
-	struct context *context = pass_add(pass, &context_reducer, NULL, err);
+	struct context *context = pass_add(pass, &context_module, NULL, err);
 	struct cpu_usage *self;
 
 	if (!context)
@@ -174,9 +174,23 @@ static int finish(void *state, UNUSED struct error *err)
 	return 0;
 }
 
-const struct reducer cpu_usage_reducer = {
+static bool wanted(const struct pass *pass, const struct query *query)
+{
+	return query->sections && context_is_recorded(pass);
+}
+
+static bool found(const void *state)
+{
+	const struct cpu_usage *usage = state;
+
+	return usage->facts.switches > usage->facts.unplaced;
+}
+
+const struct module cpu_usage_module = {
 	.name = "cpu-usage",
 	.create = create,
 	.finish = finish,
 	.destroy = destroy,
+	.wanted = wanted,
+	.found = found,
 };

@@ -2,12 +2,11 @@
 #ifndef ANALYZER_MODULES_SCHEDULER_CPU_USAGE_H
 #define ANALYZER_MODULES_SCHEDULER_CPU_USAGE_H
 
-#include "analyzer/analysis/analysis.h"
+#include "analyzer/engine/query.h"
 #include "analyzer/modules/scheduler/context.h"
 
 /* Its config is the const struct query, of which it uses filter.task. */
-extern const struct reducer cpu_usage_reducer;
-extern const struct topic topic_context;
+extern const struct module cpu_usage_module;
 
 struct usage {
 	uint64_t run_ns;		/* within the filter's time windows */
@@ -39,7 +38,7 @@ struct one_cpu_usage {
 	uint64_t known_ns;
 };
 
-/* The reducer's state. All of it is of what the filter selects, and is ready after the pass. */
+/* The module's state. All of it is of what the filter selects, and is ready after the pass. */
 struct cpu_usage {
 	struct context_facts facts;
 	uint64_t span_ns;		  /* of the capture, within the time windows */

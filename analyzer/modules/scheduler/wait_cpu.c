@@ -40,8 +40,8 @@ static void on_closed(void *state, struct wait *wait)
 
 static void *create(struct pass *pass, const void *query, struct error *err)
 {
-	struct context *context = pass_add(pass, &context_reducer, NULL, err);
-	struct waits *waits = context ? pass_add(pass, &waits_reducer, query, err) : NULL;
+	struct context *context = pass_add(pass, &context_module, NULL, err);
+	struct waits *waits = context ? pass_add(pass, &waits_module, query, err) : NULL;
 	struct wait_cpu *self;
 
 	if (!waits)
@@ -61,15 +61,14 @@ static void destroy(void *state)
 	free(self);
 }
 
-static const struct reducer wait_cpu_reducer = {
-	.name = "wait-cpu",
-	.create = create,
-	.destroy = destroy,
-};
-
 static bool wanted(const struct pass *pass, UNUSED const struct query *query)
 {
 	return context_is_recorded(pass);
 }
 
-const struct topic topic_wait_cpu = { .reducer = &wait_cpu_reducer, .wanted = wanted };
+const struct module wait_cpu_module = {
+	.name = "wait-cpu",
+	.create = create,
+	.destroy = destroy,
+	.wanted = wanted,
+};

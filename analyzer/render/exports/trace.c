@@ -45,7 +45,7 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 
 static int attach(struct report *report, UNUSED struct error *err)
 {
-	struct etm_summary *etm = analysis_state(report->analysis, &topic_etm);
+	struct etm_summary *etm = analysis_state(report->analysis, &etm_module);
 
 	if (etm)
 		etm->keeps_changes = true;
@@ -215,9 +215,9 @@ static int replay(struct tracer *tracer, struct analysis *analysis, struct error
 
 	if (analysis_replay(analysis, err))
 		return -1;
-	blame_listen(pass_state(pass, &blame_reducer), (struct blame_listener){ on_wait, tracer });
+	blame_listen(pass_state(pass, &blame_module), (struct blame_listener){ on_wait, tracer });
 	if (context_is_recorded(pass)) {
-		struct context *context = pass_add(pass, &context_reducer, NULL, err);
+		struct context *context = pass_add(pass, &context_module, NULL, err);
 
 		if (!context)
 			return -1;
@@ -230,7 +230,7 @@ static int replay(struct tracer *tracer, struct analysis *analysis, struct error
 static int write_trace(struct report *report, struct out *out, struct error *err)
 {
 	struct analysis *analysis = report->analysis;
-	const struct etm_summary *etm = analysis_state(analysis, &topic_etm);
+	const struct etm_summary *etm = analysis_state(analysis, &etm_module);
 	struct tracer tracer = { .profile = report->profile,
 				 .filter = &analysis->query.filter.task,
 				 .pass = analysis->pass,

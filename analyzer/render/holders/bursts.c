@@ -6,6 +6,7 @@
 #include "analyzer/query/labels.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/holders/words.h"
+#include "analyzer/render/sections.h"
 
 static size_t find(const void *bursts, const struct profile *profile,
 		   struct burst found[BURSTS_MAX])
@@ -89,15 +90,4 @@ static void write_json(const void *bursts, const struct analysis *analysis, stru
 	jw_end(json);
 }
 
-/* Most filters act after the pass, when the waits have been added up. */
-static bool wanted(UNUSED const struct pass *pass, const struct query *query)
-{
-	return query->sections && filter_is_empty(&query->filter);
-}
-
-const struct topic topic_bursts = {
-	.reducer = &bursts_reducer,
-	.wanted = wanted,
-	.write_text = write_text,
-	.write_json = write_json,
-};
+const struct section bursts_section = { &bursts_module, write_text, write_json };

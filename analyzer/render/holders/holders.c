@@ -3,6 +3,7 @@
 #include "analyzer/query/labels.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/holders/words.h"
+#include "analyzer/render/sections.h"
 
 /* Less of the wait time than this is not worth a line. */
 #define NOTABLE 0.01
@@ -197,15 +198,4 @@ static void write_json(const void *blame, const struct analysis *analysis, struc
 	culprits_fini(&culprits);
 }
 
-static bool wanted(UNUSED const struct pass *pass, const struct query *query)
-{
-	return query->holders;
-}
-
-const struct topic topic_blame = {
-	.reducer = &blame_reducer,
-	.wanted = wanted,
-	.annotate = blame_annotate,
-	.write_text = write_text,
-	.write_json = write_json,
-};
+const struct section holders_section = { &blame_module, write_text, write_json };

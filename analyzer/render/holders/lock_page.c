@@ -3,8 +3,8 @@
 #include "analyzer/model/wall_clock.h"
 #include "analyzer/query/labels.h"
 #include "analyzer/render/heading.h"
-#include "analyzer/render/holders/sections.h"
 #include "analyzer/render/holders/wait_list.h"
+#include "analyzer/render/sections.h"
 
 #define ROWS_SHOWN 5
 #define BAR_WIDTH 40
@@ -251,7 +251,7 @@ void lock_page_to_text(const struct lock_page *page, struct out *out)
 		heading_line(out, "Suspect", STYLE_WARNING, "%s more across a loss, %s in all",
 			     as_count(suspect.count).text, as_duration(suspect.total_ns).text);
 	if (page->all.all.count) {
-		topic_blame.write_text(analysis_state(analysis, &topic_blame), analysis, out);
+		holders_section.write_text(analysis_state(analysis, &blame_module), analysis, out);
 		write_lengths(page, out);
 		write_timeline(page, out);
 		for (size_t i = 0; i < LOCK_TABLES; i++)

@@ -1,8 +1,8 @@
 #include "analyzer/render/heading.h"
 #include "analyzer/render/holders/lock_page.h"
-#include "analyzer/render/holders/sections.h"
 #include "analyzer/render/holders/wait_list.h"
 #include "analyzer/render/holders/words.h"
+#include "analyzer/render/sections.h"
 
 static void write_tally(const struct tally *tally, struct jw *json)
 {
@@ -85,7 +85,7 @@ static void write_timeline(const struct lock_page *page, struct jw *json)
 void lock_page_to_json(const struct lock_page *page, struct out *out)
 {
 	const struct analysis *analysis = page->analysis;
-	const void *blame = analysis_state(analysis, &topic_blame);
+	const void *blame = analysis_state(analysis, &blame_module);
 	struct table_options options = { .limit = page->limit, .stacks = page->stacks };
 	struct jw json;
 
@@ -101,9 +101,9 @@ void lock_page_to_json(const struct lock_page *page, struct out *out)
 		rows_to_json(&rows, &options, &json, lock_tables[i].key);
 		rows_fini(&rows);
 	}
-	topic_blame.write_json(blame, analysis, &json);
+	holders_section.write_json(blame, analysis, &json);
 	wait_list_to_json(analysis, &page->portrait.worst.kept, &json, "worst");
-	topic_stuck.write_json(blame, analysis, &json);
+	open_waits_section.write_json(blame, analysis, &json);
 	jw_array(&json, "warnings");
 	vec_each(line, &analysis->pass->warnings.lines)
 		jw_string(&json, NULL, *line);

@@ -2,9 +2,9 @@
 #include "analyzer/modules/holders/stuck.h"
 #include "analyzer/query/labels.h"
 #include "analyzer/render/heading.h"
-#include "analyzer/render/holders/sections.h"
 #include "analyzer/render/holders/wait_list.h"
 #include "analyzer/render/holders/words.h"
+#include "analyzer/render/sections.h"
 
 #define WAITS_SHOWN 5
 #define CYCLES_SHOWN 3
@@ -23,7 +23,7 @@ static struct listing listing_of(const struct analysis *analysis)
 	struct listing listing = { analysis, &analysis->profile,
 				   .waits = analysis->profile.open_waits.items };
 
-	stuck_find(&listing.stuck, analysis_state(analysis, &topic_blame), listing.profile);
+	stuck_find(&listing.stuck, analysis_state(analysis, &blame_module), listing.profile);
 	return listing;
 }
 
@@ -257,14 +257,4 @@ static void write_json(UNUSED const void *blame, const struct analysis *analysis
 	stuck_fini(&listing.stuck);
 }
 
-static bool wanted(UNUSED const struct pass *pass, const struct query *query)
-{
-	return query->sections && query->holders;
-}
-
-const struct topic topic_stuck = {
-	.reducer = &blame_reducer,
-	.wanted = wanted,
-	.write_text = write_text,
-	.write_json = write_json,
-};
+const struct section open_waits_section = { &blame_module, write_text, write_json };

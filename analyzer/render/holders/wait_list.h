@@ -2,6 +2,7 @@
 #ifndef ANALYZER_RENDER_HOLDERS_WAIT_LIST_H
 #define ANALYZER_RENDER_HOLDERS_WAIT_LIST_H
 
+#include "analyzer/analysis/analysis.h"
 #include "analyzer/modules/holders/single_waits.h"
 #include "formats/output/sheet.h"
 

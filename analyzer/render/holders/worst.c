@@ -40,7 +40,7 @@ static void on_blamed(void *context, const struct wait *wait, const struct stret
 
 static void listen_to_pass(const struct report *report)
 {
-	blame_listen(pass_state(report->analysis->pass, &blame_reducer),
+	blame_listen(pass_state(report->analysis->pass, &blame_module),
 		     (struct blame_listener){ on_blamed, report->state });
 }
 

@@ -52,7 +52,7 @@ static void write_sides(const struct comparison *comparison, struct html_page *p
 static void write_activity(const struct comparison *comparison, struct jw *json)
 {
 	jw_array(json, "activity");
-	for (enum activity activity = 0; activity < ACTIVITY_KINDS; activity++) {
+	for (enum recording_activity activity = 0; activity < ACTIVITY_KINDS; activity++) {
 		double before = comparison->sides[BEFORE].activity[activity];
 		double after = comparison->sides[AFTER].activity[activity];
 

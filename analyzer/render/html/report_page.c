@@ -1,5 +1,4 @@
 /* `report --format html` */
-#include "analyzer/engine/stacks.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/html/row_data.h"
 #include "analyzer/render/html/time_data.h"

@@ -147,7 +147,7 @@ static int replay(struct time_data *data, struct analysis *analysis, struct erro
 	waits_listen(analysis->waits,
 		     (struct wait_listener){ .counted = on_wait, .context = data });
 	if (context_is_recorded(pass)) {
-		struct context *context = pass_add(pass, &context_reducer, NULL, err);
+		struct context *context = pass_add(pass, &context_module, NULL, err);
 
 		if (!context)
 			return -1;

@@ -1,6 +1,5 @@
 #include "formats/perf/recovery/salvage.h"
 
-#include "decoders/lock_formats.h"
 #include "formats/perf/container/tracing.h"
 #include "formats/perf/records/sideband.h"
 #include "formats/perf/recovery/prescan.h"
@@ -207,11 +206,12 @@ static void warn_of_the_rest(struct capture *capture)
 {
 	size_t lacking = count_events(&capture->meta, perf_event_lacks_format);
 
-	if (count_events(&capture->meta, needs_format) > lacking)
-		notes_add(&capture->warnings,
-			  "%s: the lock events and their fields were inferred from the "
-			  "payloads, as the tracepoint formats are missing",
-			  capture->meta.name);
+	vec_each(event, &capture->meta.events)
+		if ((*event)->format && (*event)->format->inferred)
+			notes_add(&capture->warnings,
+				  "%s: the %s events and their fields were inferred from the "
+				  "payloads, as the tracepoint formats are missing",
+				  capture->meta.name, (*event)->format->system);
 	if (lacking)
 		notes_add(&capture->warnings,
 			  "%s: %zu tracepoint%s cannot be decoded without a format; "
@@ -220,7 +220,8 @@ static void warn_of_the_rest(struct capture *capture)
 			  capture->meta.name, lacking, lacking == 1 ? "" : "s");
 }
 
-int salvage_formats(struct capture *capture, const char *formats_from, struct error *err)
+int salvage_formats(struct capture *capture, format_guesser *guess, const char *formats_from,
+		    struct error *err)
 {
 	if (!count_events(&capture->meta, perf_event_lacks_format)) {
 		if (formats_from)
@@ -229,8 +230,7 @@ int salvage_formats(struct capture *capture, const char *formats_from, struct er
 				  capture->meta.name, formats_from);
 		return 0;
 	}
-	if (infer_lock_formats(capture, err) ||
-	    (formats_from && borrow(capture, formats_from, err)))
+	if ((guess && guess(capture, err)) || (formats_from && borrow(capture, formats_from, err)))
 		return -1;
 	warn_of_the_rest(capture);
 	return 0;

@@ -4,10 +4,15 @@
 
 #include "formats/perf/container/capture.h"
 
+/* Gives formats, marked as inferred, to the events that it can recognise by their payloads. */
+typedef int format_guesser(struct capture *capture, struct error *err);
+
 /*
- * Infers those of the lock events, and takes all that `formats_from` has, unless that is NULL.
- * Fails if those do not fit. What was done, and what is still missing, goes to the warnings.
+ * Lets `guess` try, and then takes all the formats that the capture `formats_from` has. Either may
+ * be NULL. Fails if those do not fit. What was done, and what is still missing, goes to the
+ * warnings.
  */
-int salvage_formats(struct capture *capture, const char *formats_from, struct error *err);
+int salvage_formats(struct capture *capture, format_guesser *guess, const char *formats_from,
+		    struct error *err);
 
 #endif

@@ -3,7 +3,7 @@
 #define FORMATS_PERF_SORTING_INTAKE_H
 
 #include "formats/perf/sorting/folder.h"
-#include "formats/perf/sorting/reader_stats.h"
+#include "formats/perf/sorting/record_counts.h"
 
 struct intake {
 	const struct capture *capture;

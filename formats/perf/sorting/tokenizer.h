@@ -7,7 +7,7 @@
 
 #include "formats/perf/sorting/chunk.h"
 #include "formats/perf/sorting/folder.h"
-#include "formats/perf/sorting/reader_stats.h"
+#include "formats/perf/sorting/record_counts.h"
 
 struct walk;
 

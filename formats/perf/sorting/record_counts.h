@@ -1,9 +1,9 @@
 /* Counts what a walk over one file meets. The counts of all files add up to the reader's tally. */
-#ifndef FORMATS_PERF_SORTING_READER_STATS_H
-#define FORMATS_PERF_SORTING_READER_STATS_H
+#ifndef FORMATS_PERF_SORTING_RECORD_COUNTS_H
+#define FORMATS_PERF_SORTING_RECORD_COUNTS_H
 
 #include "formats/perf/container/capture.h"
-#include "formats/perf/reader.h"
+#include "formats/perf/records/reader_stats.h"
 
 struct type_count {
 	uint32_t key;

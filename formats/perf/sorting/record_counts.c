@@ -1,4 +1,4 @@
-#include "formats/perf/sorting/reader_stats.h"
+#include "formats/perf/sorting/record_counts.h"
 
 #include "formats/perf/records/bounds.h"
 #include "formats/perf/records/sideband.h"

@@ -1,0 +1,164 @@
+#include "analyzer/query/selection.h"
+
+#include <inttypes.h>
+
+#include "analyzer/naming/parts.h"
+#include "decoders/lock_events.h"
+#include "formats/base/numbers.h"
+
+static bool is(const char *name, const char *word)
+{
+	return name && !strcmp(name, word);
+}
+
+bool lock_answers_to(const struct lock *lock, const char *word)
+{
+	uint64_t address;
+
+	return is(lock->name.name, word) || is(lock->name.class, word) ||
+	       is(lock->facts.symbol, word) || is(lock->facts.traced_name, word) ||
+	       (parse_unsigned(word, 16, &address) && address == lock->address);
+}
+
+/* On PREEMPT_RT an rwsem's writers mostly wait at its second address. */
+static void warn_of_halves(const bool *matches, const struct profile *profile,
+			   struct notes *warnings)
+{
+	for (size_t id = 0; matches && id < profile->locks.count; id++) {
+		const struct lock *lock = &profile->locks.items[id];
+
+		if (!matches[id] && is_second_address(lock) && matches[lock->name.part_of])
+			notes_add(warnings,
+				  "the lock at 0x%" PRIx64 " is also waited for at 0x%" PRIx64
+				  "; give -L both for all its waits",
+				  profile->locks.items[lock->name.part_of].address, lock->address);
+	}
+}
+
+/* Each of these returns a flag for every item of its kind, for free(), or NULL to select all. */
+
+static bool *match_locks(const struct string_list *words, const struct profile *profile,
+			 struct notes *warnings)
+{
+	bool *matches = words->count ? xcalloc(profile->locks.count, sizeof(bool)) : NULL;
+
+	for (size_t i = 0; i < words->count; i++) {
+		bool found = false;
+
+		for (size_t lock = 0; lock < profile->locks.count; lock++)
+			if (lock_answers_to(&profile->locks.items[lock], words->items[i]))
+				matches[lock] = found = true;
+		if (!found)
+			notes_add(warnings, "no contended lock is '%s'; `--by lock` lists them",
+				  words->items[i]);
+	}
+	return matches;
+}
+
+static bool *match_stacks(const struct string_list *words, const struct profile *profile,
+			  struct notes *warnings)
+{
+	if (!words->count)
+		return NULL;
+
+	bool *frames = xcalloc(profile->frames.count, sizeof(bool));
+	bool *matches = xcalloc(profile->stacks.count, sizeof(bool));
+
+	for (size_t i = 0; i < words->count; i++) {
+		bool found = false;
+
+		vec_each(frame, &profile->frames)
+			if (frame->function && strstr(frame->function, words->items[i]))
+				frames[frame - profile->frames.items] = found = true;
+		if (!found)
+			notes_add(warnings, "no stack has a function named like '%s'",
+				  words->items[i]);
+	}
+	vec_each(stack, &profile->stacks)
+		for (size_t i = 0; i < stack->depth; i++)
+			matches[stack - profile->stacks.items] |=
+				frames[profile->stack_frames.items[stack->first + i]];
+	free(frames);
+	return matches;
+}
+
+/* The leading slash is optional, as in perf. */
+static bool cgroup_is_within(const char *path, const char *ancestor)
+{
+	ancestor += strspn(ancestor, "/");
+	path += strspn(path, "/");
+
+	size_t length = strlen(ancestor);
+
+	while (length && ancestor[length - 1] == '/')
+		length--;
+	return !length ||
+	       (!strncmp(path, ancestor, length) && (!path[length] || path[length] == '/'));
+}
+
+static bool allows_cgroup(const struct string_list *words, const struct profile *profile,
+			  uint32_t cgroup)
+{
+	for (size_t i = 0; cgroup != NO_ID && i < words->count; i++)
+		if (cgroup_is_within(profile->cgroups.items[cgroup], words->items[i]))
+			return true;
+	return !words->count;
+}
+
+static bool allows_type(uint64_t types, const struct cell_key *key)
+{
+	uint64_t bit = UINT64_C(1) << (key->type * MODE_COUNT + key->mode);
+	bool flagged = key->flags & (key->type == LOCK_MUTEX ? CONTENTION_SPIN : CONTENTION_RT);
+
+	return !types || types & bit || (flagged && types >> FLAGGED_TYPES_SHIFT & bit);
+}
+
+static bool has_function_names(const struct profile *profile)
+{
+	vec_each(frame, &profile->frames)
+		if (frame->function)
+			return true;
+	return false;
+}
+
+static int check_applicable(const struct filter *filter, const struct profile *profile,
+			    struct error *err)
+{
+	if (!profile->cells.count)
+		return 0;
+
+	const char *name = profile->recordings.items[0].name;
+
+	if (filter->functions.count && !profile->frames.count)
+		return error_set(err, "%s: -S needs call stacks; record with -g", name);
+	if (filter->functions.count && !has_function_names(profile))
+		return error_set(err, "%s: -S needs symbols; give --kallsyms or --vmlinux", name);
+	if (filter->cgroups.count && !profile->cgroups.count)
+		return error_set(err, "%s: -G needs cgroups; record with --all-cgroups", name);
+	return 0;
+}
+
+int filter_select_cells(const struct filter *filter, struct profile *profile,
+			struct notes *warnings, struct error *err)
+{
+	if (check_applicable(filter, profile, err))
+		return -1;
+
+	bool *locks = match_locks(&filter->locks, profile, warnings);
+	bool *stacks = match_stacks(&filter->functions, profile, warnings);
+
+	warn_of_halves(locks, profile, warnings);
+	vec_each(cell, &profile->cells) {
+		const struct cell_key *key = &cell->key;
+
+		cell->selected = key->passed && (!locks || locks[key->lock]) &&
+				 (!stacks || stacks[key->stack]) &&
+				 allows_type(filter->types, key) &&
+				 task_filter_allows_thread(&filter->task,
+							   &profile->threads.items[key->thread]) &&
+				 allows_cgroup(&filter->cgroups, profile, key->cgroup);
+	}
+	free(stacks);
+	free(locks);
+	return 0;
+}

@@ -1,0 +1,17 @@
+/* Applies the parts of a filter that need names, once a profile has them. */
+#ifndef ANALYZER_QUERY_SELECTION_H
+#define ANALYZER_QUERY_SELECTION_H
+
+#include "analyzer/engine/filter.h"
+
+/* By address in hex, name, class, or the symbol that holds it. */
+bool lock_answers_to(const struct lock *lock, const char *word);
+
+/*
+ * Sets `selected` on each cell of a classified profile. Fails if the profile lacks what a filter
+ * goes by, and warns of a lock or function that is nowhere in it.
+ */
+int filter_select_cells(const struct filter *filter, struct profile *profile,
+			struct notes *warnings, struct error *err);
+
+#endif
