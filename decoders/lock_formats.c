@@ -268,7 +268,7 @@ static int find_release(struct capture *capture, const struct lock_events *event
 	if (!*release)
 		return 0;
 
-	int status = survey(capture, check_release, &check, err);
+	int status = prescan(capture, check_release, &check, err);
 
 	if (!check.shares_address || !nearly_all(check.samples - check.misfits, check.samples))
 		*release = NULL;
@@ -317,7 +317,7 @@ int infer_lock_formats(struct capture *capture, struct error *err)
 	};
 	struct lock_events found = { 0 };
 	struct perf_event *release;
-	int status = survey(capture, gather, &evidence, err);
+	int status = prescan(capture, gather, &evidence, err);
 	bool sure = !status && find_pair(&evidence, &found);
 
 	free(evidence.events);

@@ -154,7 +154,7 @@ int analysis_run(struct analysis *analysis, struct error *err)
 		warn_of_mispairing(pass);
 	profile_find_callers(profile);
 	naming_classify(profile, analysis->rules);
-	return filter_select_cells(&analysis->query.filter, profile, &pass->warnings, err);
+	return filter_select_groups(&analysis->query.filter, profile, &pass->warnings, err);
 }
 
 int analysis_replay(struct analysis *analysis, struct error *err)

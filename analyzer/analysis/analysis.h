@@ -40,7 +40,7 @@ int analysis_run(struct analysis *analysis, struct error *err);
 
 /*
  * Rewinds, and adds the modules' modules afresh; needs query.input.rewindable. Add listeners and
- * call pass_run. Each wait then comes again with the ids that it has in the profile, so its cell
+ * call pass_run. Each wait then comes again with the ids that it has in the profile, so its group
  * says whether it is selected. `modules` keeps the states of the first pass.
  */
 int analysis_replay(struct analysis *analysis, struct error *err);

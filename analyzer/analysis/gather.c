@@ -58,7 +58,7 @@ static int add_capture(struct gathering *gathering, const char *path, const stru
 		       struct error *err)
 {
 	struct out *out = out_open_memory();
-	int status = digest_capture(path, query, out, err);
+	int status = summarize_capture(path, query, out, err);
 	size_t size;
 	char *encoded = out_take(out, &size);
 
@@ -129,7 +129,7 @@ static int longest_first(const void *a, const void *b)
 
 	if (wait_length_ns(x) != wait_length_ns(y))
 		return COMPARE(wait_length_ns(y), wait_length_ns(x));
-	return COMPARE(x->cell, y->cell);
+	return COMPARE(x->group, y->group);
 }
 
 int gathering_classify(struct gathering *gathering, const struct query *query, struct error *err)
@@ -143,5 +143,5 @@ int gathering_classify(struct gathering *gathering, const struct query *query, s
 	profile_find_callers(profile);
 	naming_classify(profile, rules);
 	rules_free(rules);
-	return filter_select_cells(&query->filter, profile, &gathering->warnings, err);
+	return filter_select_groups(&query->filter, profile, &gathering->warnings, err);
 }

@@ -2,14 +2,14 @@
 
 #include "analyzer/modules/scheduler/cpu_usage.h"
 
-static void on_blamed(void *context, const struct wait *wait, const struct stretch *stretches,
+static void on_blamed(void *context, const struct wait *wait, const struct hold_interval *intervals,
 		      size_t count)
 {
 	struct instant *instant = context;
 	uint64_t now_ns = instant->time_ns;
 
 	if (wait->begin_ns <= now_ns && (now_ns < wait->end_ns || wait->state == WAIT_OPEN))
-		vec_push(&instant->waits, single_wait_at(wait, stretches, count, now_ns));
+		vec_push(&instant->waits, single_wait_at(wait, intervals, count, now_ns));
 }
 
 static void on_slice(void *context, const struct cpu_slice *slice)
@@ -74,7 +74,8 @@ static uint32_t thread_then(const struct threads *threads, const struct cpu_slic
 	uint32_t id = has_become ? slice->became : slice->thread;
 	uint32_t then = threads_at(threads, threads_get(threads, id)->tid, slice->cpu, time_ns);
 
-	return then != NO_ID && threads_get(threads, then)->life == threads_get(threads, id)->life
+	return then != NO_ID && threads_get(threads, then)->instance ==
+					threads_get(threads, id)->instance
 		       ? then
 		       : id;
 }
@@ -93,7 +94,7 @@ void instant_settle(struct instant *instant, const struct analysis *analysis)
 	size_t kept = 0;
 
 	vec_each(single, &instant->waits)
-		if (analysis->profile.cells.items[single->wait.cell].selected)
+		if (analysis->profile.groups.items[single->wait.group].selected)
 			instant->waits.items[kept++] = *single;
 	instant->waits.count = kept;
 	single_waits_sort(&instant->waits);

@@ -27,7 +27,7 @@ struct failure {
 };
 
 /* Of the waits that count. */
-struct portrait {
+struct lock_detail {
 	struct tally bands[LENGTH_BANDS];
 	uint64_t start_ns, period_ns; /* the periods cover the waits, from first to last */
 	struct period periods[PERIODS];
@@ -35,9 +35,9 @@ struct portrait {
 	struct worst_waits worst;
 };
 
-/* Replays the analysis. Call portrait_fini even if it fails. */
-int portrait_paint(struct portrait *portrait, struct analysis *analysis, uint64_t worst,
-		   struct error *err);
-void portrait_fini(struct portrait *portrait);
+/* Replays the analysis. Call lock_detail_fini even if it fails. */
+int lock_detail_build(struct lock_detail *detail, struct analysis *analysis, uint64_t worst,
+		      struct error *err);
+void lock_detail_fini(struct lock_detail *detail);
 
 #endif

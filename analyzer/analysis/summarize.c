@@ -50,10 +50,10 @@ static void encode_analysis(const struct analysis *analysis, const struct wait_s
 	totals->span_ns = elapsed(extent.start_ns, extent.stop_ns);
 	totals->has_waits = analysis_has_waits(analysis);
 	add_activity(analysis, totals);
-	for (uint32_t cell = 0; cell < summary.profile.cells.count; cell++) {
+	for (uint32_t group = 0; group < summary.profile.groups.count; group++) {
 		uint64_t ns[SLICES] = { 0 };
 
-		wait_series_add(series, cell, &grid, ns);
+		wait_series_add(series, group, &grid, ns);
 		summary_push_slices(&summary, ns);
 	}
 	vec_each(line, &pass_warnings(analysis->pass)->lines)
@@ -63,7 +63,8 @@ static void encode_analysis(const struct analysis *analysis, const struct wait_s
 	summary_fini(&summary);
 }
 
-int digest_capture(const char *path, const struct query *query, struct out *out, struct error *err)
+int summarize_capture(const char *path, const struct query *query, struct out *out,
+		      struct error *err)
 {
 	const struct filter *filter = &query->filter;
 	struct query everything = {

@@ -8,6 +8,7 @@
  * Writes what summary_encode does. Of the query it uses the options for input and symbols, the
  * filters that act in the pass and split_cpus, so that the rest can be chosen later.
  */
-int digest_capture(const char *path, const struct query *query, struct out *out, struct error *err);
+int summarize_capture(const char *path, const struct query *query, struct out *out,
+		      struct error *err);
 
 #endif

@@ -7,7 +7,7 @@
 #include "formats/output/out.h"
 
 /* The recordings in which a row could have waited: all of them, or those of its host. */
-struct cohort {
+struct host_group {
 	const char *key;
 	size_t runs[SIDES];
 	double wait_ns[SIDES]; /* the sum of its runs', on the basis */
@@ -15,7 +15,7 @@ struct cohort {
 
 struct run {
 	enum side side;
-	struct cohort *cohort;
+	struct host_group *host_group;
 	double divisor; /* to the basis */
 	double weight;	/* of one of its waits in its side's mean */
 };
@@ -24,7 +24,7 @@ struct comparer {
 	struct comparison *comparison;
 	const struct summary *summary;
 	struct run *runs; /* numbered like the recordings */
-	TABLE(struct cohort) cohorts;
+	TABLE(struct host_group) host_groups;
 	VEC(struct observation) seen[SIDES]; /* of the present row */
 };
 
@@ -67,29 +67,29 @@ static void find_runs(struct comparer *comparer, size_t before)
 	size_t count = comparison->profile->recordings.count;
 
 	comparer->runs = xcalloc(count, sizeof(*comparer->runs));
-	vec_reserve(&comparer->cohorts, count); /* so that they never move */
+	vec_reserve(&comparer->host_groups, count); /* so that they never move */
 	for (size_t i = 0; i < count; i++) {
 		const char *host = by_host ? comparison->profile->recordings.items[i].host : NULL;
 		struct run run = { .side = i < before ? BEFORE : AFTER,
-				   .cohort = table_get(&comparer->cohorts, &host),
+				   .host_group = table_get(&comparer->host_groups, &host),
 				   .divisor = divisor_of(comparer, i) };
 
-		run.cohort->runs[run.side]++;
+		run.host_group->runs[run.side]++;
 		comparer->runs[i] = run;
 	}
 	for (struct run *run = comparer->runs; run < comparer->runs + count; run++)
-		run->weight = 1 / (run->divisor * (double)run->cohort->runs[run->side]);
+		run->weight = 1 / (run->divisor * (double)run->host_group->runs[run->side]);
 	comparison->method = METHOD_RUNS;
-	vec_each(cohort, &comparer->cohorts)
-		if (method_for(cohort->runs[BEFORE], cohort->runs[AFTER]) == METHOD_BLOCKS)
+	vec_each(host_group, &comparer->host_groups)
+		if (method_for(host_group->runs[BEFORE], host_group->runs[AFTER]) == METHOD_BLOCKS)
 			comparison->method = METHOD_BLOCKS;
 	comparison->thresholds =
 		thresholds_for(&comparison->options.thresholds, comparison->method);
 }
 
-static const struct run *run_of(const struct comparer *comparer, const struct cell *cell)
+static const struct run *run_of(const struct comparer *comparer, const struct wait_group *group)
 {
-	return &comparer->runs[recording_of_cell(&comparer->summary->profile, cell)];
+	return &comparer->runs[recording_of_group(&comparer->summary->profile, group)];
 }
 
 static void total_side(const struct comparer *comparer, struct side_totals *side)
@@ -112,23 +112,23 @@ static void total_side(const struct comparer *comparer, struct side_totals *side
 
 static void total_waits(struct comparer *comparer)
 {
-	vec_each(cell, &comparer->summary->profile.cells) {
-		const struct run *run = run_of(comparer, cell);
+	vec_each(group, &comparer->summary->profile.groups) {
+		const struct run *run = run_of(comparer, group);
 		struct side_totals *side = &comparer->comparison->sides[run->side];
-		double ns = (double)cell->stats.total_ns;
+		double ns = (double)group->stats.total_ns;
 
-		if (!cell_counts(cell))
+		if (!group_counts(group))
 			continue;
-		side->contended = add_saturating(side->contended, cell->stats.count);
-		side->wait_total_ns = add_saturating(side->wait_total_ns, cell->stats.total_ns);
+		side->contended = add_saturating(side->contended, group->stats.count);
+		side->wait_total_ns = add_saturating(side->wait_total_ns, group->stats.total_ns);
 		side->wait_ns += ns / run->divisor / (double)side->count;
-		run->cohort->wait_ns[run->side] += ns * run->weight;
+		run->host_group->wait_ns[run->side] += ns * run->weight;
 	}
 }
 
-static const struct cell *cell_at(const struct rows *rows, uint32_t member)
+static const struct wait_group *group_at(const struct rows *rows, uint32_t member)
 {
-	return &rows->profile->cells.items[rows->members.items[member].cell];
+	return &rows->profile->groups.items[rows->members.items[member].group];
 }
 
 /*
@@ -139,15 +139,15 @@ static uint32_t observe_run(struct comparer *comparer, uint32_t member, struct c
 			    struct wait_stats stats[SIDES])
 {
 	const struct rows *rows = &comparer->comparison->joined;
-	const struct run *run = run_of(comparer, cell_at(rows, member));
+	const struct run *run = run_of(comparer, group_at(rows, member));
 	struct side_figures *figures = &row->sides[run->side];
 	uint64_t earlier = stats[run->side].count;
 	double slice_ns[SLICES] = { 0 };
 
-	for (; member != NO_ID && run_of(comparer, cell_at(rows, member)) == run;
+	for (; member != NO_ID && run_of(comparer, group_at(rows, member)) == run;
 	     member = rows->members.items[member].next) {
-		summary_add_slices(comparer->summary, rows->members.items[member].cell, slice_ns);
-		stats_merge(&stats[run->side], &cell_at(rows, member)->stats);
+		summary_add_slices(comparer->summary, rows->members.items[member].group, slice_ns);
+		stats_merge(&stats[run->side], &group_at(rows, member)->stats);
 	}
 	figures->waits += (double)(stats[run->side].count - earlier) * run->weight;
 	for (size_t i = 0; i < SLICES; i++)
@@ -159,8 +159,8 @@ static uint32_t observe_run(struct comparer *comparer, uint32_t member, struct c
 static void measure_row(struct comparer *comparer, struct compared_row *row)
 {
 	struct comparison *comparison = comparer->comparison;
-	const struct run *any_run = run_of(comparer, row_cell(&comparison->joined, row->row));
-	const struct cohort *cohort = any_run->cohort;
+	const struct run *any_run = run_of(comparer, row_group(&comparison->joined, row->row));
+	const struct host_group *host_group = any_run->host_group;
 	struct wait_stats stats[SIDES] = { 0 };
 	struct sample samples[SIDES];
 
@@ -168,10 +168,12 @@ static void measure_row(struct comparer *comparer, struct compared_row *row)
 	for (uint32_t member = row->row->first_member; member != NO_ID;)
 		member = observe_run(comparer, member, row, stats);
 	for (enum side side = BEFORE; side < SIDES; side++)
-		samples[side] = (struct sample){ comparer->seen[side].items,
-						 comparer->seen[side].count, cohort->runs[side] };
-	row->judgement = judge_row(samples, fmax(cohort->wait_ns[BEFORE], cohort->wait_ns[AFTER]),
-				   &comparison->options.thresholds);
+		samples[side] =
+			(struct sample){ comparer->seen[side].items, comparer->seen[side].count,
+					 host_group->runs[side] };
+	row->judgement =
+		judge_row(samples, fmax(host_group->wait_ns[BEFORE], host_group->wait_ns[AFTER]),
+			  &comparison->options.thresholds);
 	row->presence = !stats[BEFORE].count  ? PRESENT_NEW
 			: !stats[AFTER].count ? PRESENT_VANISHED
 					      : PRESENT_IN_BOTH;
@@ -191,9 +193,9 @@ static void split_wait(const struct comparer *comparer, const struct rows *rows,
 		       const struct row *row, double wait_ns[SIDES])
 {
 	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
-		const struct run *run = run_of(comparer, cell_at(rows, i));
+		const struct run *run = run_of(comparer, group_at(rows, i));
 
-		wait_ns[run->side] += (double)cell_at(rows, i)->stats.total_ns * run->weight;
+		wait_ns[run->side] += (double)group_at(rows, i)->stats.total_ns * run->weight;
 	}
 }
 
@@ -236,7 +238,7 @@ static void find_callers(const struct comparer *comparer, struct compared_row *r
 static void write_key(const struct rows *rows, const struct row *row, enum dimension dimension,
 		      struct out *out)
 {
-	const struct cell_key *key = &row_cell(rows, row)->key;
+	const struct group_key *key = &row_group(rows, row)->key;
 	const struct lock *lock = row_lock(rows, row);
 	const char *text = dimension == BY_CLASS  ? lock->name.class
 			   : dimension == BY_TYPE ? lock_type_name(key->type)
@@ -343,7 +345,7 @@ void comparison_make(struct comparison *comparison, struct summary *summary, siz
 	comparison_add_cautions(comparison);
 
 	free(comparer.runs);
-	table_fini(&comparer.cohorts);
+	table_fini(&comparer.host_groups);
 	for (enum side side = BEFORE; side < SIDES; side++)
 		vec_fini(&comparer.seen[side]);
 }

@@ -13,10 +13,11 @@ enum evidence {
 };
 
 /* A wait in user space is named by its user frames, and any other by the kernel's. */
-static enum evidence evidence_of_cell(const struct profile *profile, const struct cell *cell)
+static enum evidence evidence_of_group(const struct profile *profile,
+				       const struct wait_group *group)
 {
-	const struct stack *stack = &profile->stacks.items[cell->key.stack];
-	const struct lock *lock = &profile->locks.items[cell->key.lock];
+	const struct stack *stack = &profile->stacks.items[group->key.stack];
+	const struct lock *lock = &profile->locks.items[group->key.lock];
 	bool is_lockdeps =
 		lock->facts.traced_name &&
 		strstr(profile->recordings.items[lock->recording].events, "lock:lock_contended");
@@ -25,7 +26,7 @@ static enum evidence evidence_of_cell(const struct profile *profile, const struc
 	for (size_t depth = 0; depth < stack->depth; depth++) {
 		const struct frame *frame = stack_frame(profile, stack, depth);
 
-		if (frame->function && frame->user == (cell->key.type == LOCK_FUTEX))
+		if (frame->function && frame->user == (group->key.type == LOCK_FUTEX))
 			evidence =
 				MAX(evidence, frame->file ? EVIDENCE_DEBUG_INFO : EVIDENCE_SYMBOLS);
 	}
@@ -87,40 +88,40 @@ static bool has_same_events(const struct profile *profile)
 	return true;
 }
 
-struct survey {
+struct prescan {
 	enum evidence most[SIDES];
 	const struct recording *nameless[SIDES]; /* the first with no callers */
 };
 
-static struct survey survey_evidence(const struct profile *profile, size_t before)
+static struct prescan prescan_evidence(const struct profile *profile, size_t before)
 {
 	enum evidence *of_recording = xcalloc(profile->recordings.count, sizeof(*of_recording));
-	struct survey survey = { 0 };
+	struct prescan prescan = { 0 };
 
-	vec_each(cell, &profile->cells) {
-		enum evidence *most = &of_recording[recording_of_cell(profile, cell)];
-		enum evidence evidence = evidence_of_cell(profile, cell);
+	vec_each(group, &profile->groups) {
+		enum evidence *most = &of_recording[recording_of_group(profile, group)];
+		enum evidence evidence = evidence_of_group(profile, group);
 
 		*most = MAX(*most, evidence);
 	}
 	for (size_t i = 0; i < profile->recordings.count; i++) {
 		enum side side = i < before ? BEFORE : AFTER;
 
-		survey.most[side] = MAX(survey.most[side], of_recording[i]);
+		prescan.most[side] = MAX(prescan.most[side], of_recording[i]);
 		if (of_recording[i] != EVIDENCE_NO_WAITS && of_recording[i] < EVIDENCE_SYMBOLS &&
-		    !survey.nameless[side])
-			survey.nameless[side] = &profile->recordings.items[i];
+		    !prescan.nameless[side])
+			prescan.nameless[side] = &profile->recordings.items[i];
 	}
 	free(of_recording);
-	return survey;
+	return prescan;
 }
 
 const struct recording *level_evidence(struct profile *profile, size_t before,
 				       struct notes *warnings)
 {
-	struct survey survey = survey_evidence(profile, before);
-	enum side poorer = survey.most[AFTER] < survey.most[BEFORE] ? AFTER : BEFORE;
-	enum evidence least = survey.most[poorer], most = survey.most[!poorer];
+	struct prescan prescan = prescan_evidence(profile, before);
+	enum side poorer = prescan.most[AFTER] < prescan.most[BEFORE] ? AFTER : BEFORE;
+	enum evidence least = prescan.most[poorer], most = prescan.most[!poorer];
 
 	level_roles(profile);
 	if (least == EVIDENCE_ADDRESSES && most > least) {
@@ -128,22 +129,22 @@ const struct recording *level_evidence(struct profile *profile, size_t before,
 		notes_add(warnings,
 			  "%s: has no call stacks or no symbols, so the locks of both sides are "
 			  "matched by type alone",
-			  survey.nameless[poorer]->name);
-		return survey.nameless[poorer];
+			  prescan.nameless[poorer]->name);
+		return prescan.nameless[poorer];
 	}
 	if (least == EVIDENCE_LOCK_NAMES && most > least)
-		return survey.nameless[poorer];
+		return prescan.nameless[poorer];
 	if (least == EVIDENCE_SYMBOLS && most > least) {
 		forget_debug_info(profile);
 		notes_add(warnings, "only one side has debug information, so neither uses it");
 	}
 	for (enum side side = BEFORE; side < SIDES; side++)
-		if (survey.nameless[side] && most >= EVIDENCE_SYMBOLS)
+		if (prescan.nameless[side] && most >= EVIDENCE_SYMBOLS)
 			notes_add(
 				warnings,
 				"%s: has no call stacks or no symbols, so its waits are not on the "
 				"rows of the others",
-				survey.nameless[side]->name);
+				prescan.nameless[side]->name);
 	return NULL;
 }
 
@@ -153,9 +154,9 @@ enum family {
 	FAMILIES
 };
 
-static enum family family_of(const struct cell *cell)
+static enum family family_of(const struct wait_group *group)
 {
-	return cell->key.type == LOCK_FUTEX ? FAMILY_FUTEX : FAMILY_KERNEL;
+	return group->key.type == LOCK_FUTEX ? FAMILY_FUTEX : FAMILY_KERNEL;
 }
 
 static bool has_events_for(const struct recording *recording, enum family family)
@@ -172,8 +173,8 @@ static const struct recording *blind_to(const struct profile *profile, enum fami
 	bool *has_waits = xcalloc(profile->recordings.count, sizeof(*has_waits));
 	const struct recording *blind = NULL;
 
-	vec_each(cell, &profile->cells)
-		has_waits[recording_of_cell(profile, cell)] |= family_of(cell) == family;
+	vec_each(group, &profile->groups)
+		has_waits[recording_of_group(profile, group)] |= family_of(group) == family;
 	for (size_t i = 0; i < profile->recordings.count && !blind; i++)
 		if (!has_waits[i] && !has_events_for(&profile->recordings.items[i], family))
 			blind = &profile->recordings.items[i];
@@ -190,12 +191,12 @@ int level_families(struct profile *profile, bool asked_for, struct notes *warnin
 	enum family dropped = FAMILIES;
 	bool any_left = false;
 
-	vec_each(cell, &profile->cells) {
-		if (cell->selected && blind[family_of(cell)]) {
-			dropped = family_of(cell);
-			cell->selected = false;
+	vec_each(group, &profile->groups) {
+		if (group->selected && blind[family_of(group)]) {
+			dropped = family_of(group);
+			group->selected = false;
 		}
-		any_left |= cell->selected;
+		any_left |= group->selected;
 	}
 	if (dropped == FAMILIES)
 		return 0;
@@ -213,11 +214,11 @@ void level_idle_waits(struct profile *profile, struct notes *warnings)
 {
 	uint64_t waits = 0;
 
-	vec_each(cell, &profile->cells) {
-		if (!cell_counts(cell) || !is_for_idling(&profile->locks.items[cell->key.lock]))
+	vec_each(group, &profile->groups) {
+		if (!group_counts(group) || !is_for_idling(&profile->locks.items[group->key.lock]))
 			continue;
-		waits = add_saturating(waits, cell->stats.count);
-		cell->selected = false;
+		waits = add_saturating(waits, group->stats.count);
+		group->selected = false;
 	}
 	if (waits)
 		notes_add(warnings,

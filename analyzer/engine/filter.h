@@ -1,6 +1,6 @@
 /*
  * Selects waits after they are paired. Time, CPU and length act on each wait during the pass; the
- * others act on cells afterwards, when names are known. A zeroed filter selects everything.
+ * others act on groups afterwards, when names are known. A zeroed filter selects everything.
  */
 #ifndef ANALYZER_ENGINE_FILTER_H
 #define ANALYZER_ENGINE_FILTER_H

@@ -257,12 +257,12 @@ static void show_samples_to_maps(struct pass *pass, struct perf_batch batch)
 
 	for (size_t i = 0; i < batch.count && !*enough && !pass->rewinds; i++)
 		if (batch.records[i].type == PERF_RECORD_SAMPLE)
-			*enough = !maps_witness(pass->maps, &batch.records[i]);
+			*enough = !maps_take_probes(pass->maps, &batch.records[i]);
 }
 
 /*
- * A pair has only the kernel's frames. It also counts its wait early, and so would give cells other
- * ids than a second run does.
+ * A pair has only the kernel's frames. It also counts its wait early, and so would give groups
+ * other ids than a second run does.
  */
 static void arrange_pairs(struct pass *pass)
 {
@@ -279,7 +279,7 @@ static void arrange_pairs(struct pass *pass)
 		    routing->by_event[rule.first_event].list.count != 1 ||
 		    routing->by_event[rule.second_event].list.count != 1)
 			continue;
-		rule.samples_left_whole = WITNESS_SAMPLES;
+		rule.samples_left_whole = PROBE_SAMPLES;
 		routing->streaks.feed = instance->module->feed_pairs;
 		routing->streaks.state = instance->state;
 		perf_reader_fold(pass->reader, &rule);
@@ -327,7 +327,7 @@ int pass_run(struct pass *pass, struct error *err)
 int pass_rewind(struct pass *pass, struct error *err)
 {
 	assert(pass->input.rewindable);
-	notes_add_all(&pass->warnings, &perf_reader_tally(pass->reader)->warnings);
+	notes_add_all(&pass->warnings, &perf_reader_stats(pass->reader)->warnings);
 	drop_routes(pass);
 	pass->routing->first_active = pass->routing->instances.count;
 	pass->rewinds++;
@@ -338,36 +338,36 @@ int pass_rewind(struct pass *pass, struct error *err)
 
 const char *pass_first_damage(const struct pass *pass)
 {
-	const struct perf_tally *tally = perf_reader_tally(pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(pass->reader);
 
-	if (!tally->damaged || !tally->warnings.lines.count)
+	if (!stats->damaged || !stats->warnings.lines.count)
 		return NULL;
 	/* Missing formats are found first, but only follow from damage that has a place. */
-	vec_each(line, &tally->warnings.lines)
+	vec_each(line, &stats->warnings.lines)
 		if (strstr(*line, ": offset 0x"))
 			return *line;
-	return tally->warnings.lines.items[0];
+	return stats->warnings.lines.items[0];
 }
 
 bool pass_is_flawed(const struct pass *pass)
 {
-	const struct perf_tally *tally = perf_reader_tally(pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(pass->reader);
 
-	return tally->damaged || tally->bad_records || tally->lost || tally->loss.count ||
+	return stats->damaged || stats->bad_records || stats->lost || stats->loss.count ||
 	       pass->unreadable || pass->flawed;
 }
 
 const struct notes *pass_warnings(struct pass *pass)
 {
-	const struct perf_tally *tally = perf_reader_tally(pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(pass->reader);
 
-	notes_add_all(&pass->warnings, &tally->warnings);
-	if (tally->lost)
+	notes_add_all(&pass->warnings, &stats->warnings);
+	if (stats->lost)
 		notes_add(&pass->warnings,
 			  "%s: %s record%s lost while recording; `plockan info` says where, and a "
 			  "larger `perf record -m` avoids it",
-			  pass->meta->name, as_count(tally->lost).text,
-			  tally->lost == 1 ? " was" : "s were");
+			  pass->meta->name, as_count(stats->lost).text,
+			  stats->lost == 1 ? " was" : "s were");
 	notes_add_all(&pass->warnings, symbolizer_warnings(pass->symbolizer));
 	return &pass->warnings;
 }

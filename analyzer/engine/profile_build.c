@@ -58,7 +58,7 @@ static const char *event_names(struct profile *profile, const struct perf_meta *
 static void add_recording(struct profile *profile, const struct pass *pass)
 {
 	const struct perf_meta *meta = pass->meta;
-	const struct perf_tally *tally = perf_reader_tally(pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(pass->reader);
 	struct recording *recording = vec_add(&profile->recordings);
 
 	*recording = (struct recording){
@@ -69,12 +69,12 @@ static void add_recording(struct profile *profile, const struct pass *pass)
 		.command_line = join(profile, meta->command_line.items, meta->command_line.count),
 		.events = event_names(profile, meta),
 		.cpus = meta->cpus_online,
-		.first_ns = tally->first_ns,
-		.last_ns = tally->last_ns,
-		.lost = tally->lost,
-		.damaged = tally->damaged || tally->bad_records || pass->unreadable,
+		.first_ns = stats->first_ns,
+		.last_ns = stats->last_ns,
+		.lost = stats->lost,
+		.damaged = stats->damaged || stats->bad_records || pass->unreadable,
 	};
-	vec_each(samples, &tally->samples)
+	vec_each(samples, &stats->samples)
 		recording->samples += *samples;
 }
 
@@ -207,12 +207,12 @@ static enum lock_type rt_type_by_stack(const struct profile *profile, const stru
 
 static void settle_types(struct profile *profile)
 {
-	vec_each(cell, &profile->cells)
-		if (cell->key.type == LOCK_RWSEM && cell->key.flags & CONTENTION_RT)
-			cell->key.type =
-				rt_type_by_stack(profile, &profile->stacks.items[cell->key.stack]);
+	vec_each(group, &profile->groups)
+		if (group->key.type == LOCK_RWSEM && group->key.flags & CONTENTION_RT)
+			group->key.type =
+				rt_type_by_stack(profile, &profile->stacks.items[group->key.stack]);
 	vec_each(wait, &profile->open_waits)
-		wait->type = profile->cells.items[wait->cell].key.type;
+		wait->type = profile->groups.items[wait->group].key.type;
 	profile_type_locks(profile);
 }
 

@@ -13,14 +13,14 @@ struct query {
 	struct string_list plugins; /* --reducer */
 
 	/* Each of these costs time or memory, so a command asks for what it will show. */
-	bool split_cpus;  /* cells by CPU */
+	bool split_cpus;  /* groups by CPU */
 	bool user_frames; /* in stacks; user-space locks always have them */
 	bool holders;	  /* holds */
 	bool sections;	  /* the modules that only write a section of `report` */
 
 	/*
-	 * One cell for all the threads of a name, where nothing will ask for a pid or a tid.
-	 * Threads that come and go then add no cells.
+	 * One group for all the threads of a name, where nothing will ask for a pid or a tid.
+	 * Threads that come and go then add no groups.
 	 */
 	bool merge_namesakes;
 	bool merge_holders; /* the same for holds, unless switches tell what each holder did */

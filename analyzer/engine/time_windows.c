@@ -1,10 +1,10 @@
 #include "analyzer/engine/time_windows.h"
 
-static uint64_t time_at(const struct perf_tally *tally, double share)
+static uint64_t time_at(const struct reader_stats *stats, double share)
 {
-	uint64_t length = elapsed(tally->first_ns, tally->last_ns);
+	uint64_t length = elapsed(stats->first_ns, stats->last_ns);
 
-	return tally->first_ns + (share > 1 - 1e-9 ? length : (uint64_t)(share * (double)length));
+	return stats->first_ns + (share > 1 - 1e-9 ? length : (uint64_t)(share * (double)length));
 }
 
 int time_windows_resolve(const struct time_windows *windows, struct perf_reader *reader,
@@ -22,8 +22,8 @@ int time_windows_resolve(const struct time_windows *windows, struct perf_reader 
 	for (size_t i = 0; i < windows->count; i++) {
 		struct time_window *window = &windows->items[i];
 
-		window->start_ns = time_at(perf_reader_tally(reader), window->start_share);
-		window->stop_ns = time_at(perf_reader_tally(reader), window->stop_share);
+		window->start_ns = time_at(perf_reader_stats(reader), window->start_share);
+		window->stop_ns = time_at(perf_reader_stats(reader), window->stop_share);
 	}
 	return perf_reader_rewind(reader, err);
 }

@@ -1,124 +1,128 @@
 #include "analyzer/engine/wait_groups.h"
 
-void cells_init(struct cells *cells, const struct query *query, const struct threads *threads)
+void wait_groups_init(struct wait_groups *groups, const struct query *query,
+		      const struct threads *threads)
 {
-	*cells = (struct cells){ .query = query,
-				 .threads = threads,
-				 .namesakes.threads = query->merge_namesakes ? threads : NULL,
-				 .filters_in_pass = filter_acts_in_pass(&query->filter) };
+	*groups =
+		(struct wait_groups){ .query = query,
+				      .threads = threads,
+				      .namesakes.threads = query->merge_namesakes ? threads : NULL,
+				      .filters_in_pass = filter_acts_in_pass(&query->filter) };
 }
 
-void cells_fini(struct cells *cells)
+void wait_groups_fini(struct wait_groups *groups)
 {
-	vec_each(cell, &cells->table)
-		stats_fini(&cell->stats);
-	table_fini(&cells->table);
-	shares_fini(&cells->shares);
-	namesakes_fini(&cells->namesakes);
+	vec_each(group, &groups->table)
+		stats_fini(&group->stats);
+	table_fini(&groups->table);
+	shares_fini(&groups->shares);
+	namesakes_fini(&groups->namesakes);
 }
 
-static ALWAYS_INLINE uint32_t find_cell(struct cells *cells, const struct wait *wait)
+static ALWAYS_INLINE uint32_t find_group(struct wait_groups *groups, const struct wait *wait)
 {
-	struct cell_key key = {
+	struct group_key key = {
 		.lock = wait->lock,
 		.outer_lock = wait->outer_lock,
 		.stack = wait->stack,
-		.thread = namesakes_first(&cells->namesakes, wait->thread),
+		.thread = namesakes_first(&groups->namesakes, wait->thread),
 		.cgroup = wait->cgroup,
-		.cpu = cells->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
+		.cpu = groups->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
 		.type = wait->type,
 		.mode = wait->mode,
 		.state = wait->state,
-		.passed =
-			!cells->filters_in_pass || filter_passes_wait(&cells->query->filter, wait),
+		.passed = !groups->filters_in_pass ||
+			  filter_passes_wait(&groups->query->filter, wait),
 		.flags = wait->flags,
 	};
-	uint32_t id = table_id(&cells->table, &key);
-	struct cell *cell = &cells->table.items[id];
+	uint32_t id = table_id(&groups->table, &key);
+	struct wait_group *group = &groups->table.items[id];
 
-	if (unlikely(!cell->stats.count)) {
-		cell->first_ns = wait->begin_ns;
-		cell->only_cpu = wait->cpu;
-		cell->first_hold = NO_ID;
-		cell->first_thread = wait->thread;
+	if (unlikely(!group->stats.count)) {
+		group->first_ns = wait->begin_ns;
+		group->only_cpu = wait->cpu;
+		group->first_hold = NO_ID;
+		group->first_thread = wait->thread;
 	}
 	return id;
 }
 
-static uint32_t process_of(const struct cells *cells, uint32_t thread)
+static uint32_t process_of(const struct wait_groups *groups, uint32_t thread)
 {
-	return threads_get(cells->threads, thread)->process;
+	return threads_get(groups->threads, thread)->process;
 }
 
-static ALWAYS_INLINE void note_who_and_when(const struct cells *cells, struct cell *cell,
-					    uint32_t thread, int32_t cpu, uint64_t begin_ns,
-					    uint64_t end_ns)
+static ALWAYS_INLINE void note_who_and_when(const struct wait_groups *groups,
+					    struct wait_group *group, uint32_t thread, int32_t cpu,
+					    uint64_t begin_ns, uint64_t end_ns)
 {
-	if (!cell->has_many_processes)
-		cell->has_many_processes =
-			process_of(cells, cell->first_thread) != process_of(cells, thread);
-	if (unlikely(begin_ns < cell->first_ns)) {
-		cell->first_ns = begin_ns;
-		cell->first_thread = thread;
+	if (!group->has_many_processes)
+		group->has_many_processes =
+			process_of(groups, group->first_thread) != process_of(groups, thread);
+	if (unlikely(begin_ns < group->first_ns)) {
+		group->first_ns = begin_ns;
+		group->first_thread = thread;
 	}
-	cell->only_cpu = cell->only_cpu == cpu ? cpu : CPU_UNKNOWN;
-	cell->last_ns = MAX(cell->last_ns, end_ns);
+	group->only_cpu = group->only_cpu == cpu ? cpu : CPU_UNKNOWN;
+	group->last_ns = MAX(group->last_ns, end_ns);
 }
 
-/* Before the cell has the wait. Until a second process comes, all of a cell is the first one's. */
-static void share_out(struct cells *cells, uint32_t id, const struct wait *wait)
+/* Before the group has the wait. Until a second process comes, all of a group is the first one's.
+ */
+static void share_out(struct wait_groups *groups, uint32_t id, const struct wait *wait)
 {
-	const struct cell *cell = &cells->table.items[id];
-	uint32_t process = process_of(cells, wait->thread);
+	const struct wait_group *group = &groups->table.items[id];
+	uint32_t process = process_of(groups, wait->thread);
 
-	if (!cell->has_many_processes) {
-		uint32_t first = process_of(cells, cell->first_thread);
+	if (!group->has_many_processes) {
+		uint32_t first = process_of(groups, group->first_thread);
 
 		if (process == first)
 			return;
 		shares_add(
-			&cells->shares, id,
-			(struct process_share){ first, cell->stats.count, cell->stats.total_ns });
+			&groups->shares, id,
+			(struct process_share){ first, group->stats.count, group->stats.total_ns });
 	}
-	shares_add(&cells->shares, id, (struct process_share){ process, 1, wait_length_ns(wait) });
+	shares_add(&groups->shares, id, (struct process_share){ process, 1, wait_length_ns(wait) });
 }
 
-uint32_t cells_add(struct cells *cells, const struct wait *wait)
+uint32_t wait_groups_add(struct wait_groups *groups, const struct wait *wait)
 {
-	uint32_t id = find_cell(cells, wait);
-	struct cell *cell = &cells->table.items[id];
+	uint32_t id = find_group(groups, wait);
+	struct wait_group *group = &groups->table.items[id];
 
 	if (wait->type == LOCK_RWSEM || wait->type == LOCK_RT_MUTEX)
-		share_out(cells, id, wait);
-	note_who_and_when(cells, cell, wait->thread, wait->cpu, wait->begin_ns, wait->end_ns);
-	stats_add_wait(&cell->stats, wait);
+		share_out(groups, id, wait);
+	note_who_and_when(groups, group, wait->thread, wait->cpu, wait->begin_ns, wait->end_ns);
+	stats_add_wait(&group->stats, wait);
 	return id;
 }
 
-static NOINLINE uint32_t find_cell_of_brief(struct cells *cells, const struct brief_wait *brief)
+static NOINLINE uint32_t find_group_of_brief(struct wait_groups *groups,
+					     const struct brief_wait *brief)
 {
 	const struct brief_kind *kind = brief->kind;
 
-	return find_cell(cells, &(struct wait){ .begin_ns = brief->begin_ns,
-						.end_ns = brief->end_ns,
-						.lock = kind->lock,
-						.stack = kind->stack,
-						.thread = brief->thread,
-						.outer_lock = brief->outer_lock,
-						.cgroup = NO_ID,
-						.cpu = brief->cpu,
-						.flags = kind->flags,
-						.type = kind->type,
-						.mode = kind->mode,
-						.state = WAIT_COMPLETED });
+	return find_group(groups, &(struct wait){ .begin_ns = brief->begin_ns,
+						  .end_ns = brief->end_ns,
+						  .lock = kind->lock,
+						  .stack = kind->stack,
+						  .thread = brief->thread,
+						  .outer_lock = brief->outer_lock,
+						  .cgroup = NO_ID,
+						  .cpu = brief->cpu,
+						  .flags = kind->flags,
+						  .type = kind->type,
+						  .mode = kind->mode,
+						  .state = WAIT_COMPLETED });
 }
 
-/* The waits of a kind are mostly in one cell, which then need not be looked up. */
-void cells_add_briefs(struct cells *cells, struct brief_wait *briefs, size_t count)
+/* The waits of a kind are mostly in one group, which then need not be looked up. */
+void groups_add_briefs(struct wait_groups *groups, struct brief_wait *briefs, size_t count)
 {
-	const struct thread *threads = cells->threads->all.items;
-	bool by_name = cells->query->merge_namesakes;
-	bool remembers = !cells->filters_in_pass && !cells->query->split_cpus;
+	const struct thread *threads = groups->threads->all.items;
+	bool by_name = groups->query->merge_namesakes;
+	bool remembers = !groups->filters_in_pass && !groups->query->split_cpus;
 
 	for (struct brief_wait *brief = briefs; brief < briefs + count; brief++) {
 		struct brief_kind *kind = brief->kind;
@@ -128,29 +132,29 @@ void cells_add_briefs(struct cells *cells, struct brief_wait *briefs, size_t cou
 		if (unlikely(!kind->has_last || kind->last_comm != comm ||
 			     kind->last_outer_lock != brief->outer_lock ||
 			     (!comm && kind->last_thread != brief->thread))) {
-			kind->last_cell = find_cell_of_brief(cells, brief);
+			kind->last_group = find_group_of_brief(groups, brief);
 			kind->last_comm = comm;
 			kind->last_thread = brief->thread;
 			kind->last_outer_lock = brief->outer_lock;
 			kind->has_last = remembers;
 		}
-		brief->cell = kind->last_cell;
+		brief->group = kind->last_group;
 
-		struct cell *cell = &cells->table.items[brief->cell];
+		struct wait_group *group = &groups->table.items[brief->group];
 
-		note_who_and_when(cells, cell, brief->thread, brief->cpu, brief->begin_ns,
+		note_who_and_when(groups, group, brief->thread, brief->cpu, brief->begin_ns,
 				  brief->end_ns);
-		cell->stats.spin_ns += ns;
-		stats_add_length(&cell->stats, ns);
+		group->stats.spin_ns += ns;
+		stats_add_length(&group->stats, ns);
 	}
 }
 
-void cells_export(struct cells *cells, struct profile *profile)
+void wait_groups_export(struct wait_groups *groups, struct profile *profile)
 {
-	profile->shares = cells->shares;
-	cells->shares = (struct shares){ 0 };
-	hash_index_fini(&cells->table.index);
-	vec_each(cell, &cells->table)
-		cell->key.thread = cell->first_thread;
-	vec_move(&profile->cells, &cells->table);
+	profile->shares = groups->shares;
+	groups->shares = (struct shares){ 0 };
+	hash_index_fini(&groups->table.index);
+	vec_each(group, &groups->table)
+		group->key.thread = group->first_thread;
+	vec_move(&profile->groups, &groups->table);
 }

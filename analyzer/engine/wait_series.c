@@ -16,7 +16,7 @@ struct bins {
 	uint64_t ns[WAIT_SERIES_BINS];
 };
 
-struct cell_series {
+struct group_series {
 	union {
 		struct span only;
 		struct span *spans;
@@ -26,7 +26,7 @@ struct cell_series {
 };
 
 struct wait_series {
-	VEC(struct cell_series) cells;
+	VEC(struct group_series) groups;
 };
 
 struct time_grid time_grid_exact(uint64_t first_ns, uint64_t last_ns)
@@ -101,33 +101,33 @@ static void add_to_bins(struct bins *bins, struct span span)
 	spread(&bins->grid, bins->ns, span, span.end_ns - span.begin_ns);
 }
 
-static void change_to_bins(struct cell_series *cell)
+static void change_to_bins(struct group_series *group)
 {
 	struct bins *bins = xcalloc(1, sizeof(*bins));
 
 	/* A grid of no width fits nothing, so the first span makes one. */
-	bins->extent = cell->spans[0];
+	bins->extent = group->spans[0];
 	for (size_t i = 0; i < SPANS_MAX; i++)
-		add_to_bins(bins, cell->spans[i]);
-	free(cell->spans);
-	cell->bins = bins;
-	cell->waits++;
+		add_to_bins(bins, group->spans[i]);
+	free(group->spans);
+	group->bins = bins;
+	group->waits++;
 }
 
 /* The list's room doubles whenever its length reaches a power of two. */
-static void add_to_list(struct cell_series *cell, struct span span)
+static void add_to_list(struct group_series *group, struct span span)
 {
-	size_t known = cell->waits++;
+	size_t known = group->waits++;
 
 	if (!known) {
-		cell->only = span;
+		group->only = span;
 		return;
 	}
 	if (known == 1)
-		cell->spans = xmemdup(&cell->only, sizeof(span));
+		group->spans = xmemdup(&group->only, sizeof(span));
 	if (!(known & (known - 1)))
-		cell->spans = xreallocarray(cell->spans, 2 * known, sizeof(span));
-	cell->spans[known] = span;
+		group->spans = xreallocarray(group->spans, 2 * known, sizeof(span));
+	group->spans[known] = span;
 }
 
 static void count_wait(void *state, const struct wait *wait)
@@ -137,32 +137,32 @@ static void count_wait(void *state, const struct wait *wait)
 
 	if (span.end_ns <= span.begin_ns)
 		return;
-	vec_extend(&series->cells, (size_t)wait->cell + 1);
+	vec_extend(&series->groups, (size_t)wait->group + 1);
 
-	struct cell_series *cell = &series->cells.items[wait->cell];
+	struct group_series *group = &series->groups.items[wait->group];
 
-	if (cell->waits == SPANS_MAX)
-		change_to_bins(cell);
-	if (cell->waits > SPANS_MAX)
-		add_to_bins(cell->bins, span);
+	if (group->waits == SPANS_MAX)
+		change_to_bins(group);
+	if (group->waits > SPANS_MAX)
+		add_to_bins(group->bins, span);
 	else
-		add_to_list(cell, span);
+		add_to_list(group, span);
 }
 
 void wait_series_add(const struct wait_series *series, uint32_t id, const struct time_grid *grid,
 		     uint64_t *bins_ns)
 {
-	if (id >= series->cells.count)
+	if (id >= series->groups.count)
 		return;
 
-	const struct cell_series *cell = &series->cells.items[id];
+	const struct group_series *group = &series->groups.items[id];
 
-	if (cell->waits > SPANS_MAX) {
-		spread_bins(cell->bins, grid, bins_ns);
+	if (group->waits > SPANS_MAX) {
+		spread_bins(group->bins, grid, bins_ns);
 		return;
 	}
-	for (size_t i = 0; i < cell->waits; i++) {
-		struct span span = cell->waits == 1 ? cell->only : cell->spans[i];
+	for (size_t i = 0; i < group->waits; i++) {
+		struct span span = group->waits == 1 ? group->only : group->spans[i];
 
 		spread(grid, bins_ns, span, span.end_ns - span.begin_ns);
 	}
@@ -181,13 +181,13 @@ static void series_destroy(void *state)
 {
 	struct wait_series *series = state;
 
-	vec_each(cell, &series->cells) {
-		if (cell->waits > SPANS_MAX)
-			free(cell->bins);
-		else if (cell->waits > 1)
-			free(cell->spans);
+	vec_each(group, &series->groups) {
+		if (group->waits > SPANS_MAX)
+			free(group->bins);
+		else if (group->waits > 1)
+			free(group->spans);
 	}
-	vec_fini(&series->cells);
+	vec_fini(&series->groups);
 	free(series);
 }
 

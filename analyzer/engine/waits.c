@@ -40,7 +40,7 @@ struct waits {
 
 	uint64_t unmatched_ends;
 	TABLE(struct known_lock) locks;
-	struct cells cells;
+	struct wait_groups groups;
 	VEC(struct wait) left_open;
 };
 
@@ -55,7 +55,7 @@ static void *waits_create(struct pass *pass, const void *config, UNUSED struct e
 {
 	struct waits waits = { .pass = pass, .first_free = NO_ID };
 
-	cells_init(&waits.cells, config, &pass->threads);
+	wait_groups_init(&waits.groups, config, &pass->threads);
 	vec_each(event, &pass->meta->events)
 		waits.has_cgroups |= !!((*event)->attr.sample_type & PERF_SAMPLE_CGROUP);
 	return xmemdup(&waits, sizeof(waits));
@@ -65,7 +65,7 @@ static void waits_destroy(void *state)
 {
 	struct waits *waits = state;
 
-	cells_fini(&waits->cells);
+	wait_groups_fini(&waits->groups);
 	table_fini(&waits->locks);
 	table_fini(&waits->deferred);
 	vec_fini(&waits->on_opened);
@@ -152,7 +152,7 @@ struct wait *waits_prepare(struct waits *waits, const struct perf_record *record
 		.thread = thread,
 		.outer_lock = NO_ID,
 		.cgroup = waits->has_cgroups ? pass_cgroup_of(waits->pass, record) : NO_ID,
-		.cell = NO_ID,
+		.group = NO_ID,
 		.slot = index,
 		.cpu = record->cpu,
 	};
@@ -188,7 +188,7 @@ static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
 {
 	struct wait *wait = &slot->wait;
 
-	wait->cell = cells_add(&waits->cells, wait);
+	wait->group = wait_groups_add(&waits->groups, wait);
 	if (unlikely(wait->state == WAIT_OPEN))
 		vec_push(&waits->left_open, *wait);
 	each_listener(listener, &waits->on_counted)
@@ -262,12 +262,12 @@ void waits_drop(struct waits *waits, uint32_t slot)
  */
 void waits_leave_open(struct waits *waits, uint32_t index)
 {
-	const struct perf_tally *tally = perf_reader_tally(waits->pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(waits->pass->reader);
 	struct slot *slot = &waits->slots.items[index];
 
 	slot->wait.end_maybe_lost = waits->losses > slot->losses_before ||
-				    tally->lost > waits->records_lost || tally->damaged;
-	close_wait(waits, index, WAIT_OPEN, tally->last_ns);
+				    stats->lost > waits->records_lost || stats->damaged;
+	close_wait(waits, index, WAIT_OPEN, stats->last_ns);
 }
 
 bool waits_take_briefs(const struct waits *waits)
@@ -292,7 +292,7 @@ struct brief_kind *waits_new_kind(struct waits *waits, const struct pair *pair)
 
 void waits_add_briefs(struct waits *waits, struct brief_wait *briefs, size_t count)
 {
-	cells_add_briefs(&waits->cells, briefs, count);
+	groups_add_briefs(&waits->groups, briefs, count);
 	each_listener(listener, &waits->listeners)
 		listener->briefs(listener->context, briefs, count);
 }
@@ -354,11 +354,11 @@ static struct wait_counts count_by_state(const struct waits *waits)
 {
 	struct wait_counts counts = { .unmatched_ends = waits->unmatched_ends };
 
-	vec_each(cell, &waits->cells.table) {
-		uint64_t *total_ns = &counts.ns_by_state[cell->key.state];
+	vec_each(group, &waits->groups.table) {
+		uint64_t *total_ns = &counts.ns_by_state[group->key.state];
 
-		counts.by_state[cell->key.state] += cell->stats.count;
-		*total_ns = add_saturating(*total_ns, cell->stats.total_ns);
+		counts.by_state[group->key.state] += group->stats.count;
+		*total_ns = add_saturating(*total_ns, group->stats.total_ns);
 	}
 	return counts;
 }
@@ -366,12 +366,13 @@ static struct wait_counts count_by_state(const struct waits *waits)
 /* A brief wait does not look its stack up, and so does not note that it was seen. */
 static void date_stacks(const struct waits *waits)
 {
-	vec_each(cell, &waits->cells.table) {
-		struct raw_stack *stack = &waits->pass->stacks.all.items[cell->key.stack];
+	vec_each(group, &waits->groups.table) {
+		struct raw_stack *stack = &waits->pass->stacks.all.items[group->key.stack];
 
-		if (cell->key.state == WAIT_COMPLETED && contention_is_spinning(cell->key.flags)) {
-			stack->first_ns = MIN(stack->first_ns, cell->first_ns);
-			stack->last_ns = MAX(stack->last_ns, cell->last_ns);
+		if (group->key.state == WAIT_COMPLETED &&
+		    contention_is_spinning(group->key.flags)) {
+			stack->first_ns = MIN(stack->first_ns, group->first_ns);
+			stack->last_ns = MAX(stack->last_ns, group->last_ns);
 		}
 	}
 }
@@ -385,7 +386,7 @@ void waits_export(struct waits *waits, struct profile *profile)
 		vec_push(&profile->locks, (struct lock){ .address = lock->key.address,
 							 .process = lock->key.process });
 	vec_sort(&waits->left_open, longest_first);
-	cells_export(&waits->cells, profile);
+	wait_groups_export(&waits->groups, profile);
 	vec_move(&profile->open_waits, &waits->left_open);
 }
 

@@ -1,7 +1,7 @@
 /*
  * Where waits are published. A source, such as the pairing of lock events, opens and closes them
  * here. This module judges them against lost records, joins deferred call chains, adds them up
- * in cells, and tells its listeners.
+ * in groups, and tells its listeners.
  */
 #ifndef ANALYZER_ENGINE_WAITS_H
 #define ANALYZER_ENGINE_WAITS_H
@@ -23,7 +23,7 @@ struct wait_listener {
 	void (*closed)(void *context, struct wait *wait);
 
 	/*
-	 * It now has its cell and its whole stack. This follows `closed` at once, unless its user
+	 * It now has its group and its whole stack. This follows `closed` at once, unless its user
 	 * frames were deferred. After it, the slot is used again.
 	 */
 	void (*counted)(void *context, const struct wait *wait);
@@ -82,13 +82,13 @@ bool waits_take_briefs(const struct waits *waits);
  * `waits`. */
 struct brief_kind *waits_new_kind(struct waits *waits, const struct pair *pair);
 
-/* Counts brief waits that lack only their cells. */
+/* Counts brief waits that lack only their groups. */
 void waits_add_briefs(struct waits *waits, struct brief_wait *briefs, size_t count);
 
 void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
 			 uint64_t time_ns);
 
-/* After the pass: moves the locks, cells and open waits into a profile that has one recording. */
+/* After the pass: moves the locks, groups and open waits into a profile that has one recording. */
 void waits_export(struct waits *waits, struct profile *profile);
 
 #endif

@@ -78,12 +78,12 @@ static uint8_t *find_uses(const struct profile *profile)
 {
 	uint8_t *uses = xcalloc(profile->stacks.count, sizeof(*uses));
 
-	vec_each(cell, &profile->cells) {
-		bool is_futex = cell->key.type == LOCK_FUTEX;
+	vec_each(group, &profile->groups) {
+		bool is_futex = group->key.type == LOCK_FUTEX;
 
 		if (is_futex)
-			uses[cell->key.stack] = USE_FUTEX;
-		for (uint32_t id = cell->first_hold; id != NO_ID;) {
+			uses[group->key.stack] = USE_FUTEX;
+		for (uint32_t id = group->first_hold; id != NO_ID;) {
 			const struct hold *hold = &profile->holds.items[id];
 
 			if (is_futex)

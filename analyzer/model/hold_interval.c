@@ -11,22 +11,22 @@ const char *activity_name(enum activity activity)
 
 static int compare_holders(const struct holder *a, const struct holder *b)
 {
-	if (a->party != b->party)
-		return COMPARE(a->party, b->party);
+	if (a->id != b->id)
+		return COMPARE(a->id, b->id);
 	if (a->thread != b->thread)
 		return COMPARE(a->thread, b->thread);
 	return a->stack != b->stack ? COMPARE(a->stack, b->stack) : a->shared - b->shared;
 }
 
-static uint64_t circumstances(const struct stretch *stretch)
+static uint64_t circumstances(const struct hold_interval *interval)
 {
-	return (uint64_t)stretch->root_lock << 32 | (uint64_t)stretch->links << 16 |
-	       (uint64_t)stretch->activity << 8 | stretch->root_activity;
+	return (uint64_t)interval->root_lock << 32 | (uint64_t)interval->links << 16 |
+	       (uint64_t)interval->activity << 8 | interval->root_activity;
 }
 
 static int compare_all_but_time(const void *a, const void *b)
 {
-	const struct stretch *x = a, *y = b;
+	const struct hold_interval *x = a, *y = b;
 	int order = compare_holders(&x->holder, &y->holder);
 
 	if (!order)
@@ -34,20 +34,20 @@ static int compare_all_but_time(const void *a, const void *b)
 	return order ? order : COMPARE(circumstances(x), circumstances(y));
 }
 
-void stretches_condense(struct stretches *stretches)
+void intervals_condense(struct hold_intervals *intervals)
 {
 	size_t kept = 0;
 
-	vec_sort(stretches, compare_all_but_time);
-	vec_each(stretch, stretches) {
-		uint64_t ns = stretch_length_ns(stretch);
+	vec_sort(intervals, compare_all_but_time);
+	vec_each(interval, intervals) {
+		uint64_t ns = interval_length_ns(interval);
 
-		if (!kept || compare_all_but_time(&stretches->items[kept - 1], stretch)) {
-			stretches->items[kept] = *stretch;
-			stretches->items[kept].begin_ns = stretches->items[kept].end_ns = 0;
+		if (!kept || compare_all_but_time(&intervals->items[kept - 1], interval)) {
+			intervals->items[kept] = *interval;
+			intervals->items[kept].begin_ns = intervals->items[kept].end_ns = 0;
 			kept++;
 		}
-		stretches->items[kept - 1].end_ns += ns;
+		intervals->items[kept - 1].end_ns += ns;
 	}
-	stretches->count = kept;
+	intervals->count = kept;
 }

@@ -7,7 +7,7 @@
 struct holder {
 	uint32_t thread;
 	uint32_t stack;	  /* where it let go; for a hand-off, where it took the lock */
-	uint32_t party;	  /* one for each life (or name), caller and evidence, in a pass */
+	uint32_t id;	  /* one for each instance (or name), caller and evidence, in a pass */
 	uint8_t evidence; /* enum holder_evidence */
 	bool shared;	  /* it was one of perhaps several readers */
 };
@@ -26,7 +26,7 @@ enum activity {
 /* NULL for ACTIVITY_UNKNOWN. */
 const char *activity_name(enum activity activity);
 
-struct stretch {
+struct hold_interval {
 	uint64_t begin_ns, end_ns;
 	struct holder holder;
 
@@ -40,17 +40,17 @@ struct stretch {
 	uint8_t activity, root_activity;
 };
 
-struct stretches {
-	struct stretch *items;
+struct hold_intervals {
+	struct hold_interval *items;
 	size_t count, capacity;
 };
 
-static inline uint64_t stretch_length_ns(const struct stretch *stretch)
+static inline uint64_t interval_length_ns(const struct hold_interval *interval)
 {
-	return stretch->end_ns - stretch->begin_ns;
+	return interval->end_ns - interval->begin_ns;
 }
 
-/* Joins the stretches that differ only in time. Their lengths are kept, and their times are not. */
-void stretches_condense(struct stretches *stretches);
+/* Joins the intervals that differ only in time. Their lengths are kept, and their times are not. */
+void intervals_condense(struct hold_intervals *intervals);
 
 #endif

@@ -9,8 +9,8 @@ const char *holder_evidence_name(enum holder_evidence evidence)
 
 void profile_fini(struct profile *profile)
 {
-	vec_each(cell, &profile->cells)
-		stats_fini(&cell->stats);
+	vec_each(group, &profile->groups)
+		stats_fini(&group->stats);
 	vec_each(hold, &profile->holds)
 		stats_fini(&hold->stats);
 	vec_fini(&profile->recordings);
@@ -21,17 +21,17 @@ void profile_fini(struct profile *profile)
 	vec_fini(&profile->processes);
 	vec_fini(&profile->cgroups);
 	vec_fini(&profile->locks);
-	vec_fini(&profile->cells);
+	vec_fini(&profile->groups);
 	shares_fini(&profile->shares);
 	vec_fini(&profile->holds);
 	vec_fini(&profile->open_waits);
 	interner_fini(&profile->strings);
 }
 
-void profile_add_hold(struct profile *profile, uint32_t cell, struct hold hold)
+void profile_add_hold(struct profile *profile, uint32_t group, struct hold hold)
 {
-	hold.next = profile->cells.items[cell].first_hold;
-	profile->cells.items[cell].first_hold = profile->holds.count;
+	hold.next = profile->groups.items[group].first_hold;
+	profile->groups.items[group].first_hold = profile->holds.count;
 	vec_push(&profile->holds, hold);
 }
 
@@ -56,20 +56,20 @@ void profile_type_locks(struct profile *profile)
 	for (enum lock_type type = LOCK_SPINLOCK; type < LOCK_TYPE_COUNT; type++) {
 		uint64_t *sum_ns = NULL;
 
-		vec_each(cell, &profile->cells) {
-			struct lock *lock = &profile->locks.items[cell->key.lock];
+		vec_each(group, &profile->groups) {
+			struct lock *lock = &profile->locks.items[group->key.lock];
 
-			if (cell->key.type != type)
+			if (group->key.type != type)
 				continue;
 			if (!sum_ns)
 				sum_ns = xcalloc(profile->locks.count, sizeof(*sum_ns));
 
-			uint64_t ns = sum_ns[cell->key.lock] += cell->stats.total_ns;
+			uint64_t ns = sum_ns[group->key.lock] += group->stats.total_ns;
 
 			if (precedence(type) > precedence(lock->type) ||
-			    ns > most_ns[cell->key.lock]) {
+			    ns > most_ns[group->key.lock]) {
 				lock->type = type;
-				most_ns[cell->key.lock] = ns;
+				most_ns[group->key.lock] = ns;
 			}
 		}
 		free(sum_ns);

@@ -43,8 +43,8 @@ struct lock {
 };
 
 /* The waits that are alike in all that a row or a filter can ask about. */
-struct cell {
-	struct cell_key {
+struct wait_group {
+	struct group_key {
 		uint32_t lock, outer_lock, stack, thread, cgroup;
 		int32_t cpu;		   /* CPU_UNKNOWN unless the query splits CPUs */
 		uint8_t type, mode, state; /* enum lock_type, lock_mode and wait_state */
@@ -60,13 +60,13 @@ struct cell {
 	uint32_t first_thread;
 	bool has_many_processes;
 
-	bool selected; /* by every filter. Naming uses all cells; rows only these. */
+	bool selected; /* by every filter. Naming uses all groups; rows only these. */
 };
 
 /* Only these make a row's figures. */
-static inline bool cell_counts(const struct cell *cell)
+static inline bool group_counts(const struct wait_group *group)
 {
-	return cell->selected && cell->key.state == WAIT_COMPLETED;
+	return group->selected && group->key.state == WAIT_COMPLETED;
 }
 
 enum holder_evidence {
@@ -80,16 +80,16 @@ enum holder_evidence {
 const char *holder_evidence_name(enum holder_evidence evidence);
 
 /*
- * The part of a cell's time that was spent behind one holder. If a cell has any holds, their
+ * The part of a group's time that was spent behind one holder. If a group has any holds, their
  * totals add up to its own; the rest of its time is a hold with no thread.
  */
 struct hold {
 	uint32_t thread, stack; /* NO_ID and EMPTY_STACK when unknown */
 	enum holder_evidence evidence;
 	bool shared;		 /* the holder was one of perhaps several readers */
-	bool has_many_lives;	 /* with query.merge_holders: `thread` is only the first */
+	bool has_many_instances; /* with query.merge_holders: `thread` is only the first */
 	struct wait_stats stats; /* of each touched wait's part */
-	uint32_t next;		 /* of the same cell, or NO_ID */
+	uint32_t next;		 /* of the same group, or NO_ID */
 };
 
 struct profile {
@@ -102,7 +102,7 @@ struct profile {
 	VEC(struct process) processes;
 	VEC(const char *) cgroups; /* paths */
 	VEC(struct lock) locks;
-	VEC(struct cell) cells;
+	VEC(struct wait_group) groups;
 	struct shares shares;
 	VEC(struct hold) holds;
 	VEC(struct wait) open_waits; /* longest first */
@@ -110,8 +110,8 @@ struct profile {
 
 void profile_fini(struct profile *profile);
 
-/* Links a hold to its cell, and takes over its histogram. */
-void profile_add_hold(struct profile *profile, uint32_t cell, struct hold hold);
+/* Links a hold to its group, and takes over its histogram. */
+void profile_add_hold(struct profile *profile, uint32_t group, struct hold hold);
 
 static inline const struct frame *stack_frame(const struct profile *profile,
 					      const struct stack *stack, size_t depth)
@@ -119,11 +119,11 @@ static inline const struct frame *stack_frame(const struct profile *profile,
 	return &profile->frames.items[profile->stack_frames.items[stack->first + depth]];
 }
 
-/* The cell of a wait from a later pass; NULL if it has none, as when the file grew in between. */
-static inline const struct cell *profile_cell_of(const struct profile *profile,
-						 const struct wait *wait)
+/* The group of a wait from a later pass; NULL if it has none, as when the file grew in between. */
+static inline const struct wait_group *profile_group_of(const struct profile *profile,
+							const struct wait *wait)
 {
-	return wait->cell < profile->cells.count ? &profile->cells.items[wait->cell] : NULL;
+	return wait->group < profile->groups.count ? &profile->groups.items[wait->group] : NULL;
 }
 
 /* Never NULL: for unattributed time, a thread of which nothing is known. */
@@ -132,7 +132,7 @@ const struct thread *hold_thread(const struct profile *profile, const struct hol
 /* Sets the caller of every stack. */
 void profile_find_callers(struct profile *profile);
 
-/* Sets each lock's type from its cells. */
+/* Sets each lock's type from its groups. */
 void profile_type_locks(struct profile *profile);
 
 /* The sum of the recordings' counts. */

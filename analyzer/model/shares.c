@@ -2,20 +2,20 @@
 
 #define SHARES_KEPT 8
 
-struct cell_shares {
-	uint32_t key; /* the cell */
+struct group_shares {
+	uint32_t key; /* the group */
 	uint32_t count;
 	struct process_share items[SHARES_KEPT];
 };
 
 void shares_fini(struct shares *shares)
 {
-	table_fini(&shares->by_cell);
+	table_fini(&shares->by_group);
 }
 
-void shares_add(struct shares *shares, uint32_t cell, struct process_share part)
+void shares_add(struct shares *shares, uint32_t group, struct process_share part)
 {
-	struct cell_shares *kept = table_get(&shares->by_cell, &cell);
+	struct group_shares *kept = table_get(&shares->by_group, &group);
 	struct process_share *least = kept->items;
 
 	for (struct process_share *share = kept->items; share < kept->items + kept->count;
@@ -32,9 +32,9 @@ void shares_add(struct shares *shares, uint32_t cell, struct process_share part)
 	*least = part;
 }
 
-size_t shares_of(const struct shares *shares, uint32_t cell, const struct process_share **found)
+size_t shares_of(const struct shares *shares, uint32_t group, const struct process_share **found)
 {
-	const struct cell_shares *kept = table_find(&shares->by_cell, &cell);
+	const struct group_shares *kept = table_find(&shares->by_group, &group);
 
 	*found = kept ? kept->items : NULL;
 	return kept ? kept->count : 0;

@@ -1,7 +1,7 @@
 /*
- * The processes' parts of cells that have many, on what may be an mmap_lock, whose owner goes by
- * these. Cells of their own would multiply the holds by the number of processes. An owner has
- * nearly all of a cell, so only the few largest parts are kept. Zeroed, it is empty.
+ * The processes' parts of groups that have many, on what may be an mmap_lock, whose owner goes by
+ * these. Groups of their own would multiply the holds by the number of processes. An owner has
+ * nearly all of a group, so only the few largest parts are kept. Zeroed, it is empty.
  */
 #ifndef ANALYZER_MODEL_SHARES_H
 #define ANALYZER_MODEL_SHARES_H
@@ -15,13 +15,13 @@ struct process_share {
 };
 
 struct shares {
-	TABLE(struct cell_shares) by_cell;
+	TABLE(struct group_shares) by_group;
 };
 
 void shares_fini(struct shares *shares);
-void shares_add(struct shares *shares, uint32_t cell, struct process_share part);
+void shares_add(struct shares *shares, uint32_t group, struct process_share part);
 
-/* Points at the shares of a cell, and returns how many it has. */
-size_t shares_of(const struct shares *shares, uint32_t cell, const struct process_share **found);
+/* Points at the shares of a group, and returns how many it has. */
+size_t shares_of(const struct shares *shares, uint32_t group, const struct process_share **found);
 
 #endif

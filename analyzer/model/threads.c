@@ -7,15 +7,15 @@
 struct pid_state {
 	int32_t key;
 	uint32_t process;
-	uint32_t lives;
+	uint32_t instances;
 };
 
 /* What makes a thread or a process the same one again, in a later pass or after a rename back. */
 struct known_id {
 	struct identity {
 		struct tid_key task;
-		uint32_t life_number;
-		uint32_t name; /* in the interner; NO_ID for the start of a life */
+		uint32_t instance_number;
+		uint32_t name; /* in the interner; NO_ID for the start of an instance */
 	} key;
 	uint32_t id;
 	bool made;
@@ -79,7 +79,7 @@ static uint32_t id_for(struct threads *threads, bool of_process, struct identity
 
 static void start_process(struct threads *threads, struct pid_state *state, uint64_t time_ns)
 {
-	struct identity identity = { { state->key, 0 }, ++state->lives, NO_ID };
+	struct identity identity = { { state->key, 0 }, ++state->instances, NO_ID };
 
 	state->process = id_for(threads, true, identity, threads->processes.count);
 	if (state->process == threads->processes.count)
@@ -96,7 +96,7 @@ static uint32_t process_of(struct threads *threads, int32_t pid)
 
 	struct pid_state *state = table_get(&threads->pids, &pid);
 
-	if (!state->lives)
+	if (!state->instances)
 		start_process(threads, state, 0);
 	return state->process;
 }
@@ -111,11 +111,11 @@ static void name_process_after(struct threads *threads, const struct thread *thr
 static void become(struct threads *threads, struct tid_state *state, struct thread thread,
 		   uint32_t name, uint64_t time_ns)
 {
-	struct identity identity = { state->key, state->lives, name };
+	struct identity identity = { state->key, state->instances, name };
 
 	state->id = id_for(threads, false, identity, threads->all.count);
 	if (name == NO_ID)
-		thread.life = state->id;
+		thread.instance = state->id;
 	if (state->id == threads->all.count)
 		vec_push(&threads->all, thread);
 	state->pid = threads->all.items[state->id].pid;
@@ -129,15 +129,15 @@ static const char *idle_name(struct threads *threads, int32_t cpu)
 	return cpu < 0 ? "swapper" : intern_format(threads->strings, "swapper/%d", cpu);
 }
 
-static void start_life(struct threads *threads, struct tid_state *state, int32_t pid,
-		       const char *comm, uint64_t time_ns)
+static void start_instance(struct threads *threads, struct tid_state *state, int32_t pid,
+			   const char *comm, uint64_t time_ns)
 {
 	int32_t tid = state->key.tid;
 	struct thread thread = { .pid = tid <= 0 ? tid : MAX(pid, TID_UNKNOWN), .tid = tid };
 
 	thread.comm = tid ? comm : idle_name(threads, state->key.idle_cpu);
 	thread.process = process_of(threads, thread.pid);
-	state->lives++;
+	state->instances++;
 	state->exited = false;
 	become(threads, state, thread, NO_ID, time_ns);
 }
@@ -153,7 +153,7 @@ static void learn_pid(struct threads *threads, struct tid_state *state, int32_t 
 	struct thread *thread = &threads->all.items[state->id];
 
 	if (thread->pid != TID_UNKNOWN) {
-		start_life(threads, state, pid, NULL, last_change_ns(state) + 1);
+		start_instance(threads, state, pid, NULL, last_change_ns(state) + 1);
 		return;
 	}
 	thread->pid = state->pid = pid;
@@ -167,8 +167,8 @@ static NOINLINE struct tid_state *state_of(struct threads *threads, int32_t pid,
 	struct tid_key key = tid_key_of(tid, cpu);
 	struct tid_state *state = table_get(&threads->tids, &key);
 
-	if (unlikely(!state->lives))
-		start_life(threads, state, pid, NULL, 0);
+	if (unlikely(!state->instances))
+		start_instance(threads, state, pid, NULL, 0);
 	else if (unlikely(state->pid != pid) && pid > 0 && tid > 0)
 		learn_pid(threads, state, pid);
 	return state;
@@ -219,7 +219,7 @@ static void on_comm(struct threads *threads, struct perf_comm comm, uint64_t tim
 
 	/* A secondary thread that calls exec takes over the tid of its leader, which has exited. */
 	if (comm.exec && state->exited)
-		start_life(threads, state, comm.pid, text, time_ns);
+		start_instance(threads, state, comm.pid, text, time_ns);
 
 	struct thread thread = threads->all.items[state->id];
 
@@ -257,7 +257,7 @@ static void on_fork(struct threads *threads, struct perf_task task, uint64_t tim
 
 	if (task.pid == task.tid)
 		start_process(threads, table_get(&threads->pids, &task.pid), time_ns);
-	start_life(threads, table_get(&threads->tids, &key), task.pid, comm, time_ns);
+	start_instance(threads, table_get(&threads->tids, &key), task.pid, comm, time_ns);
 }
 
 void threads_feed(struct threads *threads, const struct perf_meta *meta,
@@ -272,7 +272,8 @@ void threads_feed(struct threads *threads, const struct perf_meta *meta,
 	} else if (record->type == PERF_RECORD_EXIT) {
 		struct perf_task task = perf_task_of(meta, record);
 
-		/* Samples go on after EXIT, so the life stays current until the tid is reused. */
+		/* Samples go on after EXIT, so the instance stays current until the tid is reused.
+		 */
 		state_of(threads, task.pid, task.tid, record->cpu)->exited = true;
 	}
 }

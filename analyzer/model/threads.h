@@ -1,9 +1,9 @@
 /*
  * Who is who, as of the record that the pass has reached. It follows COMM, FORK, EXIT and exec.
  *
- * An id stands for one life of a tid under one name, so an id kept from earlier still gives the
- * name of that moment. A rename makes a new id with the same `life`; a reused tid starts a new
- * life. tid 0 has a life on each CPU.
+ * An id stands for one instance of a tid under one name, so an id kept from earlier still gives the
+ * name of that moment. A rename makes a new id with the same `instance`; a reused tid starts a new
+ * instance. tid 0 has an instance on each CPU.
  */
 #ifndef ANALYZER_MODEL_THREADS_H
 #define ANALYZER_MODEL_THREADS_H
@@ -13,13 +13,13 @@
 #include "formats/perf/records/record.h"
 
 struct thread {
-	int32_t pid, tid; /* TID_UNKNOWN if nothing says */
-	const char *comm; /* NULL if nothing says */
-	uint32_t life;	  /* the id under which this life began */
-	uint32_t process; /* index in threads.processes, or NO_ID */
+	int32_t pid, tid;  /* TID_UNKNOWN if nothing says */
+	const char *comm;  /* NULL if nothing says */
+	uint32_t instance; /* the id under which this instance began */
+	uint32_t process;  /* index in threads.processes, or NO_ID */
 };
 
-/* One life of a pid. */
+/* One instance of a pid. */
 struct process {
 	int32_t pid;
 	const char *comm; /* the latest name of its main thread, or NULL */
@@ -39,8 +39,8 @@ struct tid_change {
 struct tid_state {
 	struct tid_key key;
 	uint32_t id;
-	int32_t pid;	/* of that thread */
-	uint32_t lives; /* so far; 0 when it has no current thread */
+	int32_t pid;	    /* of that thread */
+	uint32_t instances; /* so far; 0 when it has no current thread */
 	bool exited;
 	VEC(struct tid_change) history;
 };
@@ -57,7 +57,7 @@ struct threads {
 	bool keeps_history, may_rewind, given_away;
 };
 
-/* Names go into `strings`. Keeping ids for another pass costs memory for each life. */
+/* Names go into `strings`. Keeping ids for another pass costs memory for each instance. */
 void threads_init(struct threads *threads, struct interner *strings, bool may_rewind);
 void threads_fini(struct threads *threads);
 

@@ -49,7 +49,7 @@ struct wait {
 	uint32_t lock, stack, thread;
 	uint32_t outer_lock; /* what the task was waiting for already, or NO_ID */
 	uint32_t cgroup;     /* or NO_ID */
-	uint32_t cell;	     /* once it is counted; NO_ID before */
+	uint32_t group;	     /* once it is counted; NO_ID before */
 
 	/* Small, and unique among the waits not yet counted: an index for a consumer's own state.
 	 */
@@ -77,9 +77,9 @@ struct brief_kind {
 	enum lock_type type;
 	enum lock_mode mode;
 
-	/* For reducers/cells.c: the cell of the latest, and what else chose it. */
+	/* For reducers/groups.c: the group of the latest, and what else chose it. */
 	bool has_last;
-	uint32_t last_cell, last_thread, last_outer_lock;
+	uint32_t last_group, last_thread, last_outer_lock;
 	const char *last_comm;
 };
 
@@ -92,7 +92,7 @@ struct brief_wait {
 	struct brief_kind *kind;
 	uint32_t thread, outer_lock;
 	int32_t cpu;
-	uint32_t cell;
+	uint32_t group;
 };
 
 /* How many waits of each kind a recording had, before any filter. */

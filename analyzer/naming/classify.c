@@ -150,15 +150,15 @@ static void adopt_if_traced(const struct profile *profile, struct lock *lock, ui
 /* Where no stack says whose a lock is, the tracepoints may. */
 static void adopt_traced_owners(struct profile *profile, const struct verdict *verdicts)
 {
-	for (uint32_t id = 0; id < profile->cells.count; id++) {
-		const struct cell *cell = &profile->cells.items[id];
-		struct lock *lock = &profile->locks.items[cell->key.lock];
+	for (uint32_t id = 0; id < profile->groups.count; id++) {
+		const struct wait_group *group = &profile->groups.items[id];
+		struct lock *lock = &profile->locks.items[group->key.lock];
 		const struct process_share *shares;
 
 		if (!lock->facts.owner_pid || !lock->name.name ||
-		    verdicts[cell->key.lock].has_many_owners || cell->key.thread == NO_ID)
+		    verdicts[group->key.lock].has_many_owners || group->key.thread == NO_ID)
 			continue;
-		adopt_if_traced(profile, lock, profile->threads.items[cell->key.thread].process);
+		adopt_if_traced(profile, lock, profile->threads.items[group->key.thread].process);
 		for (size_t i = 0, count = shares_of(&profile->shares, id, &shares); i < count; i++)
 			adopt_if_traced(profile, lock, shares[i].process);
 	}
@@ -183,20 +183,20 @@ void naming_classify(struct profile *profile, const struct rules *rules)
 	struct namer namer = { profile, rules };
 	struct functions functions;
 	struct verdict *verdicts;
-	struct clues clues;
+	struct matches matches;
 
 	functions_init(&functions, profile);
-	clues_init(&clues, &functions, rules);
-	find_parts(profile, &clues);
-	verdicts = reach_verdicts(profile, rules, &clues);
+	matches_init(&matches, &functions, rules);
+	find_parts(profile, &matches);
+	verdicts = reach_verdicts(profile, rules, &matches);
 	for (size_t id = 0; id < profile->locks.count; id++)
 		name_lock(&namer, &profile->locks.items[id], &verdicts[id]);
 	adopt_traced_owners(profile, verdicts);
-	classify_unnamed(profile, &functions, &clues);
+	classify_unnamed(profile, &functions, &matches);
 	vec_each(lock, &profile->locks)
 		if (lock->name.part_of != NO_ID)
 			name_after_whole(profile, lock);
 	free(verdicts);
-	clues_fini(&clues);
+	matches_fini(&matches);
 	functions_fini(&functions);
 }

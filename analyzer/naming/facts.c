@@ -11,11 +11,11 @@ static struct place *find_places(const struct profile *profile)
 	for (size_t id = 0; id < profile->locks.count; id++)
 		places[id] = (struct place){ .address = profile->locks.items[id].address,
 					     .first_ns = UINT64_MAX };
-	vec_each(cell, &profile->cells) {
-		struct place *place = &places[cell->key.lock];
+	vec_each(group, &profile->groups) {
+		struct place *place = &places[group->key.lock];
 
-		place->first_ns = MIN(place->first_ns, cell->first_ns);
-		place->last_ns = MAX(place->last_ns, MAX(cell->first_ns, cell->last_ns));
+		place->first_ns = MIN(place->first_ns, group->first_ns);
+		place->last_ns = MAX(place->last_ns, MAX(group->first_ns, group->last_ns));
 	}
 	return places;
 }
@@ -60,13 +60,13 @@ struct call_reader {
 	} * calls; /* by frame */
 };
 
-static const char *member_passed_by(struct call_reader *reader, const struct cell *cell,
+static const char *member_passed_by(struct call_reader *reader, const struct wait_group *group,
 				    uint32_t frame)
 {
 	struct call *call = &reader->calls[frame];
 	struct place place = { .address = reader->profile->frames.items[frame].address,
-			       .first_ns = cell->first_ns,
-			       .last_ns = MAX(cell->first_ns, cell->last_ns),
+			       .first_ns = group->first_ns,
+			       .last_ns = MAX(group->first_ns, group->last_ns),
 			       .is_return = true };
 
 	if (!call->is_read)
@@ -81,15 +81,15 @@ static const char *member_passed_by(struct call_reader *reader, const struct cel
  * it is a wrapper. A spinning wait inside another lock's primitive is for a lock of that
  * primitive's, and the frames beyond are about the other lock.
  */
-static const char *member_waited_for(struct call_reader *reader, const struct cell *cell)
+static const char *member_waited_for(struct call_reader *reader, const struct wait_group *group)
 {
 	const struct profile *profile = reader->profile;
-	const struct stack *stack = &profile->stacks.items[cell->key.stack];
+	const struct stack *stack = &profile->stacks.items[group->key.stack];
 
 	for (uint32_t depth = 1; depth < stack->depth; depth++) {
 		const struct function *function = function_at(&reader->functions, stack, depth);
 		bool is_foreign =
-			cell->key.type == LOCK_SPINLOCK && function->implements > LOCK_SPINLOCK;
+			group->key.type == LOCK_SPINLOCK && function->implements > LOCK_SPINLOCK;
 		const char *member;
 
 		if (!function->key.name || function->key.user)
@@ -98,7 +98,7 @@ static const char *member_waited_for(struct call_reader *reader, const struct ce
 		    function->role == FRAME_TRACING ||
 		    (function->implements != LOCK_UNKNOWN && !is_foreign))
 			continue;
-		member = member_passed_by(reader, cell,
+		member = member_passed_by(reader, group,
 					  profile->stack_frames.items[stack->first + depth]);
 		if (member || is_foreign || function->role != FRAME_LOCKING)
 			return member;
@@ -121,18 +121,18 @@ static void find_call_members(struct profile *profile, struct symbolizer *symbol
 
 	reader.calls = xcalloc(profile->frames.count, sizeof(*reader.calls));
 	functions_init(&reader.functions, profile);
-	vec_each(cell, &profile->cells) {
-		struct lock *lock = &profile->locks.items[cell->key.lock];
+	vec_each(group, &profile->groups) {
+		struct lock *lock = &profile->locks.items[group->key.lock];
 		const char *known = lock->facts.call_member, *member;
 
-		if (cell->key.type != lock->type || lock->process != NO_ID ||
-		    is_disputed[cell->key.lock])
+		if (group->key.type != lock->type || lock->process != NO_ID ||
+		    is_disputed[group->key.lock])
 			continue;
-		member = member_waited_for(&reader, cell);
+		member = member_waited_for(&reader, group);
 		if (!member || member == known || (known && is_inner_view(member, known)))
 			continue;
-		is_disputed[cell->key.lock] = known && !is_inner_view(known, member);
-		lock->facts.call_member = is_disputed[cell->key.lock] ? NULL : member;
+		is_disputed[group->key.lock] = known && !is_inner_view(known, member);
+		lock->facts.call_member = is_disputed[group->key.lock] ? NULL : member;
 	}
 	functions_fini(&reader.functions);
 	free(reader.calls);

@@ -18,7 +18,7 @@ void rules_free(struct rules *rules);
 /* Fills in the facts of a profile that was just made from `pass`, whose ids it shares. */
 void naming_gather_facts(struct profile *profile, struct pass *pass);
 
-/* Sets the name of every lock, from all cells, selected or not. Callers are found already. */
+/* Sets the name of every lock, from all groups, selected or not. Callers are found already. */
 void naming_classify(struct profile *profile, const struct rules *rules);
 
 #endif

@@ -55,15 +55,15 @@ static uint32_t find_whole(const struct profile *profile, const struct placed_lo
 	return NO_ID;
 }
 
-void find_parts(struct profile *profile, const struct clues *clues)
+void find_parts(struct profile *profile, const struct matches *matches)
 {
 	bool *stands_alone = xcalloc(profile->locks.count, sizeof(*stands_alone));
 	VEC(struct placed_lock) places = { 0 };
 
 	/* Memory is used again, so a neighbour whose stacks say otherwise is not a part. */
-	for (size_t i = 0; i < profile->cells.count; i++)
-		stands_alone[profile->cells.items[i].key.lock] |=
-			clues->all.items[clues->of_cell[i]].stands_alone;
+	for (size_t i = 0; i < profile->groups.count; i++)
+		stands_alone[profile->groups.items[i].key.lock] |=
+			matches->all.items[matches->of_group[i]].stands_alone;
 	for (uint32_t id = 0; id < profile->locks.count; id++) {
 		struct lock *lock = &profile->locks.items[id];
 

@@ -5,10 +5,10 @@
 #ifndef ANALYZER_NAMING_PARTS_H
 #define ANALYZER_NAMING_PARTS_H
 
-#include "analyzer/naming/clues.h"
+#include "analyzer/naming/matches.h"
 
 /* Sets name.part_of of every lock. A lock that has parts is no part itself. */
-void find_parts(struct profile *profile, const struct clues *clues);
+void find_parts(struct profile *profile, const struct matches *matches);
 
 /* Whether a part is only a second address of the same lock, and not its wait_lock. */
 static inline bool is_second_address(const struct lock *lock)

@@ -8,7 +8,7 @@
 #define COMMON_ONE_IN 4
 
 /* The locks of one class form a tree, whose root has these. */
-struct group {
+struct family {
 	uint32_t parent;
 	uint64_t most_waits;
 	const char *caller;
@@ -35,14 +35,14 @@ struct caller_entry {
 struct grouping {
 	struct profile *profile;
 	const struct functions *functions;
-	const struct clues *clues;
-	struct group *groups;
+	const struct matches *matches;
+	struct family *families;
 };
 
-static uint32_t root_of(struct group *groups, uint32_t lock)
+static uint32_t root_of(struct family *families, uint32_t lock)
 {
-	while (groups[lock].parent != lock)
-		lock = groups[lock].parent = groups[groups[lock].parent].parent;
+	while (families[lock].parent != lock)
+		lock = families[lock].parent = families[families[lock].parent].parent;
 	return lock;
 }
 
@@ -52,16 +52,16 @@ static bool needs_class(const struct lock *lock)
 }
 
 /*
- * The depth of the function that describes a cell, or NO_ID. It is one that was not inlined, so
+ * The depth of the function that describes a group, or NO_ID. It is one that was not inlined, so
  * that the class is the same with debug information and without.
  */
-static uint32_t describing_depth(const struct grouping *grouping, const struct cell *cell)
+static uint32_t describing_depth(const struct grouping *grouping, const struct wait_group *group)
 {
 	const struct profile *profile = grouping->profile;
-	const struct stack *stack = &profile->stacks.items[cell->key.stack];
-	const struct lock *lock = &profile->locks.items[cell->key.lock];
+	const struct stack *stack = &profile->stacks.items[group->key.stack];
+	const struct lock *lock = &profile->locks.items[group->key.lock];
 
-	if (!needs_class(lock) || cell->key.type != lock->type || !stack->caller)
+	if (!needs_class(lock) || group->key.type != lock->type || !stack->caller)
 		return NO_ID;
 	for (uint32_t depth = stack->caller_depth; depth < stack->depth; depth++)
 		if (!stack_frame(profile, stack, depth)->inlined)
@@ -69,9 +69,9 @@ static uint32_t describing_depth(const struct grouping *grouping, const struct c
 	return NO_ID;
 }
 
-static enum lock_type type_of_cell(const struct grouping *grouping, size_t cell)
+static enum lock_type type_of_group(const struct grouping *grouping, size_t group)
 {
-	return grouping->clues->all.items[grouping->clues->of_cell[cell]].type;
+	return grouping->matches->all.items[grouping->matches->of_group[group]].type;
 }
 
 static void join_by_call_site(struct grouping *grouping)
@@ -79,35 +79,35 @@ static void join_by_call_site(struct grouping *grouping)
 	const struct profile *profile = grouping->profile;
 	TABLE(struct site_entry) sites = { 0 };
 
-	for (size_t i = 0; i < profile->cells.count; i++) {
-		const struct cell *cell = &profile->cells.items[i];
-		uint32_t depth = describing_depth(grouping, cell), lock = cell->key.lock;
+	for (size_t i = 0; i < profile->groups.count; i++) {
+		const struct wait_group *group = &profile->groups.items[i];
+		uint32_t depth = describing_depth(grouping, group), lock = group->key.lock;
 
 		if (depth == NO_ID)
 			continue;
 
 		const struct frame *frame =
-			stack_frame(profile, &profile->stacks.items[cell->key.stack], depth);
+			stack_frame(profile, &profile->stacks.items[group->key.stack], depth);
 		struct site_key key = { { frame->function, frame->offset },
 					profile->locks.items[lock].facts.role,
-					type_of_cell(grouping, i) };
+					type_of_group(grouping, i) };
 		size_t known = sites.count;
 		struct site_entry *entry = table_get(&sites, &key);
 
 		if (sites.count > known)
 			entry->lock = lock;
 		else
-			grouping->groups[root_of(grouping->groups, lock)].parent =
-				root_of(grouping->groups, entry->lock);
+			grouping->families[root_of(grouping->families, lock)].parent =
+				root_of(grouping->families, entry->lock);
 	}
 	table_fini(&sites);
 }
 
-static bool goes_first(const struct caller_key *key, const struct group *group)
+static bool goes_first(const struct caller_key *key, const struct family *family)
 {
-	int order = group->caller ? strcmp(key->caller, group->caller) : -1;
+	int order = family->caller ? strcmp(key->caller, family->caller) : -1;
 
-	return order ? order < 0 : key->type < group->type;
+	return order ? order < 0 : key->type < family->type;
 }
 
 static void choose_callers(struct grouping *grouping)
@@ -115,30 +115,30 @@ static void choose_callers(struct grouping *grouping)
 	const struct profile *profile = grouping->profile;
 	TABLE(struct caller_entry) callers = { 0 };
 
-	for (size_t i = 0; i < profile->cells.count; i++) {
-		const struct cell *cell = &profile->cells.items[i];
-		const struct stack *stack = &profile->stacks.items[cell->key.stack];
-		uint32_t depth = describing_depth(grouping, cell);
+	for (size_t i = 0; i < profile->groups.count; i++) {
+		const struct wait_group *group = &profile->groups.items[i];
+		const struct stack *stack = &profile->stacks.items[group->key.stack];
+		uint32_t depth = describing_depth(grouping, group);
 
 		if (depth == NO_ID)
 			continue;
 
 		struct caller_key key = { function_at(grouping->functions, stack, depth)->stable,
-					  root_of(grouping->groups, cell->key.lock),
-					  type_of_cell(grouping, i) };
+					  root_of(grouping->families, group->key.lock),
+					  type_of_group(grouping, i) };
 		struct caller_entry *entry = table_get(&callers, &key);
-		struct group *group = &grouping->groups[key.root];
+		struct family *family = &grouping->families[key.root];
 
-		entry->waits = add_saturating(entry->waits, cell->stats.count);
-		group->most_waits = MAX(group->most_waits, entry->waits);
+		entry->waits = add_saturating(entry->waits, group->stats.count);
+		family->most_waits = MAX(family->most_waits, entry->waits);
 	}
 	vec_each(entry, &callers) {
-		struct group *group = &grouping->groups[entry->key.root];
+		struct family *family = &grouping->families[entry->key.root];
 
-		if (entry->waits >= group->most_waits / COMMON_ONE_IN &&
-		    goes_first(&entry->key, group)) {
-			group->caller = entry->key.caller;
-			group->type = entry->key.type;
+		if (entry->waits >= family->most_waits / COMMON_ONE_IN &&
+		    goes_first(&entry->key, family)) {
+			family->caller = entry->key.caller;
+			family->type = entry->key.type;
 		}
 	}
 	table_fini(&callers);
@@ -154,30 +154,30 @@ struct description {
 typedef TABLE(struct description) description_table;
 
 static const char *describe(struct profile *profile, description_table *descriptions,
-			    const struct lock *lock, const struct group *group)
+			    const struct lock *lock, const struct family *family)
 {
-	const char *type = lock_type_name(group->caller ? group->type : lock->type);
+	const char *type = lock_type_name(family->caller ? family->type : lock->type);
 	const char *kind = lock->facts.role ? lock->facts.role : type ? type : "lock";
-	struct description_key key = { kind, group->caller };
+	struct description_key key = { kind, family->caller };
 	struct description *description = table_get(descriptions, &key);
 
-	if (!description->text && group->caller)
+	if (!description->text && family->caller)
 		description->text =
-			intern_format(&profile->strings, "%s in %s", kind, group->caller);
+			intern_format(&profile->strings, "%s in %s", kind, family->caller);
 	else if (!description->text)
 		description->text = intern_format(&profile->strings, "unnamed %s", kind);
 	return description->text;
 }
 
 void classify_unnamed(struct profile *profile, const struct functions *functions,
-		      const struct clues *clues)
+		      const struct matches *matches)
 {
-	struct group *groups = xcalloc(profile->locks.count, sizeof(*groups));
-	struct grouping grouping = { profile, functions, clues, groups };
+	struct family *families = xcalloc(profile->locks.count, sizeof(*families));
+	struct grouping grouping = { profile, functions, matches, families };
 	description_table descriptions = { 0 };
 
 	for (uint32_t id = 0; id < profile->locks.count; id++)
-		groups[id].parent = id;
+		families[id].parent = id;
 	join_by_call_site(&grouping);
 	choose_callers(&grouping);
 	for (uint32_t id = 0; id < profile->locks.count; id++) {
@@ -185,8 +185,8 @@ void classify_unnamed(struct profile *profile, const struct functions *functions
 
 		if (needs_class(lock))
 			lock->name.class = describe(profile, &descriptions, lock,
-						    &groups[root_of(groups, id)]);
+						    &families[root_of(families, id)]);
 	}
 	table_fini(&descriptions);
-	free(groups);
+	free(families);
 }

@@ -2,13 +2,13 @@
 #ifndef ANALYZER_NAMING_UNNAMED_H
 #define ANALYZER_NAMING_UNNAMED_H
 
-#include "analyzer/naming/clues.h"
+#include "analyzer/naming/matches.h"
 
 /*
  * Gives a class such as "mutex in foo_write" to each lock that has none and is no part of another.
  * Locks that were waited for at one call instruction share a class.
  */
 void classify_unnamed(struct profile *profile, const struct functions *functions,
-		      const struct clues *clues);
+		      const struct matches *matches);
 
 #endif

@@ -1,12 +1,12 @@
 /*
- * Weighs the clues of all the waits for a lock. A conclusion stands if the waits that speak against
- * it are at most one in a hundred, by number and by time: a rule cannot foresee every rare path,
- * but an address that served two objects must not go by the name of one.
+ * Weighs the matches of all the waits for a lock. A conclusion stands if the waits that speak
+ * against it are at most one in a hundred, by number and by time: a rule cannot foresee every rare
+ * path, but an address that served two objects must not go by the name of one.
  */
 #ifndef ANALYZER_NAMING_VERDICTS_H
 #define ANALYZER_NAMING_VERDICTS_H
 
-#include "analyzer/naming/clues.h"
+#include "analyzer/naming/matches.h"
 
 struct verdict {
 	uint32_t lock;	/* the known lock, or NO_ID */
@@ -18,10 +18,10 @@ struct verdict {
 };
 
 /*
- * One for each lock of the profile, for free(). Parts are found already; the clues of a second
- * address count for the whole. Ambiguous clues are narrowed where other locks explain them.
+ * One for each lock of the profile, for free(). Parts are found already; the matches of a second
+ * address count for the whole. Ambiguous matches are narrowed where other locks explain them.
  */
 struct verdict *reach_verdicts(const struct profile *profile, const struct rules *rules,
-			       struct clues *clues);
+			       struct matches *matches);
 
 #endif

@@ -84,12 +84,12 @@ KEY(lock_type)
 
 KEY(wait_type)
 {
-	return value_text(lock_type_name(row_cell(rows, row)->key.type));
+	return value_text(lock_type_name(row_group(rows, row)->key.type));
 }
 
 KEY(mode)
 {
-	return value_text(lock_mode_name(row_cell(rows, row)->key.mode));
+	return value_text(lock_mode_name(row_group(rows, row)->key.mode));
 }
 
 KEY(caller)
@@ -125,12 +125,12 @@ KEY(process_comm)
 
 KEY(cpu)
 {
-	return value_id(row_cell(rows, row)->key.cpu);
+	return value_id(row_group(rows, row)->key.cpu);
 }
 
 KEY(cgroup)
 {
-	uint32_t index = row_cell(rows, row)->key.cgroup;
+	uint32_t index = row_group(rows, row)->key.cgroup;
 
 	return value_text(index == NO_ID ? NULL : rows->profile->cgroups.items[index]);
 }

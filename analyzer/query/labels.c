@@ -162,11 +162,12 @@ enum lock_type row_type(const struct rows *rows, const struct row *row)
 	enum lock_type most = row_lock(rows, row)->type;
 
 	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
-		const struct cell *cell = &rows->profile->cells.items[rows->members.items[i].cell];
-		const struct lock *lock = &rows->profile->locks.items[cell->key.lock];
+		const struct wait_group *group =
+			&rows->profile->groups.items[rows->members.items[i].group];
+		const struct lock *lock = &rows->profile->locks.items[group->key.lock];
 		enum lock_type type = (row->locks ? whole_of(rows->profile, lock) : lock)->type;
 
-		ns[type] += cell->stats.total_ns;
+		ns[type] += group->stats.total_ns;
 		most = ns[type] > ns[most] ? type : most;
 	}
 	return most;
@@ -192,12 +193,12 @@ char *caller_label(const struct rows *rows, const struct row *row)
 static bool has_one_holder(const struct rows *rows, const struct row *row)
 {
 	const struct profile *profile = rows->profile;
-	uint32_t life = hold_thread(profile, row_hold(rows, row))->life;
+	uint32_t instance = hold_thread(profile, row_hold(rows, row))->instance;
 
 	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
 		const struct hold *hold = &profile->holds.items[rows->members.items[i].hold];
 
-		if (hold->has_many_lives || hold_thread(profile, hold)->life != life)
+		if (hold->has_many_instances || hold_thread(profile, hold)->instance != instance)
 			return false;
 	}
 	return true;

@@ -92,7 +92,7 @@ static void key_holder(struct builder *builder, const struct hold *hold, bool by
 	const struct thread *thread = hold_thread(profile, hold);
 
 	key_string(builder, by_comm ? thread->comm : NULL);
-	key_word(builder, by_comm && thread->comm ? NO_ID : thread->life);
+	key_word(builder, by_comm && thread->comm ? NO_ID : thread->instance);
 	key_string(builder, profile->stacks.items[hold->stack].caller);
 	key_word(builder, hold->evidence);
 }
@@ -100,28 +100,28 @@ static void key_holder(struct builder *builder, const struct hold *hold, bool by
 static void key_dimension(struct builder *builder, enum dimension dimension, struct member member)
 {
 	const struct profile *profile = builder->rows->profile;
-	const struct cell_key *cell = &profile->cells.items[member.cell].key;
-	const struct lock *lock = &profile->locks.items[cell->lock];
-	const struct thread *thread = &profile->threads.items[cell->thread];
+	const struct group_key *group = &profile->groups.items[member.group].key;
+	const struct lock *lock = &profile->locks.items[group->lock];
+	const struct thread *thread = &profile->threads.items[group->thread];
 
 	switch (dimension) {
 	case BY_LOCK:
-		key_word(builder, cell->lock);
+		key_word(builder, group->lock);
 		break;
 	case BY_CLASS:
 		key_string(builder, lock->name.class);
 		break;
 	case BY_CALLER:
-		key_string(builder, profile->stacks.items[cell->stack].caller);
+		key_string(builder, profile->stacks.items[group->stack].caller);
 		break;
 	case BY_STACK:
-		key_stack(builder, cell->stack);
+		key_stack(builder, group->stack);
 		break;
 	case BY_TYPE:
-		key_word(builder, cell->type * MODE_COUNT + cell->mode);
+		key_word(builder, group->type * MODE_COUNT + group->mode);
 		break;
 	case BY_THREAD:
-		key_word(builder, thread->life);
+		key_word(builder, thread->instance);
 		break;
 	case BY_PROCESS:
 		key_word(builder, thread->process);
@@ -130,11 +130,11 @@ static void key_dimension(struct builder *builder, enum dimension dimension, str
 		key_string(builder, thread->comm);
 		break;
 	case BY_CPU:
-		key_word(builder, cell->cpu);
+		key_word(builder, group->cpu);
 		break;
 	case BY_CGROUP:
 		key_string(builder,
-			   cell->cgroup == NO_ID ? NULL : profile->cgroups.items[cell->cgroup]);
+			   group->cgroup == NO_ID ? NULL : profile->cgroups.items[group->cgroup]);
 		break;
 	case BY_HOLDER:
 	case BY_HOLDER_COMM:
@@ -144,7 +144,7 @@ static void key_dimension(struct builder *builder, enum dimension dimension, str
 		key_string(builder, profile->recordings.items[lock->recording].host);
 		break;
 	case BY_CALL_SITE:
-		key_frame(builder, stack_call_site(profile, &profile->stacks.items[cell->stack]));
+		key_frame(builder, stack_call_site(profile, &profile->stacks.items[group->stack]));
 		break;
 	case BY_TID:
 		key_word(builder, thread->tid);
@@ -176,13 +176,13 @@ static struct row *row_for(struct builder *builder, struct member member)
 static void add_member(struct builder *builder, struct member member)
 {
 	struct rows *rows = builder->rows;
-	const struct cell *cell = &rows->profile->cells.items[member.cell];
+	const struct wait_group *group = &rows->profile->groups.items[member.group];
 	const struct hold *hold = hold_of(rows->profile, member);
-	const struct wait_stats *stats = member.hold == NO_ID ? &cell->stats : &hold->stats;
-	uint64_t nested_ns = cell->key.outer_lock == NO_ID ? 0 : stats->total_ns;
+	const struct wait_stats *stats = member.hold == NO_ID ? &group->stats : &hold->stats;
+	uint64_t nested_ns = group->key.outer_lock == NO_ID ? 0 : stats->total_ns;
 	struct row *row = row_for(builder, member);
 
-	if (cell->key.thread > row_cell(rows, row)->key.thread)
+	if (group->key.thread > row_group(rows, row)->key.thread)
 		row->example = member;
 	member.next = row->first_member;
 	row->first_member = rows->members.count;
@@ -194,19 +194,19 @@ static void add_member(struct builder *builder, struct member member)
 	rows->total_ns = add_saturating(rows->total_ns, stats->total_ns);
 }
 
-/* A cell is split into its holds if the grouping asks about holders. */
+/* A group is split into its holds if the grouping asks about holders. */
 static void add(struct builder *builder, struct member member)
 {
 	const struct profile *profile = builder->rows->profile;
 	const struct grouping *grouping = &builder->rows->grouping;
-	uint32_t hold = profile->cells.items[member.cell].first_hold;
+	uint32_t hold = profile->groups.items[member.group].first_hold;
 
 	if (member.hold != NO_ID || hold == NO_ID || !grouping_has_holders(grouping)) {
 		add_member(builder, member);
 		return;
 	}
 	for (; hold != NO_ID; hold = profile->holds.items[hold].next)
-		add_member(builder, (struct member){ member.cell, hold, NO_ID });
+		add_member(builder, (struct member){ member.group, hold, NO_ID });
 }
 
 struct sorting {
@@ -268,7 +268,8 @@ static void count_locks(struct rows *rows)
 
 	vec_each(row, &rows->all) {
 		for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
-			uint32_t lock = profile->cells.items[rows->members.items[i].cell].key.lock;
+			uint32_t lock =
+				profile->groups.items[rows->members.items[i].group].key.lock;
 
 			if (profile->locks.items[lock].name.part_of != NO_ID)
 				lock = profile->locks.items[lock].name.part_of;
@@ -284,9 +285,9 @@ void rows_build(struct rows *rows, const struct profile *profile, const struct g
 	struct builder builder = { .rows = rows };
 
 	*rows = (struct rows){ .profile = profile, .grouping = *grouping };
-	for (uint32_t cell = 0; cell < profile->cells.count; cell++)
-		if (cell_counts(&profile->cells.items[cell]))
-			add(&builder, (struct member){ cell, NO_ID, NO_ID });
+	for (uint32_t group = 0; group < profile->groups.count; group++)
+		if (group_counts(&profile->groups.items[group]))
+			add(&builder, (struct member){ group, NO_ID, NO_ID });
 	finish(&builder);
 	if (grouping_has(grouping, BY_CLASS))
 		count_locks(rows);

@@ -41,9 +41,9 @@ bool grouping_has(const struct grouping *grouping, enum dimension dimension);
 bool grouping_has_holders(const struct grouping *grouping);
 void grouping_add(struct grouping *grouping, enum dimension dimension);
 
-/* A cell, or with holders in the grouping, one hold of it. */
+/* A group, or with holders in the grouping, one hold of it. */
 struct member {
-	uint32_t cell;
+	uint32_t group;
 	uint32_t hold; /* or NO_ID */
 	uint32_t next; /* of the same row, or NO_ID */
 };
@@ -75,24 +75,24 @@ void rows_divide(struct rows *parts, const struct rows *rows, const struct row *
 		 const struct grouping *grouping);
 void rows_fini(struct rows *rows);
 
-static inline const struct cell *row_cell(const struct rows *rows, const struct row *row)
+static inline const struct wait_group *row_group(const struct rows *rows, const struct row *row)
 {
-	return &rows->profile->cells.items[row->example.cell];
+	return &rows->profile->groups.items[row->example.group];
 }
 
 static inline const struct lock *row_lock(const struct rows *rows, const struct row *row)
 {
-	return &rows->profile->locks.items[row_cell(rows, row)->key.lock];
+	return &rows->profile->locks.items[row_group(rows, row)->key.lock];
 }
 
 static inline const struct stack *row_stack(const struct rows *rows, const struct row *row)
 {
-	return &rows->profile->stacks.items[row_cell(rows, row)->key.stack];
+	return &rows->profile->stacks.items[row_group(rows, row)->key.stack];
 }
 
 static inline const struct thread *row_thread(const struct rows *rows, const struct row *row)
 {
-	return &rows->profile->threads.items[row_cell(rows, row)->key.thread];
+	return &rows->profile->threads.items[row_group(rows, row)->key.thread];
 }
 
 /* The holder's stack if the rows are by holder, and else the waiter's. */

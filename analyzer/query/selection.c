@@ -105,7 +105,7 @@ static bool allows_cgroup(const struct string_list *words, const struct profile 
 	return !words->count;
 }
 
-static bool allows_type(uint64_t types, const struct cell_key *key)
+static bool allows_type(uint64_t types, const struct group_key *key)
 {
 	uint64_t bit = UINT64_C(1) << (key->type * MODE_COUNT + key->mode);
 	bool flagged = key->flags & (key->type == LOCK_MUTEX ? CONTENTION_SPIN : CONTENTION_RT);
@@ -124,7 +124,7 @@ static bool has_function_names(const struct profile *profile)
 static int check_applicable(const struct filter *filter, const struct profile *profile,
 			    struct error *err)
 {
-	if (!profile->cells.count)
+	if (!profile->groups.count)
 		return 0;
 
 	const char *name = profile->recordings.items[0].name;
@@ -138,8 +138,8 @@ static int check_applicable(const struct filter *filter, const struct profile *p
 	return 0;
 }
 
-int filter_select_cells(const struct filter *filter, struct profile *profile,
-			struct notes *warnings, struct error *err)
+int filter_select_groups(const struct filter *filter, struct profile *profile,
+			 struct notes *warnings, struct error *err)
 {
 	if (check_applicable(filter, profile, err))
 		return -1;
@@ -148,15 +148,15 @@ int filter_select_cells(const struct filter *filter, struct profile *profile,
 	bool *stacks = match_stacks(&filter->functions, profile, warnings);
 
 	warn_of_halves(locks, profile, warnings);
-	vec_each(cell, &profile->cells) {
-		const struct cell_key *key = &cell->key;
+	vec_each(group, &profile->groups) {
+		const struct group_key *key = &group->key;
 
-		cell->selected = key->passed && (!locks || locks[key->lock]) &&
-				 (!stacks || stacks[key->stack]) &&
-				 allows_type(filter->types, key) &&
-				 task_filter_allows_thread(&filter->task,
-							   &profile->threads.items[key->thread]) &&
-				 allows_cgroup(&filter->cgroups, profile, key->cgroup);
+		group->selected = key->passed && (!locks || locks[key->lock]) &&
+				  (!stacks || stacks[key->stack]) &&
+				  allows_type(filter->types, key) &&
+				  task_filter_allows_thread(&filter->task,
+							    &profile->threads.items[key->thread]) &&
+				  allows_cgroup(&filter->cgroups, profile, key->cgroup);
 	}
 	free(stacks);
 	free(locks);

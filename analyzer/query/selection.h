@@ -8,10 +8,10 @@
 bool lock_answers_to(const struct lock *lock, const char *word);
 
 /*
- * Sets `selected` on each cell of a classified profile. Fails if the profile lacks what a filter
+ * Sets `selected` on each group of a classified profile. Fails if the profile lacks what a filter
  * goes by, and warns of a lock or function that is nowhere in it.
  */
-int filter_select_cells(const struct filter *filter, struct profile *profile,
-			struct notes *warnings, struct error *err);
+int filter_select_groups(const struct filter *filter, struct profile *profile,
+			 struct notes *warnings, struct error *err);
 
 #endif

@@ -57,20 +57,20 @@ static void write_cpus(const struct page *page, const struct cpu_usage *usage)
 	sheet_end(sheet);
 }
 
-static void write_cells_json(const struct page *page, const struct cpu_usage *usage,
-			     const struct thread_usage *row)
+static void write_entries_json(const struct page *page, const struct cpu_usage *usage,
+			       const struct thread_usage *row)
 {
 	static const struct column columns[] = { { "cpu", NULL },
 						 { "run_ns", NULL },
 						 COUNT_COLUMNS };
 	struct sheet *sheet = page_sheet(page, "cpus", columns, ARRAY_SIZE(columns));
 
-	for (size_t i = 0; i < row->cell_count; i++) {
-		const struct usage_cell *cell = &usage->cells.items[row->first_cell + i];
+	for (size_t i = 0; i < row->entry_count; i++) {
+		const struct usage_entry *entry = &usage->entries.items[row->first_entry + i];
 
-		sheet_row(sheet, (struct value[]){ value_id(cell->key.cpu),
-						   value_duration(cell->usage.run_ns),
-						   COUNT_VALUES(&usage->facts, &cell->usage) });
+		sheet_row(sheet, (struct value[]){ value_id(entry->key.cpu),
+						   value_duration(entry->usage.run_ns),
+						   COUNT_VALUES(&usage->facts, &entry->usage) });
 	}
 	sheet_end(sheet);
 }
@@ -92,10 +92,10 @@ static size_t write_threads(const struct page *page, const struct cpu_usage *usa
 			continue;
 		sheet_row(sheet, (struct value[]){ THREAD_VALUES(thread),
 						   value_duration(row->usage.run_ns),
-						   count_by_cpu(&usage->facts, row->cell_count),
+						   count_by_cpu(&usage->facts, row->entry_count),
 						   COUNT_VALUES(&usage->facts, &row->usage) });
 		if (page->format == FORMAT_JSON)
-			write_cells_json(page, usage, row);
+			write_entries_json(page, usage, row);
 	}
 	sheet_end(sheet);
 	return elapsed(most, count);
@@ -111,14 +111,14 @@ static void write_csv(const struct page *page, const struct cpu_usage *usage,
 
 	for (size_t i = 0; i < MIN(most, usage->threads.count); i++) {
 		const struct thread_usage *row = &usage->threads.items[i];
-		const struct usage_cell *cell = &usage->cells.items[row->first_cell];
+		const struct usage_entry *entry = &usage->entries.items[row->first_entry];
 
-		for (size_t left = row->cell_count; left; left--, cell++)
+		for (size_t left = row->entry_count; left; left--, entry++)
 			sheet_row(sheet, (struct value[]){
-						 value_id(cell->key.cpu),
+						 value_id(entry->key.cpu),
 						 THREAD_VALUES(threads_get(threads, row->thread)),
-						 value_duration(cell->usage.run_ns),
-						 COUNT_VALUES(&usage->facts, &cell->usage) });
+						 value_duration(entry->usage.run_ns),
+						 COUNT_VALUES(&usage->facts, &entry->usage) });
 	}
 	sheet_end(sheet);
 }

@@ -141,17 +141,17 @@ static void write_cpus(const struct page *page, const struct etm_summary *summar
 	sheet_end(sheet);
 }
 
-static void write_cells_json(const struct page *page, const struct etm_summary *summary,
-			     const struct etm_thread *thread)
+static void write_entries_json(const struct page *page, const struct etm_summary *summary,
+			       const struct etm_thread *thread)
 {
 	static const struct column columns[] = { { "cpu", NULL }, AMOUNT_COLUMNS };
 	struct sheet *sheet = page_sheet(page, "cpus", columns, ARRAY_SIZE(columns));
-	const struct etm_cell *cell = &summary->cells.items[thread->first_cell];
+	const struct etm_entry *entry = &summary->entries.items[thread->first_entry];
 
-	for (size_t left = thread->cell_count; left; left--, cell++) {
-		sheet_row(sheet, (struct value[]){ value_id(cell->key.cpu),
-						   AMOUNT_VALUES(summary, &cell->figures.total) });
-		write_levels_json(page, summary, &cell->figures);
+	for (size_t left = thread->entry_count; left; left--, entry++) {
+		sheet_row(sheet, (struct value[]){ value_id(entry->key.cpu),
+						   AMOUNT_VALUES(summary, &entry->figures.total) });
+		write_levels_json(page, summary, &entry->figures);
 	}
 	sheet_end(sheet);
 }
@@ -167,12 +167,12 @@ static void write_threads(const struct page *page, const struct etm_summary *sum
 		const struct etm_thread *thread = &summary->threads.items[i];
 
 		sheet_row(sheet, (struct value[]){ THREAD_VALUES(&thread->who),
-						   value_count(thread->cell_count),
+						   value_count(thread->entry_count),
 						   AMOUNT_VALUES(summary, &thread->figures.total),
 						   BRIEF_VALUES(summary, &thread->figures) });
 		if (page->format == FORMAT_JSON) {
 			write_levels_json(page, summary, &thread->figures);
-			write_cells_json(page, summary, thread);
+			write_entries_json(page, summary, thread);
 		}
 	}
 	sheet_end(sheet);
@@ -226,20 +226,20 @@ static void write_csv(const struct page *page, const struct etm_summary *summary
 
 	for (size_t i = 0; i < MIN(most, summary->threads.count); i++) {
 		const struct etm_thread *thread = &summary->threads.items[i];
-		const struct etm_cell *cell = &summary->cells.items[thread->first_cell];
+		const struct etm_entry *entry = &summary->entries.items[thread->first_entry];
 
-		for (size_t left = thread->cell_count; left; left--, cell++)
+		for (size_t left = thread->entry_count; left; left--, entry++)
 			for (size_t level = 0; level <= CS_LEVELS; level++)
-				if (cell->figures.by_level[level].packets)
+				if (entry->figures.by_level[level].packets)
 					sheet_row(
 						sheet,
 						(struct value[]){
-							value_id(cell->key.cpu),
+							value_id(entry->key.cpu),
 							THREAD_VALUES(&thread->who),
 							level_value(level),
 							AMOUNT_VALUES(
 								summary,
-								&cell->figures.by_level[level]) });
+								&entry->figures.by_level[level]) });
 	}
 	sheet_end(sheet);
 }

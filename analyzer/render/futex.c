@@ -8,10 +8,10 @@ static void write_roles(const struct futex *futex, const struct profile *profile
 {
 	struct wait_stats stats[ROLE_MIXED] = { 0 };
 
-	vec_each(cell, &profile->cells)
-		if (cell->key.type == LOCK_FUTEX && cell_counts(cell))
-			stats_merge(&stats[futex_role_of(futex, cell->key.lock) % ROLE_MIXED],
-				    &cell->stats);
+	vec_each(group, &profile->groups)
+		if (group->key.type == LOCK_FUTEX && group_counts(group))
+			stats_merge(&stats[futex_role_of(futex, group->key.lock) % ROLE_MIXED],
+				    &group->stats);
 	for (size_t i = 1; i <= ROLE_MIXED; i++) {
 		struct wait_stats *role = &stats[i % ROLE_MIXED];
 		struct value values[] = { value_text(futex_role_names[i]),
@@ -35,8 +35,8 @@ static const struct column columns[] = {
 
 static void write_text(const void *state, const struct analysis *analysis, struct out *out)
 {
-	vec_each(cell, &analysis->profile.cells) {
-		if (cell->key.type == LOCK_FUTEX && cell_counts(cell)) {
+	vec_each(group, &analysis->profile.groups) {
+		if (group->key.type == LOCK_FUTEX && group_counts(group)) {
 			out_char(out, '\n');
 			write_roles(state, &analysis->profile,
 				    sheet_text(out, columns, ARRAY_SIZE(columns)));

@@ -102,13 +102,13 @@ static struct selection selection_of(const struct profile *profile)
 	bool *counted = xcalloc(profile->locks.count, sizeof(bool));
 	struct selection selection = { 0 };
 
-	vec_each(cell, &profile->cells) {
-		if (!cell_counts(cell))
+	vec_each(group, &profile->groups) {
+		if (!group_counts(group))
 			continue;
-		selection.waits = add_saturating(selection.waits, cell->stats.count);
-		selection.failed = add_saturating(selection.failed, cell->stats.failed);
-		selection.locks += !counted[cell->key.lock];
-		counted[cell->key.lock] = true;
+		selection.waits = add_saturating(selection.waits, group->stats.count);
+		selection.failed = add_saturating(selection.failed, group->stats.failed);
+		selection.locks += !counted[group->key.lock];
+		counted[group->key.lock] = true;
 	}
 	free(counted);
 	return selection;
@@ -208,7 +208,7 @@ void trust_to_text(const struct profile *profile, struct out *out)
 		heading_line(out, "Trust", STYLE_WARNING, "left out of the figures: %s", doubts);
 	else
 		heading_line(out, "Trust", STYLE_GOOD, "nothing lost%s",
-			     profile->cells.count ? ", unpaired or still open" : "");
+			     profile->groups.count ? ", unpaired or still open" : "");
 	if (may_mispair(profile))
 		heading_line(
 			out, "", STYLE_WARNING,

@@ -51,16 +51,16 @@ static const char *clock_of(const struct perf_meta *meta)
 /* Empty if it is not known. */
 static struct figure start_of(const struct info_page *page)
 {
-	uint64_t first_ns = page->tally->first_ns;
+	uint64_t first_ns = page->stats->first_ns;
 
 	return first_ns ? as_wall_time(page->meta, first_ns) : (struct figure){ "" };
 }
 
-static uint64_t total_records(const struct perf_tally *tally)
+static uint64_t total_records(const struct reader_stats *stats)
 {
 	uint64_t total = 0;
 
-	vec_each(count, &tally->records)
+	vec_each(count, &stats->records)
 		total += count->count;
 	return total;
 }
@@ -70,7 +70,7 @@ static struct info_page page_of(const struct inventory *inventory, struct out *o
 	return (struct info_page){ .inventory = inventory,
 				   .pass = inventory->pass,
 				   .meta = inventory->pass->meta,
-				   .tally = perf_reader_tally(inventory->pass->reader),
+				   .stats = perf_reader_stats(inventory->pass->reader),
 				   .out = out };
 }
 
@@ -129,7 +129,7 @@ static void write_form_line(const struct info_page *page)
 
 	line_add(&line, "%s: %s form", page->meta->name, form_of(page->meta));
 	line_add(&line, "%s-endian", byte_order_of(page->meta));
-	line_add_text(&line, page->tally->compressed ? "compressed" : NULL);
+	line_add_text(&line, page->stats->compressed ? "compressed" : NULL);
 	line_add_text(&line, is_overwrite(page->meta) ? "overwrite rings" : NULL);
 	if (page->meta->is_simpleperf)
 		line_add(&line, "written by simpleperf");
@@ -183,14 +183,14 @@ static void write_list_lines(const struct info_page *page)
 
 static void write_time_lines(const struct info_page *page)
 {
-	const struct perf_tally *tally = page->tally;
+	const struct reader_stats *stats = page->stats;
 	const char *clock = clock_of(page->meta);
 	struct line line = line_open();
 
-	if (tally->last_ns) {
-		line_add(&line, "%s", as_duration(elapsed(tally->first_ns, tally->last_ns)).text);
-		line_add(&line, "from %s to %s (clock: %s)", as_timestamp(tally->first_ns).text,
-			 as_timestamp(tally->last_ns).text, clock ? clock : "unknown");
+	if (stats->last_ns) {
+		line_add(&line, "%s", as_duration(elapsed(stats->first_ns, stats->last_ns)).text);
+		line_add(&line, "from %s to %s (clock: %s)", as_timestamp(stats->first_ns).text,
+			 as_timestamp(stats->last_ns).text, clock ? clock : "unknown");
 	} else {
 		line_add(&line, "unknown: no record has a time");
 	}
@@ -214,21 +214,21 @@ static void write_trace_line(const struct info_page *page)
 
 static void write_state_lines(const struct info_page *page)
 {
-	const struct perf_tally *tally = page->tally;
+	const struct reader_stats *stats = page->stats;
 	bool flawed = pass_is_flawed(page->pass);
 	struct line line = line_open();
 
 	line_add_text(&line, flawed ? NULL : "whole, and nothing was lost");
-	line_add_text(&line, tally->damaged ? "part is missing or unreadable" : NULL);
-	line_add_count(&line, tally->bad_records, "damaged record", "stepped over");
-	line_add_count(&line, tally->lost, "record", "lost while recording");
-	line_add_count(&line, tally->out_of_order, "record", "too late to be put in order");
+	line_add_text(&line, stats->damaged ? "part is missing or unreadable" : NULL);
+	line_add_count(&line, stats->bad_records, "damaged record", "stepped over");
+	line_add_count(&line, stats->lost, "record", "lost while recording");
+	line_add_count(&line, stats->out_of_order, "record", "too late to be put in order");
 	line_close(&line, page, "State", flawed ? STYLE_WARNING : STYLE_PLAIN);
 
 	line = line_open();
-	line_add_count(&line, tally->unknown_records, "record", "of unknown type");
-	line_add_count(&line, tally->unknown_features, "feature", "of unknown kind");
-	line_add_count(&line, tally->longer_attrs, "attr", "with an unknown tail");
+	line_add_count(&line, stats->unknown_records, "record", "of unknown type");
+	line_add_count(&line, stats->unknown_features, "feature", "of unknown kind");
+	line_add_count(&line, stats->longer_attrs, "attr", "with an unknown tail");
 	line_close(&line, page, "Unread", STYLE_PLAIN);
 }
 
@@ -240,14 +240,14 @@ static void write_record_counts(const struct info_page *page)
 	info_write_title(page, "Records");
 	sheet = sheet_text(page->out, columns, ARRAY_SIZE(columns));
 	sheet_fit(sheet, 2);
-	vec_each(count, &page->tally->records) {
+	vec_each(count, &page->stats->records) {
 		struct figure name = record_type_label(count->type);
 
 		sheet_row(sheet,
 			  (struct value[]){ value_text(name.text), value_count(count->count) });
 	}
 	sheet_row(sheet, (struct value[]){ value_text("in all"),
-					   value_count(total_records(page->tally)) });
+					   value_count(total_records(page->stats)) });
 	sheet_end(sheet);
 }
 
@@ -289,7 +289,7 @@ static void write_form_members(const struct info_page *page, struct jw *json)
 	jw_string(json, "capture", meta->name);
 	jw_string(json, "form", form_of(meta));
 	jw_string(json, "byte_order", byte_order_of(meta));
-	jw_bool(json, "compressed", page->tally->compressed);
+	jw_bool(json, "compressed", page->stats->compressed);
 	jw_bool(json, "overwrite", is_overwrite(meta));
 	jw_string(json, "recorder", meta->is_simpleperf ? "simpleperf" : "perf");
 	jw_string(json, "perf_version", meta->perf_version);
@@ -324,34 +324,34 @@ static void write_host_members(const struct info_page *page, struct jw *json)
 
 static void write_time_members(const struct info_page *page, struct jw *json)
 {
-	const struct perf_tally *tally = page->tally;
+	const struct reader_stats *stats = page->stats;
 	struct figure start = start_of(page);
 
 	jw_string(json, "clock", clock_of(page->meta));
-	write_if_known(json, "first_ns", tally->last_ns, tally->first_ns);
-	write_if_known(json, "last_ns", tally->last_ns, tally->last_ns);
-	write_if_known(json, "duration_ns", tally->last_ns,
-		       elapsed(tally->first_ns, tally->last_ns));
+	write_if_known(json, "first_ns", stats->last_ns, stats->first_ns);
+	write_if_known(json, "last_ns", stats->last_ns, stats->last_ns);
+	write_if_known(json, "duration_ns", stats->last_ns,
+		       elapsed(stats->first_ns, stats->last_ns));
 	jw_string(json, "started", *start.text ? start.text : NULL);
 }
 
-static void write_tally_members(const struct info_page *page, struct jw *json)
+static void write_stats_members(const struct info_page *page, struct jw *json)
 {
-	const struct perf_tally *tally = page->tally;
+	const struct reader_stats *stats = page->stats;
 
 	jw_object(json, "records");
-	vec_each(count, &tally->records)
+	vec_each(count, &stats->records)
 		jw_uint(json, record_type_label(count->type).text, count->count);
 	jw_end(json);
 	jw_string(json, "trace", page->inventory->trace.kind);
 	jw_uint(json, "trace_bytes", page->inventory->trace.saved_bytes);
-	jw_bool(json, "damaged", tally->damaged || tally->bad_records);
-	jw_uint(json, "bad_records", tally->bad_records);
-	jw_uint(json, "out_of_order", tally->out_of_order);
-	jw_uint(json, "unknown_records", tally->unknown_records);
-	jw_uint(json, "unknown_features", tally->unknown_features);
-	jw_uint(json, "longer_attrs", tally->longer_attrs);
-	jw_uint(json, "lost", tally->lost);
+	jw_bool(json, "damaged", stats->damaged || stats->bad_records);
+	jw_uint(json, "bad_records", stats->bad_records);
+	jw_uint(json, "out_of_order", stats->out_of_order);
+	jw_uint(json, "unknown_records", stats->unknown_records);
+	jw_uint(json, "unknown_features", stats->unknown_features);
+	jw_uint(json, "longer_attrs", stats->longer_attrs);
+	jw_uint(json, "lost", stats->lost);
 }
 
 void info_write_json(const struct inventory *inventory, struct out *out)
@@ -367,7 +367,7 @@ void info_write_json(const struct inventory *inventory, struct out *out)
 	write_host_members(&page, &json);
 	write_time_members(&page, &json);
 	info_write_events(&page);
-	write_tally_members(&page, &json);
+	write_stats_members(&page, &json);
 	info_write_loss(&page);
 	info_write_build_ids(&page);
 	info_write_symbol_sources(&page);

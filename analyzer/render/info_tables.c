@@ -128,7 +128,7 @@ void info_write_events(const struct info_page *page)
 
 		sheet_row(sheet, (struct value[]){
 					 value_styled(value_text(event->name), STYLE_NAME),
-					 value_count(page->tally->samples.items[event->index]),
+					 value_count(page->stats->samples.items[event->index]),
 					 value_text(sampling),
 					 value_text(stacks_of(attr)),
 					 value_text(pmu_name(page->meta, attr->type)),
@@ -156,14 +156,14 @@ void info_write_loss(const struct info_page *page)
 		{ "cpu", "CPU" },	 { "records", "records" }, { "gaps", "gaps" },
 		{ "first_ns", "first" }, { "last_ns", "last" },
 	};
-	uint64_t unplaced = page->tally->lost;
+	uint64_t unplaced = page->stats->lost;
 	struct sheet *sheet;
 
-	if (!page->json && !page->tally->loss.count)
+	if (!page->json && !page->stats->loss.count)
 		return;
 	sheet = open_table(page, "loss", "Lost records (`plockan dump --type LOST` lists each gap)",
 			   columns, ARRAY_SIZE(columns));
-	vec_each(loss, &page->tally->loss) {
+	vec_each(loss, &page->stats->loss) {
 		sheet_row(sheet,
 			  (struct value[]){ value_id(loss->cpu), value_count(loss->records),
 					    value_count(loss->gaps), time_if_known(loss->first_ns),

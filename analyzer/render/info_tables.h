@@ -9,7 +9,7 @@ struct info_page {
 	const struct inventory *inventory;
 	struct pass *pass;
 	const struct perf_meta *meta;
-	const struct perf_tally *tally;
+	const struct reader_stats *stats;
 	struct out *out;
 	struct jw *json; /* NULL for text */
 	bool verbose;

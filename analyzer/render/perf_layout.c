@@ -156,7 +156,7 @@ static const char *type_text(enum lock_type type)
 static void write_caller(const struct writer *w, const struct row *row)
 {
 	static const char *const suffixes[MODE_COUNT] = { "", ":R", ":W" };
-	const struct cell_key *key = &row_cell(w->rows, row)->key;
+	const struct group_key *key = &row_group(w->rows, row)->key;
 	const struct stack *stack = row_stack(w->rows, row);
 	char *type = xasprintf("%s%s",
 			       key->type == LOCK_PERCPU_RWSEM ? "pcpu-sem" : type_text(key->type),
@@ -188,7 +188,7 @@ static void write_thread(const struct writer *w, const struct thread *thread)
 	char *tid = xasprintf("%d", thread->tid);
 
 	write_key(w, tid);
-	if (thread->life == NO_ID)
+	if (thread->instance == NO_ID)
 		out_text(w->out, "Unknown");
 	else if (thread->comm)
 		write_name(w, thread->tid ? thread->comm : "swapper");
@@ -200,7 +200,7 @@ static void write_thread(const struct writer *w, const struct thread *thread)
 static void write_subject(const struct writer *w, const struct row *row)
 {
 	const struct profile *profile = w->rows->profile;
-	uint32_t cgroup = row_cell(w->rows, row)->key.cgroup;
+	uint32_t cgroup = row_group(w->rows, row)->key.cgroup;
 
 	switch (w->layout->mode) {
 	case PERF_BY_CALLER:

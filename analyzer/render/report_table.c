@@ -85,7 +85,7 @@ const char *report_why_empty(const struct report *report)
 		       "capture's clock, whose range `plockan info` gives.";
 	if (counts.by_state[WAIT_COMPLETED])
 		return "No wait passes the filters.";
-	if (profile->cells.count || counts.unmatched_ends)
+	if (profile->groups.count || counts.unmatched_ends)
 		return "No wait has both its begin and its end in the capture.";
 	vec_each(recording, &profile->recordings)
 		if (recording->damaged || recording->lost)
@@ -166,10 +166,10 @@ static void warn_of_missing_data(const struct report *report, const struct group
 
 	if (!has_lock_events(report) && report->settings->output.format == FORMAT_JSON)
 		notes_add(report->warnings, "%s: has no lock events; " HOW_TO_RECORD_LOCKS, name);
-	if (profile->cells.count && shows_callers && !profile->frames.count)
+	if (profile->groups.count && shows_callers && !profile->frames.count)
 		notes_add(report->warnings, "%s: has no call stacks, so no callers; record with -g",
 			  name);
-	if (profile->cells.count && grouping_has(grouping, BY_CGROUP) && !profile->cgroups.count)
+	if (profile->groups.count && grouping_has(grouping, BY_CGROUP) && !profile->cgroups.count)
 		notes_add(report->warnings, "%s: has no cgroups; record with --all-cgroups", name);
 }
 

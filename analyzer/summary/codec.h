@@ -9,7 +9,7 @@
 void summary_encode(const struct summary *summary, struct out *out);
 
 /*
- * Adds a recording from untrusted bytes. Its locks are not named, nor its cells selected. After a
+ * Adds a recording from untrusted bytes. Its locks are not named, nor its groups selected. After a
  * failure the summary is good only for summary_fini.
  */
 int summary_decode(struct summary *summary, const void *bytes, size_t size, struct error *err);

@@ -97,7 +97,7 @@ static const struct stored_column thread_columns[] = {
 	SIGNED(1, pid),
 	SIGNED(2, tid),
 	NAME(3, comm),
-	ONE_OF(4, life, THREADS),
+	ONE_OF(4, instance, THREADS),
 	MAYBE_OF(5, process, PROCESSES),
 	{ 0 },
 };
@@ -132,8 +132,8 @@ static const struct stored_column hold_columns[] = {
 };
 #undef ITEM
 
-#define ITEM struct cell
-static const struct stored_column cell_columns[] = {
+#define ITEM struct wait_group
+static const struct stored_column group_columns[] = {
 	ONE_OF(1, key.lock, LOCKS),
 	MAYBE_OF(2, key.outer_lock, LOCKS),
 	ONE_OF(3, key.stack, STACKS),
@@ -158,7 +158,7 @@ static const struct stored_column slice_columns[] = { { .tag = 1, .kind = COLUMN
 
 #define ITEM struct wait
 static const struct stored_column open_wait_columns[] = {
-	ONE_OF(1, cell, CELLS),
+	ONE_OF(1, group, GROUPS),
 	STEPS(2, begin_ns),
 	STEPS(3, end_ns),
 	NUMBER(4, spin_ns),
@@ -188,7 +188,7 @@ const struct stored_table stored_tables[TABLE_COUNT] = {
 	[TABLE_CGROUPS] = STORED("cgroups", profile.cgroups, text_columns),
 	[TABLE_LOCKS] = STORED("locks", profile.locks, lock_columns),
 	[TABLE_HOLDS] = STORED("holds", profile.holds, hold_columns),
-	[TABLE_CELLS] = STORED("cells", profile.cells, cell_columns),
+	[TABLE_GROUPS] = STORED("cells", profile.groups, group_columns),
 	[TABLE_SLICES] = STORED("slices", slices, slice_columns),
 	[TABLE_OPEN_WAITS] = STORED("open waits", profile.open_waits, open_wait_columns),
 };

@@ -19,7 +19,7 @@ enum table_id {
 	TABLE_CGROUPS,
 	TABLE_LOCKS,
 	TABLE_HOLDS,
-	TABLE_CELLS,
+	TABLE_GROUPS,
 	TABLE_SLICES,
 	TABLE_OPEN_WAITS,
 	TABLE_COUNT,
@@ -33,8 +33,8 @@ enum column_kind {
 	COLUMN_REFERENCE, /* uint32_t, an index in the table `limit` */
 	COLUMN_STATS,	  /* struct wait_stats: count, total, extremes and histogram */
 	COLUMN_FRAMES,	  /* struct stack: its frames */
-	COLUMN_HOLDS,	  /* cell.first_hold: how many of the next holds are its */
-	COLUMN_SLICES,	  /* struct cell_slices */
+	COLUMN_HOLDS,	  /* group.first_hold: how many of the next holds are its */
+	COLUMN_SLICES,	  /* struct group_slices */
 };
 
 #define COLUMN_TAG_MAX 31

@@ -129,18 +129,18 @@ static int take_holds(struct decoder *decoder, uint32_t *first_hold)
 	return 0;
 }
 
-static int take_slices(struct decoder *decoder, struct cell_slices *slices)
+static int take_slices(struct decoder *decoder, struct group_slices *slices)
 {
 	struct summary *summary = decoder->summary;
 	uint64_t left_ns =
-		summary->profile.cells.items[slices - summary->slices.items].stats.total_ns;
+		summary->profile.groups.items[slices - summary->slices.items].stats.total_ns;
 	uint64_t occupied, ns;
 
 	if (take_up_to(decoder, left_ns ? UINT32_MAX : 0, &occupied))
 		return -1;
 	if (left_ns && !occupied)
 		return refuse_number(decoder);
-	*slices = (struct cell_slices){ occupied, summary->slice_ns.count };
+	*slices = (struct group_slices){ occupied, summary->slice_ns.count };
 	for (; occupied; occupied &= occupied - 1, left_ns -= ns) {
 		ns = left_ns;
 		if (occupied & (occupied - 1) && take_up_to(decoder, left_ns, &ns))
@@ -260,7 +260,7 @@ static bool count_is_possible(const struct decoder *decoder, enum table_id table
 	if (table == TABLE_RECORDINGS || table == TABLE_TOTALS)
 		return count == 1;
 	if (table == TABLE_SLICES)
-		return count == decoder->count[TABLE_CELLS];
+		return count == decoder->count[TABLE_GROUPS];
 	return (count || table != TABLE_STACKS) && count < NO_ID - decoder->first[table];
 }
 
@@ -309,7 +309,7 @@ static int take_strings(struct decoder *decoder)
 
 static void complete_open_wait(const struct profile *profile, struct wait *wait)
 {
-	const struct cell_key *key = &profile->cells.items[wait->cell].key;
+	const struct group_key *key = &profile->groups.items[wait->group].key;
 
 	wait->address = profile->locks.items[key->lock].address;
 	wait->lock = key->lock;

@@ -147,8 +147,8 @@ static void put_hold_count(struct encoder *encoder, uint32_t hold)
 	put_number(encoder->out, count);
 }
 
-/* The last slice has what is left of the cell's total. */
-static void put_slices(struct encoder *encoder, const struct cell_slices *slices)
+/* The last slice has what is left of the group's total. */
+static void put_slices(struct encoder *encoder, const struct group_slices *slices)
 {
 	put_number(encoder->out, slices->occupied);
 	for (int i = 0; i < __builtin_popcount(slices->occupied) - 1; i++)

@@ -13,7 +13,7 @@ void summary_fini(struct summary *summary)
 
 void summary_push_slices(struct summary *summary, const uint64_t ns[SLICES])
 {
-	struct cell_slices slices = { .first = summary->slice_ns.count };
+	struct group_slices slices = { .first = summary->slice_ns.count };
 
 	for (unsigned i = 0; i < SLICES; i++) {
 		if (!ns[i])
@@ -24,9 +24,9 @@ void summary_push_slices(struct summary *summary, const uint64_t ns[SLICES])
 	vec_push(&summary->slices, slices);
 }
 
-void summary_add_slices(const struct summary *summary, uint32_t cell, double ns[SLICES])
+void summary_add_slices(const struct summary *summary, uint32_t group, double ns[SLICES])
 {
-	struct cell_slices slices = summary->slices.items[cell];
+	struct group_slices slices = summary->slices.items[group];
 
 	for (; slices.occupied; slices.occupied &= slices.occupied - 1)
 		ns[__builtin_ctz(slices.occupied)] +=

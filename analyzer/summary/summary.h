@@ -28,8 +28,8 @@ struct recording_totals {
 	bool has_waits, has_context, has_trace; /* it was recorded with the events for each */
 };
 
-/* The slices in which a cell waited. */
-struct cell_slices {
+/* The slices in which a group waited. */
+struct group_slices {
 	uint32_t occupied; /* a bit for each */
 	uint32_t first;	   /* in summary.slice_ns, which has a time for each bit, earliest first */
 };
@@ -37,25 +37,26 @@ struct cell_slices {
 struct summary {
 	struct profile profile;
 	VEC(struct recording_totals) totals; /* numbered like profile.recordings */
-	VEC(struct cell_slices) slices;	     /* numbered like profile.cells */
+	VEC(struct group_slices) slices;     /* numbered like profile.groups */
 	VEC(uint64_t) slice_ns;
 	VEC(const char *) warnings; /* that reading the captures gave */
 };
 
 void summary_fini(struct summary *summary);
 
-/* Gives the next cell its slices. */
+/* Gives the next group its slices. */
 void summary_push_slices(struct summary *summary, const uint64_t ns[SLICES]);
 
-/* Adds a cell's time in each slice of its recording to `ns`. */
-void summary_add_slices(const struct summary *summary, uint32_t cell, double ns[SLICES]);
+/* Adds a group's time in each slice of its recording to `ns`. */
+void summary_add_slices(const struct summary *summary, uint32_t group, double ns[SLICES]);
 
 bool recording_has_activity(const struct recording_totals *totals,
 			    enum recording_activity activity);
 
-static inline uint32_t recording_of_cell(const struct profile *profile, const struct cell *cell)
+static inline uint32_t recording_of_group(const struct profile *profile,
+					  const struct wait_group *group)
 {
-	return profile->locks.items[cell->key.lock].recording;
+	return profile->locks.items[group->key.lock].recording;
 }
 
 #endif

@@ -73,7 +73,7 @@ static bool is_misplaced(const struct kernel_table *table, uint64_t address)
 	       (at - symbol->address < FIRST_RETURN_OFFSET && !matches(symbol->name, labels));
 }
 
-static void examine(const struct kernel_table *table, const struct witness *frame,
+static void examine(const struct kernel_table *table, const struct probe_frame *frame,
 		    struct findings *findings)
 {
 	const char *function = function_at(table, frame->key.address);
@@ -107,8 +107,8 @@ static bool is_refuted(const struct kernel_table *table, const struct findings *
 int kernel_table_check_stacks(struct kernel_table *table, const struct maps *maps,
 			      struct error *err)
 {
-	const struct witness *frames;
-	size_t count = maps_witnesses(maps, &frames);
+	const struct probe_frame *frames;
+	size_t count = maps_probe_frames(maps, &frames);
 	struct findings found = { 0 };
 
 	for (size_t i = 0; i < count; i++)

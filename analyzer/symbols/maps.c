@@ -35,7 +35,7 @@ struct maps {
 	size_t listed_count;
 	struct build_id listed_kernel;
 	struct spaces spaces;
-	TABLE(struct witness) witnesses;
+	TABLE(struct probe_frame) probes;
 	unsigned samples_seen;
 };
 
@@ -93,7 +93,7 @@ void maps_free(struct maps *maps)
 	table_fini(&maps->files);
 	table_fini(&maps->listed);
 	spaces_fini(&maps->spaces);
-	table_fini(&maps->witnesses);
+	table_fini(&maps->probes);
 	free(maps);
 }
 
@@ -277,13 +277,13 @@ static bool is_contention(const struct perf_meta *meta, const struct perf_record
 	       starts_with(meta->events.items[sample->event]->name, "lock:contention_");
 }
 
-bool maps_witness(struct maps *maps, const struct perf_record *sample)
+bool maps_take_probes(struct maps *maps, const struct perf_record *sample)
 {
 	const uint8_t *chain = sample->bytes + sample->chain_offset;
 	bool in_kernel = false, in_lock_event = is_contention(maps->meta, sample);
-	struct witness_key frame = { 0 };
+	struct probe_frame_key frame = { 0 };
 
-	if (maps->samples_seen == WITNESS_SAMPLES)
+	if (maps->samples_seen == PROBE_SAMPLES)
 		return false;
 	maps->samples_seen++;
 	for (size_t i = 0; i < sample->chain_depth; i++) {
@@ -292,18 +292,18 @@ bool maps_witness(struct maps *maps, const struct perf_record *sample)
 		if (address >= PERF_CONTEXT_FIRST) {
 			in_kernel = address == PERF_CONTEXT_KERNEL;
 		} else if (in_kernel) {
-			frame = (struct witness_key){ address, frame.address };
-			table_get(&maps->witnesses, &frame)->in_lock_event |=
+			frame = (struct probe_frame_key){ address, frame.address };
+			table_get(&maps->probes, &frame)->in_lock_event |=
 				in_lock_event && !frame.inner;
 		}
 	}
 	return true;
 }
 
-size_t maps_witnesses(const struct maps *maps, const struct witness **witnesses)
+size_t maps_probe_frames(const struct maps *maps, const struct probe_frame **probes)
 {
-	*witnesses = maps->witnesses.items;
-	return maps->witnesses.count;
+	*probes = maps->probes.items;
+	return maps->probes.count;
 }
 
 struct kernel_map maps_kernel(const struct maps *maps)

@@ -20,8 +20,8 @@ void maps_feed(struct maps *maps, const struct perf_record *record);
  * Takes a sample, whose kernel addresses help to tell this kernel's symbols from a similar
  * kernel's. Returns false once it has seen this many.
  */
-#define WITNESS_SAMPLES 4096
-bool maps_witness(struct maps *maps, const struct perf_record *sample);
+#define PROBE_SAMPLES 4096
+bool maps_take_probes(struct maps *maps, const struct perf_record *sample);
 
 /* An address, and the time over which it was seen. If it changed meaning then, it is unknown. */
 struct place {
@@ -50,8 +50,8 @@ struct module_map {
 };
 
 /* A kernel frame from a sample. */
-struct witness {
-	struct witness_key {
+struct probe_frame {
+	struct probe_frame_key {
 		uint64_t address;
 		uint64_t inner; /* the frame before it, or 0 */
 	} key;
@@ -75,7 +75,7 @@ struct kernel_map maps_kernel(const struct maps *maps);
 size_t maps_modules(const struct maps *maps, const struct module_map **modules);
 const struct module_map *maps_module_at(const struct maps *maps, uint64_t address);
 struct build_id maps_module_id(const struct maps *maps, const struct module_map *module);
-size_t maps_witnesses(const struct maps *maps, const struct witness **witnesses);
+size_t maps_probe_frames(const struct maps *maps, const struct probe_frame **probes);
 size_t maps_file_count(const struct maps *maps);
 struct mapped_file maps_file(const struct maps *maps, uint32_t file);
 const char *maps_path(const struct maps *maps, uint32_t file);

@@ -433,7 +433,7 @@ static void open_user_files(struct symbolizer *s)
 			user_image(s, file);
 }
 
-void symbolizer_survey(struct symbolizer *s)
+void symbolizer_find_all(struct symbolizer *s)
 {
 	const struct module_map *modules;
 	struct error ignored;

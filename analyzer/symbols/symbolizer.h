@@ -99,7 +99,7 @@ size_t symbolizer_unwind(struct symbolizer *symbolizer, const struct perf_record
 			 const struct perf_sample *sample, uint64_t *addresses, size_t most);
 
 /* Looks for the sources that nothing has needed yet, so that the list below is complete. */
-void symbolizer_survey(struct symbolizer *symbolizer);
+void symbolizer_find_all(struct symbolizer *symbolizer);
 
 size_t symbolizer_sources(const struct symbolizer *symbolizer,
 			  const struct symbol_source **sources);

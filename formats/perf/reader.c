@@ -13,7 +13,7 @@ struct perf_reader {
 	struct capture *capture;
 	struct perf_reader_options options;
 	struct chunk_pool pool;
-	struct perf_tally tally;
+	struct reader_stats stats;
 	uint64_t total_bytes;
 	bool has_late_build_ids;
 
@@ -41,8 +41,8 @@ static void start_pass(struct perf_reader *reader)
 	reader->part = 0;
 	reader->progress = (struct feed_progress){ 0 };
 	reader->started = reader->has_threads = reader->ended = false;
-	reader->tally.damaged = capture->damaged;
-	notes_add_all(&reader->tally.warnings, &capture->warnings);
+	reader->stats.damaged = capture->damaged;
+	notes_add_all(&reader->stats.warnings, &capture->warnings);
 }
 
 static void stop_pass(struct perf_reader *reader)
@@ -118,7 +118,7 @@ void perf_reader_free(struct perf_reader *reader)
 	stop_pass(reader);
 	free_folders(reader);
 	chunk_pool_fini(&reader->pool);
-	tally_fini(&reader->tally);
+	reader_stats_fini(&reader->stats);
 	capture_free(reader->capture);
 	free(reader);
 }
@@ -128,9 +128,9 @@ const struct perf_meta *perf_reader_meta(const struct perf_reader *reader)
 	return &reader->capture->meta;
 }
 
-const struct perf_tally *perf_reader_tally(const struct perf_reader *reader)
+const struct reader_stats *perf_reader_stats(const struct perf_reader *reader)
 {
-	return &reader->tally;
+	return &reader->stats;
 }
 
 /* In a ring that was written backwards, an end comes before its begin. */
@@ -206,11 +206,11 @@ static void finish_pass(struct perf_reader *reader)
 	if (!reader->has_late_build_ids)
 		feature_parse(capture, FEATURE_BUILD_ID,
 			      cursor_over(census.build_ids.items, census.build_ids.count,
-					  capture->prelude_end, capture->meta.swap));
+					  capture->pipe_header_end, capture->meta.swap));
 	reader->has_late_build_ids = true;
-	census_tally(&census, capture, &reader->tally);
+	census_stats(&census, capture, &reader->stats);
 	census_fini(&census);
-	reader->tally.out_of_order = reader->order ? order_late_records(reader->order) : 0;
+	reader->stats.out_of_order = reader->order ? order_late_records(reader->order) : 0;
 	reader->ended = true;
 	stop_pass(reader);
 }
@@ -247,7 +247,7 @@ int perf_reader_rewind(struct perf_reader *reader, struct error *err)
 		return -1;
 	stop_pass(reader);
 	free_folders(reader);
-	tally_fini(&reader->tally);
+	reader_stats_fini(&reader->stats);
 	start_pass(reader);
 	return 0;
 }

@@ -1,6 +1,6 @@
 /*
  * Reads a capture of any form as one stream of records, in bounded memory. Damage that can be
- * survived is counted and described in the tally; only a capture of which nothing can be read, a
+ * survived is counted and described in the stats; only a capture of which nothing can be read, a
  * stated limit or a system failure is an error. Every message starts with the capture's name.
  */
 #ifndef FORMATS_PERF_READER_H
@@ -39,7 +39,7 @@ void perf_reader_free(struct perf_reader *reader);
 
 /* Ready once the reader is open, for a pipe too. The events do not change after that. */
 const struct perf_meta *perf_reader_meta(const struct perf_reader *reader);
-const struct perf_tally *perf_reader_tally(const struct perf_reader *reader);
+const struct reader_stats *perf_reader_stats(const struct perf_reader *reader);
 
 /*
  * Before the first record of a pass in time order: lets that pass fold samples into pairs. Which
@@ -80,7 +80,7 @@ static ALWAYS_INLINE void perf_batch_prefetch(struct perf_batch batch, size_t in
  */
 int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struct error *err);
 
-/* Starts again at the first record, with an empty tally. */
+/* Starts again at the first record, with an empty stats. */
 int perf_reader_rewind(struct perf_reader *reader, struct error *err);
 
 /*

@@ -143,7 +143,7 @@ static uint64_t pairs_in_a_report(const char *path)
 	if (!analysis || analysis_run(analysis, &err))
 		fail_with("%s", err.message);
 
-	uint64_t pairs = perf_reader_tally(analysis->pass->reader)->pairs;
+	uint64_t pairs = perf_reader_stats(analysis->pass->reader)->pairs;
 
 	analysis_free(analysis);
 	return pairs;
@@ -211,7 +211,7 @@ static uint64_t fill_the_start(struct scenario *s)
 {
 	uint64_t now = 1000;
 
-	for (unsigned i = 0; i < WITNESS_SAMPLES; i++, now += 20)
+	for (unsigned i = 0; i < PROBE_SAMPLES; i++, now += 20)
 		emit_wait(s, now, now + 10, LOCK_C, F_SPIN);
 	return now;
 }

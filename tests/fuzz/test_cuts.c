@@ -25,9 +25,9 @@ static struct reading read_cut(const struct bytes *capture, size_t length)
 				vec_push(&reading.sample_ends, at->file_offset + at->size);
 	reading.opened = more == 0;
 	if (reading.opened) {
-		const struct perf_tally *tally = perf_reader_tally(reader);
+		const struct reader_stats *stats = perf_reader_stats(reader);
 
-		reading.damaged = tally->damaged && tally->warnings.lines.count;
+		reading.damaged = stats->damaged && stats->warnings.lines.count;
 	} else if (strncmp(err.message, "cut: ", 5) != 0 || strchr(err.message, '\n')) {
 		fail_with("cut at %zu: a poor message: %s", length, err.message);
 	}

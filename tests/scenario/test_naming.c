@@ -101,7 +101,7 @@ static void a_stray_namesake_does_not_undo_an_owner(void **state)
 	assert_int_equal(int_at(row_of(s, LOCK_A), "owner_pid"), 100);
 }
 
-/* They have one cell, which keeps each one's share. */
+/* They have one group, which keeps each one's share. */
 static void namesakes_are_weighed_one_by_one(void **state)
 {
 	struct scenario *s = *state;

@@ -223,7 +223,7 @@ static void this_machines_kernel_is_not_tried_for_another(void **state)
 {
 	record(*state, TEXT);
 	read_symbols("run/perf.data", NO_OPTIONS);
-	symbolizer_survey(symbols());
+	symbolizer_find_all(symbols());
 	assert_lacks(sources_tried(), " /proc/kallsyms:");
 	assert_lacks(sources_tried(), "/sys/");
 }

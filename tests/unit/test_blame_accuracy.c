@@ -36,7 +36,7 @@ struct score {
 	uint64_t judged_ns, right_ns; /* of the named time: where a release names a holder too */
 };
 
-static void on_blamed(void *context, const struct wait *wait, const struct stretch *stretches,
+static void on_blamed(void *context, const struct wait *wait, const struct hold_interval *intervals,
 		      size_t count)
 {
 	struct reading *reading = context;
@@ -46,9 +46,9 @@ static void on_blamed(void *context, const struct wait *wait, const struct stret
 	vec_push(&reading->waits,
 		 (struct blamed){ wait_length_ns(wait), wait->type, reading->parts.count, count });
 	for (size_t i = 0; i < count; i++)
-		vec_push(&reading->parts, (struct part){ stretches[i].begin_ns, stretches[i].end_ns,
+		vec_push(&reading->parts, (struct part){ intervals[i].begin_ns, intervals[i].end_ns,
 							 threads_get(&reading->pass->threads,
-								     stretches[i].holder.thread)
+								     intervals[i].holder.thread)
 								 ->tid });
 }
 

@@ -59,10 +59,10 @@ static const struct lock_name *name_of(struct bench *bench, enum lock_type type,
 
 	lock.facts.call_member = intern_string(&profile->strings, member);
 	vec_push(&profile->locks, lock);
-	vec_push(&profile->cells,
-		 (struct cell){ .key = { .lock = id, .stack = stack, .type = type },
-				.stats = { .count = 1, .total_ns = 10 },
-				.first_hold = NO_ID });
+	vec_push(&profile->groups,
+		 (struct wait_group){ .key = { .lock = id, .stack = stack, .type = type },
+				      .stats = { .count = 1, .total_ns = 10 },
+				      .first_hold = NO_ID });
 	profile_find_callers(profile);
 	naming_classify(profile, bench->rules);
 	return &profile->locks.items[id].name;

@@ -22,7 +22,7 @@ static struct error err;
 static struct perf_record last_sample;
 
 /* Returns NULL, with `err`, if the capture is refused. */
-static const struct perf_tally *read_with(const char *path, const char *formats_from)
+static const struct reader_stats *read_with(const char *path, const char *formats_from)
 {
 	struct perf_batch batch;
 	int status;
@@ -39,16 +39,16 @@ static const struct perf_tally *read_with(const char *path, const char *formats_
 		for (size_t i = 0; i < batch.count; i++)
 			if (batch.records[i].type == PERF_RECORD_SAMPLE)
 				last_sample = batch.records[i];
-	return status ? NULL : perf_reader_tally(reader);
+	return status ? NULL : perf_reader_stats(reader);
 }
 
-static const struct perf_tally *read_capture(const char *path)
+static const struct reader_stats *read_capture(const char *path)
 {
-	const struct perf_tally *tally = read_with(path, NULL);
+	const struct reader_stats *stats = read_with(path, NULL);
 
-	if (!tally)
+	if (!stats)
 		fail_with("%s", err.message);
-	return tally;
+	return stats;
 }
 
 static void assert_refusal(const char *path, const char *part)
@@ -58,10 +58,10 @@ static void assert_refusal(const char *path, const char *part)
 	assert_contains(err.message, part);
 }
 
-static void assert_warns(const struct perf_tally *tally, const char *part)
+static void assert_warns(const struct reader_stats *stats, const char *part)
 {
-	assert_non_null(tally);
-	vec_each(line, &tally->warnings.lines)
+	assert_non_null(stats);
+	vec_each(line, &stats->warnings.lines)
 		if (strstr(*line, part))
 			return;
 	fail_with("no warning says \"%s\"", part);
@@ -152,13 +152,13 @@ static void newer_things_are_counted_and_are_no_damage(void **state)
 	put_u64(s, 1);
 	emit_waits(s);
 
-	const struct perf_tally *tally = read_capture(scenario_save(s));
+	const struct reader_stats *stats = read_capture(scenario_save(s));
 
-	assert_int_equal(tally->unknown_records, 2);
-	assert_int_equal(tally->unknown_features, 1);
-	assert_int_equal(tally->longer_attrs, perf_reader_meta(reader)->events.count);
-	assert_int_equal(tally->samples.items[0], 20);
-	assert_false(tally->damaged);
+	assert_int_equal(stats->unknown_records, 2);
+	assert_int_equal(stats->unknown_features, 1);
+	assert_int_equal(stats->longer_attrs, perf_reader_meta(reader)->events.count);
+	assert_int_equal(stats->samples.items[0], 20);
+	assert_false(stats->damaged);
 }
 
 static void emit_lost_samples(struct scenario *s, uint64_t time, uint16_t misc, uint64_t count)
@@ -179,11 +179,11 @@ static void each_loss_is_counted_once(void **state)
 	emit_lost(s, 3200, 8);
 	emit_lost_samples(s, 0, 0, 12);
 
-	const struct perf_tally *tally = read_capture(scenario_save(s));
-	const struct perf_cpu_loss *first = &tally->loss.items[0];
+	const struct reader_stats *stats = read_capture(scenario_save(s));
+	const struct perf_cpu_loss *first = &stats->loss.items[0];
 
-	assert_int_equal(tally->lost, 20);
-	assert_int_equal(tally->loss.count, 2);
+	assert_int_equal(stats->lost, 20);
+	assert_int_equal(stats->loss.count, 2);
 	assert_true(first->cpu == 1 && first->gaps == 2 && first->records == 15);
 	assert_true(first->first_ns == 3100 && first->last_ns == 3200);
 
@@ -212,12 +212,12 @@ static void sample_whose_chain_overruns_it_is_stepped_over(void **state)
 	emit_waits(s);
 	read_capture(scenario_save(s));
 
-	const struct perf_tally *tally = read_capture(patched(
+	const struct reader_stats *stats = read_capture(patched(
 		s, last_sample.file_offset + last_sample.chain_offset - 8, UINT64_C(1) << 61));
 
-	assert_int_equal(tally->bad_records, 1);
-	assert_int_equal(tally->samples.items[0] + tally->samples.items[1], 39);
-	assert_true(tally->damaged);
+	assert_int_equal(stats->bad_records, 1);
+	assert_int_equal(stats->samples.items[0] + stats->samples.items[1], 39);
+	assert_true(stats->damaged);
 }
 
 static const struct trace_field *demo_field(const char *name)
@@ -280,7 +280,7 @@ static void killed_capture_has_its_lock_events_inferred(void **state)
 	assert_non_null(event_named("lock:contention_begin"));
 	assert_non_null(end);
 	assert_int_equal(end->format->inferred, s->layout.killed);
-	assert_int_equal(perf_reader_tally(reader)->samples.items[end->index], 21);
+	assert_int_equal(perf_reader_stats(reader)->samples.items[end->index], 21);
 	assert_int_equal(trace_format_field(end->format, "ret")->offset,
 			 s->layout.narrow ? 12 : 16);
 }
@@ -414,10 +414,10 @@ static void copy_of_any_capture_opens_after_its_attachment(void **state)
 	write_file("cut.zst", pack.items, 12);
 	assert_refusal("cut.zst", "ends inside its first zstd frame");
 
-	const struct perf_tally *tally = read_capture(saved(pack));
+	const struct reader_stats *stats = read_capture(saved(pack));
 
-	assert_false(tally->damaged);
-	assert_int_equal(tally->samples.items[0], 20);
+	assert_false(stats->damaged);
+	assert_int_equal(stats->samples.items[0], 20);
 	assert_string_equal((const char *)perf_reader_meta(reader)->attachment.bytes, "symbols");
 }
 
@@ -434,7 +434,7 @@ static void file_missing_from_a_directory_is_damage_in_its_copy_too(void **state
 	assert_int_equal(unlink(textf("%s/data.1", path)), 0);
 	assert_warns(read_capture(path), "data.1 is missing");
 	assert_warns(read_capture(saved(packed(path, ""))), "data.1 is missing");
-	assert_int_equal(perf_reader_tally(reader)->samples.items[0], 15);
+	assert_int_equal(perf_reader_stats(reader)->samples.items[0], 15);
 }
 
 static void stream_can_be_rewound_only_if_it_holds_hardware_trace(void **state)

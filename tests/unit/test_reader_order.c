@@ -58,7 +58,7 @@ static struct reading read_rest(struct perf_reader *reader)
 			note_record(&reading, &batch.records[i]);
 	if (status)
 		fail_with("%s", err.message);
-	reading.out_of_order = perf_reader_tally(reader)->out_of_order;
+	reading.out_of_order = perf_reader_stats(reader)->out_of_order;
 	return reading;
 }
 
@@ -67,7 +67,7 @@ static struct reading read_all(const char *path, struct perf_reader_options opti
 	struct perf_reader *reader = open_reader(path, options);
 	struct reading reading = read_rest(reader);
 
-	assert_false(perf_reader_tally(reader)->damaged);
+	assert_false(perf_reader_stats(reader)->damaged);
 	perf_reader_free(reader);
 	return reading;
 }
@@ -230,7 +230,7 @@ static void reading_can_stop_and_start_again_while_threads_run(void **state)
 	take_records(reader, MANY);
 	assert_int_equal(perf_reader_rewind(reader, &err), 0);
 	assert_same(&whole, read_rest(reader));
-	assert_int_equal(perf_reader_tally(reader)->samples.items[0], 2 * MANY);
+	assert_int_equal(perf_reader_stats(reader)->samples.items[0], 2 * MANY);
 	assert_int_equal(perf_reader_rewind(reader, &err), 0);
 	take_records(reader, MANY);
 	perf_reader_free(reader);
@@ -251,7 +251,7 @@ static void file_that_shrinks_ahead_of_the_reader_is_damaged(void **state)
 	struct reading reading = read_rest(reader);
 
 	assert_in_range(reading.records.count, 1, MANY / 2);
-	assert_true(perf_reader_tally(reader)->damaged);
+	assert_true(perf_reader_stats(reader)->damaged);
 	perf_reader_free(reader);
 	vec_fini(&reading.records);
 }

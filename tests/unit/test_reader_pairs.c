@@ -112,10 +112,10 @@ static struct reading read_capture(const char *path, struct perf_reader_options 
 	}
 	if (more < 0)
 		fail_with("%s", err.message);
-	vec_each(samples, &perf_reader_tally(reader)->samples)
+	vec_each(samples, &perf_reader_stats(reader)->samples)
 		counted += *samples;
 	assert_int_equal(counted, reading.samples);
-	reading.last_ns = perf_reader_tally(reader)->last_ns;
+	reading.last_ns = perf_reader_stats(reader)->last_ns;
 	perf_reader_free(reader);
 	return reading;
 }
@@ -334,7 +334,7 @@ static void sites_beyond_the_memory_stay_whole(UNUSED void **state)
 
 	while (perf_reader_next(reader, &batch, &err) > 0)
 		continue;
-	assert_in_range(perf_reader_tally(reader)->pairs, WAITS / 4, WAITS / 2);
+	assert_in_range(perf_reader_stats(reader)->pairs, WAITS / 4, WAITS / 2);
 	assert_nothing_lost(scenario_save(s), (struct perf_reader_options){ .memory = 300000 });
 	perf_reader_free(reader);
 	scenario_free(s);

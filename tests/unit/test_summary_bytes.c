@@ -41,7 +41,7 @@ static struct blob encode_story(struct scenario *s)
 	}
 	emit_begin(s, 7000, kernel_object(s, "tasklist_lock", 8), F_SPIN | F_WRITE);
 	emit_lost(s, 8000, 3);
-	assert_int_equal(digest_capture(scenario_save(s), &(struct query){ 0 }, out, &err), 0);
+	assert_int_equal(summarize_capture(scenario_save(s), &(struct query){ 0 }, out, &err), 0);
 	return blob_of(out);
 }
 
@@ -120,7 +120,7 @@ static bool use(struct blob encoded, const struct rules *rules)
 
 		profile_find_callers(&summary.profile);
 		naming_classify(&summary.profile, rules);
-		filter_select_cells(&(struct filter){ 0 }, &summary.profile, NULL, &err);
+		filter_select_groups(&(struct filter){ 0 }, &summary.profile, NULL, &err);
 		comparison_make(&comparison, &summary, 1, &options);
 		diff_to_text(&comparison, 0, out);
 		diff_to_json(&comparison, 0, out);

@@ -136,7 +136,7 @@ static int analyse(const struct settings *s, struct analysis *analysis, struct o
 		return -1;
 	if (!analysis_has_waits(analysis))
 		return error_set(err, "%s: has no lock events; " HOW_TO_RECORD_LOCKS, name);
-	if (s->by_cgroup && analysis->profile.cells.count && !analysis->profile.cgroups.count)
+	if (s->by_cgroup && analysis->profile.groups.count && !analysis->profile.cgroups.count)
 		return error_set(err, "%s: --lock-cgroup needs cgroups; record with --all-cgroups",
 				 name);
 	if (s->layout.table.stacks && s->layout.mode != PERF_BY_CALLER)

@@ -84,7 +84,7 @@ struct job {
 static int check_switches(const struct job *job, struct error *err)
 {
 	const struct context_facts *facts = context_facts(job->context);
-	const struct perf_tally *tally = perf_reader_tally(job->pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(job->pass->reader);
 	const char *name = job->pass->meta->name;
 	bool needs_cpus =
 		job->settings->moments.count || job->settings->query.filter.task.cpus.count;
@@ -95,9 +95,9 @@ static int check_switches(const struct job *job, struct error *err)
 				 name);
 	if (facts->switches > facts->unplaced)
 		return 0;
-	if (tally->damaged && tally->warnings.lines.count)
+	if (stats->damaged && stats->warnings.lines.count)
 		return error_set(err, "%s; what is left has no context switches",
-				 tally->warnings.lines.items[0]);
+				 stats->warnings.lines.items[0]);
 	if (facts->unplaced)
 		return error_set(err,
 				 "%s: its switches have no time or no CPU; record with "
@@ -191,7 +191,7 @@ static void name_as_of_then(const struct threads *threads, struct moment *at)
 	const struct thread *thread = threads_get(threads, at->thread);
 	uint32_t then = threads_at(threads, thread->tid, at->cpu, at->time_ns);
 
-	if (then != NO_ID && threads_get(threads, then)->life == thread->life)
+	if (then != NO_ID && threads_get(threads, then)->instance == thread->instance)
 		at->thread = then;
 }
 

@@ -152,7 +152,7 @@ static int extract(struct job *job, struct error *err)
 
 static int refuse_trace(const struct job *job, struct error *err)
 {
-	const struct perf_tally *tally = perf_reader_tally(job->pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(job->pass->reader);
 	const struct cs_trace *trace = &job->sideband->trace;
 	const char *name = job->pass->meta->name;
 
@@ -161,9 +161,9 @@ static int refuse_trace(const struct job *job, struct error *err)
 				 context_facts(job->sideband->context)->switches
 					 ? "; `plockan context` still says which threads ran"
 					 : "");
-	if (tally->damaged && tally->warnings.lines.count)
+	if (stats->damaged && stats->warnings.lines.count)
 		return error_set(err, "%s; what is left has no hardware trace",
-				 tally->warnings.lines.items[0]);
+				 stats->warnings.lines.items[0]);
 	return error_set(err,
 			 "%s: it has no hardware trace; record on an Arm machine with "
 			 "`perf record -e cs_etm// -a`",

@@ -24,7 +24,7 @@ static int describe(struct pass *pass, const struct settings *settings, struct e
 
 	if (pass_run(pass, err) || symbolizer_load_kernel(pass->symbolizer, err))
 		return -1;
-	symbolizer_survey(pass->symbolizer);
+	symbolizer_find_all(pass->symbolizer);
 	out = out_open(settings->output.path, err);
 	if (!out)
 		return -1;

@@ -90,9 +90,9 @@ static size_t rank_of(const bool *chosen, const struct rows *ranked)
 		uint32_t member = ranked->all.items[i].first_member;
 
 		for (; member != NO_ID; member = ranked->members.items[member].next) {
-			uint32_t cell = ranked->members.items[member].cell;
+			uint32_t group = ranked->members.items[member].group;
 
-			if (!chosen[ranked->profile->cells.items[cell].key.lock])
+			if (!chosen[ranked->profile->groups.items[group].key.lock])
 				continue;
 			if (rank && rank != i + 1)
 				return 0;
@@ -107,8 +107,8 @@ static void select_locks(struct lock_page *page, struct profile *profile, const 
 {
 	struct rows by_lock;
 
-	vec_each(cell, &profile->cells)
-		cell->selected &= chosen[cell->key.lock];
+	vec_each(group, &profile->groups)
+		group->selected &= chosen[group->key.lock];
 	rows_build(&by_lock, profile, GROUP_BY(BY_LOCK));
 	vec_each(row, &by_lock.all) {
 		const struct lock *lock = row_lock(&by_lock, row);
@@ -165,7 +165,7 @@ static int show(const struct show_settings *settings, struct analysis *analysis,
 	if (choose_locks(&page, &analysis->profile, word, err))
 		return -1;
 
-	int result = portrait_paint(&page.portrait, analysis, settings->worst, err);
+	int result = lock_detail_build(&page.detail, analysis, settings->worst, err);
 
 	rows_build(&page.all, &analysis->profile, &(struct grouping){ 0 });
 	if (!result) {
@@ -175,7 +175,7 @@ static int show(const struct show_settings *settings, struct analysis *analysis,
 		result = pass_conclude(analysis->pass);
 	}
 	rows_fini(&page.all);
-	portrait_fini(&page.portrait);
+	lock_detail_fini(&page.detail);
 	return result;
 }
 

@@ -4,7 +4,7 @@
 
 /*
  * One row of bins for the whole capture, whose width doubles whenever a wait does not fit. It is
- * much finer than wait_series, which has a row for each cell.
+ * much finer than wait_series, which has a row for each group.
  */
 #define BINS 4096
 
@@ -19,7 +19,7 @@ struct bin {
 	uint64_t begins, ends;
 	int64_t offsets_ns; /* from the bin's start: those of the ends, less those of the begins */
 	uint64_t longest_ns;
-	uint32_t longest_cell;
+	uint32_t longest_group;
 };
 
 struct bursts {
@@ -51,7 +51,7 @@ static NOINLINE void widen(struct bursts *bursts)
 }
 
 static ALWAYS_INLINE void add_wait(struct bursts *bursts, uint64_t begin_ns, uint64_t end_ns,
-				   uint32_t cell)
+				   uint32_t group)
 {
 	uint64_t begin = elapsed(*bursts->origin_ns, begin_ns);
 	uint64_t end = elapsed(*bursts->origin_ns, end_ns);
@@ -69,14 +69,14 @@ static ALWAYS_INLINE void add_wait(struct bursts *bursts, uint64_t begin_ns, uin
 	last->offsets_ns = wrapping_sum(last->offsets_ns, end & mask);
 	if (end - begin > last->longest_ns) {
 		last->longest_ns = end - begin;
-		last->longest_cell = cell;
+		last->longest_group = group;
 	}
 }
 
 static void on_counted(void *context, const struct wait *wait)
 {
 	if (wait->state == WAIT_COMPLETED)
-		add_wait(context, wait->begin_ns, wait->end_ns, wait->cell);
+		add_wait(context, wait->begin_ns, wait->end_ns, wait->group);
 }
 
 /* Nearly all lie wholly in the same bin as the one before, and are summed up before it is touched.
@@ -86,7 +86,7 @@ static void on_briefs(void *context, const struct brief_wait *brief, size_t coun
 	struct bursts *bursts = context;
 
 	for (const struct brief_wait *end = brief + count; brief < end;) {
-		add_wait(bursts, brief->begin_ns, brief->end_ns, brief->cell);
+		add_wait(bursts, brief->begin_ns, brief->end_ns, brief->group);
 
 		size_t index = elapsed(*bursts->origin_ns, brief->end_ns) >> bursts->shift;
 		struct bin *bin = &bursts->bins[index];
@@ -164,7 +164,7 @@ static struct burst take_span(const struct bursts *bursts, struct load *load, st
 	struct burst burst = {
 		.start_ns = *bursts->origin_ns + ((uint64_t)span.first << bursts->shift),
 		.stop_ns = MIN(add_saturating(*bursts->origin_ns, stop), last_ns),
-		.longest_cell = NO_ID,
+		.longest_group = NO_ID,
 	};
 
 	for (size_t i = 0; i < span.first; i++)
@@ -177,7 +177,7 @@ static struct burst take_span(const struct bursts *bursts, struct load *load, st
 		burst.wait_ns = add_saturating(burst.wait_ns, load->ns[i]);
 		if (bin->longest_ns > burst.longest_ns) {
 			burst.longest_ns = bin->longest_ns;
-			burst.longest_cell = bin->longest_cell;
+			burst.longest_group = bin->longest_group;
 		}
 	}
 	burst.share = (double)burst.wait_ns / (double)load->total_ns;

@@ -16,7 +16,7 @@ struct burst {
 	uint64_t wait_ns;		   /* inside it */
 	double share;			   /* of all the wait time */
 	double waiters, waiters_elsewhere; /* on average; elsewhere is outside every burst */
-	uint32_t longest_cell;		   /* of the longest wait that ended in it, or NO_ID */
+	uint32_t longest_group;		   /* of the longest wait that ended in it, or NO_ID */
 	uint64_t longest_ns;
 };
 

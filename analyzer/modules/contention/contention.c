@@ -54,14 +54,14 @@ static struct owner owner_of(const struct perf_record *record, const struct lock
 	return (struct owner){ record->cpu, OWNER_IDLE_TASK };
 }
 
-static ALWAYS_INLINE struct task *task_of(struct contention *c, const struct perf_record *record,
-					  const struct lock_event *event)
+static ALWAYS_INLINE struct waiter *task_of(struct contention *c, const struct perf_record *record,
+					    const struct lock_event *event)
 {
 	return pairings_task(&c->open, owner_of(record, event));
 }
 
 static ALWAYS_INLINE uint32_t thread_of(struct contention *c, const struct perf_record *record,
-					struct task *task)
+					struct waiter *task)
 {
 	int32_t tid = task->key.kind == OWNER_HIDDEN_TASK ? TID_UNKNOWN : record->tid;
 
@@ -98,7 +98,7 @@ static enum lock_type type_of(uint32_t flags)
  * A task that spins can neither sleep nor change CPU, so such an open wait has lost its end, and so
  * has any spin around it. Only a few are looked past, or damage could make every wait search them.
  */
-static uint32_t outer_lock_of(struct contention *c, const struct task *task, bool spinning,
+static uint32_t outer_lock_of(struct contention *c, const struct waiter *task, bool spinning,
 			      int32_t cpu)
 {
 	enum {
@@ -124,7 +124,8 @@ static enum lock_mode mode_of(uint32_t flags)
 }
 
 static void open_wait(struct contention *c, const struct perf_record *record,
-		      const struct lock_event *event, struct task *task, struct place_in_set place)
+		      const struct lock_event *event, struct waiter *task,
+		      struct place_in_set place)
 {
 	uint32_t flags = event->flags, thread = thread_of(c, record, task);
 	struct wait *wait = waits_prepare(c->waits, record, thread, event->address, NO_ID);
@@ -148,7 +149,7 @@ static NOINLINE void drop(struct contention *c, struct place_in_set place, uint3
 }
 
 static void on_begin(struct contention *c, const struct perf_record *record,
-		     const struct lock_event *event, struct task *task)
+		     const struct lock_event *event, struct waiter *task)
 {
 	uint32_t flags = event->flags;
 	bool spinning = contention_is_spinning(flags);
@@ -174,13 +175,13 @@ static void on_begin(struct contention *c, const struct perf_record *record,
 }
 
 /* A task can be reaped while it spins on its way out, and then has no tid left for the end. */
-static bool is_same_spinner(const struct contention *c, uint32_t slot, const struct task *task)
+static bool is_same_spinner(const struct contention *c, uint32_t slot, const struct waiter *task)
 {
 	return task->key.id == TID_UNKNOWN || c->open.by_slot.items[slot].task == task->index;
 }
 
 static void on_end(struct contention *c, const struct perf_record *record,
-		   const struct lock_event *event, struct task *task)
+		   const struct lock_event *event, struct waiter *task)
 {
 	struct place_in_set place = pairings_place(&c->open, task, true, record->cpu);
 	uint32_t slot = pairings_find(&c->open, place, event->address);
@@ -215,7 +216,7 @@ static void contention_feed(void *state, const struct perf_record *record, unsig
 		return;
 	}
 
-	struct task *task = task_of(c, record, &event);
+	struct waiter *task = task_of(c, record, &event);
 
 	if (c->brief_count)
 		count_briefs(c);
@@ -255,7 +256,7 @@ static NOINLINE void begin_pair(struct contention *c, int32_t cpu, const struct 
 				struct brief_wait *brief)
 {
 	struct perf_record record = { .pid = pair->pid, .tid = pair->tid, .cpu = cpu };
-	struct task *task = task_of(c, &record, &(struct lock_event){ 0 });
+	struct waiter *task = task_of(c, &record, &(struct lock_event){ 0 });
 	struct place_in_set place = pairings_place(&c->open, task, true, cpu);
 	uint32_t slot = pairings_find(&c->open, place, pair->site->key);
 
@@ -269,7 +270,7 @@ static NOINLINE void begin_pair(struct contention *c, int32_t cpu, const struct 
 static ALWAYS_INLINE uint32_t unbusy_thread(const struct contention *c, const struct pair *pair)
 {
 	struct owner owner = { pair->tid, OWNER_TASK };
-	const struct task *task = table_find(&c->open.tasks, &owner);
+	const struct waiter *task = table_find(&c->open.tasks, &owner);
 
 	return likely(task && !task->innermost)
 		       ? threads_by_handle(&c->pass->threads, task->tid_handle, pair->pid)
@@ -309,7 +310,7 @@ static int contention_finish(void *state, UNUSED struct error *err)
 		count_briefs(c);
 	for (uint32_t slot = 0; slot < c->open.by_slot.count; slot++) {
 		if (c->open.by_slot.items[slot].open) {
-			end_phase(c, slot, perf_reader_tally(c->pass->reader)->last_ns);
+			end_phase(c, slot, perf_reader_stats(c->pass->reader)->last_ns);
 			waits_leave_open(c->waits, slot);
 		}
 	}

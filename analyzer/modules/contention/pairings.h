@@ -28,7 +28,7 @@ struct open_set {
 	uint32_t parked; /* how many earlier ones are in the table */
 };
 
-struct task {
+struct waiter {
 	struct owner key;
 	uint32_t index;	     /* in the table */
 	uint32_t tid_handle; /* for threads_current_again */
@@ -57,7 +57,7 @@ struct pairing {
 
 /* Zeroed, it is empty. */
 struct pairings {
-	TABLE(struct task) tasks;
+	TABLE(struct waiter) tasks;
 	VEC(struct open_set) cpus;
 	TABLE(struct parked_wait) parked;
 	VEC(struct pairing) by_slot;
@@ -78,10 +78,10 @@ void pairings_park_latest(struct pairings *open, struct place_in_set place);
 void pairings_unpark(struct pairings *open, struct place_in_set place, uint64_t address);
 
 /* Valid until the next call. */
-static ALWAYS_INLINE struct task *pairings_task(struct pairings *open, struct owner owner)
+static ALWAYS_INLINE struct waiter *pairings_task(struct pairings *open, struct owner owner)
 {
 	uint32_t index = table_id(&open->tasks, &owner);
-	struct task *task = &open->tasks.items[index];
+	struct waiter *task = &open->tasks.items[index];
 
 	task->index = index;
 	return task;
@@ -93,7 +93,7 @@ static inline bool pairings_has_spinners(const struct pairings *open, int32_t cp
 	       (open->cpus.items[cpu].latest || open->cpus.items[cpu].parked);
 }
 
-static ALWAYS_INLINE struct place_in_set pairings_place(struct pairings *open, struct task *task,
+static ALWAYS_INLINE struct place_in_set pairings_place(struct pairings *open, struct waiter *task,
 							bool spinning, int32_t cpu)
 {
 	if (!spinning || unlikely(cpu == CPU_UNKNOWN))
@@ -120,7 +120,7 @@ static ALWAYS_INLINE uint32_t pairings_find(struct pairings *open, struct place_
 }
 
 static ALWAYS_INLINE void pairings_add(struct pairings *open, struct place_in_set place,
-				       struct task *task, const struct wait *wait)
+				       struct waiter *task, const struct wait *wait)
 {
 	vec_extend(&open->by_slot, (size_t)wait->slot + 1);
 	open->by_slot.items[wait->slot] = (struct pairing){ .address = wait->address,
@@ -142,7 +142,7 @@ static ALWAYS_INLINE void pairings_forget(struct pairings *open, struct place_in
 					  uint32_t slot)
 {
 	struct pairing *pairing = &open->by_slot.items[slot];
-	struct task *task = &open->tasks.items[pairing->task];
+	struct waiter *task = &open->tasks.items[pairing->task];
 
 	if (likely(place.set->latest == slot + 1))
 		place.set->latest = 0;

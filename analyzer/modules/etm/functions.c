@@ -19,7 +19,7 @@ struct function_name {
 
 struct counted_thread {
 	struct thread_key {
-		int64_t tid, life;
+		int64_t tid, instance;
 	} key;
 	struct etm_who who;
 	uint64_t instructions;
@@ -219,7 +219,7 @@ static struct lane *lane_of(struct counting *job, const struct etm_track *track)
 static uint32_t thread_of(struct counting *job, struct etm_track *track)
 {
 	const struct etm_who *who = etm_track_who(track);
-	struct thread_key key = { who->tid, who->tid ? who->life : NO_ID };
+	struct thread_key key = { who->tid, who->tid ? who->instance : NO_ID };
 	uint32_t id;
 
 	if (!task_filter_allows_track(job->filter, track))

@@ -126,13 +126,13 @@ static bool probe_goes_on(const struct probe *probe, uint64_t bytes)
 
 static void check_clock(struct etm_sideband *sideband, uint64_t timestamp)
 {
-	const struct perf_tally *tally = perf_reader_tally(sideband->pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(sideband->pass->reader);
 	uint64_t time_ns = etm_ns(sideband, timestamp);
 
 	if (!timestamp) {
 		sideband->trace.clock = CS_CLOCK_NONE;
-	} else if (elapsed(time_ns, tally->first_ns) > CLOCK_LEEWAY_NS ||
-		   elapsed(tally->last_ns, time_ns) > CLOCK_LEEWAY_NS) {
+	} else if (elapsed(time_ns, stats->first_ns) > CLOCK_LEEWAY_NS ||
+		   elapsed(stats->last_ns, time_ns) > CLOCK_LEEWAY_NS) {
 		sideband->trace.clock = CS_CLOCK_UNRELATED;
 		sideband->trace.why_unrelated = "converted, they would lie outside the recording";
 	}

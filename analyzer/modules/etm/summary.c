@@ -8,8 +8,8 @@ void etm_summary_fini(struct etm_summary *summary)
 		vec_fini(&cpu->changes);
 	vec_fini(&summary->cpus);
 	vec_fini(&summary->threads);
-	vec_fini(&summary->cells);
-	table_fini(&summary->open_cells);
+	vec_fini(&summary->entries);
+	table_fini(&summary->open_entries);
 }
 
 static void amount_add(struct etm_amount *sum, const struct etm_amount *part)
@@ -110,16 +110,16 @@ static void count_for_thread(struct etm_summary *summary, const struct etm_track
 			     const struct etm_who *who, const struct etm_run *run,
 			     const struct etm_amount *amount)
 {
-	struct etm_cell_key key = { run->owner.tid, who->tid ? who->life : NO_ID,
-				    track->source->cpu };
-	struct etm_cell *cell = table_get(&summary->open_cells, &key);
+	struct etm_entry_key key = { run->owner.tid, who->tid ? who->instance : NO_ID,
+				     track->source->cpu };
+	struct etm_entry *entry = table_get(&summary->open_entries, &key);
 
-	cell->who = *who;
+	entry->who = *who;
 	if (!who->tid)
-		cell->who.comm = "swapper";
-	cell->last_ns = etm_has_time(summary->sideband) ? etm_ns(summary->sideband, run->end)
-							: track->window.end_ns;
-	count_at_level(&cell->figures, run->level, amount);
+		entry->who.comm = "swapper";
+	entry->last_ns = etm_has_time(summary->sideband) ? etm_ns(summary->sideband, run->end)
+							 : track->window.end_ns;
+	count_at_level(&entry->figures, run->level, amount);
 }
 
 /* A run's thread goes by its name at the end, as a slice's does, unless another has its tid then.
@@ -139,7 +139,7 @@ static struct etm_who who_of_run(const struct etm_summary *summary, struct etm_t
 	if (end_ns == start_ns)
 		return first;
 	last = etm_identify(summary->sideband, &track->window, run->owner.tid, end_ns);
-	return last.life == first.life ? last : first;
+	return last.instance == first.instance ? last : first;
 }
 
 static void on_run(void *state, struct etm_track *track, const struct etm_run *run)
@@ -176,9 +176,9 @@ static void check_order(struct etm_summary *summary, struct etm_cpu *cpu)
 
 	etm_check_by_order(summary->sideband, cpu->cpu, cpu->changes.items, cpu->changes.count);
 	vec_each(change, &cpu->changes) {
-		/* Its place in the order says which life of a reused tid it is. */
+		/* Its place in the order says which instance of a reused tid it is. */
 		if (change->verdict == ETM_AGREES &&
-		    threads_get(threads, change->switched_in)->life != change->who.life)
+		    threads_get(threads, change->switched_in)->instance != change->who.instance)
 			change->who = etm_who_of_thread(threads, change->switched_in);
 		if (conclude(summary, change))
 			cpu->changes.items[kept++] = *change;
@@ -210,15 +210,15 @@ static void finish_cpus(struct etm_summary *summary)
 	vec_sort(&summary->cpus, compare_cpus);
 }
 
-static int compare_threads_of_cells(const struct etm_cell_key *a, const struct etm_cell_key *b)
+static int compare_threads_of_entries(const struct etm_entry_key *a, const struct etm_entry_key *b)
 {
-	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->life, b->life);
+	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->instance, b->instance);
 }
 
-static int compare_cells(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-	const struct etm_cell_key *a = left, *b = right;
-	int order = compare_threads_of_cells(a, b);
+	const struct etm_entry_key *a = left, *b = right;
+	int order = compare_threads_of_entries(a, b);
 
 	return order ? order : COMPARE(a->cpu, b->cpu);
 }
@@ -229,28 +229,28 @@ static int compare_threads(const void *left, const void *right)
 
 	if (a->figures.total.bytes != b->figures.total.bytes)
 		return COMPARE(b->figures.total.bytes, a->figures.total.bytes);
-	return COMPARE(a->first_cell, b->first_cell);
+	return COMPARE(a->first_entry, b->first_entry);
 }
 
 static void finish_threads(struct etm_summary *summary)
 {
-	const struct etm_cell *latest = NULL;
+	const struct etm_entry *latest = NULL;
 	struct etm_thread *row = NULL;
 
-	vec_each(cell, &summary->open_cells)
-		vec_push(&summary->cells, *cell);
-	vec_sort(&summary->cells, compare_cells);
-	vec_each(cell, &summary->cells) {
-		if (!latest || compare_threads_of_cells(&latest->key, &cell->key)) {
+	vec_each(entry, &summary->open_entries)
+		vec_push(&summary->entries, *entry);
+	vec_sort(&summary->entries, compare_entries);
+	vec_each(entry, &summary->entries) {
+		if (!latest || compare_threads_of_entries(&latest->key, &entry->key)) {
 			row = vec_add(&summary->threads);
-			row->first_cell = cell - summary->cells.items;
-			latest = cell;
+			row->first_entry = entry - summary->entries.items;
+			latest = entry;
 		}
-		if (cell->last_ns > latest->last_ns)
-			latest = cell;
+		if (entry->last_ns > latest->last_ns)
+			latest = entry;
 		row->who = latest->who;
-		row->cell_count++;
-		figures_add(&row->figures, &cell->figures);
+		row->entry_count++;
+		figures_add(&row->figures, &entry->figures);
 	}
 	vec_sort(&summary->threads, compare_threads);
 }

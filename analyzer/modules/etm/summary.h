@@ -16,9 +16,9 @@ struct etm_figures {
 };
 
 /* One thread on one CPU. */
-struct etm_cell {
-	struct etm_cell_key {
-		uint32_t tid, life; /* the idle tasks count as one thread */
+struct etm_entry {
+	struct etm_entry_key {
+		uint32_t tid, instance; /* the idle tasks count as one thread */
 		int32_t cpu;
 	} key;
 	struct etm_who who; /* under its last name there */
@@ -29,7 +29,7 @@ struct etm_cell {
 struct etm_thread {
 	struct etm_who who;
 	struct etm_figures figures;
-	size_t first_cell, cell_count;
+	size_t first_entry, entry_count;
 };
 
 #define ETM_CONFLICTS_KEPT 10
@@ -70,9 +70,9 @@ struct etm_summary {
 
 	VEC(struct etm_cpu) cpus;	/* by rising number */
 	VEC(struct etm_thread) threads; /* by falling bytes */
-	VEC(struct etm_cell) cells;	/* each thread's together, by rising CPU */
+	VEC(struct etm_entry) entries;	/* each thread's together, by rising CPU */
 
-	TABLE(struct etm_cell) open_cells; /* private */
+	TABLE(struct etm_entry) open_entries; /* private */
 };
 
 /* Decodes the whole trace into a summary of which the first three members are set. */

@@ -1,18 +1,18 @@
 #include "analyzer/modules/etm/who.h"
 
-struct life_in_window {
+struct instance_in_window {
 	int32_t key; /* the tid */
 	uint32_t thread;
 	bool is_set, is_one_of_several;
 };
 
-const struct etm_who etm_nobody = { .tid = TID_UNKNOWN, .pid = TID_UNKNOWN, .life = NO_ID };
+const struct etm_who etm_nobody = { .tid = TID_UNKNOWN, .pid = TID_UNKNOWN, .instance = NO_ID };
 
 struct etm_who etm_who_of_thread(const struct threads *threads, uint32_t id)
 {
 	const struct thread *thread = threads_get(threads, id);
 
-	return (struct etm_who){ thread->tid, thread->pid, thread->life, thread->comm };
+	return (struct etm_who){ thread->tid, thread->pid, thread->instance, thread->comm };
 }
 
 bool task_filter_allows_who(const struct task_filter *filter, const struct etm_who *who)
@@ -31,7 +31,7 @@ void etm_window_init(struct etm_window *window, const struct etm_sideband *sideb
 
 	*window = (struct etm_window){ .cpu = cpu };
 	if (starts.count && sideband->starts_at_each_turn &&
-	    !perf_reader_tally(sideband->pass->reader)->loss.count)
+	    !perf_reader_stats(sideband->pass->reader)->loss.count)
 		window->end_ns = starts.items[0].start_ns;
 }
 
@@ -47,9 +47,9 @@ void etm_window_advance(struct etm_window *window, uint64_t end_ns)
 
 void etm_window_fini(struct etm_window *window)
 {
-	if (window->has_lives)
-		table_fini(&window->lives);
-	window->has_lives = false;
+	if (window->has_instances)
+		table_fini(&window->instances);
+	window->has_instances = false;
 }
 
 static struct turn_list turns_in(const struct switch_log *log, const struct etm_window *window)
@@ -57,41 +57,44 @@ static struct turn_list turns_in(const struct switch_log *log, const struct etm_
 	return turns_within(switch_log_of(log, window->cpu), window->begin_ns, window->end_ns);
 }
 
-static void note_lives(struct etm_window *window, const struct threads *threads,
-		       struct turn_list turns)
+static void note_instances(struct etm_window *window, const struct threads *threads,
+			   struct turn_list turns)
 {
 	for (size_t i = 0; i < turns.count; i++) {
 		const struct thread *thread = threads_get(threads, turns.items[i].thread);
-		struct life_in_window *entry = table_get(&window->lives, &thread->tid);
+		struct instance_in_window *entry = table_get(&window->instances, &thread->tid);
 
-		if (entry->is_set && threads_get(threads, entry->thread)->life != thread->life)
+		if (entry->is_set &&
+		    threads_get(threads, entry->thread)->instance != thread->instance)
 			entry->is_one_of_several = true;
 		entry->thread = turns.items[i].thread;
 		entry->is_set = true;
 	}
 }
 
-/* The life of a tid that ran in the window, if only one did. */
-static uint32_t life_that_ran(const struct etm_sideband *sideband, struct etm_window *window,
-			      int32_t tid)
+/* The instance of a tid that ran in the window, if only one did. */
+static uint32_t instance_that_ran(const struct etm_sideband *sideband, struct etm_window *window,
+				  int32_t tid)
 {
-	const struct life_in_window *entry;
+	const struct instance_in_window *entry;
 
 	if (window->end_ns == UINT64_MAX)
 		return NO_ID;
-	if (!window->has_lives) {
-		note_lives(window, &sideband->pass->threads, turns_in(&sideband->starts, window));
-		note_lives(window, &sideband->pass->threads, turns_in(&sideband->switches, window));
-		window->has_lives = true;
+	if (!window->has_instances) {
+		note_instances(window, &sideband->pass->threads,
+			       turns_in(&sideband->starts, window));
+		note_instances(window, &sideband->pass->threads,
+			       turns_in(&sideband->switches, window));
+		window->has_instances = true;
 	}
-	entry = table_find(&window->lives, &tid);
+	entry = table_find(&window->instances, &tid);
 	return entry && !entry->is_one_of_several ? entry->thread : NO_ID;
 }
 
-static bool same_life(const struct threads *threads, uint32_t a, uint32_t b)
+static bool same_instance(const struct threads *threads, uint32_t a, uint32_t b)
 {
 	return a != NO_ID && b != NO_ID &&
-	       threads_get(threads, a)->life == threads_get(threads, b)->life;
+	       threads_get(threads, a)->instance == threads_get(threads, b)->instance;
 }
 
 static uint32_t thread_in_window(const struct etm_sideband *sideband, struct etm_window *window,
@@ -101,17 +104,18 @@ static uint32_t thread_in_window(const struct etm_sideband *sideband, struct etm
 	uint32_t first = threads_at(threads, tid, window->cpu, window->begin_ns);
 	uint32_t last = threads_at(threads, tid, window->cpu, window->end_ns), ran;
 
-	if (last == NO_ID || same_life(threads, first, last))
+	if (last == NO_ID || same_instance(threads, first, last))
 		return last;
-	ran = life_that_ran(sideband, window, tid);
+	ran = instance_that_ran(sideband, window, tid);
 	if (ran != NO_ID)
-		return same_life(threads, ran, last) ? last : ran;
-	/* After an exec from a secondary thread, both lives are the process's leader. */
+		return same_instance(threads, ran, last) ? last : ran;
+	/* After an exec from a secondary thread, both instances are the process's leader. */
 	return threads_get(threads, first)->process == threads_get(threads, last)->process ? last
 											   : NO_ID;
 }
 
-/* The switches know better which life ran, since reuse with no FORK record has no exact time. */
+/* The switches know better which instance ran, since reuse with no FORK record has no exact time.
+ */
 static uint32_t thread_at_time(const struct etm_sideband *sideband, int32_t cpu, int32_t tid,
 			       uint64_t time_ns)
 {
@@ -120,7 +124,7 @@ static uint32_t thread_at_time(const struct etm_sideband *sideband, int32_t cpu,
 	uint32_t named = threads_at(threads, tid, cpu, time_ns);
 
 	if (turn && threads_get(threads, turn->thread)->tid == tid &&
-	    !same_life(threads, turn->thread, named))
+	    !same_instance(threads, turn->thread, named))
 		return turn->thread;
 	return named;
 }

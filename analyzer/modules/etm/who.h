@@ -1,4 +1,5 @@
-/* Turns a tid in the trace into one life of a thread, by its time or by the bounds of its slice. */
+/* Turns a tid in the trace into one instance of a thread, by its time or by the bounds of its
+ * slice. */
 #ifndef ANALYZER_MODULES_ETM_WHO_H
 #define ANALYZER_MODULES_ETM_WHO_H
 
@@ -9,7 +10,7 @@
 struct etm_who {
 	int64_t tid; /* negative if unknown */
 	int32_t pid;
-	uint32_t life; /* or NO_ID */
+	uint32_t instance; /* or NO_ID */
 	const char *comm;
 };
 
@@ -23,9 +24,9 @@ struct etm_window {
 	int32_t cpu;
 	uint64_t begin_ns, end_ns;
 
-	/* Which life of each tid ran then. It is filled in only when a tid had several. */
-	TABLE(struct life_in_window) lives;
-	bool has_lives;
+	/* Which instance of each tid ran then. It is filled in only when a tid had several. */
+	TABLE(struct instance_in_window) instances;
+	bool has_instances;
 };
 
 void etm_window_init(struct etm_window *window, const struct etm_sideband *sideband, int32_t cpu);

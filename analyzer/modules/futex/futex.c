@@ -197,27 +197,27 @@ struct lifetime {
 /* A futex is named only if its address meant one thing over all its waits. */
 static void name_globals(struct profile *profile, struct symbolizer *symbolizer)
 {
-	struct lifetime *lives = xcalloc(profile->locks.count, sizeof(*lives));
+	struct lifetime *instances = xcalloc(profile->locks.count, sizeof(*instances));
 
-	vec_each(cell, &profile->cells) {
-		struct lifetime *life = &lives[cell->key.lock];
+	vec_each(group, &profile->groups) {
+		struct lifetime *instance = &instances[group->key.lock];
 
-		life->first_ns =
-			life->last_ns ? MIN(life->first_ns, cell->first_ns) : cell->first_ns;
-		life->last_ns =
-			MAX(life->last_ns,
-			    cell->key.state == WAIT_COMPLETED ? cell->last_ns : cell->first_ns);
+		instance->first_ns = instance->last_ns ? MIN(instance->first_ns, group->first_ns)
+						       : group->first_ns;
+		instance->last_ns =
+			MAX(instance->last_ns,
+			    group->key.state == WAIT_COMPLETED ? group->last_ns : group->first_ns);
 	}
 	vec_each(lock, &profile->locks) {
 		if (lock->process == NO_ID)
 			continue;
 
-		struct lifetime life = lives[lock - profile->locks.items];
+		struct lifetime instance = instances[lock - profile->locks.items];
 		struct place place = { .address = lock->address,
 				       .user = true,
 				       .pid = profile->processes.items[lock->process].pid,
-				       .first_ns = life.first_ns,
-				       .last_ns = life.last_ns };
+				       .first_ns = instance.first_ns,
+				       .last_ns = instance.last_ns };
 		struct data_symbol symbol;
 
 		if (symbolize_data(symbolizer, &place, &symbol)) {
@@ -225,17 +225,17 @@ static void name_globals(struct profile *profile, struct symbolizer *symbolizer)
 			lock->facts.symbol_offset = symbol.offset;
 		}
 	}
-	free(lives);
+	free(instances);
 }
 
 static int annotate(void *state, struct profile *profile, UNUSED struct error *err)
 {
 	struct futex *futex = state;
 
-	vec_each(cell, &profile->cells)
-		if (cell->key.type == LOCK_FUTEX)
-			note_role(futex, cell->key.lock,
-				  role_by_stack(profile, &profile->stacks.items[cell->key.stack]));
+	vec_each(group, &profile->groups)
+		if (group->key.type == LOCK_FUTEX)
+			note_role(futex, group->key.lock,
+				  role_by_stack(profile, &profile->stacks.items[group->key.stack]));
 	for (size_t i = 0; i < futex->roles.count; i++)
 		profile->locks.items[i].facts.role =
 			intern_string(&profile->strings, futex_role_names[futex->roles.items[i]]);

@@ -1,10 +1,10 @@
-/* Follows waits into their queues and out again, and hands each one's stretches on. */
+/* Follows waits into their queues and out again, and hands each one's intervals on. */
 #include "analyzer/modules/holders/last_owner.h"
 
 #include "formats/output/units.h"
 
 /*
- * A hand-off is believed only in a convoy: when the taker leaves at least this many behind it. With
+ * A hand-off is believed only in a convoy: when the owner leaves at least this many behind it. With
  * fewer, the lock is mostly free or taken unseen, by the fast path.
  */
 #define CONVOY_WAITERS 2
@@ -61,12 +61,12 @@ static void join_queue(struct blame *blame, const struct wait *wait)
 	uint32_t *id = &lock->queues[wait->holds_cpu];
 
 	/* A task that asks for the lock again has let go of it. */
-	if (queue && queue->has_turn &&
-	    blame_life(blame, lock->taker) == blame_life(blame, wait->thread))
-		evidence_end_turn(blame, queue, wait->begin_ns);
+	if (queue && queue->owner_pending &&
+	    blame_instance(blame, lock->owner) == blame_instance(blame, wait->thread))
+		evidence_charge_owner(blame, queue, wait->begin_ns);
 	*id = queues_join(&blame->queues, *id ? *id - 1 : NO_ID, wait) + 1;
 	lock->is_futex = wait->type == LOCK_FUTEX;
-	taker_note_side(lock, wait);
+	owner_note_side(lock, wait);
 	blame->open++;
 	if (blame->keeps_tasks && !wait->holds_cpu) {
 		struct task_state *task = blame_task(blame, wait->thread);
@@ -98,47 +98,48 @@ static void on_opened(void *context, const struct wait *wait)
 		start_following(context, wait);
 }
 
-static void add_grip(struct task_state *task, struct grip grip)
+static void add_held_lock(struct task_state *task, struct held_lock lock_held)
 {
-	struct grip *oldest = task->grips;
+	struct held_lock *oldest = task->held_locks;
 
-	for (struct grip *other = task->grips; other < task->grips + GRIPS; other++) {
-		if (other->since_ns && other->lock == grip.lock) {
+	for (struct held_lock *other = task->held_locks; other < task->held_locks + HELD_LOCKS;
+	     other++) {
+		if (other->since_ns && other->lock == lock_held.lock) {
 			oldest = other;
 			break;
 		}
 		if (other->since_ns < oldest->since_ns)
 			oldest = other;
 	}
-	*oldest = grip;
+	*oldest = lock_held;
 }
 
-/* `leaving` is 1 if the taker is still counted among the waiters. */
-static void acquire(struct blame *blame, uint32_t id, struct taker taker, uint32_t leaving)
+/* `leaving` is 1 if the owner is still counted among the waiters. */
+static void acquire(struct blame *blame, uint32_t id, struct last_owner owner, uint32_t leaving)
 {
 	struct lock_state *lock = blame_lock(blame, id);
 	struct queue *queue = blame_queue(blame, id, SIDE_SLEEPING);
 
 	/* Readers are let in together, so the end of one's wait says nothing of the last one. */
-	if (queue && queue->has_turn && !(taker.shared && lock->taken_shared))
-		evidence_end_turn(blame, queue, taker.time_ns);
-	/* Between a wake-up and the next taker, the lock is free or stolen by we know not whom. */
+	if (queue && queue->owner_pending && !(owner.shared && lock->taken_shared))
+		evidence_charge_owner(blame, queue, owner.time_ns);
+	/* Between a wake-up and the next owner, the lock is free or stolen by we know not whom. */
 	if (queue && (infers(blame, lock, HOLDER_HANDOFF) || infers(blame, lock, HOLDER_WAKEUP))) {
-		queue->since_ns = MAX(queue->since_ns, taker.time_ns);
+		queue->since_ns = MAX(queue->since_ns, owner.time_ns);
 		queue->arrival_ns = 0;
-		queue->has_turn = infers(blame, lock, HOLDER_HANDOFF) &&
-				  queue->waiters >= CONVOY_WAITERS + leaving;
+		queue->owner_pending = infers(blame, lock, HOLDER_HANDOFF) &&
+				       queue->waiters >= CONVOY_WAITERS + leaving;
 	}
 	if (blame->keeps_tasks)
-		add_grip(blame_task(blame, taker.thread),
-			 (struct grip){ taker.time_ns, id, taker.shared });
-	taker_set(lock, taker);
+		add_held_lock(blame_task(blame, owner.thread),
+			      (struct held_lock){ owner.time_ns, id, owner.shared });
+	owner_set(lock, owner);
 }
 
 void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t stack, bool shared,
 		   uint64_t time_ns)
 {
-	acquire(blame, lock, (struct taker){ time_ns, thread, stack, shared, false }, 0);
+	acquire(blame, lock, (struct last_owner){ time_ns, thread, stack, shared, false }, 0);
 }
 
 static void on_unmatched_end(void *context, uint64_t address, uint32_t thread, int32_t ret,
@@ -159,31 +160,31 @@ static bool has_ended(const struct wait *wait)
 /* Drops what lost records put in doubt, a task behind itself, and what is out of order in time. */
 static size_t keep_sound(struct blame *blame, const struct wait *wait, size_t fresh)
 {
-	struct stretches *taken = &blame->queues.places.items[wait->slot].taken;
-	uint32_t life = blame_life(blame, wait->thread);
+	struct hold_intervals *taken = &blame->queues.places.items[wait->slot].taken;
+	uint32_t instance = blame_instance(blame, wait->thread);
 	uint64_t left_ns = wait_length_ns(wait);
 	size_t kept = 0, kept_fresh = 0;
 
 	if (blame->slots.items[wait->slot].losses != blame->losses)
 		taken->count = 0;
 	for (size_t i = 0; i < taken->count; i++) {
-		const struct stretch *stretch = &taken->items[i];
-		uint64_t ns = stretch_length_ns(stretch);
+		const struct hold_interval *interval = &taken->items[i];
+		uint64_t ns = interval_length_ns(interval);
 
-		if (!ns || ns > left_ns || stretch->end_ns > wait->end_ns ||
-		    blame_life(blame, stretch->holder.thread) == life)
+		if (!ns || ns > left_ns || interval->end_ns > wait->end_ns ||
+		    blame_instance(blame, interval->holder.thread) == instance)
 			continue;
 		left_ns -= ns;
 		kept_fresh += i >= fresh;
-		taken->items[kept++] = *stretch;
+		taken->items[kept++] = *interval;
 	}
 	taken->count = kept;
 	return kept_fresh;
 }
 
-/* `last` are the wait's latest stretches. */
-static void remember_wait(struct blame *blame, const struct wait *wait, const struct stretch *last,
-			  size_t count)
+/* `last` are the wait's latest intervals. */
+static void remember_wait(struct blame *blame, const struct wait *wait,
+			  const struct hold_interval *last, size_t count)
 {
 	struct task_state *task = blame_task(blame, wait->thread);
 
@@ -211,7 +212,7 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 		evidence_withdraw(queue, woken_ns);
 
 	size_t fresh = keep_sound(blame, wait, queues_leave(&blame->queues, wait->slot));
-	const struct stretches *taken = &blame->queues.places.items[wait->slot].taken;
+	const struct hold_intervals *taken = &blame->queues.places.items[wait->slot].taken;
 
 	if (!queue->waiters)
 		blame->locks.items[wait->lock].queues[wait->holds_cpu] = 0;
@@ -221,19 +222,19 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 			      fresh);
 }
 
-static struct taker taker_of(const struct wait *wait)
+static struct last_owner owner_of(const struct wait *wait)
 {
-	return (struct taker){ wait->end_ns, wait->thread, wait->stack, wait->mode == MODE_READ,
-			       wait->holds_cpu };
+	return (struct last_owner){ wait->end_ns, wait->thread, wait->stack,
+				    wait->mode == MODE_READ, wait->holds_cpu };
 }
 
 static NOINLINE void stop_following(struct blame *blame, const struct wait *wait)
 {
 	struct lock_state *lock = blame_lock(blame, wait->lock);
-	struct taker taker = taker_of(wait);
+	struct last_owner owner = owner_of(wait);
 	bool is_followed = follows(blame, wait);
 
-	taker_note_side(lock, wait);
+	owner_note_side(lock, wait);
 	if (blame->context && !wait->holds_cpu && has_ended(wait)) {
 		uint64_t *ns = &blame->slots.items[wait->slot].runnable_ns;
 
@@ -241,9 +242,9 @@ static NOINLINE void stop_following(struct blame *blame, const struct wait *wait
 	}
 	if (has_ended(wait) && !wait->ret && !(wait->holds_cpu && lock->sleeps)) {
 		if (is_followed || lock->queues[SIDE_SLEEPING])
-			acquire(blame, wait->lock, taker, is_followed);
+			acquire(blame, wait->lock, owner, is_followed);
 		else
-			taker_set(lock, taker);
+			owner_set(lock, owner);
 	}
 	if (is_followed)
 		leave_queue(blame, wait);
@@ -259,24 +260,25 @@ static void on_closed(void *context, struct wait *wait)
 	if (is_of_interest(blame, wait) || !lock || lock->sleeps || !wait->holds_cpu)
 		stop_following(blame, wait);
 	else if (has_ended(wait) && !wait->ret)
-		taker_set(lock, taker_of(wait));
+		owner_set(lock, owner_of(wait));
 }
 
 static NOINLINE void charge(struct blame *blame, const struct wait *wait)
 {
-	static const struct stretches none;
-	const struct stretches *stretches = &none;
+	static const struct hold_intervals none;
+	const struct hold_intervals *intervals = &none;
 	uint64_t runnable_ns = blame->context ? blame->slots.items[wait->slot].runnable_ns : 0;
 
 	if (follows(blame, wait)) {
-		stretches = &blame->queues.places.items[wait->slot].taken;
+		intervals = &blame->queues.places.items[wait->slot].taken;
 		blame->facts.thinned += blame->queues.places.items[wait->slot].thinned;
-		blame->queues.frugal = blame->ledger.holds.count > HOLDS_MAX;
+		blame->queues.frugal = blame->totals.holds.count > HOLDS_MAX;
 	}
-	if (wait->state == WAIT_COMPLETED && (stretches != &none || runnable_ns))
-		ledger_add(&blame->ledger, wait, stretches, MIN(runnable_ns, wait_length_ns(wait)));
+	if (wait->state == WAIT_COMPLETED && (intervals != &none || runnable_ns))
+		hold_totals_add(&blame->totals, wait, intervals,
+				MIN(runnable_ns, wait_length_ns(wait)));
 	vec_each(listener, &blame->listeners)
-		listener->blamed(listener->context, wait, stretches->items, stretches->count);
+		listener->blamed(listener->context, wait, intervals->items, intervals->count);
 }
 
 static void on_counted(void *context, const struct wait *wait)
@@ -295,10 +297,10 @@ static void blame_destroy(void *state)
 	vec_fini(&blame->locks);
 	vec_fini(&blame->slots);
 	vec_fini(&blame->listeners);
-	table_fini(&blame->parties);
+	table_fini(&blame->holder_keys);
 	unlocks_fini(&blame->unlocks);
 	queues_fini(&blame->queues);
-	ledger_fini(&blame->ledger);
+	hold_totals_fini(&blame->totals);
 	free(blame);
 }
 
@@ -331,13 +333,13 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 	}
 	evidence_choose(blame);
 	if (query->merge_holders && !blame->context)
-		blame->ledger.namesakes.threads = &pass->threads;
+		blame->totals.namesakes.threads = &pass->threads;
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,
 							   .counted = on_counted,
 							   .unmatched_end = on_unmatched_end,
-							   .briefs = takers_add_briefs,
-							   .takes_briefs = takers_take_briefs,
+							   .briefs = owners_add_briefs,
+							   .takes_briefs = owners_take_briefs,
 							   .context = blame });
 	return blame;
 }
@@ -375,7 +377,7 @@ enum activity blame_last_activity(const struct blame *blame, uint32_t thread)
 		return ACTIVITY_UNKNOWN;
 	return activity_of_state(
 		context_thread_clock(blame->context, thread,
-				     perf_reader_tally(blame->pass->reader)->last_ns)
+				     perf_reader_stats(blame->pass->reader)->last_ns)
 			.state);
 }
 
@@ -384,16 +386,16 @@ const struct blame_facts *blame_facts(const struct blame *blame)
 	return &blame->facts;
 }
 
-const struct ledger *blame_ledger(const struct blame *blame)
+const struct hold_totals *blame_totals(const struct blame *blame)
 {
-	return &blame->ledger;
+	return &blame->totals;
 }
 
 static int annotate(void *state, struct profile *profile, UNUSED struct error *err)
 {
 	struct blame *blame = state;
 
-	ledger_export(&blame->ledger, profile);
+	hold_totals_export(&blame->totals, profile);
 	if (blame->facts.thinned)
 		notes_add(&blame->pass->warnings,
 			  "%s: %s wait%s had too many holders to list; their long holds are "

@@ -14,13 +14,13 @@ extern const struct module blame_module;
 struct blame;
 
 /*
- * Called for every wait once it is counted, whatever its state. The stretches lie inside the wait
+ * Called for every wait once it is counted, whatever its state. The intervals lie inside the wait
  * in time order, and the time between them has no known holder. A holder has several in a row if
  * its activity changed. They are valid for the length of the call.
  */
 struct blame_listener {
-	void (*blamed)(void *context, const struct wait *wait, const struct stretch *stretches,
-		       size_t count);
+	void (*blamed)(void *context, const struct wait *wait,
+		       const struct hold_interval *intervals, size_t count);
 	void *context;
 };
 
@@ -38,7 +38,7 @@ void blame_expect_kernel_releases(struct blame *blame);
 /* Whether anyone waits for a lock now. If not, a release needs no stack. */
 bool blame_has_waiters(const struct blame *blame, uint32_t lock);
 
-/* The holder lets go of a lock, as of the present record. Its `party` is filled in here. */
+/* The holder lets go of a lock, as of the present record. Its `holder` is filled in here. */
 void blame_release(struct blame *blame, uint32_t lock, struct holder holder, uint64_t time_ns);
 
 /* A thread takes a lock without a wait. A source that sees this improves chains and deadlocks. */
@@ -48,13 +48,13 @@ void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t
 /* Results. */
 
 /* The last task that was seen to take a lock. It may have let go unseen. */
-struct taker {
+struct last_owner {
 	uint64_t time_ns; /* 0 if there is none, or a release or its exit was seen since */
 	uint32_t thread, stack;
 	bool shared, spun;
 };
 
-struct taker blame_last_taker(const struct blame *blame, uint32_t lock_id, bool spinning);
+struct last_owner blame_last_owner(const struct blame *blame, uint32_t lock_id, bool spinning);
 
 /* What a thread was doing when the capture stopped, as far as switches say. */
 enum activity blame_last_activity(const struct blame *blame, uint32_t thread);
@@ -66,6 +66,6 @@ struct blame_facts {
 };
 
 const struct blame_facts *blame_facts(const struct blame *blame);
-const struct ledger *blame_ledger(const struct blame *blame);
+const struct hold_totals *blame_totals(const struct blame *blame);
 
 #endif

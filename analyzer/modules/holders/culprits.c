@@ -5,14 +5,13 @@ static void add(uint64_t *sum_ns, uint64_t ns)
 	*sum_ns = add_saturating(*sum_ns, ns);
 }
 
-static void add_hold(struct culprits *culprits, const struct hold *hold, uint32_t party,
+static void add_hold(struct culprits *culprits, const struct hold *hold, uint32_t id,
 		     struct held_time time)
 {
-	struct culprit *culprit = table_get(&culprits->all, &party);
+	struct culprit *culprit = table_get(&culprits->all, &id);
 	uint64_t ns = hold->stats.total_ns;
 
-	culprit->holder =
-		(struct holder){ hold->thread, hold->stack, party, hold->evidence, false };
+	culprit->holder = (struct holder){ hold->thread, hold->stack, id, hold->evidence, false };
 	held_time_add(&culprit->held, &time);
 	held_time_add(&culprits->held, &time);
 	add(&culprit->root_ns, ns);
@@ -20,16 +19,16 @@ static void add_hold(struct culprits *culprits, const struct hold *hold, uint32_
 	add(&culprits->evidence_ns[hold->evidence], ns);
 }
 
-static void add_chain(struct culprits *culprits, const struct ledger_chain *part, uint32_t lock)
+static void add_chain(struct culprits *culprits, const struct chain_total *part, uint32_t lock)
 {
-	struct chain_key key = { lock, part->key.holder_party, part->key.root_party,
+	struct chain_key key = { lock, part->key.holder_id, part->key.root_id,
 				 part->key.root_lock };
 	struct chain *chain = table_get(&culprits->chains, &key);
 	uint64_t ns = sum_of_activities(part->root_activity_ns);
-	struct culprit *culprit = table_get(&culprits->all, &key.holder_party);
+	struct culprit *culprit = table_get(&culprits->all, &key.holder_id);
 
 	culprit->root_ns -= MIN(culprit->root_ns, ns);
-	culprit = table_get(&culprits->all, &key.root_party);
+	culprit = table_get(&culprits->all, &key.root_id);
 	if (culprit->holder.evidence == HOLDER_UNKNOWN)
 		culprit->holder = part->root;
 	add(&culprit->root_ns, ns);
@@ -61,31 +60,31 @@ static int compare_chains(const void *a, const void *b)
 		return COMPARE(x->key.lock, y->key.lock);
 	if (x->key.root_lock != y->key.root_lock)
 		return COMPARE(x->key.root_lock, y->key.root_lock);
-	if (x->key.holder_party != y->key.holder_party)
-		return COMPARE(x->key.holder_party, y->key.holder_party);
-	return COMPARE(x->key.root_party, y->key.root_party);
+	if (x->key.holder_id != y->key.holder_id)
+		return COMPARE(x->key.holder_id, y->key.holder_id);
+	return COMPARE(x->key.root_id, y->key.root_id);
 }
 
 void culprits_find(struct culprits *culprits, const struct blame *blame,
 		   const struct profile *profile)
 {
-	const struct ledger *ledger = blame_ledger(blame);
-	const struct cell *cells = profile->cells.items;
+	const struct hold_totals *totals = blame_totals(blame);
+	const struct wait_group *groups = profile->groups.items;
 
 	*culprits = (struct culprits){ .facts = *blame_facts(blame) };
-	vec_each(cell, &profile->cells)
-		if (cell_counts(cell))
-			add(&culprits->total_ns, cell->stats.total_ns);
-	vec_each(cell, &ledger->cells)
-		if (cell_counts(&cells[cell->cell]))
-			add(&culprits->runnable_ns, cell->runnable_ns);
-	for (size_t i = 0; i < ledger->holds.count; i++)
-		if (cell_counts(&cells[ledger->holds.items[i].cell]))
-			add_hold(culprits, &profile->holds.items[i], ledger->holds.items[i].party,
-				 ledger_time(ledger, profile, i));
-	vec_each(chain, &ledger->chains)
-		if (cell_counts(&cells[chain->key.cell]))
-			add_chain(culprits, chain, cells[chain->key.cell].key.lock);
+	vec_each(group, &profile->groups)
+		if (group_counts(group))
+			add(&culprits->total_ns, group->stats.total_ns);
+	vec_each(group, &totals->groups)
+		if (group_counts(&groups[group->group]))
+			add(&culprits->runnable_ns, group->runnable_ns);
+	for (size_t i = 0; i < totals->holds.count; i++)
+		if (group_counts(&groups[totals->holds.items[i].group]))
+			add_hold(culprits, &profile->holds.items[i], totals->holds.items[i].id,
+				 hold_totals_time(totals, profile, i));
+	vec_each(chain, &totals->chains)
+		if (group_counts(&groups[chain->key.group]))
+			add_chain(culprits, chain, groups[chain->key.group].key.lock);
 	vec_sort(&culprits->all, compare_culprits);
 	vec_sort(&culprits->chains, compare_chains);
 }

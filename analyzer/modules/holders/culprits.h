@@ -1,12 +1,12 @@
-/* What the ledger comes to, over the waits that count in a profile. */
+/* What the hold totals come to, over the waits that count in a profile. */
 #ifndef ANALYZER_MODULES_HOLDERS_CULPRITS_H
 #define ANALYZER_MODULES_HOLDERS_CULPRITS_H
 
 #include "analyzer/modules/holders/blame.h"
 
-/* One party. */
+/* One holder. */
 struct culprit {
-	uint32_t key; /* the party */
+	uint32_t key; /* the holder */
 	struct holder holder;
 	struct held_time held; /* the wait time directly behind it */
 
@@ -17,7 +17,7 @@ struct culprit {
 /* Waits for `lock` were behind `holder`, which in the end was behind `root` at `root_lock`. */
 struct chain {
 	struct chain_key {
-		uint32_t lock, holder_party, root_party, root_lock;
+		uint32_t lock, holder_id, root_id, root_lock;
 	} key;
 	struct holder holder, root;
 	uint32_t links; /* the most */

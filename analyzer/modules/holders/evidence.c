@@ -1,4 +1,4 @@
-/* Turns the signs that a task has let go of a lock into stretches. */
+/* Turns the signs that a task has let go of a lock into intervals. */
 #include "analyzer/modules/holders/state.h"
 
 /* In a tracepoint's common_flags: it fired in a hard or soft interrupt, or an NMI. */
@@ -84,15 +84,16 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 {
 	struct unlock unlock = unlocks_read(&blame->unlocks, holder->stack, holder->evidence,
 					    blame->locks.items[lock].is_futex);
-	struct party_key key = { (uintptr_t)unlock.caller, blame_life(blame, holder->thread),
-				 holder->evidence, false };
+	struct holder_identity key = { (uintptr_t)unlock.caller,
+				       blame_instance(blame, holder->thread), holder->evidence,
+				       false };
 
 	/* Hand-offs make no chains, so nothing else would tell namesakes apart. */
-	if (blame->ledger.namesakes.threads && !blame->keeps_tasks) {
-		key.task = namesakes_first(&blame->ledger.namesakes, holder->thread);
+	if (blame->totals.namesakes.threads && !blame->keeps_tasks) {
+		key.task = namesakes_first(&blame->totals.namesakes, holder->thread);
 		key.shared = holder->shared;
 	}
-	holder->party = table_id(&blame->parties, &key);
+	holder->id = table_id(&blame->holder_keys, &key);
 	return unlock;
 }
 
@@ -101,45 +102,45 @@ static void note(struct blame *blame, struct queue *queue, const struct holder *
 		 uint64_t until_ns, enum activity activity, const struct history *history)
 {
 	while (queue->since_ns < until_ns) {
-		struct stretch stretch = { .begin_ns = queue->since_ns,
-					   .end_ns = until_ns,
-					   .holder = *holder,
-					   .root = *holder,
-					   .root_lock = queue->lock,
-					   .activity = activity,
-					   .root_activity = activity };
+		struct hold_interval interval = { .begin_ns = queue->since_ns,
+						  .end_ns = until_ns,
+						  .holder = *holder,
+						  .root = *holder,
+						  .root_lock = queue->lock,
+						  .activity = activity,
+						  .root_activity = activity };
 
 		if (history)
-			history_explain(history, &stretch);
+			history_explain(history, &interval);
 		if (is_known(blame, holder->thread))
-			queues_note(&blame->queues, queue, &stretch);
-		queue->since_ns = stretch.end_ns;
+			queues_note(&blame->queues, queue, &interval);
+		queue->since_ns = interval.end_ns;
 	}
 }
 
-void evidence_end_turn(struct blame *blame, struct queue *queue, uint64_t now_ns)
+void evidence_charge_owner(struct blame *blame, struct queue *queue, uint64_t now_ns)
 {
 	const struct lock_state *lock = &blame->locks.items[queue->lock];
-	struct holder holder = { .thread = lock->taker,
-				 .stack = lock->taker_stack,
+	struct holder holder = { .thread = lock->owner,
+				 .stack = lock->owner_stack,
 				 .evidence = HOLDER_HANDOFF,
 				 .shared = lock->taken_shared };
 
 	identify(blame, &holder, queue->lock);
 	note(blame, queue, &holder, now_ns, ACTIVITY_UNKNOWN, NULL);
-	queue->has_turn = false;
+	queue->owner_pending = false;
 }
 
 void evidence_withdraw(struct queue *queue, uint64_t woken_ns)
 {
-	struct stretches *log = &queue->log;
+	struct hold_intervals *log = &queue->log;
 	size_t end = log->count, floor = end - MIN(end, WITHDRAW_DEPTH);
 
 	while (end > floor && log->items[end - 1].end_ns > woken_ns)
 		end--;
-	for (uint32_t party = end ? log->items[end - 1].holder.party : NO_ID;
+	for (uint32_t id = end ? log->items[end - 1].holder.id : NO_ID;
 	     end > floor && log->items[end - 1].end_ns == woken_ns &&
-	     log->items[end - 1].holder.party == party;
+	     log->items[end - 1].holder.id == id;
 	     end--)
 		woken_ns = log->items[end - 1].end_ns = log->items[end - 1].begin_ns;
 }
@@ -154,14 +155,15 @@ static uint32_t sleeping_slot(struct blame *blame, const struct task_state *task
 	return NO_ID;
 }
 
-static struct grip take_grip(struct task_state *task, uint32_t lock)
+static struct held_lock take_held_lock(struct task_state *task, uint32_t lock)
 {
-	struct grip found = { 0 };
+	struct held_lock found = { 0 };
 
-	for (struct grip *grip = task->grips; grip < task->grips + GRIPS; grip++) {
-		if (grip->since_ns && grip->lock == lock) {
-			found = *grip;
-			grip->since_ns = 0;
+	for (struct held_lock *lock_held = task->held_locks;
+	     lock_held < task->held_locks + HELD_LOCKS; lock_held++) {
+		if (lock_held->since_ns && lock_held->lock == lock) {
+			found = *lock_held;
+			lock_held->since_ns = 0;
 		}
 	}
 	return found;
@@ -197,17 +199,17 @@ static bool release(struct blame *blame, uint32_t id, struct holder holder, uint
 	struct queue *spinners = blame_queue(blame, id, SIDE_SPINNING);
 	bool is_inner = (blame->reads_releases && lock->sleeps && kind == UNLOCK_SPIN) ||
 			sleeping_slot(blame, task, id) != NO_ID;
-	struct grip grip = is_inner ? (struct grip){ 0 } : take_grip(task, id);
+	struct held_lock lock_held = is_inner ? (struct held_lock){ 0 } : take_held_lock(task, id);
 
 	if (holder.evidence == HOLDER_WAKEUP && !lock->is_futex &&
 	    (is_inner || kind == UNLOCK_NONE))
 		return false;
-	holder.shared |= kind == UNLOCK_READ || (kind == UNLOCK_UNKNOWN && grip.shared);
+	holder.shared |= kind == UNLOCK_READ || (kind == UNLOCK_UNKNOWN && lock_held.shared);
 	if (sleepers && !is_inner)
-		charge(blame, sleepers, &holder, grip.since_ns, now_ns);
+		charge(blame, sleepers, &holder, lock_held.since_ns, now_ns);
 	if (spinners)
-		charge(blame, spinners, &holder, lock->sleeps ? 0 : grip.since_ns, now_ns);
-	if (!is_inner && (!holder.shared || lock->taker == holder.thread))
+		charge(blame, spinners, &holder, lock->sleeps ? 0 : lock_held.since_ns, now_ns);
+	if (!is_inner && (!holder.shared || lock->owner == holder.thread))
 		lock->taken_ns = 0;
 	return true;
 }
@@ -217,7 +219,7 @@ void blame_release(struct blame *blame, uint32_t lock, struct holder holder, uin
 	if (blame_has_waiters(blame, lock)) {
 		release(blame, lock, holder, time_ns);
 	} else if (lock < blame->locks.count) {
-		take_grip(blame_task(blame, holder.thread), lock);
+		take_held_lock(blame_task(blame, holder.thread), lock);
 		blame->locks.items[lock].taken_ns = 0;
 	}
 }

@@ -75,9 +75,9 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 	memcpy(history->clock_ns, clock->ns, sizeof(history->clock_ns));
 }
 
-static void add_part(struct history *history, struct stretch part)
+static void add_part(struct history *history, struct hold_interval part)
 {
-	const struct stretches *waits = &history->waits;
+	const struct hold_intervals *waits = &history->waits;
 
 	if (waits->count)
 		part.begin_ns = MAX(part.begin_ns, waits->items[waits->count - 1].end_ns);
@@ -88,58 +88,59 @@ static void add_part(struct history *history, struct stretch part)
 }
 
 void history_add_wait(struct history *history, const struct wait *wait,
-		      const struct stretch *stretches, size_t count)
+		      const struct hold_interval *intervals, size_t count)
 {
 	for (size_t i = count - MIN(count, KEPT); i < count; i++) {
-		struct stretch part = stretches[i];
+		struct hold_interval part = intervals[i];
 
-		add_part(history,
-			 (struct stretch){ .begin_ns = wait->begin_ns, .end_ns = part.begin_ns });
+		add_part(history, (struct hold_interval){ .begin_ns = wait->begin_ns,
+							  .end_ns = part.begin_ns });
 		part.links += part.links < UINT16_MAX;
 		add_part(history, part);
 	}
-	add_part(history, (struct stretch){ .begin_ns = wait->begin_ns, .end_ns = wait->end_ns });
+	add_part(history,
+		 (struct hold_interval){ .begin_ns = wait->begin_ns, .end_ns = wait->end_ns });
 }
 
-static bool explain_by_waits(const struct stretches *waits, struct stretch *stretch)
+static bool explain_by_waits(const struct hold_intervals *waits, struct hold_interval *interval)
 {
-	const struct stretch *part = NULL;
+	const struct hold_interval *part = NULL;
 
-	for (size_t i = waits->count; i && waits->items[i - 1].end_ns > stretch->begin_ns; i--)
+	for (size_t i = waits->count; i && waits->items[i - 1].end_ns > interval->begin_ns; i--)
 		part = &waits->items[i - 1];
 	if (!part)
 		return false;
-	if (part->begin_ns > stretch->begin_ns) {
-		stretch->end_ns = MIN(stretch->end_ns, part->begin_ns);
+	if (part->begin_ns > interval->begin_ns) {
+		interval->end_ns = MIN(interval->end_ns, part->begin_ns);
 		return false;
 	}
-	stretch->end_ns = MIN(stretch->end_ns, part->end_ns);
-	stretch->activity = stretch->root_activity = ACTIVITY_WAITING;
+	interval->end_ns = MIN(interval->end_ns, part->end_ns);
+	interval->activity = interval->root_activity = ACTIVITY_WAITING;
 	if (part->links) {
-		stretch->root = part->root;
-		stretch->root_lock = part->root_lock;
-		stretch->root_activity = part->root_activity;
-		stretch->links = part->links;
+		interval->root = part->root;
+		interval->root_lock = part->root_lock;
+		interval->root_activity = part->root_activity;
+		interval->links = part->links;
 	}
 	return true;
 }
 
-void history_explain(const struct history *history, struct stretch *stretch)
+void history_explain(const struct history *history, struct hold_interval *interval)
 {
 	const struct spell *spells = history->spells.items, *spell = NULL;
 
-	if (explain_by_waits(&history->waits, stretch))
+	if (explain_by_waits(&history->waits, interval))
 		return;
-	for (size_t i = history->spells.count; i && spells[i - 1].end_ns > stretch->begin_ns; i--)
+	for (size_t i = history->spells.count; i && spells[i - 1].end_ns > interval->begin_ns; i--)
 		spell = &spells[i - 1];
 	if (!spell)
 		return;
-	if (spell->begin_ns > stretch->begin_ns) {
-		stretch->end_ns = MIN(stretch->end_ns, spell->begin_ns);
+	if (spell->begin_ns > interval->begin_ns) {
+		interval->end_ns = MIN(interval->end_ns, spell->begin_ns);
 		return;
 	}
-	stretch->end_ns = MIN(stretch->end_ns, spell->end_ns);
-	stretch->activity = stretch->root_activity = spell->activity;
+	interval->end_ns = MIN(interval->end_ns, spell->end_ns);
+	interval->activity = interval->root_activity = spell->activity;
 }
 
 uint64_t history_asleep_ns(const struct history *history, uint64_t since_ns)

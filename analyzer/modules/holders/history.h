@@ -17,7 +17,7 @@ struct spell {
 struct history {
 	uint64_t read_ns, clock_ns[THREAD_STATE_COUNT]; /* the latest reading of its clock */
 	VEC(struct spell) spells;			/* on and off the CPU */
-	struct stretches waits; /* `links` is 0 where the holder is unknown */
+	struct hold_intervals waits; /* `links` is 0 where the holder is unknown */
 };
 
 enum activity activity_of_state(enum thread_state state);
@@ -29,15 +29,15 @@ void history_clear(struct history *history);
 /* Call it whenever the thread leaves a CPU, and before looking anything up. */
 void history_read_clock(struct history *history, const struct thread_clock *clock, uint64_t now_ns);
 
-/* Adds a wait of the thread's own, given its last stretches. */
+/* Adds a wait of the thread's own, given its last intervals. */
 void history_add_wait(struct history *history, const struct wait *wait,
-		      const struct stretch *stretches, size_t count);
+		      const struct hold_interval *intervals, size_t count);
 
 /*
- * Takes a stretch that the thread is the holder of, shortens it to the time for which the thread
+ * Takes an interval that the thread is the holder of, shortens it to the time for which the thread
  * did one thing, and fills in the activity and the chain.
  */
-void history_explain(const struct history *history, struct stretch *stretch);
+void history_explain(const struct history *history, struct hold_interval *interval);
 
 /* How long the thread has been asleep since a time. */
 uint64_t history_asleep_ns(const struct history *history, uint64_t since_ns);

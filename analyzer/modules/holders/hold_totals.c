@@ -1,10 +1,10 @@
 #include "analyzer/modules/holders/hold_totals.h"
 
-/* One party's part of the wait that is being added. */
+/* One holder's part of the wait that is being added. */
 struct share {
-	const struct stretch *longest;
+	const struct hold_interval *longest;
 	struct held_time time;
-	bool has_many_lives;
+	bool has_many_instances;
 };
 
 struct hold_id {
@@ -15,23 +15,23 @@ struct hold_id {
 	uint32_t id; /* plus one */
 };
 
-void ledger_fini(struct ledger *ledger)
+void hold_totals_fini(struct hold_totals *totals)
 {
-	vec_each(hold, &ledger->unexported)
+	vec_each(hold, &totals->unexported)
 		stats_fini(&hold->stats);
-	vec_each(cell, &ledger->cells) {
-		stats_fini(&cell->rest);
-		table_fini(&cell->hold_ids);
+	vec_each(group, &totals->groups) {
+		stats_fini(&group->rest);
+		table_fini(&group->hold_ids);
 	}
-	vec_fini(&ledger->unexported);
-	vec_fini(&ledger->times);
-	vec_fini(&ledger->holds);
-	table_fini(&ledger->chains);
-	vec_fini(&ledger->cells);
-	vec_fini(&ledger->cell_ids);
-	vec_fini(&ledger->share_of_party);
-	vec_fini(&ledger->shares);
-	namesakes_fini(&ledger->namesakes);
+	vec_fini(&totals->unexported);
+	vec_fini(&totals->times);
+	vec_fini(&totals->holds);
+	table_fini(&totals->chains);
+	vec_fini(&totals->groups);
+	vec_fini(&totals->group_ids);
+	vec_fini(&totals->share_of_holder);
+	vec_fini(&totals->shares);
+	namesakes_fini(&totals->namesakes);
 }
 
 uint64_t sum_of_activities(const uint64_t ns[ACTIVITY_COUNT])
@@ -50,58 +50,59 @@ void held_time_add(struct held_time *into, const struct held_time *from)
 		into->activity_ns[i] = add_saturating(into->activity_ns[i], from->activity_ns[i]);
 }
 
-static struct ledger_cell *cell_of(struct ledger *ledger, uint32_t cell)
+static struct group_total *group_of(struct hold_totals *totals, uint32_t group)
 {
-	vec_extend(&ledger->cell_ids, (size_t)cell + 1);
-	if (unlikely(!ledger->cell_ids.items[cell])) {
-		vec_add(&ledger->cells)->cell = cell;
-		ledger->cell_ids.items[cell] = ledger->cells.count;
+	vec_extend(&totals->group_ids, (size_t)group + 1);
+	if (unlikely(!totals->group_ids.items[group])) {
+		vec_add(&totals->groups)->group = group;
+		totals->group_ids.items[group] = totals->groups.count;
 	}
-	return &ledger->cells.items[ledger->cell_ids.items[cell] - 1];
+	return &totals->groups.items[totals->group_ids.items[group] - 1];
 }
 
-static bool are_two_lives(const struct ledger *ledger, uint32_t a, uint32_t b)
+static bool are_two_instances(const struct hold_totals *totals, uint32_t a, uint32_t b)
 {
-	const struct threads *threads = ledger->namesakes.threads;
+	const struct threads *threads = totals->namesakes.threads;
 
-	return threads && threads_get(threads, a)->life != threads_get(threads, b)->life;
+	return threads && threads_get(threads, a)->instance != threads_get(threads, b)->instance;
 }
 
-static void add_to_share(struct ledger *ledger, const struct stretch *stretch)
+static void add_to_share(struct hold_totals *totals, const struct hold_interval *interval)
 {
-	uint64_t ns = stretch_length_ns(stretch);
+	uint64_t ns = interval_length_ns(interval);
 
-	vec_extend(&ledger->share_of_party, (size_t)stretch->holder.party + 1);
+	vec_extend(&totals->share_of_holder, (size_t)interval->holder.id + 1);
 
-	uint32_t *id = &ledger->share_of_party.items[stretch->holder.party];
+	uint32_t *id = &totals->share_of_holder.items[interval->holder.id];
 
 	if (!*id) {
-		vec_add(&ledger->shares)->longest = stretch;
-		*id = ledger->shares.count;
+		vec_add(&totals->shares)->longest = interval;
+		*id = totals->shares.count;
 	}
 
-	struct share *share = &ledger->shares.items[*id - 1];
+	struct share *share = &totals->shares.items[*id - 1];
 
-	if (!share->has_many_lives && stretch != share->longest)
-		share->has_many_lives = are_two_lives(ledger, share->longest->holder.thread,
-						      stretch->holder.thread);
-	if (ns > stretch_length_ns(share->longest))
-		share->longest = stretch;
-	share->time.activity_ns[stretch->activity] += ns;
-	share->time.shared_ns += stretch->holder.shared ? ns : 0;
+	if (!share->has_many_instances && interval != share->longest)
+		share->has_many_instances = are_two_instances(totals, share->longest->holder.thread,
+							      interval->holder.thread);
+	if (ns > interval_length_ns(share->longest))
+		share->longest = interval;
+	share->time.activity_ns[interval->activity] += ns;
+	share->time.shared_ns += interval->holder.shared ? ns : 0;
 }
 
-static void add_to_chain(struct ledger *ledger, uint32_t cell, const struct stretch *stretch)
+static void add_to_chain(struct hold_totals *totals, uint32_t group,
+			 const struct hold_interval *interval)
 {
-	struct ledger_chain_key key = { cell, stretch->holder.party, stretch->root.party,
-					stretch->root_lock };
-	struct ledger_chain *chain = table_get(&ledger->chains, &key);
-	uint64_t *ns = &chain->root_activity_ns[stretch->root_activity];
+	struct chain_total_key key = { group, interval->holder.id, interval->root.id,
+				       interval->root_lock };
+	struct chain_total *chain = table_get(&totals->chains, &key);
+	uint64_t *ns = &chain->root_activity_ns[interval->root_activity];
 
-	chain->holder = stretch->holder;
-	chain->root = stretch->root;
-	chain->links = MAX(chain->links, stretch->links);
-	*ns = add_saturating(*ns, stretch_length_ns(stretch));
+	chain->holder = interval->holder;
+	chain->root = interval->root;
+	chain->links = MAX(chain->links, interval->links);
+	*ns = add_saturating(*ns, interval_length_ns(interval));
 }
 
 static uint64_t in_proportion(uint64_t ns, uint64_t part_ns, uint64_t whole_ns)
@@ -123,98 +124,98 @@ static void add_part(struct wait_stats *stats, const struct wait *wait, uint64_t
 	stats->off_cpu_ns += in_proportion(wait->off_cpu_ns, ns, whole_ns);
 }
 
-static uint32_t hold_of(struct ledger *ledger, struct ledger_cell *cell,
+static uint32_t hold_of(struct hold_totals *totals, struct group_total *group,
 			const struct holder *holder, bool shared)
 {
-	struct hold_key key = { namesakes_first(&ledger->namesakes, holder->thread), holder->stack,
+	struct hold_key key = { namesakes_first(&totals->namesakes, holder->thread), holder->stack,
 				holder->evidence, shared };
-	struct hold_id *known = table_get(&cell->hold_ids, &key);
+	struct hold_id *known = table_get(&group->hold_ids, &key);
 
 	if (unlikely(!known->id)) {
-		vec_push(&ledger->holds,
-			 (struct ledger_hold){ .cell = cell->cell, .party = holder->party });
-		vec_push(&ledger->unexported, (struct hold){ .thread = holder->thread,
+		vec_push(&totals->holds,
+			 (struct hold_total){ .group = group->group, .id = holder->id });
+		vec_push(&totals->unexported, (struct hold){ .thread = holder->thread,
 							     .stack = holder->stack,
 							     .evidence = holder->evidence,
 							     .shared = shared });
-		known->id = ledger->holds.count;
+		known->id = totals->holds.count;
 	}
 	return known->id - 1;
 }
 
-/* A party's whole share goes to one of its holds, so that the wait counts once in its row. */
-static uint64_t add_to_hold(struct ledger *ledger, struct ledger_cell *cell,
+/* A holder's whole share goes to one of its holds, so that the wait counts once in its row. */
+static uint64_t add_to_hold(struct hold_totals *totals, struct group_total *group,
 			    const struct wait *wait, const struct share *share)
 {
 	const struct holder *holder = &share->longest->holder;
 	uint64_t ns = sum_of_activities(share->time.activity_ns);
-	uint32_t id = hold_of(ledger, cell, holder, share->time.shared_ns > ns / 2);
-	struct ledger_hold *hold = &ledger->holds.items[id];
-	struct hold *kept = &ledger->unexported.items[id];
+	uint32_t id = hold_of(totals, group, holder, share->time.shared_ns > ns / 2);
+	struct hold_total *hold = &totals->holds.items[id];
+	struct hold *kept = &totals->unexported.items[id];
 
 	add_part(&kept->stats, wait, ns);
-	if (!kept->has_many_lives)
-		kept->has_many_lives = share->has_many_lives ||
-				       are_two_lives(ledger, kept->thread, holder->thread);
+	if (!kept->has_many_instances)
+		kept->has_many_instances = share->has_many_instances ||
+					   are_two_instances(totals, kept->thread, holder->thread);
 	hold->shared_ns = add_saturating(hold->shared_ns, share->time.shared_ns);
 	if (!hold->time && share->time.activity_ns[ACTIVITY_UNKNOWN] != ns) {
-		(void)vec_add(&ledger->times);
-		hold->time = ledger->times.count;
+		(void)vec_add(&totals->times);
+		hold->time = totals->times.count;
 	}
 	if (hold->time)
-		held_time_add(&ledger->times.items[hold->time - 1], &share->time);
-	ledger->share_of_party.items[holder->party] = 0;
+		held_time_add(&totals->times.items[hold->time - 1], &share->time);
+	totals->share_of_holder.items[holder->id] = 0;
 	return ns;
 }
 
-void ledger_add(struct ledger *ledger, const struct wait *wait, const struct stretches *stretches,
-		uint64_t runnable_ns)
+void hold_totals_add(struct hold_totals *totals, const struct wait *wait,
+		     const struct hold_intervals *intervals, uint64_t runnable_ns)
 {
-	struct ledger_cell *cell = cell_of(ledger, wait->cell);
+	struct group_total *group = group_of(totals, wait->group);
 	uint64_t rest_ns = wait_length_ns(wait);
 
-	ledger->shares.count = 0;
-	vec_each(stretch, stretches) {
-		add_to_share(ledger, stretch);
-		if (stretch->links)
-			add_to_chain(ledger, wait->cell, stretch);
+	totals->shares.count = 0;
+	vec_each(interval, intervals) {
+		add_to_share(totals, interval);
+		if (interval->links)
+			add_to_chain(totals, wait->group, interval);
 	}
-	vec_each(share, &ledger->shares)
-		rest_ns -= add_to_hold(ledger, cell, wait, share);
-	if (rest_ns || !stretches->count)
-		add_part(&cell->rest, wait, rest_ns);
-	cell->runnable_ns = add_saturating(cell->runnable_ns, runnable_ns);
+	vec_each(share, &totals->shares)
+		rest_ns -= add_to_hold(totals, group, wait, share);
+	if (rest_ns || !intervals->count)
+		add_part(&group->rest, wait, rest_ns);
+	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);
 }
 
-struct held_time ledger_time(const struct ledger *ledger, const struct profile *profile,
-			     size_t hold)
+struct held_time hold_totals_time(const struct hold_totals *totals, const struct profile *profile,
+				  size_t hold)
 {
-	uint32_t id = ledger->holds.items[hold].time;
-	struct held_time time = id ? ledger->times.items[id - 1] : (struct held_time){ 0 };
+	uint32_t id = totals->holds.items[hold].time;
+	struct held_time time = id ? totals->times.items[id - 1] : (struct held_time){ 0 };
 
-	time.shared_ns = ledger->holds.items[hold].shared_ns;
+	time.shared_ns = totals->holds.items[hold].shared_ns;
 	time.activity_ns[ACTIVITY_UNKNOWN] += elapsed(sum_of_activities(time.activity_ns),
 						      profile->holds.items[hold].stats.total_ns);
 	return time;
 }
 
-void ledger_export(struct ledger *ledger, struct profile *profile)
+void hold_totals_export(struct hold_totals *totals, struct profile *profile)
 {
-	vec_move(&profile->holds, &ledger->unexported);
-	for (uint32_t i = 0; i < ledger->holds.count; i++) {
-		struct cell *cell = &profile->cells.items[ledger->holds.items[i].cell];
+	vec_move(&profile->holds, &totals->unexported);
+	for (uint32_t i = 0; i < totals->holds.count; i++) {
+		struct wait_group *group = &profile->groups.items[totals->holds.items[i].group];
 
-		profile->holds.items[i].next = cell->first_hold;
-		cell->first_hold = i;
+		profile->holds.items[i].next = group->first_hold;
+		group->first_hold = i;
 	}
-	vec_each(cell, &ledger->cells) {
-		if (cell->hold_ids.count && cell->rest.count) {
-			profile_add_hold(profile, cell->cell,
+	vec_each(group, &totals->groups) {
+		if (group->hold_ids.count && group->rest.count) {
+			profile_add_hold(profile, group->group,
 					 (struct hold){ .thread = NO_ID,
 							.stack = EMPTY_STACK,
-							.stats = cell->rest });
-			cell->rest = (struct wait_stats){ 0 };
+							.stats = group->rest });
+			group->rest = (struct wait_stats){ 0 };
 		}
-		table_fini(&cell->hold_ids);
+		table_fini(&group->hold_ids);
 	}
 }

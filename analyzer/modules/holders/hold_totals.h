@@ -1,69 +1,69 @@
-/* Adds up stretches by the cell of their wait, so that any filter or grouping applies later. */
+/* Adds up intervals by the group of their wait, so that any filter or grouping applies later. */
 #ifndef ANALYZER_MODULES_HOLDERS_HOLD_TOTALS_H
 #define ANALYZER_MODULES_HOLDERS_HOLD_TOTALS_H
 
 #include "analyzer/engine/namesakes.h"
 #include "analyzer/model/hold_interval.h"
 
-/* Wait time behind one party. */
+/* Wait time behind one holder. */
 struct held_time {
 	uint64_t shared_ns;
 	uint64_t activity_ns[ACTIVITY_COUNT]; /* these add up to all of it */
 };
 
 /* What the profile does not keep of the hold that has the same index. */
-struct ledger_hold {
-	uint32_t cell, party; /* its first party, if it has many lives */
-	uint32_t time;	      /* in ledger.times, plus one; 0 while no activity is known */
+struct hold_total {
+	uint32_t group, id; /* its first holder, if it has many instances */
+	uint32_t time;	    /* in totals.times, plus one; 0 while no activity is known */
 	uint64_t shared_ns;
 };
 
 /* Wait time behind a holder that was itself waiting. */
-struct ledger_chain {
-	struct ledger_chain_key {
-		uint32_t cell, holder_party, root_party, root_lock;
+struct chain_total {
+	struct chain_total_key {
+		uint32_t group, holder_id, root_id, root_lock;
 	} key;
 	struct holder holder, root;
 	uint32_t links; /* the most */
 	uint64_t root_activity_ns[ACTIVITY_COUNT];
 };
 
-struct ledger_cell {
-	uint32_t cell;
+struct group_total {
+	uint32_t group;
 	uint64_t runnable_ns;	/* in which the waiter itself lacked only a CPU */
 	struct wait_stats rest; /* of the parts with no known holder */
 
-	/* Few cells are busy at a time, so their own tables stay in the cache where one would not.
+	/* Few groups are busy at a time, so their own tables stay in the cache where one would not.
 	 */
 	TABLE(struct hold_id) hold_ids;
 };
 
 /* A zeroed one is empty. */
-struct ledger {
+struct hold_totals {
 	struct namesakes namesakes; /* given threads, those of one name share their holds */
-	VEC(struct ledger_hold) holds;
-	TABLE(struct ledger_chain) chains;
-	VEC(struct ledger_cell) cells;
+	VEC(struct hold_total) holds;
+	TABLE(struct chain_total) chains;
+	VEC(struct group_total) groups;
 
 	/* Private. */
 	VEC(struct hold) unexported;
 	VEC(struct held_time) times;
-	VEC(uint32_t) cell_ids, share_of_party; /* plus one */
+	VEC(uint32_t) group_ids, share_of_holder; /* plus one */
 	VEC(struct share) shares;
 };
 
-void ledger_fini(struct ledger *ledger);
+void hold_totals_fini(struct hold_totals *totals);
 
-/* The wait is counted. Give it every wait of a cell or none, for the holds to add up. */
-void ledger_add(struct ledger *ledger, const struct wait *wait, const struct stretches *stretches,
-		uint64_t runnable_ns);
+/* The wait is counted. Give it every wait of a group or none, for the holds to add up. */
+void hold_totals_add(struct hold_totals *totals, const struct wait *wait,
+		     const struct hold_intervals *intervals, uint64_t runnable_ns);
 
-/* Moves the holds to the profile that has the cells, and no holds yet. */
-void ledger_export(struct ledger *ledger, struct profile *profile);
+/* Moves the holds to the profile that has the groups, and no holds yet. */
+void hold_totals_export(struct hold_totals *totals, struct profile *profile);
 
 /* After that: all that is known of a hold's time. */
-struct held_time ledger_time(const struct ledger *ledger, const struct profile *profile,
-			     size_t hold);
+struct held_time hold_totals_time(const struct hold_totals *totals, const struct profile *profile,
+				  size_t hold);
 
 uint64_t sum_of_activities(const uint64_t ns[ACTIVITY_COUNT]);
 void held_time_add(struct held_time *into, const struct held_time *from);

@@ -5,7 +5,7 @@
 #include "analyzer/modules/holders/state.h"
 
 /* Once a lock is seen to sleep, a spinner turns out to have taken only the spinlock inside it. */
-static inline void taker_note_side(struct lock_state *lock, const struct wait *wait)
+static inline void owner_note_side(struct lock_state *lock, const struct wait *wait)
 {
 	if (wait->holds_cpu || lock->sleeps)
 		return;
@@ -14,20 +14,20 @@ static inline void taker_note_side(struct lock_state *lock, const struct wait *w
 		lock->taken_ns = 0;
 }
 
-/* A brief wait is counted before its end has come, so a later taker may be known already. */
-static ALWAYS_INLINE void taker_set(struct lock_state *lock, struct taker taker)
+/* A brief wait is counted before its end has come, so a later owner may be known already. */
+static ALWAYS_INLINE void owner_set(struct lock_state *lock, struct last_owner owner)
 {
-	if (unlikely(taker.time_ns < lock->taken_ns) && lock->taken_spinning)
+	if (unlikely(owner.time_ns < lock->taken_ns) && lock->taken_spinning)
 		return;
-	lock->taken_spinning = taker.spun;
-	lock->taken_ns = taker.time_ns;
-	lock->taker = taker.thread;
-	lock->taker_stack = taker.stack;
-	lock->taken_shared = taker.shared;
+	lock->taken_spinning = owner.spun;
+	lock->taken_ns = owner.time_ns;
+	lock->owner = owner.thread;
+	lock->owner_stack = owner.stack;
+	lock->taken_shared = owner.shared;
 }
 
 /* For a struct wait_listener whose context is the blame. */
-bool takers_take_briefs(const void *context);
-void takers_add_briefs(void *context, const struct brief_wait *briefs, size_t count);
+bool owners_take_briefs(const void *context);
+void owners_add_briefs(void *context, const struct brief_wait *briefs, size_t count);
 
 #endif

@@ -2,9 +2,9 @@
 
 /*
  * When n tasks queue and each takes its turn, there are n * n / 2 pairs of waiter and holder. Each
- * event pays for some stretches, and there is credit for a few deep queues beyond that.
+ * event pays for some intervals, and there is credit for a few deep queues beyond that.
  */
-#define STRETCHES_PAID 64
+#define INTERVALS_PAID 64
 #define DEBT_MAX (1 << 20)
 
 /* A log is emptied into its waits when it is this much longer than they are many. */
@@ -40,7 +40,7 @@ static uint32_t new_queue(struct queues *queues, const struct wait *wait)
 
 static void pay(struct queues *queues)
 {
-	queues->debt -= MIN(queues->debt, STRETCHES_PAID);
+	queues->debt -= MIN(queues->debt, INTERVALS_PAID);
 }
 
 uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait)
@@ -56,7 +56,7 @@ uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait
 					  .previous = NO_ID,
 					  .next = queue->first,
 					  .begin_ns = wait->begin_ns,
-					  .first_stretch = queue->log.count,
+					  .first_interval = queue->log.count,
 					  .taken = place->taken };
 	place->taken.count = 0;
 	if (queue->first != NO_ID)
@@ -69,17 +69,17 @@ uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait
 	return id;
 }
 
-static void take(struct place_in_queue *place, const struct stretch *stretch)
+static void take(struct place_in_queue *place, const struct hold_interval *interval)
 {
-	if (stretch->end_ns <= place->begin_ns)
+	if (interval->end_ns <= place->begin_ns)
 		return;
-	vec_push(&place->taken, *stretch);
+	vec_push(&place->taken, *interval);
 	place->taken.items[place->taken.count - 1].begin_ns =
-		MAX(stretch->begin_ns, place->begin_ns);
+		MAX(interval->begin_ns, place->begin_ns);
 }
 
-/* The first stretch from `low` on that ends after a time. */
-static size_t search(const struct stretches *log, size_t low, uint64_t time_ns)
+/* The first interval from `low` on that ends after a time. */
+static size_t search(const struct hold_intervals *log, size_t low, uint64_t time_ns)
 {
 	size_t high = log->count;
 
@@ -94,32 +94,32 @@ static size_t search(const struct stretches *log, size_t low, uint64_t time_ns)
 	return low;
 }
 
-/* Evenly spaced probes cannot miss a long stretch, and those are the ones that matter. */
+/* Evenly spaced probes cannot miss a long interval, and those are the ones that matter. */
 static void take_long(struct place_in_queue *place, const struct queue *queue)
 {
-	const struct stretches *log = &queue->log;
-	size_t next = place->first_stretch;
+	const struct hold_intervals *log = &queue->log;
+	size_t next = place->first_interval;
 	uint64_t from_ns = MAX(place->begin_ns, log->items[next].begin_ns);
 	uint64_t step_ns = elapsed(from_ns, log->items[log->count - 1].end_ns) / QUEUE_PROBES;
 
 	place->thinned = true;
 	for (unsigned i = 0; i <= QUEUE_PROBES && queue->longest_ns >= step_ns; i++) {
 		next = search(log, next, from_ns + i * step_ns);
-		if (next < log->count && stretch_length_ns(&log->items[next]) >= step_ns)
+		if (next < log->count && interval_length_ns(&log->items[next]) >= step_ns)
 			take(place, &log->items[next++]);
 	}
 }
 
 static void take_log(struct queues *queues, struct place_in_queue *place, const struct queue *queue)
 {
-	size_t count = queue->log.count - place->first_stretch;
+	size_t count = queue->log.count - place->first_interval;
 
-	if (count > STRETCHES_PAID && (queues->frugal || queues->debt + count > DEBT_MAX)) {
+	if (count > INTERVALS_PAID && (queues->frugal || queues->debt + count > DEBT_MAX)) {
 		take_long(place, queue);
 		return;
 	}
 	queues->debt += count;
-	for (size_t i = place->first_stretch; i < queue->log.count; i++)
+	for (size_t i = place->first_interval; i < queue->log.count; i++)
 		take(place, &queue->log.items[i]);
 }
 
@@ -130,9 +130,9 @@ static void empty_log(struct queues *queues, struct queue *queue)
 		struct place_in_queue *place = &queues->places.items[slot];
 
 		take_log(queues, place, queue);
-		place->first_stretch = 0;
+		place->first_interval = 0;
 		if (!queues->keeps_times && place->taken.count > 2 * place->condensed + LOG_SLACK) {
-			stretches_condense(&place->taken);
+			intervals_condense(&place->taken);
 			place->condensed = place->taken.count;
 		}
 	}
@@ -140,12 +140,12 @@ static void empty_log(struct queues *queues, struct queue *queue)
 	queue->longest_ns = 0;
 }
 
-void queues_note(struct queues *queues, struct queue *queue, const struct stretch *stretch)
+void queues_note(struct queues *queues, struct queue *queue, const struct hold_interval *interval)
 {
 	if (unlikely(queue->log.count > 2 * (size_t)queue->waiters + LOG_SLACK))
 		empty_log(queues, queue);
-	vec_push(&queue->log, *stretch);
-	queue->longest_ns = MAX(queue->longest_ns, stretch_length_ns(stretch));
+	vec_push(&queue->log, *interval);
+	queue->longest_ns = MAX(queue->longest_ns, interval_length_ns(interval));
 	pay(queues);
 }
 

@@ -1,58 +1,59 @@
 #include "analyzer/modules/holders/single_waits.h"
 
-struct party_time {
+struct holder_time {
 	uint32_t key;
 	uint64_t ns;
 };
 
-static struct single_wait behind_party(const struct wait *wait, const struct stretch *stretches,
-				       size_t count, uint32_t party)
+static struct single_wait behind_holder(const struct wait *wait,
+					const struct hold_interval *intervals, size_t count,
+					uint32_t id)
 {
 	struct single_wait single = { .wait = *wait, .behind.holder.thread = NO_ID };
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t ns = stretch_length_ns(&stretches[i]);
+		uint64_t ns = interval_length_ns(&intervals[i]);
 
-		if (stretches[i].holder.party != party)
+		if (intervals[i].holder.id != id)
 			continue;
-		if (ns > stretch_length_ns(&single.behind))
-			single.behind = stretches[i];
-		single.held.activity_ns[stretches[i].activity] += ns;
-		single.held.shared_ns += stretches[i].holder.shared ? ns : 0;
+		if (ns > interval_length_ns(&single.behind))
+			single.behind = intervals[i];
+		single.held.activity_ns[intervals[i].activity] += ns;
+		single.held.shared_ns += intervals[i].holder.shared ? ns : 0;
 	}
 	return single;
 }
 
-struct single_wait single_wait_of(const struct wait *wait, const struct stretch *stretches,
+struct single_wait single_wait_of(const struct wait *wait, const struct hold_interval *intervals,
 				  size_t count)
 {
-	TABLE(struct party_time) times = { 0 };
-	struct party_time most = { .key = NO_ID };
+	TABLE(struct holder_time) times = { 0 };
+	struct holder_time most = { .key = NO_ID };
 
 	for (size_t i = 0; i < count; i++) {
-		struct party_time *time = table_get(&times, &stretches[i].holder.party);
+		struct holder_time *time = table_get(&times, &intervals[i].holder.id);
 
-		time->ns += stretch_length_ns(&stretches[i]);
+		time->ns += interval_length_ns(&intervals[i]);
 		if (time->ns > most.ns)
 			most = *time;
 	}
 	table_fini(&times);
-	return behind_party(wait, stretches, count, most.key);
+	return behind_holder(wait, intervals, count, most.key);
 }
 
-struct single_wait single_wait_at(const struct wait *wait, const struct stretch *stretches,
+struct single_wait single_wait_at(const struct wait *wait, const struct hold_interval *intervals,
 				  size_t count, uint64_t time_ns)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (stretches[i].begin_ns <= time_ns && time_ns < stretches[i].end_ns) {
+		if (intervals[i].begin_ns <= time_ns && time_ns < intervals[i].end_ns) {
 			struct single_wait single =
-				behind_party(wait, stretches, count, stretches[i].holder.party);
+				behind_holder(wait, intervals, count, intervals[i].holder.id);
 
-			single.behind = stretches[i];
+			single.behind = intervals[i];
 			return single;
 		}
 	}
-	return behind_party(wait, NULL, 0, NO_ID);
+	return behind_holder(wait, NULL, 0, NO_ID);
 }
 
 static int longest_first(const void *a, const void *b)
@@ -64,7 +65,7 @@ static int longest_first(const void *a, const void *b)
 		return COMPARE(wait_length_ns(y), wait_length_ns(x));
 	if (x->begin_ns != y->begin_ns)
 		return COMPARE(x->begin_ns, y->begin_ns);
-	return x->cell != y->cell ? COMPARE(x->cell, y->cell) : COMPARE(x->cpu, y->cpu);
+	return x->group != y->group ? COMPARE(x->group, y->group) : COMPARE(x->cpu, y->cpu);
 }
 
 void single_waits_sort(struct single_waits *waits)
@@ -82,11 +83,11 @@ void worst_waits_settle(struct worst_waits *worst)
 }
 
 void worst_waits_offer(struct worst_waits *worst, const struct wait *wait,
-		       const struct stretch *stretches, size_t count)
+		       const struct hold_interval *intervals, size_t count)
 {
 	if (wait_length_ns(wait) < worst->floor_ns)
 		return;
-	vec_push(&worst->kept, single_wait_of(wait, stretches, count));
+	vec_push(&worst->kept, single_wait_of(wait, intervals, count));
 	if (worst->kept.count / 2 >= worst->most)
 		worst_waits_settle(worst);
 }

@@ -6,8 +6,8 @@
 
 struct single_wait {
 	struct wait wait;
-	struct stretch behind; /* that holder's longest; with none, its thread is NO_ID */
-	struct held_time held; /* all of the wait that was behind the same party */
+	struct hold_interval behind; /* that holder's longest; with none, its thread is NO_ID */
+	struct held_time held;	     /* all of the wait that was behind the same holder */
 };
 
 struct single_waits {
@@ -15,12 +15,12 @@ struct single_waits {
 	size_t count, capacity;
 };
 
-/* With the party that has most of the wait. */
-struct single_wait single_wait_of(const struct wait *wait, const struct stretch *stretches,
+/* With the holder that has most of the wait. */
+struct single_wait single_wait_of(const struct wait *wait, const struct hold_interval *intervals,
 				  size_t count);
 
-/* With the party that had the lock at an instant. */
-struct single_wait single_wait_at(const struct wait *wait, const struct stretch *stretches,
+/* With the holder that had the lock at an instant. */
+struct single_wait single_wait_at(const struct wait *wait, const struct hold_interval *intervals,
 				  size_t count, uint64_t time_ns);
 
 /* Longest first, and then earliest. */
@@ -34,7 +34,7 @@ struct worst_waits {
 };
 
 void worst_waits_offer(struct worst_waits *worst, const struct wait *wait,
-		       const struct stretch *stretches, size_t count);
+		       const struct hold_interval *intervals, size_t count);
 
 /* Call it before reading `kept`. */
 void worst_waits_settle(struct worst_waits *worst);

@@ -20,22 +20,22 @@ enum side {
 
 struct lock_state {
 	uint64_t taken_ns;
-	uint32_t taker, taker_stack;
+	uint32_t owner, owner_stack;
 	uint32_t queues[SIDE_COUNT]; /* plus one */
 	bool taken_shared, taken_spinning, sleeps, is_futex;
 };
 
 /* How many of the locks that a task has waited for and taken are remembered. */
-#define GRIPS 4
+#define HELD_LOCKS 4
 
 struct task_state {
 	struct history history;
 	uint32_t sleeping[2]; /* the slots of its last sleeping waits, plus one; on RT they nest */
-	struct grip {
+	struct held_lock {
 		uint64_t since_ns; /* 0 if unused */
 		uint32_t lock;
 		bool shared;
-	} grips[GRIPS];
+	} held_locks[HELD_LOCKS];
 };
 
 struct slot_state {
@@ -44,10 +44,10 @@ struct slot_state {
 	uint64_t losses;      /* before it began */
 };
 
-struct party {
-	struct party_key {
+struct known_holder {
+	struct holder_identity {
 		uint64_t caller; /* a pointer */
-		uint32_t task;	 /* a life, or the thread that stands for a name */
+		uint32_t task;	 /* an instance, or the thread that stands for a name */
 		uint16_t evidence, shared;
 	} key;
 };
@@ -71,15 +71,15 @@ struct blame {
 
 	VEC(struct lock_state) locks;
 	VEC(struct slot_state) slots;
-	VEC(uint32_t) task_ids; /* by life, plus one */
+	VEC(uint32_t) task_ids; /* by instance, plus one */
 	VEC(struct task_state) tasks;
-	VEC(uint64_t) exit_ns; /* by life */
-	VEC(uint32_t) exited;  /* the lives among those that may still have a history */
+	VEC(uint64_t) exit_ns; /* by instance */
+	VEC(uint32_t) exited;  /* the instances among those that may still have a history */
 	size_t exited_kept;    /* how many were left when old ones were last freed */
-	TABLE(struct party) parties;
+	TABLE(struct known_holder) holder_keys;
 	struct unlocks unlocks;
 	struct queues queues;
-	struct ledger ledger;
+	struct hold_totals totals;
 	VEC(struct blame_listener) listeners;
 };
 
@@ -97,9 +97,9 @@ static inline struct queue *blame_queue(const struct blame *blame, uint32_t lock
 	return id ? &blame->queues.all.items[id - 1] : NULL;
 }
 
-static inline uint32_t blame_life(const struct blame *blame, uint32_t thread)
+static inline uint32_t blame_instance(const struct blame *blame, uint32_t thread)
 {
-	return threads_get(&blame->pass->threads, thread)->life;
+	return threads_get(&blame->pass->threads, thread)->instance;
 }
 
 /* In tasks.c. */
@@ -124,8 +124,8 @@ enum {
 void evidence_choose(struct blame *blame);
 void evidence_feed(void *state, const struct perf_record *record, unsigned which);
 
-/* Charges the lock's latest taker, if it has a turn, with the time until now. */
-void evidence_end_turn(struct blame *blame, struct queue *queue, uint64_t now_ns);
+/* Charges the lock's latest owner, if it has a turn, with the time until now. */
+void evidence_charge_owner(struct blame *blame, struct queue *queue, uint64_t now_ns);
 
 /* Takes back a wake-up that turned out not to be a release. */
 void evidence_withdraw(struct queue *queue, uint64_t woken_ns);

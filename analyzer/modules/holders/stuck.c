@@ -1,7 +1,7 @@
 #include "analyzer/modules/holders/stuck.h"
 
-/* For each life, its innermost open wait plus one; for free(). */
-static uint32_t *waits_by_life(const struct profile *profile)
+/* For each instance, its innermost open wait plus one; for free(). */
+static uint32_t *waits_by_instance(const struct profile *profile)
 {
 	uint32_t *waits = xcalloc(profile->threads.count, sizeof(*waits));
 
@@ -9,7 +9,7 @@ static uint32_t *waits_by_life(const struct profile *profile)
 		const struct wait *wait = &profile->open_waits.items[i];
 
 		if (!wait->end_maybe_lost)
-			waits[profile->threads.items[wait->thread].life] = i + 1;
+			waits[profile->threads.items[wait->thread].instance] = i + 1;
 	}
 	return waits;
 }
@@ -32,28 +32,29 @@ static bool is_for_lock(const struct profile *profile, const struct wait *wait, 
 
 /* A task has let go of a lock that it waits for again, and of a spinlock before it sleeps. */
 static struct stuck_wait link_wait(const struct wait *wait, const struct blame *blame,
-				   const struct profile *profile, const uint32_t *by_life)
+				   const struct profile *profile, const uint32_t *by_instance)
 {
 	const struct stuck_wait unlinked = { .next = NO_ID, .last = NO_ID, .cycle = NO_ID };
 	struct stuck_wait linked = unlinked;
 
-	linked.taker = blame_last_taker(blame, wait->lock, wait->holds_cpu);
-	if (wait->end_maybe_lost || !linked.taker.time_ns ||
+	linked.owner = blame_last_owner(blame, wait->lock, wait->holds_cpu);
+	if (wait->end_maybe_lost || !linked.owner.time_ns ||
 	    !has_owner(&profile->locks.items[wait->lock]))
 		return unlinked;
 
-	const struct thread *taker = &profile->threads.items[linked.taker.thread];
-	uint32_t next = by_life[taker->life];
+	const struct thread *owner = &profile->threads.items[linked.owner.thread];
+	uint32_t next = by_instance[owner->instance];
 	const struct wait *other = next ? &profile->open_waits.items[next - 1] : NULL;
 
-	if (taker->tid == TID_UNKNOWN || taker->life == profile->threads.items[wait->thread].life)
+	if (owner->tid == TID_UNKNOWN ||
+	    owner->instance == profile->threads.items[wait->thread].instance)
 		return unlinked;
 	if (other &&
 	    (is_for_lock(profile, other, wait->lock) || (wait->holds_cpu && !other->holds_cpu)))
 		return unlinked;
 	linked.activity =
-		other ? ACTIVITY_WAITING : blame_last_activity(blame, linked.taker.thread);
-	if (other && other->begin_ns >= linked.taker.time_ns)
+		other ? ACTIVITY_WAITING : blame_last_activity(blame, linked.owner.thread);
+	if (other && other->begin_ns >= linked.owner.time_ns)
 		linked.next = next - 1;
 	return linked;
 }
@@ -84,9 +85,10 @@ static void find_longest_ended(struct stuck *stuck, const struct profile *profil
 {
 	uint64_t *by_lock = xcalloc(profile->locks.count, sizeof(*by_lock));
 
-	vec_each(cell, &profile->cells)
-		if (cell->key.state == WAIT_COMPLETED)
-			by_lock[cell->key.lock] = MAX(by_lock[cell->key.lock], cell->stats.max_ns);
+	vec_each(group, &profile->groups)
+		if (group->key.state == WAIT_COMPLETED)
+			by_lock[group->key.lock] =
+				MAX(by_lock[group->key.lock], group->stats.max_ns);
 	for (size_t i = 0; i < stuck->waits.count; i++)
 		stuck->waits.items[i].longest_ended_ns = by_lock[profile->open_waits.items[i].lock];
 	free(by_lock);
@@ -94,18 +96,18 @@ static void find_longest_ended(struct stuck *stuck, const struct profile *profil
 
 void stuck_find(struct stuck *stuck, const struct blame *blame, const struct profile *profile)
 {
-	uint32_t *by_life = waits_by_life(profile);
+	uint32_t *by_instance = waits_by_instance(profile);
 	uint32_t *walk_of = xcalloc(profile->open_waits.count, sizeof(*walk_of));
 
 	*stuck = (struct stuck){ 0 };
 	vec_each(wait, &profile->open_waits)
-		vec_push(&stuck->waits, link_wait(wait, blame, profile, by_life));
+		vec_push(&stuck->waits, link_wait(wait, blame, profile, by_instance));
 	for (uint32_t i = 0; i < stuck->waits.count; i++)
 		follow_links(stuck, i, walk_of);
 	if (stuck->cycles.count)
 		find_longest_ended(stuck, profile);
 	free(walk_of);
-	free(by_life);
+	free(by_instance);
 }
 
 void stuck_fini(struct stuck *stuck)

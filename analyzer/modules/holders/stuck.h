@@ -7,10 +7,11 @@
 
 /* Its links are indexes in profile.open_waits, or NO_ID. */
 struct stuck_wait {
-	struct taker taker; /* time_ns is 0 if there is none, or it cannot still have the lock */
-	enum activity activity; /* the taker's, at the end */
-	uint32_t next;		/* the wait in which the taker is stuck in its turn */
-	uint32_t last;	/* where the links end: the root is this one's taker. NO_ID in a loop */
+	struct last_owner
+		owner; /* time_ns is 0 if there is none, or it cannot still have the lock */
+	enum activity activity; /* the owner's, at the end */
+	uint32_t next;		/* the wait in which the owner is stuck in its turn */
+	uint32_t last;	/* where the links end: the root is this one's owner. NO_ID in a loop */
 	uint32_t cycle; /* an index in `cycles`, for a wait that is on one */
 	uint64_t longest_ended_ns; /* on a cycle: the longest completed wait for its lock */
 };

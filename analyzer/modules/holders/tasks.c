@@ -16,14 +16,14 @@ void blame_free_tasks(struct blame *blame)
 
 struct task_state *blame_task(struct blame *blame, uint32_t thread)
 {
-	uint32_t life = blame_life(blame, thread);
+	uint32_t instance = blame_instance(blame, thread);
 
-	vec_extend(&blame->task_ids, (size_t)life + 1);
-	if (unlikely(!blame->task_ids.items[life])) {
+	vec_extend(&blame->task_ids, (size_t)instance + 1);
+	if (unlikely(!blame->task_ids.items[instance])) {
 		(void)vec_add(&blame->tasks);
-		blame->task_ids.items[life] = blame->tasks.count;
+		blame->task_ids.items[instance] = blame->tasks.count;
 	}
-	return &blame->tasks.items[blame->task_ids.items[life] - 1];
+	return &blame->tasks.items[blame->task_ids.items[instance] - 1];
 }
 
 struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns)
@@ -42,24 +42,24 @@ static void free_old_histories(struct blame *blame, uint64_t now_ns)
 {
 	size_t kept = 0;
 
-	vec_each(life, &blame->exited) {
-		if (elapsed(blame->exit_ns.items[*life], now_ns) < AFTERLIFE_NS)
-			blame->exited.items[kept++] = *life;
+	vec_each(instance, &blame->exited) {
+		if (elapsed(blame->exit_ns.items[*instance], now_ns) < AFTERLIFE_NS)
+			blame->exited.items[kept++] = *instance;
 		else
-			history_fini(&blame_task(blame, *life)->history);
+			history_fini(&blame_task(blame, *instance)->history);
 	}
 	blame->exited.count = blame->exited_kept = kept;
 }
 
 void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns)
 {
-	uint32_t life = blame_life(blame, thread);
+	uint32_t instance = blame_instance(blame, thread);
 
-	vec_extend(&blame->exit_ns, (size_t)life + 1);
-	blame->exit_ns.items[life] = time_ns;
+	vec_extend(&blame->exit_ns, (size_t)instance + 1);
+	blame->exit_ns.items[instance] = time_ns;
 	if (!blame->keeps_tasks)
 		return;
-	vec_push(&blame->exited, life);
+	vec_push(&blame->exited, instance);
 	if (blame->exited.count > 2 * blame->exited_kept)
 		free_old_histories(blame, time_ns);
 }

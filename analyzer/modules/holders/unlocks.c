@@ -106,12 +106,13 @@ static struct unlock read_frames(struct unlocks *unlocks, const struct raw_stack
 	uint32_t end = is_futex ? raw->depth : MIN(raw->kernel_depth, TIP_DEPTH);
 
 	scratch->frames.count = scratch->stack_frames.count = scratch->stacks.count = 0;
-	scratch->cells.count = scratch->holds.count = 0;
+	scratch->groups.count = scratch->holds.count = 0;
 	for (uint32_t depth = is_futex ? raw->kernel_depth : 0; depth < end; depth++)
 		add_frames(unlocks, raw, depth);
 	vec_push(&scratch->stacks, (struct stack){ .depth = scratch->frames.count });
-	vec_push(&scratch->cells, (struct cell){ .key.type = is_futex ? LOCK_FUTEX : LOCK_UNKNOWN,
-						 .first_hold = NO_ID });
+	vec_push(&scratch->groups,
+		 (struct wait_group){ .key.type = is_futex ? LOCK_FUTEX : LOCK_UNKNOWN,
+				      .first_hold = NO_ID });
 	profile_add_hold(scratch, 0, (struct hold){ .evidence = evidence });
 	profile_find_callers(scratch);
 

@@ -26,7 +26,7 @@ static struct task_key task_key_of(int32_t tid, int32_t cpu)
 	return (struct task_key){ tid, tid ? 0 : cpu };
 }
 
-void lockdep_name_lock(struct lockdep *lockdep, uint32_t lock, const struct held_lock *held)
+void lockdep_name_lock(struct lockdep *lockdep, uint32_t lock, const struct acquisition *held)
 {
 	const char *name = lockdep->result.locks.items[held->usage].name;
 
@@ -44,12 +44,12 @@ static void on_contention(void *state, const struct wait *wait)
 	struct lockdep *lockdep = state;
 	struct task_key key =
 		task_key_of(threads_get(&lockdep->pass->threads, wait->thread)->tid, wait->cpu);
-	const struct task *task = table_find(&lockdep->tasks, &key);
+	const struct task_locks *task = table_find(&lockdep->tasks, &key);
 
 	if (!task || !task->held.count || wait->type == LOCK_FUTEX)
 		return;
 
-	const struct held_lock *held = &task->held.items[task->held.count - 1];
+	const struct acquisition *held = &task->held.items[task->held.count - 1];
 	uint64_t offset = held->address - wait->address;
 
 	/* The queue lock inside an rwlock has no map, and lies 4 bytes in. */

@@ -7,7 +7,7 @@
 #include "analyzer/modules/lockdep/lockdep.h"
 #include "decoders/lockdep_events.h"
 
-struct held_lock {
+struct acquisition {
 	uint64_t address;
 	uint64_t since_ns; /* of its latest step */
 	uint64_t losses;   /* seen by then */
@@ -27,12 +27,12 @@ struct ended_hold {
 	uint64_t ns;
 };
 
-struct task {
+struct task_locks {
 	struct task_key {
 		int32_t tid, idle_cpu;
 	} key;
 	uint32_t waiter; /* its thread, as of its latest wait */
-	VEC(struct held_lock) held;
+	VEC(struct acquisition) held;
 	VEC(struct ended_hold) in_doubt; /* ended under a runqueue lock that is still held */
 };
 
@@ -54,7 +54,7 @@ struct lockdep {
 	bool publishes;
 	struct blame *blame; /* NULL unless it publishes and holders are wanted */
 	struct lockdep_layout layouts[LOCKDEP_KINDS];
-	TABLE(struct task) tasks;
+	TABLE(struct task_locks) tasks;
 	TABLE(struct usage_id) ids;    /* numbered like result.locks */
 	VEC(struct traced_name) names; /* by the id of a lock that was waited for */
 	VEC(bool) cpu_has_released;    /* by CPU plus one */
@@ -66,7 +66,7 @@ struct lockdep {
 struct step {
 	const struct perf_record *record;
 	struct lockdep_event event;
-	struct task *task;
+	struct task_locks *task;
 };
 
 void lockdep_take_step(struct lockdep *lockdep, const struct step *step, enum lockdep_kind kind);
@@ -75,6 +75,6 @@ void lockdep_take_step(struct lockdep *lockdep, const struct step *step, enum lo
 int lockdep_finish(void *state, struct error *err);
 
 /* Gives lockdep's name for `held` to a lock that was waited for. */
-void lockdep_name_lock(struct lockdep *lockdep, uint32_t lock, const struct held_lock *held);
+void lockdep_name_lock(struct lockdep *lockdep, uint32_t lock, const struct acquisition *held);
 
 #endif

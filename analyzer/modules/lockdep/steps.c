@@ -27,7 +27,7 @@ static uint32_t thread_of(struct lockdep *lockdep, const struct perf_record *rec
 	return threads_current(&lockdep->pass->threads, record->pid, record->tid, record->cpu);
 }
 
-static struct held_lock *find_held(const struct task *task, uint64_t address)
+static struct acquisition *find_held(const struct task_locks *task, uint64_t address)
 {
 	for (size_t i = task->held.count; i--;)
 		if (task->held.items[i].address == address)
@@ -35,14 +35,14 @@ static struct held_lock *find_held(const struct task *task, uint64_t address)
 	return NULL;
 }
 
-static void remove_held(struct task *task, struct held_lock *held)
+static void remove_held(struct task_locks *task, struct acquisition *held)
 {
 	memmove(held, held + 1, (--task->held.count - (held - task->held.items)) * sizeof(*held));
 }
 
 /* Tells blame who takes or lets go of a lock that has been waited for. */
 static void tell_blame(struct lockdep *lockdep, const struct perf_record *record,
-		       const struct held_lock *held, bool lets_go)
+		       const struct acquisition *held, bool lets_go)
 {
 	uint32_t lock =
 		lockdep->blame ? waits_find_lock(lockdep->waits, held->address, NO_ID) : NO_ID;
@@ -63,7 +63,7 @@ static void tell_blame(struct lockdep *lockdep, const struct perf_record *record
 			      record->time_ns);
 }
 
-static void count_acquisition(struct acquisitions *into, const struct held_lock *held)
+static void count_acquisition(struct acquisitions *into, const struct acquisition *held)
 {
 	into->count += held->selected;
 	into->trylocks += held->selected && held->trylock;
@@ -72,7 +72,7 @@ static void count_acquisition(struct acquisitions *into, const struct held_lock 
 }
 
 /* For a lock whose release was not seen. */
-static void abandon(struct lockdep *lockdep, const struct held_lock *held, bool at_the_end)
+static void abandon(struct lockdep *lockdep, const struct acquisition *held, bool at_the_end)
 {
 	if (held->step == HELD_ASKED)
 		count_acquisition(&lockdep->result.locks.items[held->usage].unproved, held);
@@ -92,7 +92,7 @@ static bool is_runqueue(const struct lockdep_usage *usage)
 	return !strcmp(usage->name, "&rq->__lock") || !strcmp(usage->name, "&rq->lock");
 }
 
-static struct held_lock *first_runqueue(const struct task *task)
+static struct acquisition *first_runqueue(const struct task_locks *task)
 {
 	vec_each(held, &task->held)
 		if (held->is_runqueue)
@@ -105,9 +105,9 @@ static struct held_lock *first_runqueue(const struct task *task)
  * again in the middle of a later one. What was taken from the runqueue lock on is then not what
  * is released, and the time between is no hold.
  */
-static void forget_unseen_switch(struct lockdep *lockdep, struct task *task)
+static void forget_unseen_switch(struct lockdep *lockdep, struct task_locks *task)
 {
-	const struct held_lock *first = first_runqueue(task);
+	const struct acquisition *first = first_runqueue(task);
 
 	while (first && task->held.items + task->held.count > first)
 		abandon(lockdep, &task->held.items[--task->held.count], false);
@@ -115,10 +115,10 @@ static void forget_unseen_switch(struct lockdep *lockdep, struct task *task)
 }
 
 /* An exclusive lock cannot be taken twice, so the earlier one's release was missed. */
-static bool is_recursive(struct lockdep *lockdep, struct task *task,
+static bool is_recursive(struct lockdep *lockdep, struct task_locks *task,
 			 const struct lockdep_event *event)
 {
-	struct held_lock *again = find_held(task, event->address);
+	struct acquisition *again = find_held(task, event->address);
 
 	if (!again)
 		return false;
@@ -134,8 +134,8 @@ static bool is_recursive(struct lockdep *lockdep, struct task *task,
 
 static void on_acquire(struct lockdep *lockdep, const struct step *step)
 {
-	struct task *task = step->task;
-	struct held_lock held = {
+	struct task_locks *task = step->task;
+	struct acquisition held = {
 		.address = step->event.address,
 		.since_ns = step->record->time_ns,
 		.losses = lockdep->losses,
@@ -161,7 +161,7 @@ static void on_acquire(struct lockdep *lockdep, const struct step *step)
 	vec_push(&task->held, held);
 }
 
-static void on_contended(struct lockdep *lockdep, const struct step *step, struct held_lock *held)
+static void on_contended(struct lockdep *lockdep, const struct step *step, struct acquisition *held)
 {
 	if (!held || held->step != HELD_ASKED || !lockdep->result.has_waits)
 		return;
@@ -184,7 +184,7 @@ static void on_contended(struct lockdep *lockdep, const struct step *step, struc
 	waits_open(lockdep->waits, wait);
 }
 
-static void end_wait(struct lockdep *lockdep, const struct held_lock *held, uint64_t time_ns,
+static void end_wait(struct lockdep *lockdep, const struct acquisition *held, uint64_t time_ns,
 		     int32_t ret)
 {
 	struct wait wait = { .begin_ns = held->since_ns, .end_ns = time_ns, .ret = ret };
@@ -195,7 +195,7 @@ static void end_wait(struct lockdep *lockdep, const struct held_lock *held, uint
 		waits_end(lockdep->waits, held->slot, time_ns, ret);
 }
 
-static void on_acquired(struct lockdep *lockdep, const struct step *step, struct held_lock *held)
+static void on_acquired(struct lockdep *lockdep, const struct step *step, struct acquisition *held)
 {
 	if (!held || held->step == HELD_TAKEN)
 		return;
@@ -213,7 +213,7 @@ static void on_acquired(struct lockdep *lockdep, const struct step *step, struct
 	held->losses = lockdep->losses;
 }
 
-static void count_holds(struct lockdep *lockdep, struct task *task)
+static void count_holds(struct lockdep *lockdep, struct task_locks *task)
 {
 	vec_each(hold, &task->in_doubt) {
 		struct lockdep_usage *usage = &lockdep->result.locks.items[hold->usage];
@@ -224,9 +224,10 @@ static void count_holds(struct lockdep *lockdep, struct task *task)
 	task->in_doubt.count = 0;
 }
 
-static void end_hold(struct lockdep *lockdep, const struct step *step, const struct held_lock *held)
+static void end_hold(struct lockdep *lockdep, const struct step *step,
+		     const struct acquisition *held)
 {
-	struct task *task = step->task;
+	struct task_locks *task = step->task;
 
 	/* After a context switch, the next task takes over the runqueue lock by an acquire alone.
 	 */
@@ -247,7 +248,7 @@ static void end_hold(struct lockdep *lockdep, const struct step *step, const str
 		count_holds(lockdep, task);
 }
 
-static void on_release(struct lockdep *lockdep, const struct step *step, struct held_lock *held)
+static void on_release(struct lockdep *lockdep, const struct step *step, struct acquisition *held)
 {
 	/* The events do not say which error it was. */
 	const int32_t gave_up = -1;
@@ -258,7 +259,7 @@ static void on_release(struct lockdep *lockdep, const struct step *step, struct 
 		return;
 	}
 
-	struct held_lock released = *held;
+	struct acquisition released = *held;
 
 	remove_held(step->task, held);
 	if (released.step == HELD_WAITING)
@@ -274,7 +275,7 @@ void lockdep_take_step(struct lockdep *lockdep, const struct step *step, enum lo
 		return;
 	}
 
-	struct held_lock *held = find_held(step->task, step->event.address);
+	struct acquisition *held = find_held(step->task, step->event.address);
 
 	if (kind == LOCKDEP_CONTENDED)
 		on_contended(lockdep, step, held);
@@ -285,7 +286,7 @@ void lockdep_take_step(struct lockdep *lockdep, const struct step *step, enum lo
 }
 
 /* Blame hears only of locks that have had a waiter, and a deadlock may be their first. */
-static void tell_what_waiter_holds(struct lockdep *lockdep, const struct task *task)
+static void tell_what_waiter_holds(struct lockdep *lockdep, const struct task_locks *task)
 {
 	if (!task->held.count || task->held.items[task->held.count - 1].step != HELD_WAITING)
 		return;
@@ -294,7 +295,7 @@ static void tell_what_waiter_holds(struct lockdep *lockdep, const struct task *t
 
 		if (lock != NO_ID && held->step == HELD_TAKEN && held->timed &&
 		    !held->is_runqueue && held->losses == lockdep->losses &&
-		    !blame_last_taker(lockdep->blame, lock, false).time_ns)
+		    !blame_last_owner(lockdep->blame, lock, false).time_ns)
 			blame_acquire(lockdep->blame, lock, task->waiter, EMPTY_STACK, held->reader,
 				      held->since_ns);
 	}

@@ -49,7 +49,7 @@ uint32_t context_running(const struct context *context, int32_t cpu)
 
 struct thread_clock context_thread_clock(struct context *context, uint32_t thread, uint64_t now_ns)
 {
-	return thread_states_read(&context->timeline.states, thread_of(context, thread)->life,
+	return thread_states_read(&context->timeline.states, thread_of(context, thread)->instance,
 				  now_ns);
 }
 
@@ -127,7 +127,7 @@ static void on_switch(struct context *context, const struct perf_record *record,
 {
 	bool per_task = !event->has_prev || !event->has_next;
 
-	/* Turns that ITRACE_START began on CPUs cannot be ended by records that have none. */
+	/* Slices that ITRACE_START began on CPUs cannot be ended by records that have none. */
 	if (!context->facts.switches++ && record->cpu < 0)
 		timeline_finish(&context->timeline, 0);
 	context->facts.per_task |= per_task;
@@ -231,7 +231,7 @@ static void on_wake(struct context *context, const struct perf_record *record,
 	if (woken->tid > 0) {
 		uint32_t thread = identify(context, woken, CPU_UNKNOWN);
 
-		thread_states_wake(&context->timeline.states, thread_of(context, thread)->life,
+		thread_states_wake(&context->timeline.states, thread_of(context, thread)->instance,
 				   record->time_ns, is_new && context->facts.source != CONTEXT_ANY);
 	}
 }
@@ -269,7 +269,7 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 static int finish(void *state, UNUSED struct error *err)
 {
 	struct context *context = state;
-	uint64_t end_ns = perf_reader_tally(context->pass->reader)->last_ns;
+	uint64_t end_ns = perf_reader_stats(context->pass->reader)->last_ns;
 
 	/* Tracepoints are turned off before the records stop. */
 	if (context->facts.source == CONTEXT_SCHED_SWITCH)

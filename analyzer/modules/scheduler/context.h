@@ -3,7 +3,7 @@
  * pass has reached. Before a CPU's first record and after a loss these are unknown, not guessed.
  *
  * Add it in your module's `create`, with a NULL config, and it has seen each record before you do.
- * Threads are ids in pass->threads; every id of one life gives the same answers.
+ * Threads are ids in pass->threads; every id of one instance gives the same answers.
  */
 #ifndef ANALYZER_MODULES_SCHEDULER_CONTEXT_H
 #define ANALYZER_MODULES_SCHEDULER_CONTEXT_H

@@ -22,12 +22,12 @@ static const struct thread *thread_of(const struct cpu_usage *self, uint32_t id)
 
 static struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t cpu, uint64_t now_ns)
 {
-	struct usage_key key = { thread_of(self, thread)->life, cpu };
-	struct usage_cell *cell = table_get(&self->open_cells, &key);
+	struct usage_key key = { thread_of(self, thread)->instance, cpu };
+	struct usage_entry *entry = table_get(&self->open_entries, &key);
 
-	cell->thread = thread;
-	cell->last_ns = now_ns;
-	return &cell->usage;
+	entry->thread = thread;
+	entry->last_ns = now_ns;
+	return &entry->usage;
 }
 
 static void on_slice(void *state, const struct cpu_slice *slice)
@@ -82,8 +82,8 @@ static void destroy(void *state)
 
 	vec_fini(&self->cpus);
 	vec_fini(&self->threads);
-	vec_fini(&self->cells);
-	table_fini(&self->open_cells);
+	vec_fini(&self->entries);
+	table_fini(&self->open_entries);
 	table_fini(&self->open_cpus);
 	free(self);
 }
@@ -96,11 +96,12 @@ static void usage_add(struct usage *sum, const struct usage *part)
 	sum->migrations += part->migrations;
 }
 
-static int compare_cells(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
 	const struct usage_key *a = left, *b = right;
 
-	return a->life != b->life ? COMPARE(a->life, b->life) : COMPARE(a->cpu, b->cpu);
+	return a->instance != b->instance ? COMPARE(a->instance, b->instance)
+					  : COMPARE(a->cpu, b->cpu);
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -109,7 +110,7 @@ static int compare_threads(const void *left, const void *right)
 
 	if (a->usage.run_ns != b->usage.run_ns)
 		return COMPARE(b->usage.run_ns, a->usage.run_ns);
-	return COMPARE(a->first_cell, b->first_cell);
+	return COMPARE(a->first_entry, b->first_entry);
 }
 
 static int compare_cpus(const void *left, const void *right)
@@ -119,34 +120,34 @@ static int compare_cpus(const void *left, const void *right)
 
 static void sum_by_thread(struct cpu_usage *self)
 {
-	const struct usage_cell *latest = NULL;
+	const struct usage_entry *latest = NULL;
 	struct thread_usage *row = NULL;
 
-	vec_each(cell, &self->open_cells)
-		vec_push(&self->cells, *cell);
-	vec_sort(&self->cells, compare_cells);
-	vec_each(cell, &self->cells) {
-		if (!latest || latest->key.life != cell->key.life) {
+	vec_each(entry, &self->open_entries)
+		vec_push(&self->entries, *entry);
+	vec_sort(&self->entries, compare_entries);
+	vec_each(entry, &self->entries) {
+		if (!latest || latest->key.instance != entry->key.instance) {
 			row = vec_add(&self->threads);
-			row->first_cell = cell - self->cells.items;
-			latest = cell;
+			row->first_entry = entry - self->entries.items;
+			latest = entry;
 		}
-		if (cell->last_ns > latest->last_ns)
-			latest = cell;
+		if (entry->last_ns > latest->last_ns)
+			latest = entry;
 		row->thread = latest->thread;
-		row->cell_count++;
-		usage_add(&row->usage, &cell->usage);
+		row->entry_count++;
+		usage_add(&row->usage, &entry->usage);
 	}
 	vec_sort(&self->threads, compare_threads);
 }
 
 static void sum_by_cpu(struct cpu_usage *self)
 {
-	vec_each(cell, &self->cells) {
-		struct one_cpu_usage *cpu = table_get(&self->open_cpus, &cell->key.cpu);
-		struct usage usage = cell->usage;
+	vec_each(entry, &self->entries) {
+		struct one_cpu_usage *cpu = table_get(&self->open_cpus, &entry->key.cpu);
+		struct usage usage = entry->usage;
 
-		if (!thread_of(self, cell->thread)->tid) {
+		if (!thread_of(self, entry->thread)->tid) {
 			cpu->idle_ns += usage.run_ns;
 			usage.run_ns = 0;
 		}
@@ -164,11 +165,11 @@ static void sum_by_cpu(struct cpu_usage *self)
 static int finish(void *state, UNUSED struct error *err)
 {
 	struct cpu_usage *self = state;
-	const struct perf_tally *tally = perf_reader_tally(self->pass->reader);
+	const struct reader_stats *stats = perf_reader_stats(self->pass->reader);
 
 	self->facts = *context_facts(self->context);
 	self->span_ns =
-		time_windows_inside_ns(&self->filter->time, tally->first_ns, tally->last_ns);
+		time_windows_inside_ns(&self->filter->time, stats->first_ns, stats->last_ns);
 	sum_by_thread(self);
 	sum_by_cpu(self);
 	return 0;

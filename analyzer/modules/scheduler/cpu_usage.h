@@ -14,20 +14,20 @@ struct usage {
 	uint64_t migrations;		/* onto the CPU */
 };
 
-struct usage_cell {
+struct usage_entry {
 	struct usage_key {
-		uint32_t life;
+		uint32_t instance;
 		int32_t cpu;
 	} key;
-	uint32_t thread; /* the life under its last name there */
+	uint32_t thread; /* the instance under its last name there */
 	uint64_t last_ns;
 	struct usage usage;
 };
 
 struct thread_usage {
-	uint32_t thread; /* one life, under its last name */
+	uint32_t thread; /* one instance, under its last name */
 	struct usage usage;
-	size_t first_cell, cell_count;
+	size_t first_entry, entry_count;
 };
 
 struct one_cpu_usage {
@@ -45,13 +45,13 @@ struct cpu_usage {
 	struct usage total;		  /* run_ns leaves out the idle tasks */
 	VEC(struct one_cpu_usage) cpus;	  /* by rising number */
 	VEC(struct thread_usage) threads; /* by falling run time; idle tasks too */
-	VEC(struct usage_cell) cells;	  /* each thread's together, by rising CPU */
+	VEC(struct usage_entry) entries;  /* each thread's together, by rising CPU */
 
 	/* Private. */
 	struct pass *pass;
 	struct context *context;
 	const struct task_filter *filter;
-	TABLE(struct usage_cell) open_cells;
+	TABLE(struct usage_entry) open_entries;
 	TABLE(struct one_cpu_usage) open_cpus;
 };
 

@@ -1,6 +1,6 @@
 #include "analyzer/modules/scheduler/thread_states.h"
 
-struct life_state {
+struct instance_state {
 	struct thread_clock clock;
 	uint64_t since_ns;
 	uint64_t losses; /* that could have hidden a change, when the state was last sure */
@@ -8,7 +8,7 @@ struct life_state {
 
 void thread_states_fini(struct thread_states *states)
 {
-	vec_fini(&states->lives);
+	vec_fini(&states->instances);
 	vec_fini(&states->losses_by_cpu);
 }
 
@@ -34,44 +34,45 @@ static uint64_t losses_for(const struct thread_states *states, const struct thre
 }
 
 /* Losses are applied here, when a thread is next looked at, so that one costs nothing. */
-static struct life_state *life_of(struct thread_states *states, uint32_t index)
+static struct instance_state *instance_of(struct thread_states *states, uint32_t index)
 {
-	struct life_state *life;
+	struct instance_state *instance;
 
-	while (states->lives.count <= index)
-		vec_add(&states->lives)->clock.cpu = -1;
-	life = &states->lives.items[index];
-	if (life->losses != losses_for(states, &life->clock))
-		life->clock.state = THREAD_UNKNOWN;
-	return life;
+	while (states->instances.count <= index)
+		vec_add(&states->instances)->clock.cpu = -1;
+	instance = &states->instances.items[index];
+	if (instance->losses != losses_for(states, &instance->clock))
+		instance->clock.state = THREAD_UNKNOWN;
+	return instance;
 }
 
-static void advance(struct life_state *life, uint64_t now_ns)
+static void advance(struct instance_state *instance, uint64_t now_ns)
 {
-	life->clock.ns[life->clock.state] += elapsed(life->since_ns, now_ns);
-	life->since_ns = MAX(life->since_ns, now_ns);
+	instance->clock.ns[instance->clock.state] += elapsed(instance->since_ns, now_ns);
+	instance->since_ns = MAX(instance->since_ns, now_ns);
 }
 
-static void enter(const struct thread_states *states, struct life_state *life, uint64_t now_ns,
-		  enum thread_state state)
+static void enter(const struct thread_states *states, struct instance_state *instance,
+		  uint64_t now_ns, enum thread_state state)
 {
-	advance(life, now_ns);
-	life->clock.state = state;
-	life->losses = losses_for(states, &life->clock);
+	advance(instance, now_ns);
+	instance->clock.state = state;
+	instance->losses = losses_for(states, &instance->clock);
 }
 
-struct thread_clock thread_states_read(struct thread_states *states, uint32_t life, uint64_t now_ns)
+struct thread_clock thread_states_read(struct thread_states *states, uint32_t instance,
+				       uint64_t now_ns)
 {
-	struct life_state *state = life_of(states, life);
+	struct instance_state *state = instance_of(states, instance);
 
 	advance(state, now_ns);
 	return state->clock;
 }
 
-void thread_states_set(struct thread_states *states, uint32_t life, uint64_t now_ns,
+void thread_states_set(struct thread_states *states, uint32_t instance, uint64_t now_ns,
 		       bool was_running, enum thread_state state, int32_t cpu)
 {
-	struct life_state *old = life_of(states, life);
+	struct instance_state *old = instance_of(states, instance);
 
 	if (was_running != (old->clock.state == THREAD_RUNNING) ||
 	    (was_running && cpu >= 0 && old->clock.cpu >= 0 && old->clock.cpu != cpu))
@@ -80,9 +81,10 @@ void thread_states_set(struct thread_states *states, uint32_t life, uint64_t now
 	enter(states, old, now_ns, state);
 }
 
-void thread_states_wake(struct thread_states *states, uint32_t life, uint64_t now_ns, bool is_new)
+void thread_states_wake(struct thread_states *states, uint32_t instance, uint64_t now_ns,
+			bool is_new)
 {
-	struct life_state *old = life_of(states, life);
+	struct instance_state *old = instance_of(states, instance);
 
 	if (old->clock.state == THREAD_ASLEEP || (is_new && old->clock.state == THREAD_UNKNOWN))
 		enter(states, old, now_ns, THREAD_RUNNABLE);

@@ -1,11 +1,11 @@
 #include "analyzer/modules/scheduler/timeline.h"
 
 /* More threads than this cannot be running at once, so a search among them is not worth making. */
-#define TURNS_SEARCHED 4096
+#define SLICES_SEARCHED 4096
 
 /* A slice that has not ended. */
-struct turn {
-	int32_t key;		/* see seat_of */
+struct open_slice {
+	int32_t key;		/* see cpu_key_of */
 	struct cpu_slice slice; /* end_ns is the last sign of it */
 	uint32_t holder;	/* slice.thread, or what that became */
 };
@@ -18,7 +18,7 @@ void timeline_fini(struct timeline *timeline)
 {
 	thread_states_fini(&timeline->states);
 	vec_fini(&timeline->listeners);
-	table_fini(&timeline->turns);
+	table_fini(&timeline->open_slices);
 	table_fini(&timeline->exited_leaders);
 }
 
@@ -28,14 +28,14 @@ static const struct thread *thread_of(const struct timeline *timeline, uint32_t 
 }
 
 /* The CPU, or else a negative number that stands for the tid. */
-static int32_t seat_of(const struct timeline *timeline, struct sighting seen)
+static int32_t cpu_key_of(const struct timeline *timeline, struct sighting seen)
 {
 	return seen.cpu >= 0 ? seen.cpu : -1 - MAX(thread_of(timeline, seen.thread)->tid, 0);
 }
 
 static struct thread_clock state_of(struct timeline *timeline, uint32_t thread)
 {
-	return thread_states_read(&timeline->states, thread_of(timeline, thread)->life, 0);
+	return thread_states_read(&timeline->states, thread_of(timeline, thread)->instance, 0);
 }
 
 /* All dead tasks share one id, which therefore has no state. */
@@ -45,8 +45,8 @@ static void set_state(struct timeline *timeline, struct sighting seen, bool was_
 	const struct thread *thread = thread_of(timeline, seen.thread);
 
 	if (thread->tid != TID_UNKNOWN)
-		thread_states_set(&timeline->states, thread->life, seen.time_ns, was_running, state,
-				  seen.cpu);
+		thread_states_set(&timeline->states, thread->instance, seen.time_ns, was_running,
+				  state, seen.cpu);
 }
 
 void timeline_mark_running(struct timeline *timeline, struct sighting seen)
@@ -59,27 +59,27 @@ void timeline_mark_running(struct timeline *timeline, struct sighting seen)
 	set_state(timeline, seen, true, THREAD_RUNNING);
 }
 
-static void end_turn(struct timeline *timeline, struct turn *turn, uint64_t end_ns,
-		     enum slice_end end)
+static void end_slice(struct timeline *timeline, struct open_slice *open, uint64_t end_ns,
+		      enum slice_end end)
 {
-	struct cpu_slice slice = turn->slice;
+	struct cpu_slice slice = open->slice;
 
 	slice.end_ns = MAX(slice.end_ns, end_ns);
 	slice.end = end;
-	table_remove(&timeline->turns, turn);
+	table_remove(&timeline->open_slices, open);
 	vec_each(listener, &timeline->listeners)
 		if (listener->slice)
 			listener->slice(listener->context, &slice);
 }
 
-static void cut_turn(struct timeline *timeline, struct turn *turn)
+static void cut_slice(struct timeline *timeline, struct open_slice *open)
 {
-	struct thread_clock clock = state_of(timeline, turn->holder);
+	struct thread_clock clock = state_of(timeline, open->holder);
 
-	if (clock.state == THREAD_RUNNING && clock.cpu == turn->slice.cpu)
-		set_state(timeline, (struct sighting){ turn->holder, clock.cpu, 0 }, false,
+	if (clock.state == THREAD_RUNNING && clock.cpu == open->slice.cpu)
+		set_state(timeline, (struct sighting){ open->holder, clock.cpu, 0 }, false,
 			  THREAD_UNKNOWN);
-	end_turn(timeline, turn, 0, SLICE_CUT);
+	end_slice(timeline, open, 0, SLICE_CUT);
 }
 
 /*
@@ -97,89 +97,91 @@ static bool could_be_same(const struct thread *a, const struct thread *b)
 }
 
 /* With no CPU to go by, only a leader that is seen after its exit shows that tids were swapped. */
-static struct turn *turn_before_exec(const struct timeline *timeline, const struct thread *leader)
+static struct open_slice *slice_before_exec(const struct timeline *timeline,
+					    const struct thread *leader)
 {
-	if (leader->tid != leader->pid || timeline->turns.count > TURNS_SEARCHED ||
+	if (leader->tid != leader->pid || timeline->open_slices.count > SLICES_SEARCHED ||
 	    !table_find(&timeline->exited_leaders, &leader->process))
 		return NULL;
-	vec_each(turn, &timeline->turns)
-		if (turn->key < 0 && thread_of(timeline, turn->holder)->process == leader->process)
-			return turn;
+	vec_each(open, &timeline->open_slices)
+		if (open->key < 0 && thread_of(timeline, open->holder)->process == leader->process)
+			return open;
 	return NULL;
 }
 
-static struct turn *turn_of(const struct timeline *timeline, struct sighting seen)
+static struct open_slice *open_slice_of(const struct timeline *timeline, struct sighting seen)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
-	int32_t seat = seat_of(timeline, seen);
-	struct turn *turn = table_find(&timeline->turns, &seat);
+	int32_t cpu_key = cpu_key_of(timeline, seen);
+	struct open_slice *open = table_find(&timeline->open_slices, &cpu_key);
 
-	if (!turn)
-		return seat < 0 ? turn_before_exec(timeline, thread) : NULL;
-	return could_be_same(thread_of(timeline, turn->holder), thread) ? turn : NULL;
+	if (!open)
+		return cpu_key < 0 ? slice_before_exec(timeline, thread) : NULL;
+	return could_be_same(thread_of(timeline, open->holder), thread) ? open : NULL;
 }
 
 uint32_t timeline_holder(const struct timeline *timeline, int32_t cpu)
 {
-	const struct turn *turn = cpu >= 0 ? table_find(&timeline->turns, &cpu) : NULL;
+	const struct open_slice *open = cpu >= 0 ? table_find(&timeline->open_slices, &cpu) : NULL;
 
-	return turn ? turn->holder : NO_ID;
+	return open ? open->holder : NO_ID;
 }
 
 uint32_t timeline_continues(const struct timeline *timeline, struct sighting seen)
 {
-	const struct turn *turn = turn_of(timeline, seen);
+	const struct open_slice *open = open_slice_of(timeline, seen);
 
-	return turn ? turn->holder : NO_ID;
+	return open ? open->holder : NO_ID;
 }
 
-static void update_turn(struct timeline *timeline, struct turn *turn, struct sighting seen)
+static void update_slice(struct timeline *timeline, struct open_slice *open, struct sighting seen)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
 
-	turn->slice.end_ns = MAX(turn->slice.end_ns, seen.time_ns);
+	open->slice.end_ns = MAX(open->slice.end_ns, seen.time_ns);
 	if (thread->tid == TID_UNKNOWN)
 		return;
-	if (thread_of(timeline, turn->holder)->life != thread->life) {
-		set_state(timeline, (struct sighting){ turn->holder, seen.cpu, seen.time_ns }, true,
+	if (thread_of(timeline, open->holder)->instance != thread->instance) {
+		set_state(timeline, (struct sighting){ open->holder, seen.cpu, seen.time_ns }, true,
 			  THREAD_UNKNOWN);
 		set_state(timeline, seen, false, THREAD_RUNNING);
-		turn->slice.became_ns = seen.time_ns;
+		open->slice.became_ns = seen.time_ns;
 	}
-	if (thread_of(timeline, turn->slice.thread)->life == thread->life)
-		turn->slice.thread = seen.thread;
+	if (thread_of(timeline, open->slice.thread)->instance == thread->instance)
+		open->slice.thread = seen.thread;
 	else
-		turn->slice.became = seen.thread;
-	turn->holder = seen.thread;
+		open->slice.became = seen.thread;
+	open->holder = seen.thread;
 }
 
 void timeline_confirm(struct timeline *timeline, struct sighting seen)
 {
-	struct turn *turn = turn_of(timeline, seen);
+	struct open_slice *open = open_slice_of(timeline, seen);
 
-	if (turn)
-		update_turn(timeline, turn, seen);
+	if (open)
+		update_slice(timeline, open, seen);
 }
 
-static void clear_seat(struct timeline *timeline, int32_t seat)
+static void cut_slice_at(struct timeline *timeline, int32_t cpu_key)
 {
-	struct turn *turn = table_find(&timeline->turns, &seat);
+	struct open_slice *open = table_find(&timeline->open_slices, &cpu_key);
 
-	if (turn) {
+	if (open) {
 		timeline->gaps++;
-		cut_turn(timeline, turn);
+		cut_slice(timeline, open);
 	}
 }
 
 void timeline_arrive(struct timeline *timeline, struct sighting seen)
 {
-	int32_t seat = seat_of(timeline, seen), last_cpu = state_of(timeline, seen.thread).cpu;
-	struct turn *turn;
+	int32_t cpu_key = cpu_key_of(timeline, seen),
+		last_cpu = state_of(timeline, seen.thread).cpu;
+	struct open_slice *open;
 
-	clear_seat(timeline, seat);
-	turn = table_get(&timeline->turns, &seat);
-	turn->holder = seen.thread;
-	turn->slice = (struct cpu_slice){
+	cut_slice_at(timeline, cpu_key);
+	open = table_get(&timeline->open_slices, &cpu_key);
+	open->holder = seen.thread;
+	open->slice = (struct cpu_slice){
 		.start_ns = seen.time_ns,
 		.end_ns = seen.time_ns,
 		.cpu = seen.cpu,
@@ -196,14 +198,14 @@ void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice
 	static const enum thread_state states[] = { [SLICE_SLEPT] = THREAD_ASLEEP,
 						    [SLICE_PREEMPTED] = THREAD_PREEMPTED,
 						    [SLICE_LEFT] = THREAD_UNKNOWN };
-	struct turn *turn = turn_of(timeline, seen);
+	struct open_slice *open = open_slice_of(timeline, seen);
 
-	if (turn) {
-		update_turn(timeline, turn, seen);
-		seen.thread = turn->holder;
-		end_turn(timeline, turn, seen.time_ns, end);
+	if (open) {
+		update_slice(timeline, open, seen);
+		seen.thread = open->holder;
+		end_slice(timeline, open, seen.time_ns, end);
 	} else {
-		clear_seat(timeline, seat_of(timeline, seen));
+		cut_slice_at(timeline, cpu_key_of(timeline, seen));
 	}
 	set_state(timeline, seen, true, states[end]);
 	vec_each(listener, &timeline->listeners)
@@ -222,22 +224,22 @@ void timeline_exit(struct timeline *timeline, uint32_t id)
 
 void timeline_lose(struct timeline *timeline, int32_t cpu)
 {
-	struct turn *turn = cpu >= 0 ? table_find(&timeline->turns, &cpu) : NULL;
+	struct open_slice *open = cpu >= 0 ? table_find(&timeline->open_slices, &cpu) : NULL;
 
 	thread_states_lose(&timeline->states, cpu);
-	if (turn)
-		cut_turn(timeline, turn);
-	/* Turns with no CPU are all there are or none, so the first says which. */
-	if (cpu < 0 || (timeline->turns.count && timeline->turns.items[0].key < 0))
+	if (open)
+		cut_slice(timeline, open);
+	/* Slices with no CPU are all there are or none, so the first says which. */
+	if (cpu < 0 || (timeline->open_slices.count && timeline->open_slices.items[0].key < 0))
 		timeline_finish(timeline, 0);
 }
 
 void timeline_finish(struct timeline *timeline, uint64_t end_ns)
 {
-	while (timeline->turns.count) {
+	while (timeline->open_slices.count) {
 		if (end_ns)
-			end_turn(timeline, timeline->turns.items, end_ns, SLICE_OPEN);
+			end_slice(timeline, timeline->open_slices.items, end_ns, SLICE_OPEN);
 		else
-			cut_turn(timeline, timeline->turns.items);
+			cut_slice(timeline, timeline->open_slices.items);
 	}
 }

@@ -8,12 +8,12 @@
 #include "analyzer/model/threads.h"
 #include "analyzer/modules/scheduler/thread_states.h"
 
-/* One thread's turn on one CPU. The idle task has turns too. */
+/* One thread's slice on one CPU. The idle task has slices too. */
 struct cpu_slice {
 	uint64_t start_ns, end_ns;
 	int32_t cpu;	 /* CPU_UNKNOWN where a per-task recording has no CPU numbers */
 	uint32_t thread; /* that was switched in, under the name that it had at the end */
-	bool migrated;	 /* its last turn was on another CPU */
+	bool migrated;	 /* its last slice was on another CPU */
 	enum slice_end {
 		SLICE_SLEPT, /* or exited */
 		SLICE_PREEMPTED,
@@ -44,13 +44,13 @@ struct timeline {
 	struct thread_states states;
 	VEC(struct context_listener) listeners;
 	uint64_t gaps; /* where the thread that left was not the one that had arrived */
-	TABLE(struct turn) turns;
+	TABLE(struct open_slice) open_slices;
 	TABLE(struct exited_leader) exited_leaders;
 };
 
 void timeline_fini(struct timeline *timeline);
 
-/* A thread at a moment. Without a CPU, its turns are followed by its tid. */
+/* A thread at a moment. Without a CPU, itsturns are followed by its tid. */
 struct sighting {
 	uint32_t thread;
 	int32_t cpu;
@@ -60,13 +60,13 @@ struct sighting {
 /* The thread on a CPU, or NO_ID. */
 uint32_t timeline_holder(const struct timeline *timeline, int32_t cpu);
 
-/* The thread whose turn the sighting would belong to, which may have had another tid; or NO_ID. */
+/* The thread whose slice the sighting would belong to, which may have had another tid; or NO_ID. */
 uint32_t timeline_continues(const struct timeline *timeline, struct sighting seen);
 
 /* The thread is still running, perhaps under a new name. Does nothing unless it is its turn. */
 void timeline_confirm(struct timeline *timeline, struct sighting seen);
 
-/* Starts a turn, and cuts short the one that it displaces. */
+/* Starts a slice, and cuts short the one that it displaces. */
 void timeline_arrive(struct timeline *timeline, struct sighting seen);
 
 /* `end` is SLICE_SLEPT, SLICE_PREEMPTED or SLICE_LEFT. Only a switch is told to `departure`. */
@@ -76,13 +76,13 @@ void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice
 /* For records with no CPU: a leader that is seen again after this is another thread. */
 void timeline_exit(struct timeline *timeline, uint32_t id);
 
-/* Sets a thread's state to running, with no effect on the turns. */
+/* Sets a thread's state to running, with no effect on the slices. */
 void timeline_mark_running(struct timeline *timeline, struct sighting seen);
 
 /* Records were lost on a CPU, or on any if it is unknown. */
 void timeline_lose(struct timeline *timeline, int32_t cpu);
 
-/* Ends every turn: as open until `end_ns`, or as cut short if that is 0. */
+/* Ends every slice: as open until `end_ns`, or as cut short if that is 0. */
 void timeline_finish(struct timeline *timeline, uint64_t end_ns);
 
 #endif

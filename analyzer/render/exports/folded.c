@@ -19,7 +19,7 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 	return 0;
 }
 
-static char *type_label(const struct cell_key *key)
+static char *type_label(const struct group_key *key)
 {
 	const char *type = lock_type_name(key->type), *mode = lock_mode_name(key->mode);
 
@@ -35,7 +35,7 @@ static char *copy_of(const char *text)
 static char *key_label(const struct rows *rows, const struct row *row, enum dimension dimension)
 {
 	const struct profile *profile = rows->profile;
-	const struct cell_key *key = &row_cell(rows, row)->key;
+	const struct group_key *key = &row_group(rows, row)->key;
 	const struct thread *thread = row_thread(rows, row);
 	const struct hold *hold = row_hold(rows, row);
 

@@ -10,14 +10,14 @@
 #include "analyzer/render/report_view.h"
 #include "formats/output/trace_events.h"
 
-/* Made-up ids, above the 2^22 that Linux allows. Each group has room for every CPU. */
-enum group {
-	GROUP_CPUS,
-	GROUP_CORESIGHT,
-	GROUP_IDLE,
-	GROUP_UNKNOWN
+/* Made-up ids, above the 2^22 that Linux allows. Each track set has room for every CPU. */
+enum track_set {
+	TRACK_SET_CPUS,
+	TRACK_SET_CORESIGHT,
+	TRACK_SET_IDLE,
+	TRACK_SET_UNKNOWN
 };
-#define GROUP_PID(group) ((INT64_C(100) + (group)) * 100000)
+#define TRACK_SET_PID(set) ((INT64_C(100) + (set)) * 100000)
 
 struct named_track {
 	struct track key;
@@ -62,13 +62,13 @@ static bool needs_name(struct tracer *tracer, struct track track, const char *na
 	return needed;
 }
 
-static struct track cpu_track(struct tracer *tracer, enum group group, int32_t cpu)
+static struct track cpu_track(struct tracer *tracer, enum track_set set, int32_t cpu)
 {
 	static const char *const titles[] = { "CPUs", "CoreSight", "idle tasks", "unknown tasks" };
-	struct track track = { GROUP_PID(group), GROUP_PID(group) + 2 + cpu };
+	struct track track = { TRACK_SET_PID(set), TRACK_SET_PID(set) + 2 + cpu };
 
-	if (needs_name(tracer, (struct track){ track.pid, -1 }, titles[group]))
-		trace_name_process(&tracer->json, track.pid, titles[group]);
+	if (needs_name(tracer, (struct track){ track.pid, -1 }, titles[set]))
+		trace_name_process(&tracer->json, track.pid, titles[set]);
 	if (needs_name(tracer, track, NULL)) {
 		char *name = cpu < 0 ? xstrdup("unknown CPU") : xasprintf("CPU %d", cpu);
 
@@ -85,7 +85,7 @@ static struct track thread_track(struct tracer *tracer, uint32_t id, int32_t cpu
 	struct track track = { thread->pid > 0 ? thread->pid : thread->tid, thread->tid };
 
 	if (thread->tid <= 0)
-		return cpu_track(tracer, thread->tid ? GROUP_UNKNOWN : GROUP_IDLE, cpu);
+		return cpu_track(tracer, thread->tid ? TRACK_SET_UNKNOWN : TRACK_SET_IDLE, cpu);
 
 	const char *process =
 		thread->process == NO_ID ? NULL : threads->processes.items[thread->process].comm;
@@ -113,32 +113,32 @@ static void write_stack(struct tracer *tracer, uint32_t id)
 }
 
 /* An arrow needs a slice at each end, so the holder gets one of no length, just inside the wait. */
-static void write_arrow(struct tracer *tracer, const struct stretch *stretch, struct track waiter,
-			const char *lock)
+static void write_arrow(struct tracer *tracer, const struct hold_interval *interval,
+			struct track waiter, const char *lock)
 {
-	struct track holder = thread_track(tracer, stretch->holder.thread, CPU_UNKNOWN);
-	uint64_t time_ns = stretch->end_ns - (stretch->end_ns > stretch->begin_ns);
+	struct track holder = thread_track(tracer, interval->holder.thread, CPU_UNKNOWN);
+	uint64_t time_ns = interval->end_ns - (interval->end_ns > interval->begin_ns);
 	char *name = xasprintf("held %s", lock);
 
 	trace_slice(&tracer->json, holder, "holder", name, time_ns, time_ns);
-	jw_string(&tracer->json, "evidence", holder_evidence_name(stretch->holder.evidence));
-	write_stack(tracer, stretch->holder.stack);
+	jw_string(&tracer->json, "evidence", holder_evidence_name(interval->holder.evidence));
+	write_stack(tracer, interval->holder.stack);
 	trace_slice_end(&tracer->json);
 	trace_arrow(&tracer->json, ++tracer->arrows, "holder", holder, waiter, time_ns);
 	free(name);
 }
 
-static void on_wait(void *context, const struct wait *wait, const struct stretch *stretches,
+static void on_wait(void *context, const struct wait *wait, const struct hold_interval *intervals,
 		    size_t count)
 {
 	struct tracer *tracer = context;
-	const struct cell *cell = profile_cell_of(tracer->profile, wait);
+	const struct wait_group *group = profile_group_of(tracer->profile, wait);
 
 	tracer->pass->stopped = out_stopped(tracer->json.out);
-	if (!cell || !cell->selected || wait->state == WAIT_UNMATCHED)
+	if (!group || !group->selected || wait->state == WAIT_UNMATCHED)
 		return;
 
-	const struct lock *lock = &tracer->profile->locks.items[cell->key.lock];
+	const struct lock *lock = &tracer->profile->locks.items[group->key.lock];
 	const char *name = lock->name.name ? lock->name.name : lock->name.class;
 	struct track track = thread_track(tracer, wait->thread, wait->cpu);
 
@@ -146,24 +146,24 @@ static void on_wait(void *context, const struct wait *wait, const struct stretch
 		    wait->state == WAIT_COMPLETED ? "wait" : wait_state_name(wait->state), name,
 		    wait->begin_ns, wait->end_ns);
 	jw_address(&tracer->json, "address", lock->address);
-	jw_string(&tracer->json, "type", lock_type_name(cell->key.type));
+	jw_string(&tracer->json, "type", lock_type_name(group->key.type));
 	jw_string(&tracer->json, "mode", lock_mode_name(wait->mode));
 	jw_id(&tracer->json, "cpu", wait->cpu);
 	jw_int(&tracer->json, "ret", wait->ret);
-	write_stack(tracer, cell->key.stack);
+	write_stack(tracer, group->key.stack);
 	trace_slice_end(&tracer->json);
 	for (size_t i = 0; i < count; i++)
-		if (i + 1 == count || stretches[i + 1].holder.party != stretches[i].holder.party)
-			write_arrow(tracer, &stretches[i], track, name);
+		if (i + 1 == count || intervals[i + 1].holder.id != intervals[i].holder.id)
+			write_arrow(tracer, &intervals[i], track, name);
 }
 
-static void write_turn(struct tracer *tracer, enum group group, int32_t cpu,
+static void write_turn(struct tracer *tracer, enum track_set set, int32_t cpu,
 		       const struct thread *thread, uint64_t start_ns, uint64_t end_ns)
 {
-	struct track track = cpu_track(tracer, group, cpu);
+	struct track track = cpu_track(tracer, set, cpu);
 	char *label = thread_label(thread);
 
-	trace_slice(&tracer->json, track, group == GROUP_CPUS ? "cpu" : "coresight", label,
+	trace_slice(&tracer->json, track, set == TRACK_SET_CPUS ? "cpu" : "coresight", label,
 		    start_ns, end_ns);
 	jw_id(&tracer->json, "pid", thread->pid);
 	jw_id(&tracer->json, "tid", thread->tid);
@@ -179,7 +179,8 @@ static void on_slice(void *context, const struct cpu_slice *slice)
 	if (slice->cpu != CPU_UNKNOWN && task_filter_allows_thread(tracer->filter, thread) &&
 	    id_ranges_allow(&tracer->filter->cpus, slice->cpu) &&
 	    time_windows_overlap(&tracer->filter->time, slice->start_ns, slice->end_ns))
-		write_turn(tracer, GROUP_CPUS, slice->cpu, thread, slice->start_ns, slice->end_ns);
+		write_turn(tracer, TRACK_SET_CPUS, slice->cpu, thread, slice->start_ns,
+			   slice->end_ns);
 }
 
 /* A context lasts until the CPU's next one. Those without a time have no place on a timeline. */
@@ -198,7 +199,7 @@ static void write_coresight(struct tracer *tracer, const struct etm_summary *etm
 
 			timeless += !change->time_ns;
 			if (change->time_ns && change->is_selected)
-				write_turn(tracer, GROUP_CORESIGHT, cpu->cpu, &thread,
+				write_turn(tracer, TRACK_SET_CORESIGHT, cpu->cpu, &thread,
 					   change->time_ns, next_ns);
 		}
 	}

@@ -18,9 +18,9 @@ static size_t find(const void *bursts, const struct profile *profile,
 
 static const struct lock *longest_lock(const struct profile *profile, const struct burst *burst)
 {
-	if (burst->longest_cell == NO_ID)
+	if (burst->longest_group == NO_ID)
 		return NULL;
-	return &profile->locks.items[profile->cells.items[burst->longest_cell].key.lock];
+	return &profile->locks.items[profile->groups.items[burst->longest_group].key.lock];
 }
 
 static char *window_label(const struct burst *burst)

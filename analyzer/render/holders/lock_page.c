@@ -20,10 +20,10 @@ struct tally lock_page_tally(const struct lock_page *page, enum wait_state state
 {
 	struct tally tally = { 0 };
 
-	vec_each(cell, &page->analysis->profile.cells) {
-		if (cell->selected && cell->key.state == state) {
-			tally.count += cell->stats.count;
-			tally.total_ns = add_saturating(tally.total_ns, cell->stats.total_ns);
+	vec_each(group, &page->analysis->profile.groups) {
+		if (group->selected && group->key.state == state) {
+			tally.count += group->stats.count;
+			tally.total_ns = add_saturating(tally.total_ns, group->stats.total_ns);
 		}
 	}
 	return tally;
@@ -106,8 +106,8 @@ static void write_figures(const struct lock_page *page, struct out *out)
 	write_spending(stats, page->lock->type, out);
 	if (!stats->failed)
 		heading_line(out, "Failed", STYLE_PLAIN, "none");
-	for (size_t i = 0; i < MIN(page->portrait.failures.count, ROWS_SHOWN); i++) {
-		const struct failure *failure = &page->portrait.failures.items[i];
+	for (size_t i = 0; i < MIN(page->detail.failures.count, ROWS_SHOWN); i++) {
+		const struct failure *failure = &page->detail.failures.items[i];
 
 		heading_line(out, i ? "" : "Failed", STYLE_WARNING,
 			     "%s with %" PRId32 ", after %s in all",
@@ -129,7 +129,7 @@ static void write_lengths(const struct lock_page *page, struct out *out)
 	static const struct column columns[] = { { NULL, "from" },  { NULL, "below" },
 						 { NULL, "count" }, { NULL, "total" },
 						 { NULL, "share" }, { NULL, "by count" } };
-	const struct tally *bands = page->portrait.bands;
+	const struct tally *bands = page->detail.bands;
 	size_t first = LENGTH_BANDS, last = 0;
 	uint64_t most = 0;
 
@@ -172,17 +172,17 @@ static void write_timeline(const struct lock_page *page, struct out *out)
 		{ NULL, "from" },	{ NULL, "began" },     { NULL, "waited" },
 		{ NULL, "mean queue" }, { NULL, "max queue" }, { NULL, "by time waited" }
 	};
-	const struct portrait *portrait = &page->portrait;
+	const struct lock_detail *detail = &page->detail;
 	struct period lines[PERIODS / PERIODS_PER_LINE] = { 0 };
-	uint64_t line_ns = portrait->period_ns * PERIODS_PER_LINE, most_ns = 0;
-	struct figure wall = as_wall_time(page->analysis->pass->meta, portrait->start_ns);
+	uint64_t line_ns = detail->period_ns * PERIODS_PER_LINE, most_ns = 0;
+	struct figure wall = as_wall_time(page->analysis->pass->meta, detail->start_ns);
 
 	for (size_t i = 0; i < PERIODS; i++) {
 		struct period *line = &lines[i / PERIODS_PER_LINE];
 
-		line->begins += portrait->periods[i].begins;
-		line->wait_ns = add_saturating(line->wait_ns, portrait->periods[i].wait_ns);
-		line->peak = MAX(line->peak, portrait->periods[i].peak);
+		line->begins += detail->periods[i].begins;
+		line->wait_ns = add_saturating(line->wait_ns, detail->periods[i].wait_ns);
+		line->peak = MAX(line->peak, detail->periods[i].peak);
 		most_ns = MAX(most_ns, line->wait_ns);
 	}
 	out_char(out, '\n');
@@ -192,7 +192,7 @@ static void write_timeline(const struct lock_page *page, struct out *out)
 	struct sheet *sheet = sheet_text(out, columns, ARRAY_SIZE(columns));
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
-		write_period(&lines[i], portrait->start_ns + i * line_ns, line_ns, most_ns, sheet);
+		write_period(&lines[i], detail->start_ns + i * line_ns, line_ns, most_ns, sheet);
 	sheet_end(sheet);
 }
 
@@ -257,7 +257,7 @@ void lock_page_to_text(const struct lock_page *page, struct out *out)
 		for (size_t i = 0; i < LOCK_TABLES; i++)
 			write_table(page, &lock_tables[i], out);
 		write_title("Worst waits", out);
-		wait_list_to_text(analysis, &page->portrait.worst.kept,
+		wait_list_to_text(analysis, &page->detail.worst.kept,
 				  page->stacks ? STACKS_FULL : STACKS_BRIEF, false, out);
 	}
 	open_waits_to_text(analysis, page->limit ? page->limit : ROWS_SHOWN, out);

@@ -1,4 +1,4 @@
-/* The output of `show`: everything about the locks whose cells are selected. */
+/* The output of `show`: everything about the locks whose groups are selected. */
 #ifndef ANALYZER_RENDER_HOLDERS_LOCK_PAGE_H
 #define ANALYZER_RENDER_HOLDERS_LOCK_PAGE_H
 
@@ -14,7 +14,7 @@ struct lock_page {
 	uint64_t rank_waits;	 /* in that row */
 	uint64_t report_ns;	 /* the wait time of all that report's rows */
 	struct rows all;	 /* one row, or none if no wait completed */
-	struct portrait portrait;
+	struct lock_detail detail;
 	uint64_t limit; /* of each table's rows; 0 for the usual */
 	bool stacks;
 };

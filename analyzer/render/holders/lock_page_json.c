@@ -33,7 +33,7 @@ static void write_summary(const struct lock_page *page, struct jw *json)
 	write_tally(&suspect, json);
 	jw_end(json);
 	jw_array(json, "failures");
-	vec_each(failure, &page->portrait.failures) {
+	vec_each(failure, &page->detail.failures) {
 		jw_object(json, NULL);
 		jw_int(json, "ret", failure->key);
 		write_tally(&failure->tally, json);
@@ -42,11 +42,11 @@ static void write_summary(const struct lock_page *page, struct jw *json)
 	jw_end(json);
 }
 
-static void write_histogram(const struct portrait *portrait, struct jw *json)
+static void write_histogram(const struct lock_detail *detail, struct jw *json)
 {
 	jw_array(json, "histogram");
 	for (size_t i = 0; i < LENGTH_BANDS; i++) {
-		if (!portrait->bands[i].count)
+		if (!detail->bands[i].count)
 			continue;
 		jw_object(json, NULL);
 		jw_uint(json, "from_ns", length_band_start_ns(i));
@@ -54,7 +54,7 @@ static void write_histogram(const struct portrait *portrait, struct jw *json)
 			jw_uint(json, "below_ns", length_band_start_ns(i + 1));
 		else
 			jw_null(json, "below_ns");
-		write_tally(&portrait->bands[i], json);
+		write_tally(&detail->bands[i], json);
 		jw_end(json);
 	}
 	jw_end(json);
@@ -62,20 +62,20 @@ static void write_histogram(const struct portrait *portrait, struct jw *json)
 
 static void write_timeline(const struct lock_page *page, struct jw *json)
 {
-	const struct portrait *portrait = &page->portrait;
+	const struct lock_detail *detail = &page->detail;
 
 	jw_array(json, "timeline");
 	for (size_t i = 0; i < PERIODS && page->all.all.count; i++) {
-		const struct period *period = &portrait->periods[i];
-		uint64_t start_ns = portrait->start_ns + i * portrait->period_ns;
+		const struct period *period = &detail->periods[i];
+		uint64_t start_ns = detail->start_ns + i * detail->period_ns;
 
 		jw_object(json, NULL);
 		jw_uint(json, "start_ns", start_ns);
 		wall_time_to_json(page->analysis->pass->meta, start_ns, json, "start_wall_time");
-		jw_uint(json, "length_ns", portrait->period_ns);
+		jw_uint(json, "length_ns", detail->period_ns);
 		jw_uint(json, "began", period->begins);
 		jw_uint(json, "wait_inside_ns", period->wait_ns);
-		jw_real(json, "queue_mean", share_of(period->wait_ns, portrait->period_ns));
+		jw_real(json, "queue_mean", share_of(period->wait_ns, detail->period_ns));
 		jw_uint(json, "queue_max", period->peak);
 		jw_end(json);
 	}
@@ -92,7 +92,7 @@ void lock_page_to_json(const struct lock_page *page, struct out *out)
 	jw_document(&json, out, "show");
 	recordings_to_json(&analysis->profile, &json);
 	write_summary(page, &json);
-	write_histogram(&page->portrait, &json);
+	write_histogram(&page->detail, &json);
 	write_timeline(page, &json);
 	for (size_t i = 0; i < LOCK_TABLES; i++) {
 		struct rows rows;
@@ -102,7 +102,7 @@ void lock_page_to_json(const struct lock_page *page, struct out *out)
 		rows_fini(&rows);
 	}
 	holders_section.write_json(blame, analysis, &json);
-	wait_list_to_json(analysis, &page->portrait.worst.kept, &json, "worst");
+	wait_list_to_json(analysis, &page->detail.worst.kept, &json, "worst");
 	open_waits_section.write_json(blame, analysis, &json);
 	jw_array(&json, "warnings");
 	vec_each(line, &analysis->pass->warnings.lines)

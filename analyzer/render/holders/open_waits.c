@@ -29,7 +29,7 @@ static struct listing listing_of(const struct analysis *analysis)
 
 static bool is_selected(const struct listing *listing, uint32_t index)
 {
-	return listing->profile->cells.items[listing->waits[index].cell].selected;
+	return listing->profile->groups.items[listing->waits[index].group].selected;
 }
 
 struct cycle {
@@ -55,7 +55,7 @@ static struct cycle cycle_from(const struct listing *listing, uint32_t first)
 	return cycle;
 }
 
-/* Last takers are often stale, so a busy and healthy machine shows young cycles by chance. */
+/* Last owners are often stale, so a busy and healthy machine shows young cycles by chance. */
 static bool is_young(const struct cycle *cycle)
 {
 	return cycle->lasted_ns <= cycle->longest_ended_ns;
@@ -82,10 +82,10 @@ static void write_link(const struct listing *listing, uint32_t index, enum style
 {
 	const struct profile *profile = listing->profile;
 	const struct wait *wait = &listing->waits[index];
-	const struct taker *taker = &listing->stuck.waits.items[index].taker;
+	const struct last_owner *owner = &listing->stuck.waits.items[index].owner;
 	char *task = task_in_label(profile, wait->thread, wait->stack);
 	char *lock = lock_label(profile, &profile->locks.items[wait->lock]);
-	char *other = task_in_label(profile, taker->thread, taker->stack);
+	char *other = task_in_label(profile, owner->thread, owner->stack);
 
 	heading_line(out, "", style, "%s waits for %s, last seen taken by %s", task, lock, other);
 	free(task);
@@ -114,32 +114,32 @@ static void write_cycles(const struct listing *listing, struct out *out)
 			     as_count(count - CYCLES_SHOWN).text);
 }
 
-/* Many waits for one lock have one taker, which is named under the first of them. */
+/* Many waits for one lock have one owner, which is named under the first of them. */
 static bool is_first_for_lock(const struct listing *listing, const uint32_t *shown, size_t count)
 {
 	for (size_t i = 0; i + 1 < count; i++)
 		if (listing->waits[shown[i]].lock == listing->waits[shown[count - 1]].lock &&
-		    listing->stuck.waits.items[shown[i]].taker.time_ns)
+		    listing->stuck.waits.items[shown[i]].owner.time_ns)
 			return false;
 	return true;
 }
 
-static void write_taker(const struct listing *listing, uint32_t index, struct sheet *sheet)
+static void write_owner(const struct listing *listing, uint32_t index, struct sheet *sheet)
 {
 	const struct stuck_wait *waits = listing->stuck.waits.items, *wait = &waits[index];
 	const struct profile *profile = listing->profile;
-	const struct taker *root = wait->last == NO_ID ? NULL : &waits[wait->last].taker;
+	const struct last_owner *root = wait->last == NO_ID ? NULL : &waits[wait->last].owner;
 	const char *doing = activity_name(wait->activity);
-	char *taker = task_in_label(profile, wait->taker.thread, wait->taker.stack);
+	char *owner = task_in_label(profile, wait->owner.thread, wait->owner.stack);
 	char *root_label = root && wait->last != index && root->time_ns
 				   ? task_in_label(profile, root->thread, root->stack)
 				   : NULL;
 
 	sheet_detail(sheet, STYLE_DIM, 12, "%*slast seen taken at %s by %s%s%s%s%s", 10, "",
-		     as_timestamp(wait->taker.time_ns).text, taker, doing ? ", now " : "",
+		     as_timestamp(wait->owner.time_ns).text, owner, doing ? ", now " : "",
 		     doing ? doing : "", root_label ? "; the root is " : "",
 		     root_label ? root_label : "");
-	free(taker);
+	free(owner);
 	free(root_label);
 }
 
@@ -153,9 +153,9 @@ static void write_waits(const struct listing *listing, const uint32_t *shown, si
 		size_t from = i - MIN(i, WAITS_SHOWN);
 
 		wait_sheet_row(sheet, listing->analysis, &single);
-		if (listing->stuck.waits.items[shown[i]].taker.time_ns &&
+		if (listing->stuck.waits.items[shown[i]].owner.time_ns &&
 		    is_first_for_lock(listing, shown + from, i - from + 1))
-			write_taker(listing, shown[i], sheet);
+			write_owner(listing, shown[i], sheet);
 	}
 	sheet_end(sheet);
 }
@@ -191,20 +191,20 @@ static void write_text(UNUSED const void *blame, const struct analysis *analysis
 	open_waits_to_text(analysis, WAITS_SHOWN, out);
 }
 
-static void taker_to_json(const struct listing *listing, uint32_t index, struct jw *json,
+static void owner_to_json(const struct listing *listing, uint32_t index, struct jw *json,
 			  const char *key)
 {
-	const struct taker *taker =
-		index == NO_ID ? NULL : &listing->stuck.waits.items[index].taker;
+	const struct last_owner *owner =
+		index == NO_ID ? NULL : &listing->stuck.waits.items[index].owner;
 
-	if (!taker || !taker->time_ns) {
+	if (!owner || !owner->time_ns) {
 		jw_null(json, key);
 		return;
 	}
 	jw_object(json, key);
-	task_in_to_json(listing->profile, taker->thread, taker->stack, json);
-	jw_uint(json, "time_ns", taker->time_ns);
-	jw_bool(json, "shared", taker->shared);
+	task_in_to_json(listing->profile, owner->thread, owner->stack, json);
+	jw_uint(json, "time_ns", owner->time_ns);
+	jw_bool(json, "shared", owner->shared);
 	jw_string(json, "activity", activity_name(listing->stuck.waits.items[index].activity));
 	jw_end(json);
 }
@@ -219,8 +219,8 @@ static void wait_to_json(const struct listing *listing, uint32_t index, struct s
 	wait_sheet_row(sheet, listing->analysis, &single);
 	jw_bool(json, "end_maybe_lost", wait->end_maybe_lost);
 	stack_to_json(profile, &profile->stacks.items[wait->stack], json, "frames");
-	taker_to_json(listing, index, json, "last_taker");
-	taker_to_json(listing, listing->stuck.waits.items[index].last, json, "root_taker");
+	owner_to_json(listing, index, json, "last_taker");
+	owner_to_json(listing, listing->stuck.waits.items[index].last, json, "root_taker");
 }
 
 static void cycle_to_json(const struct listing *listing, uint32_t at, struct jw *json)

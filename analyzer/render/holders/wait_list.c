@@ -77,7 +77,7 @@ void wait_sheet_row(struct sheet *sheet, const struct analysis *analysis,
 		value_address(lock->address),
 		value_text(lock->name.name),
 		value_text(lock->name.class),
-		value_text(lock_type_name(profile->cells.items[wait->cell].key.type)),
+		value_text(lock_type_name(profile->groups.items[wait->group].key.type)),
 		value_text(lock_mode_name(wait->mode)),
 		value_text(profile->stacks.items[wait->stack].caller),
 	};
@@ -117,7 +117,7 @@ static void write_circumstances(struct sheet *sheet, const struct analysis *anal
 static void write_holder(struct sheet *sheet, const struct profile *profile,
 			 const struct single_wait *single, bool instant)
 {
-	const struct stretch *behind = &single->behind;
+	const struct hold_interval *behind = &single->behind;
 	char *holder = blamed_label(profile, &behind->holder);
 	char *doing = activities_label(single->held.activity_ns);
 	const char *now = activity_name(behind->activity);
@@ -189,7 +189,7 @@ void wait_list_to_csv(const struct analysis *analysis, const struct single_waits
 static void holder_to_members(const struct profile *profile, const struct single_wait *single,
 			      struct jw *json)
 {
-	const struct stretch *behind = &single->behind;
+	const struct hold_interval *behind = &single->behind;
 
 	if (behind->holder.thread == NO_ID) {
 		jw_null(json, "holder_frames");

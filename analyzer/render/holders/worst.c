@@ -26,7 +26,7 @@ static int plan(struct report_settings *settings, struct error *err)
 	return 0;
 }
 
-static void on_blamed(void *context, const struct wait *wait, const struct stretch *stretches,
+static void on_blamed(void *context, const struct wait *wait, const struct hold_interval *intervals,
 		      size_t count)
 {
 	struct search *search = context;
@@ -34,8 +34,8 @@ static void on_blamed(void *context, const struct wait *wait, const struct stret
 
 	if (wait->state == WAIT_COMPLETED &&
 	    (!profile ||
-	     (wait->cell < profile->cells.count && profile->cells.items[wait->cell].selected)))
-		worst_waits_offer(&search->worst, wait, stretches, count);
+	     (wait->group < profile->groups.count && profile->groups.items[wait->group].selected)))
+		worst_waits_offer(&search->worst, wait, intervals, count);
 }
 
 static void listen_to_pass(const struct report *report)
@@ -69,7 +69,7 @@ static void mention_open_waits(const struct profile *profile, uint64_t floor_ns,
 	uint64_t longest_ns = 0;
 
 	vec_each(wait, &profile->open_waits) {
-		if (!profile->cells.items[wait->cell].selected || wait->end_maybe_lost ||
+		if (!profile->groups.items[wait->group].selected || wait->end_maybe_lost ||
 		    wait_length_ns(wait) <= floor_ns)
 			continue;
 		count++;

@@ -79,7 +79,8 @@ static void rows_of_side(struct rows *result, const struct rows *joined, const s
 	for (uint32_t i = row->first_member; i != NO_ID; i = joined->members.items[i].next) {
 		struct member member = joined->members.items[i];
 
-		if (!side_has(side, recording_of_cell(profile, &profile->cells.items[member.cell])))
+		if (!side_has(side,
+			      recording_of_group(profile, &profile->groups.items[member.group])))
 			continue;
 		member.next = part.first_member;
 		part.first_member = members.members.count;

@@ -24,34 +24,36 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 	return 0;
 }
 
-static void add_stack(struct flame *flame, const struct profile *profile, const struct cell *cell,
-		      uint32_t stack, uint64_t ns)
+static void add_stack(struct flame *flame, const struct profile *profile,
+		      const struct wait_group *group, uint32_t stack, uint64_t ns)
 {
 	vec_push(&flame->stacks, (struct flame_stack){
-					 .class = profile->locks.items[cell->key.lock].name.class,
+					 .class = profile->locks.items[group->key.lock].name.class,
 					 .stack = &profile->stacks.items[stack],
 					 .ns = { (double)ns },
 				 });
 }
 
-static void add_holders(struct flame *flame, const struct profile *profile, const struct cell *cell)
+static void add_holders(struct flame *flame, const struct profile *profile,
+			const struct wait_group *group)
 {
-	for (uint32_t i = cell->first_hold; i != NO_ID; i = profile->holds.items[i].next) {
+	for (uint32_t i = group->first_hold; i != NO_ID; i = profile->holds.items[i].next) {
 		const struct hold *hold = &profile->holds.items[i];
 
 		if (hold->stack != EMPTY_STACK)
-			add_stack(flame, profile, cell, hold->stack, hold->stats.total_ns);
+			add_stack(flame, profile, group, hold->stack, hold->stats.total_ns);
 	}
 }
 
 static void build_flames(struct report_page *content, const struct profile *profile)
 {
 	content->waiters.sides = content->holders.sides = 1;
-	vec_each(cell, &profile->cells) {
-		if (!cell_counts(cell))
+	vec_each(group, &profile->groups) {
+		if (!group_counts(group))
 			continue;
-		add_stack(&content->waiters, profile, cell, cell->key.stack, cell->stats.total_ns);
-		add_holders(&content->holders, profile, cell);
+		add_stack(&content->waiters, profile, group, group->key.stack,
+			  group->stats.total_ns);
+		add_holders(&content->holders, profile, group);
 	}
 	flame_build(&content->waiters, profile);
 	flame_build(&content->holders, profile);

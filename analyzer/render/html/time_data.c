@@ -25,7 +25,7 @@ struct ranked_series {
 
 struct time_data {
 	const struct profile *profile;
-	uint32_t *node_of_cell; /* in the flame graph */
+	uint32_t *node_of_group; /* in the flame graph */
 	struct time_axis axis;
 	bool has_gaps; /* between several windows of --time */
 	struct step_series all;
@@ -57,7 +57,7 @@ static void rank_rows(struct series_set *set, const struct rows *rows)
 		const struct row *row = &rows->all.items[rank];
 
 		for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next)
-			set->rank_of[profile->cells.items[rows->members.items[i].cell].key.lock] =
+			set->rank_of[profile->groups.items[rows->members.items[i].group].key.lock] =
 				rank;
 		if (rank < PAGE_ROWS_MAX)
 			vec_push(&set->ranked, (struct ranked_series){ .id = rank });
@@ -88,13 +88,13 @@ static void rank_stacks(struct series_set *set, const struct flame *flame)
 		set->rank_of[set->ranked.items[rank].id] = rank;
 }
 
-static uint32_t *nodes_of_cells(const struct profile *profile, const struct flame *flame)
+static uint32_t *nodes_of_groups(const struct profile *profile, const struct flame *flame)
 {
-	uint32_t *nodes = xcalloc(profile->cells.count, sizeof(*nodes));
+	uint32_t *nodes = xcalloc(profile->groups.count, sizeof(*nodes));
 
-	for (size_t cell = 0, stack = 0; cell < profile->cells.count; cell++)
-		if (cell_counts(&profile->cells.items[cell]))
-			nodes[cell] = flame->stacks.items[stack++].node;
+	for (size_t group = 0, stack = 0; group < profile->groups.count; group++)
+		if (group_counts(&profile->groups.items[group]))
+			nodes[group] = flame->stacks.items[stack++].node;
 	return nodes;
 }
 
@@ -118,16 +118,17 @@ static void on_wait(void *context, const struct wait *wait)
 	struct time_data *data = context;
 	const struct profile *profile = data->profile;
 
-	/* A file that is still being written can have new cells by now. */
-	if (wait->cell >= profile->cells.count || !cell_counts(&profile->cells.items[wait->cell]))
+	/* A file that is still being written can have new groups by now. */
+	if (wait->group >= profile->groups.count ||
+	    !group_counts(&profile->groups.items[wait->group]))
 		return;
 
-	uint32_t lock = profile->cells.items[wait->cell].key.lock;
+	uint32_t lock = profile->groups.items[wait->group].key.lock;
 
 	step_series_add(&data->all, &data->axis, wait);
 	set_add(&data->classes, lock, &data->axis, wait);
 	set_add(&data->locks, lock, &data->axis, wait);
-	set_add(&data->stacks, data->node_of_cell[wait->cell], &data->axis, wait);
+	set_add(&data->stacks, data->node_of_group[wait->group], &data->axis, wait);
 	lanes_add_wait(data->lanes, wait);
 }
 
@@ -167,7 +168,7 @@ struct time_data *time_data_read(struct analysis *analysis, const struct rows *c
 
 	*data = (struct time_data){
 		.profile = &analysis->profile,
-		.node_of_cell = nodes_of_cells(&analysis->profile, flame),
+		.node_of_group = nodes_of_groups(&analysis->profile, flame),
 		.axis = axis_of(recording, &filter->time),
 		.has_gaps = filter->time.count > 1,
 		.classes = { .key = "classes" },
@@ -195,7 +196,7 @@ void time_data_free(struct time_data *data)
 	set_fini(&data->locks);
 	set_fini(&data->stacks);
 	lanes_free(data->lanes);
-	free(data->node_of_cell);
+	free(data->node_of_group);
 	free(data);
 }
 

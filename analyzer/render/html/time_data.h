@@ -16,7 +16,7 @@ struct time_data;
 
 /*
  * `classes` and `locks` are the rows of the analysis, and `flame` is of its waiters, with a
- * stack for each cell that counts, in their order.
+ * stack for each group that counts, in their order.
  */
 struct time_data *time_data_read(struct analysis *analysis, const struct rows *classes,
 				 const struct rows *locks, const struct flame *flame,

@@ -59,7 +59,7 @@ static int explain_no_events(const struct capture *capture, struct error *err)
 	if (!capture->meta.is_pipe)
 		return error_set(err,
 				 "offset 0x18: the header describes no event (is it damaged?)");
-	return error_set(err, "offset 0x%" PRIx64 ": %s", capture->prelude_end,
+	return error_set(err, "offset 0x%" PRIx64 ": %s", capture->pipe_header_end,
 			 damage ? damage
 				: "the stream describes no event before this (was it cut short, or "
 				  "did the recording never start?)");
@@ -69,7 +69,7 @@ static int describe(struct capture *capture, bool must_seek, struct error *err)
 {
 	struct source *source = capture->parts.items[0].source;
 
-	if (header_read(capture, must_seek, err) || prelude_read(capture, err))
+	if (header_read(capture, must_seek, err) || pipe_header_read(capture, err))
 		return -1;
 	if (!capture->meta.events.count)
 		return explain_no_events(capture, err);

@@ -22,7 +22,7 @@ struct capture {
 	VEC(struct capture_part) parts; /* the first has the header; a directory has more */
 	struct source *bundle;		/* what the parts are slices of, or NULL */
 
-	uint64_t prelude_end; /* meta has what the first file's records say up to here */
+	uint64_t pipe_header_end; /* meta has what the first file's records say up to here */
 	bool has_aux_trace;
 	bool has_directory_feature;
 	bool unfinished; /* killed or cut short, and the warnings say so */

@@ -16,7 +16,7 @@ struct waiting_section {
 	struct cursor bytes; /* a copy */
 };
 
-struct prelude {
+struct pipe_header {
 	struct capture *capture;
 	struct window window;
 	struct waiting_section event_names, formats;
@@ -51,19 +51,19 @@ static int take_attr(struct capture *capture, struct cursor body, struct error *
 }
 
 /* An empty one ends the list, whatever its number. */
-static void take_feature(struct prelude *prelude, struct cursor body)
+static void take_feature(struct pipe_header *pipe_header, struct cursor body)
 {
 	struct error ignored;
 	uint64_t feature;
 
 	if (cursor_u64(&body, &feature, &ignored) || !cursor_left(&body))
 		return;
-	if (!feature_is_wanted(prelude->capture, feature))
+	if (!feature_is_wanted(pipe_header->capture, feature))
 		return;
 	if (feature == FEATURE_EVENT_DESC)
-		postpone(&prelude->event_names, feature, body);
+		postpone(&pipe_header->event_names, feature, body);
 	else
-		feature_parse(prelude->capture, feature, body);
+		feature_parse(pipe_header->capture, feature, body);
 }
 
 static void take_id_index(struct capture *capture, struct cursor body)
@@ -120,15 +120,15 @@ static int take_more_ids(struct capture *capture, struct cursor body, struct err
 	return 0;
 }
 
-static void take_formats_inside(struct prelude *prelude, struct cursor body)
+static void take_formats_inside(struct pipe_header *pipe_header, struct cursor body)
 {
 	struct error ignored;
 
 	if (!cursor_skip(&body, sizeof(uint32_t), &ignored))
-		postpone(&prelude->formats, FEATURE_TRACING_DATA, body);
+		postpone(&pipe_header->formats, FEATURE_TRACING_DATA, body);
 }
 
-static int take_formats_after(struct prelude *prelude, uint64_t offset, uint64_t size,
+static int take_formats_after(struct pipe_header *pipe_header, uint64_t offset, uint64_t size,
 			      struct error *err)
 {
 	struct cursor blob;
@@ -139,42 +139,43 @@ static int take_formats_after(struct prelude *prelude, uint64_t offset, uint64_t
 				 " bytes of tracepoint formats are "
 				 "above the limit of %zu MiB",
 				 offset, size, LIMIT_FEATURE_SIZE / MIB);
-	if (window_view(&prelude->window, offset, size, &blob, err))
+	if (window_view(&pipe_header->window, offset, size, &blob, err))
 		return -1;
-	postpone(&prelude->formats, FEATURE_TRACING_DATA, blob);
+	postpone(&pipe_header->formats, FEATURE_TRACING_DATA, blob);
 	return 0;
 }
 
-static void take_piece(struct prelude *prelude, struct cursor body)
+static void take_piece(struct pipe_header *pipe_header, struct cursor body)
 {
-	if (!body.left || prelude->pieces.count + body.left > LIMIT_RECORD_SIZE)
+	if (!body.left || pipe_header->pieces.count + body.left > LIMIT_RECORD_SIZE)
 		return;
-	vec_reserve(&prelude->pieces, prelude->pieces.count + body.left);
-	memcpy(prelude->pieces.items + prelude->pieces.count, body.at, body.left);
-	prelude->pieces.count += body.left;
+	vec_reserve(&pipe_header->pieces, pipe_header->pieces.count + body.left);
+	memcpy(pipe_header->pieces.items + pipe_header->pieces.count, body.at, body.left);
+	pipe_header->pieces.count += body.left;
 }
 
-static int join_pieces(struct prelude *prelude, struct cursor end, struct error *err)
+static int join_pieces(struct pipe_header *pipe_header, struct cursor end, struct error *err)
 {
-	struct cursor body = cursor_over(prelude->pieces.items, prelude->pieces.count,
+	struct cursor body = cursor_over(pipe_header->pieces.items, pipe_header->pieces.count,
 					 end.file_offset, end.swap);
 	struct error ignored;
 
-	prelude->pieces.count = 0;
+	pipe_header->pieces.count = 0;
 	if (cursor_skip(&body, PERF_RECORD_HEADER_SIZE, &ignored))
 		return 0;
 
-	uint32_t type = load_u32(prelude->pieces.items, body.swap);
+	uint32_t type = load_u32(pipe_header->pieces.items, body.swap);
 
 	if (type == SIMPLEPERF_RECORD_TRACING_DATA || type == PERF_RECORD_HEADER_TRACING_DATA)
-		take_formats_inside(prelude, body);
-	return type == SIMPLEPERF_RECORD_EVENT_ID ? take_more_ids(prelude->capture, body, err) : 0;
+		take_formats_inside(pipe_header, body);
+	return type == SIMPLEPERF_RECORD_EVENT_ID ? take_more_ids(pipe_header->capture, body, err)
+						  : 0;
 }
 
-static int take_record(struct prelude *prelude, uint32_t type, struct cursor body, uint64_t payload,
-		       struct error *err)
+static int take_record(struct pipe_header *pipe_header, uint32_t type, struct cursor body,
+		       uint64_t payload, struct error *err)
 {
-	struct capture *capture = prelude->capture;
+	struct capture *capture = pipe_header->capture;
 	uint64_t end = body.file_offset + body.left;
 
 	/* One vendor's perf wrote its header as types 69 to 80. Today's put the attrs before these.
@@ -189,21 +190,21 @@ static int take_record(struct prelude *prelude, uint32_t type, struct cursor bod
 		capture->has_aux_trace = true;
 		return 0;
 	case PERF_RECORD_HEADER_ATTR:
-		prelude->last_used = end;
+		pipe_header->last_used = end;
 		return capture->meta.is_pipe ? take_attr(capture, body, err) : 0;
 	case PERF_RECORD_HEADER_TRACING_DATA:
 	case SIMPLEPERF_RECORD_TRACING_DATA:
-		prelude->last_used = end + payload;
+		pipe_header->last_used = end + payload;
 		if (payload)
-			return take_formats_after(prelude, end, payload, err);
-		take_formats_inside(prelude, body);
+			return take_formats_after(pipe_header, end, payload, err);
+		take_formats_inside(pipe_header, body);
 		return 0;
 	case PERF_RECORD_HEADER_FEATURE:
-		prelude->last_used = end;
-		take_feature(prelude, body);
+		pipe_header->last_used = end;
+		take_feature(pipe_header, body);
 		return 0;
 	case PERF_RECORD_ID_INDEX:
-		prelude->last_used = end;
+		pipe_header->last_used = end;
 		take_id_index(capture, body);
 		return 0;
 	case PERF_RECORD_EVENT_UPDATE:
@@ -212,10 +213,10 @@ static int take_record(struct prelude *prelude, uint32_t type, struct cursor bod
 	case SIMPLEPERF_RECORD_EVENT_ID:
 		return take_more_ids(capture, body, err);
 	case SIMPLEPERF_RECORD_SPLIT:
-		take_piece(prelude, body);
+		take_piece(pipe_header, body);
 		return 0;
 	case SIMPLEPERF_RECORD_SPLIT_END:
-		return join_pieces(prelude, body, err);
+		return join_pieces(pipe_header, body, err);
 	default:
 		return 0;
 	}
@@ -233,54 +234,54 @@ static bool must_read_all(const struct capture *capture)
 	return capture->meta.is_simpleperf;
 }
 
-static bool ends_prelude(uint32_t type, uint64_t payload)
+static bool ends_pipe_header(uint32_t type, uint64_t payload)
 {
 	return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_COMPRESSED ||
 	       type == PERF_RECORD_COMPRESSED2 || (type == PERF_RECORD_AUXTRACE && payload);
 }
 
 /* Damage only stops the search; the walk that hands out the records reports it. */
-static int search(struct prelude *prelude, uint64_t offset, struct error *err)
+static int search(struct pipe_header *pipe_header, uint64_t offset, struct error *err)
 {
-	struct capture *capture = prelude->capture;
+	struct capture *capture = pipe_header->capture;
 	bool all = must_read_all(capture);
 	struct record_header header;
 	struct cursor record;
 	int found;
 
-	prelude->last_used = offset;
-	while ((found = window_record(&prelude->window, offset, &header, &record, err)) > 0) {
+	pipe_header->last_used = offset;
+	while ((found = window_record(&pipe_header->window, offset, &header, &record, err)) > 0) {
 		uint64_t payload = record_payload_size(record.at, header, record.swap);
 
 		if (header.type >= SIMPLEPERF_RECORD_FIRST && perf_record_type_name(header.type) &&
 		    !capture->meta.is_pipe)
 			all = capture->meta.is_simpleperf = true;
-		if (!all && (ends_prelude(header.type, payload) ||
-			     offset > prelude->last_used + PATIENCE || offset > STREAM_MOST))
+		if (!all && (ends_pipe_header(header.type, payload) ||
+			     offset > pipe_header->last_used + PATIENCE || offset > STREAM_MOST))
 			break;
 		if (header.type == PERF_RECORD_HEADER_BUILD_ID)
 			feature_parse(capture, FEATURE_BUILD_ID, record);
 		if (cursor_skip(&record, PERF_RECORD_HEADER_SIZE, err) ||
-		    take_record(prelude, header.type, record, payload, err))
+		    take_record(pipe_header, header.type, record, payload, err))
 			return -1;
 		offset = add_saturating(offset + header.size, payload);
 	}
-	capture->prelude_end = offset;
+	capture->pipe_header_end = offset;
 	return MIN(found, 0);
 }
 
-int prelude_read(struct capture *capture, struct error *err)
+int pipe_header_read(struct capture *capture, struct error *err)
 {
 	const struct capture_part *part = &capture->parts.items[0];
-	struct prelude prelude = { .capture = capture };
+	struct pipe_header pipe_header = { .capture = capture };
 
-	window_init(&prelude.window, part->source, part->end, capture->meta.swap);
+	window_init(&pipe_header.window, part->source, part->end, capture->meta.swap);
 
-	int status = search(&prelude, part->start, err);
+	int status = search(&pipe_header, part->start, err);
 
-	resume(capture, &prelude.event_names);
-	resume(capture, &prelude.formats);
-	window_fini(&prelude.window);
-	vec_fini(&prelude.pieces);
+	resume(capture, &pipe_header.event_names);
+	resume(capture, &pipe_header.formats);
+	window_fini(&pipe_header.window);
+	vec_fini(&pipe_header.pieces);
 	return status;
 }

@@ -8,6 +8,6 @@
 
 #include "formats/perf/container/capture.h"
 
-int prelude_read(struct capture *capture, struct error *err);
+int pipe_header_read(struct capture *capture, struct error *err);
 
 #endif

@@ -18,7 +18,7 @@ struct perf_cpu_loss {
 };
 
 /* It is complete once perf_reader_next has returned 0. */
-struct perf_tally {
+struct reader_stats {
 	VEC(struct perf_record_count) records; /* after decompression, by rising type */
 	VEC(uint64_t) samples;		       /* by event index */
 	uint64_t first_ns, last_ns;	       /* of the timed records; 0 when there are none */

@@ -3,11 +3,11 @@
 #include "formats/perf/records/bounds.h"
 #include "formats/perf/sorting/tokenizer.h"
 
-#define SURVEY_BYTES (64 * MIB) /* over all files */
-#define SURVEY_CHUNK (64 * KIB)
+#define PRESCAN_BYTES (64 * MIB) /* over all files */
+#define PRESCAN_CHUNK (64 * KIB)
 
-int survey(struct capture *capture, bool (*visit)(void *context, const struct perf_record *record),
-	   void *context, struct error *err)
+int prescan(struct capture *capture, bool (*visit)(void *context, const struct perf_record *record),
+	    void *context, struct error *err)
 {
 	struct chunk_pool pool;
 	struct chunk *chunk;
@@ -15,13 +15,13 @@ int survey(struct capture *capture, bool (*visit)(void *context, const struct pe
 
 	if (source_spool(capture->parts.items[0].source, err))
 		return error_context(err, "%s", capture->meta.name);
-	chunk_pool_init(&pool, SURVEY_CHUNK);
+	chunk_pool_init(&pool, PRESCAN_CHUNK);
 	for (size_t i = 0; status >= 0 && i < capture->parts.count; i++) {
 		struct walk *walk = walk_new(capture, i, &pool);
 		bool wanted = true;
 
-		for (size_t seen = 0; wanted && seen < SURVEY_BYTES / capture->parts.count;
-		     seen += SURVEY_CHUNK) {
+		for (size_t seen = 0; wanted && seen < PRESCAN_BYTES / capture->parts.count;
+		     seen += PRESCAN_CHUNK) {
 			status = walk_next(walk, &chunk, err);
 			if (status <= 0)
 				break;

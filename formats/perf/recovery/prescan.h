@@ -8,7 +8,7 @@
  * Shows `visit` the records at the start of each file, in file order, until it returns false for
  * that file. A stream is spooled, so that it can still be read from its start afterwards.
  */
-int survey(struct capture *capture, bool (*visit)(void *context, const struct perf_record *record),
-	   void *context, struct error *err);
+int prescan(struct capture *capture, bool (*visit)(void *context, const struct perf_record *record),
+	    void *context, struct error *err);
 
 #endif

@@ -65,7 +65,7 @@ static int examine(struct capture *capture, struct fitting *fitting, struct erro
 	vec_each(build, &capture->meta.build_ids)
 		if (!strcmp(build->path, KERNEL_MAP_NAME) && build->cpumode == PERF_CPUMODE_KERNEL)
 			fitting->kernel = build->id;
-	return survey(capture, observe, fitting, err);
+	return prescan(capture, observe, fitting, err);
 }
 
 static struct payload_check check_for(const struct trace_format *format)

@@ -19,13 +19,13 @@ void census_fini(struct census *census)
 	free(census->samples);
 }
 
-void tally_fini(struct perf_tally *tally)
+void reader_stats_fini(struct reader_stats *stats)
 {
-	vec_fini(&tally->records);
-	vec_fini(&tally->samples);
-	vec_fini(&tally->loss);
-	notes_fini(&tally->warnings);
-	*tally = (struct perf_tally){ 0 };
+	vec_fini(&stats->records);
+	vec_fini(&stats->samples);
+	vec_fini(&stats->loss);
+	notes_fini(&stats->warnings);
+	*stats = (struct reader_stats){ 0 };
 }
 
 static void add_loss(struct census *census, const struct perf_cpu_loss *more)
@@ -85,10 +85,10 @@ void census_count(struct census *census, const struct capture *capture,
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
 		count_loss(census, &capture->meta, record);
 	else if (record->type == PERF_RECORD_HEADER_BUILD_ID &&
-		 record->file_offset >= capture->prelude_end)
+		 record->file_offset >= capture->pipe_header_end)
 		keep_build_ids(census, record->bytes, record->size);
 	else if (record->type == PERF_RECORD_HEADER_ATTR &&
-		 record->file_offset >= capture->prelude_end)
+		 record->file_offset >= capture->pipe_header_end)
 		notes_add(&census->damage,
 			  "offset 0x%" PRIx64
 			  ": an event is described only after samples began, and is left out",
@@ -137,53 +137,53 @@ static int compare_cpus(const void *a, const void *b)
 	return COMPARE(x->cpu, y->cpu);
 }
 
-static void tally_records(const struct census *census, const struct perf_meta *meta,
-			  struct perf_tally *tally)
+static void stats_records(const struct census *census, const struct perf_meta *meta,
+			  struct reader_stats *stats)
 {
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < meta->events.count; i++) {
-		vec_push(&tally->samples, census->samples[i]);
+		vec_push(&stats->samples, census->samples[i]);
 		samples += census->samples[i];
-		tally->longer_attrs += meta->events.items[i]->attr.size > ATTR_SIZE_KNOWN;
+		stats->longer_attrs += meta->events.items[i]->attr.size > ATTR_SIZE_KNOWN;
 	}
 	if (samples)
-		vec_push(&tally->records,
+		vec_push(&stats->records,
 			 (struct perf_record_count){ PERF_RECORD_SAMPLE, samples });
-	tally->unknown_records = census->misshapen_records;
+	stats->unknown_records = census->misshapen_records;
 	vec_each(type, &census->types) {
-		vec_push(&tally->records, (struct perf_record_count){ type->key, type->count });
+		vec_push(&stats->records, (struct perf_record_count){ type->key, type->count });
 		if (!perf_record_type_name(type->key))
-			tally->unknown_records += type->count;
+			stats->unknown_records += type->count;
 	}
-	vec_sort(&tally->records, compare_types);
+	vec_sort(&stats->records, compare_types);
 }
 
-static void tally_loss(const struct census *census, struct perf_tally *tally)
+static void stats_loss(const struct census *census, struct reader_stats *stats)
 {
 	uint64_t by_rings = 0;
 
 	vec_each(ring, &census->rings) {
-		vec_push(&tally->loss, ring->loss);
+		vec_push(&stats->loss, ring->loss);
 		by_rings = add_saturating(by_rings, ring->loss.records);
 	}
-	vec_sort(&tally->loss, compare_cpus);
-	tally->lost = add_saturating(MAX(by_rings, census->lost_by_closing_totals),
+	vec_sort(&stats->loss, compare_cpus);
+	stats->lost = add_saturating(MAX(by_rings, census->lost_by_closing_totals),
 				     census->lost_in_hardware);
 }
 
-void census_tally(const struct census *census, const struct capture *capture,
-		  struct perf_tally *tally)
+void census_stats(const struct census *census, const struct capture *capture,
+		  struct reader_stats *stats)
 {
-	tally_records(census, &capture->meta, tally);
-	tally_loss(census, tally);
-	tally->pairs = census->pairs;
-	tally->first_ns = census->first_ns;
-	tally->last_ns = census->last_ns;
-	tally->unknown_features = capture->unknown_features;
-	tally->bad_records = census->bad_records;
-	tally->compressed = census->compressed;
-	tally->damaged = capture->damaged || census->damage.lines.count;
-	notes_add_all(&tally->warnings, &capture->warnings);
-	notes_add_all(&tally->warnings, &census->damage);
+	stats_records(census, &capture->meta, stats);
+	stats_loss(census, stats);
+	stats->pairs = census->pairs;
+	stats->first_ns = census->first_ns;
+	stats->last_ns = census->last_ns;
+	stats->unknown_features = capture->unknown_features;
+	stats->bad_records = census->bad_records;
+	stats->compressed = census->compressed;
+	stats->damaged = capture->damaged || census->damage.lines.count;
+	notes_add_all(&stats->warnings, &capture->warnings);
+	notes_add_all(&stats->warnings, &census->damage);
 }

@@ -1,4 +1,4 @@
-/* Counts what a walk over one file meets. The counts of all files add up to the reader's tally. */
+/* Counts what a walk over one file meets. The counts of all files add up to the reader's stats. */
 #ifndef FORMATS_PERF_SORTING_RECORD_COUNTS_H
 #define FORMATS_PERF_SORTING_RECORD_COUNTS_H
 
@@ -26,7 +26,7 @@ struct census {
 
 	uint64_t bad_records, first_bad_offset;
 	uint64_t misshapen_records;
-	VEC(uint8_t) build_ids; /* the HEADER_BUILD_ID records after the prelude, end to end */
+	VEC(uint8_t) build_ids; /* the HEADER_BUILD_ID records after the pipe header, end to end */
 	bool compressed;
 	struct notes damage;
 };
@@ -42,9 +42,9 @@ void census_count(struct census *census, const struct capture *capture,
 void census_add(struct census *sum, const struct census *part, const struct capture *capture,
 		const char *name);
 
-/* Fills in all of an empty tally but for out_of_order. */
-void census_tally(const struct census *census, const struct capture *capture,
-		  struct perf_tally *tally);
-void tally_fini(struct perf_tally *tally);
+/* Fills in all of an empty stats but for out_of_order. */
+void census_stats(const struct census *census, const struct capture *capture,
+		  struct reader_stats *stats);
+void reader_stats_fini(struct reader_stats *stats);
 
 #endif

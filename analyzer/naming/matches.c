@@ -1,4 +1,4 @@
-#include "analyzer/naming/clues.h"
+#include "analyzer/naming/matches.h"
 
 #include "analyzer/model/glob.h"
 
@@ -17,7 +17,7 @@ struct matcher {
 	VEC(uint32_t) pattern_ids;
 };
 
-/* All that a clue depends on. */
+/* All that a match depends on. */
 struct question {
 	uint32_t stack;
 	uint32_t type;	  /* enum lock_type, of the wait */
@@ -32,7 +32,7 @@ struct search {
 	const struct stack *stack;
 	uint32_t first, end; /* where a pattern can start */
 	uint32_t limit;	     /* and how far it can reach */
-	enum lock_type type; /* see clue.type */
+	enum lock_type type; /* see match.type */
 };
 
 static void add_patterns_of(struct matcher *matcher, const char *function)
@@ -125,23 +125,23 @@ static bool pattern_fits(const struct search *search, const struct pattern *patt
 	return callers_fit(search, pattern->first, depth);
 }
 
-int clue_find(const struct clue *clue, uint32_t known_lock)
+int match_find(const struct match *match, uint32_t known_lock)
 {
-	for (int i = 0; i < clue->count; i++)
-		if (clue->candidates[i] == known_lock)
+	for (int i = 0; i < match->count; i++)
+		if (match->candidates[i] == known_lock)
 			return i;
 	return -1;
 }
 
-static void add_candidate(struct clue *clue, const struct rules *rules, uint32_t lock)
+static void add_candidate(struct match *match, const struct rules *rules, uint32_t lock)
 {
-	if (clue_find(clue, lock) >= 0)
+	if (match_find(match, lock) >= 0)
 		return;
-	if (clue->count == CANDIDATES_MAX ||
+	if (match->count == CANDIDATES_MAX ||
 	    !strcmp(rules_lock(rules, lock)->key.name, RULES_OTHER_LOCK))
-		clue->open = true;
+		match->open = true;
 	else
-		clue->candidates[clue->count++] = lock;
+		match->candidates[match->count++] = lock;
 }
 
 /* A user's pattern beats a built-in one, then an inner frame an outer, then a long one a short. */
@@ -152,10 +152,10 @@ static uint64_t rank_of(const struct pattern *pattern, uint32_t depth)
 }
 
 typedef void pattern_visitor(const struct search *search, const struct pattern *pattern,
-			     uint32_t depth, struct clue *clue, uint64_t *best_rank);
+			     uint32_t depth, struct match *match, uint64_t *best_rank);
 
 static void keep_if_best(const struct search *search, const struct pattern *pattern, uint32_t depth,
-			 struct clue *clue, uint64_t *best_rank)
+			 struct match *match, uint64_t *best_rank)
 {
 	const struct frame *frame = frame_in(search, depth);
 	uint64_t rank = rank_of(pattern, depth);
@@ -164,25 +164,25 @@ static void keep_if_best(const struct search *search, const struct pattern *patt
 		return;
 	if (rank > *best_rank) {
 		*best_rank = rank;
-		clue->count = 0;
-		clue->open = false;
-		clue->by_user = pattern->by_user;
-		clue->site = (struct call_site){ frame->function, frame->offset };
+		match->count = 0;
+		match->open = false;
+		match->by_user = pattern->by_user;
+		match->site = (struct call_site){ frame->function, frame->offset };
 	}
-	add_candidate(clue, search->matcher->rules, pattern->lock);
+	add_candidate(match, search->matcher->rules, pattern->lock);
 }
 
 /* A wrapper says which lock it is, and the function that called the wrapper says whose. */
 static void note_instance(const struct search *search UNUSED, const struct pattern *pattern,
-			  uint32_t depth UNUSED, struct clue *clue, uint64_t *best_rank UNUSED)
+			  uint32_t depth UNUSED, struct match *match, uint64_t *best_rank UNUSED)
 {
-	int place = clue_find(clue, pattern->lock);
+	int place = match_find(match, pattern->lock);
 
 	if (place >= 0)
-		clue->instances[place] |= pattern->instance;
+		match->instances[place] |= pattern->instance;
 }
 
-static void visit_fitting(const struct search *search, pattern_visitor *visit, struct clue *clue)
+static void visit_fitting(const struct search *search, pattern_visitor *visit, struct match *match)
 {
 	const struct matcher *matcher = search->matcher;
 	uint64_t best_rank = 0;
@@ -196,7 +196,7 @@ static void visit_fitting(const struct search *search, pattern_visitor *visit, s
 				&matcher->rules->patterns.items[matcher->pattern_ids.items[i]];
 
 			if (pattern_fits(search, pattern, depth))
-				visit(search, pattern, depth, clue, &best_rank);
+				visit(search, pattern, depth, match, &best_rank);
 		}
 	}
 }
@@ -205,7 +205,7 @@ static void visit_fitting(const struct search *search, pattern_visitor *visit, s
  * Ends the search at the first real function that is no part of locking. A spinning wait inside
  * another lock's primitive is for a lock of that primitive's, whatever its caller wanted.
  */
-static void bound_search(struct search *search, struct clue *clue)
+static void bound_search(struct search *search, struct match *match)
 {
 	for (search->end = search->first; search->end < search->limit;) {
 		const struct function *function = function_in(search, search->end);
@@ -222,7 +222,7 @@ static void bound_search(struct search *search, struct clue *clue)
 		}
 		if (!frame->inlined &&
 		    (function->role == FRAME_ORDINARY || function->role == FRAME_ENTRY)) {
-			clue->stands_alone = true;
+			match->stands_alone = true;
 			break;
 		}
 	}
@@ -248,27 +248,27 @@ static enum lock_type type_built_on_rt_mutex(const struct search *search)
 	return LOCK_MUTEX;
 }
 
-static struct clue answer(const struct matcher *matcher, const struct question *question)
+static struct match answer(const struct matcher *matcher, const struct question *question)
 {
 	const struct profile *profile = matcher->functions->profile;
 	struct search search = { .matcher = matcher,
 				 .question = question,
 				 .stack = &profile->stacks.items[question->stack],
 				 .type = question->type };
-	struct clue clue = { 0 };
+	struct match match = { 0 };
 
 	if (question->type == LOCK_FUTEX && search.stack->caller)
 		search.first = search.stack->caller_depth;
 	search.limit = MIN(search.stack->depth, search.first + FRAMES_SEARCHED_MAX);
-	bound_search(&search, &clue);
+	bound_search(&search, &match);
 	if (question->type == LOCK_RT_MUTEX && search.end) {
 		search.type = type_built_on_rt_mutex(&search);
-		clue.stands_alone &= search.type != LOCK_RWSEM && search.type != LOCK_RWLOCK;
+		match.stands_alone &= search.type != LOCK_RWSEM && search.type != LOCK_RWLOCK;
 	}
-	clue.type = search.type;
-	visit_fitting(&search, keep_if_best, &clue);
-	visit_fitting(&search, note_instance, &clue);
-	return clue;
+	match.type = search.type;
+	visit_fitting(&search, keep_if_best, &match);
+	visit_fitting(&search, note_instance, &match);
+	return match;
 }
 
 static uint32_t *find_versions(const struct profile *profile)
@@ -283,32 +283,33 @@ static uint32_t *find_versions(const struct profile *profile)
 	return versions;
 }
 
-void clues_init(struct clues *clues, const struct functions *functions, const struct rules *rules)
+void matches_init(struct matches *matches, const struct functions *functions,
+		  const struct rules *rules)
 {
 	const struct profile *profile = functions->profile;
 	TABLE(struct { struct question key; }) questions = { 0 };
 	uint32_t *versions = find_versions(profile);
 	struct matcher matcher;
 
-	*clues = (struct clues){ .of_cell = xcalloc(profile->cells.count, sizeof(uint32_t)) };
+	*matches = (struct matches){ .of_group = xcalloc(profile->groups.count, sizeof(uint32_t)) };
 	matcher_init(&matcher, functions, rules);
-	for (size_t i = 0; i < profile->cells.count; i++) {
-		const struct cell_key *cell = &profile->cells.items[i].key;
-		const struct lock *lock = &profile->locks.items[cell->lock];
-		struct question question = { cell->stack, cell->type, versions[lock->recording],
+	for (size_t i = 0; i < profile->groups.count; i++) {
+		const struct group_key *group = &profile->groups.items[i].key;
+		const struct lock *lock = &profile->locks.items[group->lock];
+		struct question question = { group->stack, group->type, versions[lock->recording],
 					     lock->facts.is_dynamic };
 
-		clues->of_cell[i] = table_id(&questions, &question);
-		if (clues->of_cell[i] == clues->all.count)
-			vec_push(&clues->all, answer(&matcher, &question));
+		matches->of_group[i] = table_id(&questions, &question);
+		if (matches->of_group[i] == matches->all.count)
+			vec_push(&matches->all, answer(&matcher, &question));
 	}
 	matcher_fini(&matcher);
 	table_fini(&questions);
 	free(versions);
 }
 
-void clues_fini(struct clues *clues)
+void matches_fini(struct matches *matches)
 {
-	vec_fini(&clues->all);
-	free(clues->of_cell);
+	vec_fini(&matches->all);
+	free(matches->of_group);
 }

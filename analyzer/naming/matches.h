@@ -1,6 +1,6 @@
 /* What one call stack says about the lock that it waited for, by the rules. */
-#ifndef ANALYZER_NAMING_CLUES_H
-#define ANALYZER_NAMING_CLUES_H
+#ifndef ANALYZER_NAMING_MATCHES_H
+#define ANALYZER_NAMING_MATCHES_H
 
 #include "analyzer/model/functions.h"
 #include "analyzer/naming/rules.h"
@@ -13,7 +13,7 @@ struct call_site {
 	uintptr_t offset;
 };
 
-struct clue {
+struct match {
 	/* The lock is one of these known locks, or of a kind of one. With none, no rule applies. */
 	uint32_t candidates[CANDIDATES_MAX];
 	uint8_t instances[CANDIDATES_MAX]; /* enum instance */
@@ -29,15 +29,16 @@ struct clue {
 	struct call_site site; /* of the frame that the rule matched */
 };
 
-struct clues {
-	VEC(struct clue) all;
-	uint32_t *of_cell;
+struct matches {
+	VEC(struct match) all;
+	uint32_t *of_group;
 };
 
-void clues_init(struct clues *clues, const struct functions *functions, const struct rules *rules);
-void clues_fini(struct clues *clues);
+void matches_init(struct matches *matches, const struct functions *functions,
+		  const struct rules *rules);
+void matches_fini(struct matches *matches);
 
-/* The place of a known lock among a clue's candidates, or -1. */
-int clue_find(const struct clue *clue, uint32_t known_lock);
+/* The place of a known lock among a match's candidates, or -1. */
+int match_find(const struct match *match, uint32_t known_lock);
 
 #endif
