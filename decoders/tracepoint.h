@@ -13,8 +13,8 @@ int tracepoint_bind(const struct perf_meta *meta, const char *event, const char 
 		    struct trace_field *fields, uint32_t *payload_size, struct error *err);
 
 /* The caller has checked record->raw_size against the payload size. */
-static inline uint64_t tracepoint_uint(const struct perf_record *record,
-				       const struct trace_field *field, bool swap)
+static ALWAYS_INLINE uint64_t tracepoint_uint(const struct perf_record *record,
+					      const struct trace_field *field, bool swap)
 {
 	const uint8_t *at = record->bytes + record->raw_offset + field->offset;
 
@@ -27,8 +27,8 @@ static inline uint64_t tracepoint_uint(const struct perf_record *record,
 	return field->size == 1 ? *at : 0;
 }
 
-static inline int64_t tracepoint_int(const struct perf_record *record,
-				     const struct trace_field *field, bool swap)
+static ALWAYS_INLINE int64_t tracepoint_int(const struct perf_record *record,
+					    const struct trace_field *field, bool swap)
 {
 	uint64_t value = tracepoint_uint(record, field, swap);
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/engine/profile_build.h"
 #include "analyzer/engine/waits.h"
+#include "analyzer/modules/scheduler/context.h"
 
 extern const struct module contention_module, mmap_lock_module, blame_module, bursts_module,
 	lockdep_module, futex_module, wait_cpu_module, cpu_usage_module, etm_module, plugins_module;
@@ -37,17 +38,10 @@ static int add_modules(struct analysis *analysis, struct error *err)
 	struct pass *pass = analysis->pass;
 
 	analysis->waits = pass_add(pass, &waits_module, &analysis->query, err);
-	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
-		if (!modules[i]->wanted(pass, &analysis->query))
-			continue;
-
-		void *state = pass_add(pass, modules[i], &analysis->query, err);
-
-		if (!state)
+	for (size_t i = 0; i < ARRAY_SIZE(modules); i++)
+		if (modules[i]->wanted(pass, &analysis->query) &&
+		    !pass_add(pass, modules[i], &analysis->query, err))
 			return explain_by_damage(pass, err);
-		if (!pass->rewinds)
-			vec_push(&analysis->modules, (struct active_module){ modules[i], state });
-	}
 	return 0;
 }
 
@@ -57,7 +51,8 @@ struct analysis *analysis_over(struct pass *pass, const struct query *query, str
 
 	analysis->query = *query;
 	analysis->pass = pass;
-	pass->stacks.kernel_only = !query->user_frames;
+	query_for_filter(&analysis->query);
+	pass->decoder.user_frames = analysis->query.user_frames;
 	analysis->rules = rules_load(query->rules.items, query->rules.count, err);
 	if (!analysis->rules || time_windows_resolve(&query->filter.task.time, pass->reader, err) ||
 	    add_modules(analysis, err)) {
@@ -85,7 +80,6 @@ void analysis_free(struct analysis *analysis)
 	pass_free(analysis->pass);
 	profile_fini(&analysis->profile);
 	rules_free(analysis->rules);
-	vec_fini(&analysis->modules);
 	free(analysis);
 }
 
@@ -96,18 +90,32 @@ bool analysis_has_waits(const struct analysis *analysis)
 
 void *analysis_state(const struct analysis *analysis, const struct module *module)
 {
-	vec_each(active, &analysis->modules)
-		if (active->module == module)
-			return active->state;
-	return NULL;
+	return pass_state(analysis->pass, module);
 }
 
-static bool found_anything(const struct analysis *analysis)
+struct wait_scan analysis_scan(const struct analysis *analysis)
 {
-	vec_each(active, &analysis->modules)
-		if (active->module->found && active->module->found(active->state))
-			return true;
-	return analysis_has_waits(analysis);
+	return (struct wait_scan){ { .table = waits_table(analysis->waits) }, &analysis->profile };
+}
+
+int analysis_keep_slices(struct analysis *analysis, struct error *err)
+{
+	if (!context_is_recorded(analysis->pass))
+		return 0;
+
+	struct context *context = pass_add(analysis->pass, &context_module, NULL, err);
+
+	if (context)
+		context_keep_slices(context);
+	return context ? 0 : -1;
+}
+
+struct row_scan analysis_scan_slices(const struct analysis *analysis)
+{
+	static const struct row_table none;
+	const struct context *context = analysis_state(analysis, &context_module);
+
+	return (struct row_scan){ .table = context ? context_slices(context) : &none };
 }
 
 static int refuse_capture(const struct analysis *analysis, struct error *err)
@@ -136,7 +144,7 @@ static void warn_of_mispairing(struct pass *pass)
 		  pass->meta->name);
 }
 
-int analysis_run(struct analysis *analysis, struct error *err)
+int analysis_read(struct analysis *analysis, struct error *err)
 {
 	struct profile *profile = &analysis->profile;
 	struct pass *pass = analysis->pass;
@@ -144,20 +152,23 @@ int analysis_run(struct analysis *analysis, struct error *err)
 	if (pass_run(pass, err) || profile_build(profile, pass, analysis->waits, err))
 		return -1;
 	naming_gather_facts(profile, pass);
-	vec_each(active, &analysis->modules)
-		if (active->module->annotate &&
-		    active->module->annotate(active->state, profile, err))
-			return -1;
-	if (!found_anything(analysis))
+	if (pass_annotate(pass, profile, err))
+		return -1;
+	if (!pass_found_anything(pass) && !analysis_has_waits(analysis))
 		return refuse_capture(analysis, err);
 	if (recording_may_mispair(profile->recordings.items))
 		warn_of_mispairing(pass);
-	profile_find_callers(profile);
-	naming_classify(profile, analysis->rules);
-	return filter_select_groups(&analysis->query.filter, profile, &pass->warnings, err);
+	return 0;
 }
 
-int analysis_replay(struct analysis *analysis, struct error *err)
+int analysis_run(struct analysis *analysis, struct error *err)
 {
-	return pass_rewind(analysis->pass, err) ? -1 : add_modules(analysis, err);
+	struct profile *profile = &analysis->profile;
+
+	if (analysis_read(analysis, err))
+		return -1;
+	profile_find_callers(profile);
+	naming_classify(profile, analysis->rules);
+	return filter_select_groups(&analysis->query.filter, profile, &analysis->pass->warnings,
+				    err);
 }

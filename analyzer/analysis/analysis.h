@@ -1,30 +1,24 @@
 /*
  * Takes a capture to a named, filtered profile in one pass, with every module that applies to it.
  *
- *	analysis_open     opens the capture and adds the modules' modules
- *	                  (a command may add modules of its own to analysis->pass here)
- *	analysis_run      reads it, builds the profile, lets modules add to it, names and filters it
- *	analysis_replay   prepares another pass, for what needs the names to be known first
+ *	analysis_open   opens the capture and adds the modules; a command may then add its own
+ *	analysis_run    reads it, builds the profile, lets the modules add to it, names and filters
+ *it
  */
 #ifndef ANALYZER_ANALYSIS_ANALYSIS_H
 #define ANALYZER_ANALYSIS_ANALYSIS_H
 
 #include "analyzer/engine/query.h"
+#include "analyzer/engine/wait_table.h"
 #include "analyzer/naming/naming.h"
 #include "analyzer/query/selection.h"
 #include "formats/output/json.h"
 
-struct active_module {
-	const struct module *module;
-	void *state;
-};
-
 struct analysis {
 	struct query query;
 	struct pass *pass;
-	struct waits *waits; /* of the present pass */
+	struct waits *waits;
 	struct rules *rules;
-	VEC(struct active_module) modules;
 	struct profile profile;
 };
 
@@ -38,14 +32,18 @@ void analysis_free(struct analysis *analysis);
 /* Fails, with the `perf record` line that would work, if no module found anything to read. */
 int analysis_run(struct analysis *analysis, struct error *err);
 
-/*
- * Rewinds, and adds the modules' modules afresh; needs query.input.rewindable. Add listeners and
- * call pass_run. Each wait then comes again with the ids that it has in the profile, so its group
- * says whether it is selected. `modules` keeps the states of the first pass.
- */
-int analysis_replay(struct analysis *analysis, struct error *err);
+/* The same without names and filters, as a summary keeps it. */
+int analysis_read(struct analysis *analysis, struct error *err);
 
-/* The state of a module's module in the first pass, or NULL if it was not wanted. */
+/* Starts a scan of the single waits, after a run with query.keeps_waits. */
+struct wait_scan analysis_scan(const struct analysis *analysis);
+
+/* Before the run, and after it: keeps a struct slice_row for each slice, and starts a scan of them.
+ */
+int analysis_keep_slices(struct analysis *analysis, struct error *err);
+struct row_scan analysis_scan_slices(const struct analysis *analysis);
+
+/* A module's state, or NULL if it was not wanted. */
 void *analysis_state(const struct analysis *analysis, const struct module *module);
 
 /* What to tell a user whose capture has no lock events. */

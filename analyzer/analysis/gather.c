@@ -54,16 +54,40 @@ int gather_check_inputs(const struct string_list *paths, const struct query *que
 	return 0;
 }
 
+/* What is only copied needs no more than its recording and its warnings here. */
+static void add_recording_alone(struct summary *summary, struct analysis *analysis)
+{
+	struct interner *strings = &summary->profile.strings;
+	struct recording from = analysis->profile.recordings.items[0];
+
+	vec_push(&summary->profile.recordings,
+		 (struct recording){ .name = intern_string(strings, from.name),
+				     .host = intern_string(strings, from.host),
+				     .first_ns = from.first_ns,
+				     .last_ns = from.last_ns,
+				     .samples = from.samples,
+				     .lost = from.lost,
+				     .damaged = from.damaged,
+				     .waits = from.waits });
+	(void)vec_add(&summary->totals);
+	vec_each(line, &pass_warnings(analysis->pass)->lines)
+		vec_push(&summary->warnings, intern_string(strings, *line));
+}
+
 static int add_capture(struct gathering *gathering, const char *path, const struct query *query,
 		       struct error *err)
 {
 	struct out *out = out_open_memory();
-	int status = summarize_capture(path, query, out, err);
+	struct analysis *analysis = summarize_capture(path, query, out, err);
 	size_t size;
 	char *encoded = out_take(out, &size);
+	int status = analysis ? 0 : -1;
 
-	if (!status && (summary_decode(&gathering->summary, encoded, size, err) ||
-			(gathering->copy && summary_file_add(gathering->copy, encoded, size, err))))
+	if (analysis && gathering->copy)
+		add_recording_alone(&gathering->summary, analysis);
+	analysis_free(analysis);
+	if (!status && (gathering->copy ? summary_file_add(gathering->copy, encoded, size, err)
+					: summary_decode(&gathering->summary, encoded, size, err)))
 		status = error_context(err, "%s: cannot be summarised", path);
 	free(encoded);
 	return status;

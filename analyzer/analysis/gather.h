@@ -8,7 +8,8 @@
 /* Zeroed is empty. */
 struct gathering {
 	struct summary summary;
-	struct summary_file *copy; /* also gets each recording, unless it is NULL */
+	struct summary_file
+		*copy; /* if set, it gets each recording, and `summary` may lack the waits */
 	struct notes warnings;
 };
 

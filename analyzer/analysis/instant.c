@@ -2,14 +2,13 @@
 
 #include "analyzer/modules/scheduler/cpu_usage.h"
 
-static void on_blamed(void *context, const struct wait *wait, const struct hold_interval *intervals,
-		      size_t count)
+static void on_blamed(void *context, const struct wait *wait, const struct wait_holds *holds)
 {
 	struct instant *instant = context;
 	uint64_t now_ns = instant->time_ns;
 
 	if (wait->begin_ns <= now_ns && (now_ns < wait->end_ns || wait->state == WAIT_OPEN))
-		vec_push(&instant->waits, single_wait_at(wait, intervals, count, now_ns));
+		vec_push(&instant->waits, single_wait_at(wait, holds, now_ns));
 }
 
 static void on_slice(void *context, const struct cpu_slice *slice)
@@ -22,16 +21,10 @@ static void on_slice(void *context, const struct cpu_slice *slice)
 }
 
 /* An analysis refuses a capture in which none of its modules finds anything. */
-static int accept_switches_alone(struct analysis *analysis, struct error *err)
+static bool accept_switches_alone(struct analysis *analysis, struct error *err)
 {
-	if (analysis_has_waits(analysis) || analysis_state(analysis, &cpu_usage_module))
-		return 0;
-
-	void *state = pass_add(analysis->pass, &cpu_usage_module, &analysis->query, err);
-
-	if (state)
-		vec_push(&analysis->modules, (struct active_module){ &cpu_usage_module, state });
-	return state ? 0 : -1;
+	return analysis_has_waits(analysis) ||
+	       pass_add(analysis->pass, &cpu_usage_module, &analysis->query, err);
 }
 
 struct instant *instant_watch(struct analysis *analysis, uint64_t time_ns, struct error *err)
@@ -40,7 +33,7 @@ struct instant *instant_watch(struct analysis *analysis, uint64_t time_ns, struc
 	bool has_switches = context_is_recorded(pass);
 	struct context *context = has_switches ? pass_add(pass, &context_module, NULL, err) : NULL;
 
-	if (has_switches && (!context || accept_switches_alone(analysis, err)))
+	if (has_switches && (!context || !accept_switches_alone(analysis, err)))
 		return NULL;
 
 	struct instant *instant = xcalloc(1, sizeof(*instant));

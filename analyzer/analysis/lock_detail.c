@@ -1,15 +1,17 @@
 #include "analyzer/analysis/lock_detail.h"
 
-#include "analyzer/engine/waits.h"
+#include "formats/perf/sorting/heap.h"
 
-struct detail_builder {
-	struct lock_detail *detail;
-	const struct profile *profile;
-	bool *locks;	    /* those with a wait that counts */
-	uint64_t uncounted; /* waits for them that have begun, and may yet turn out to count */
+/* A wait that counts, for working out the depth of the queue. */
+struct span {
+	uint64_t begin_ns, end_ns;
+	uint64_t earlier_ns; /* no wait before it in the table ends later */
+};
 
-	/* Waits come as they end, so depths are worked out whenever none is outstanding. */
-	VEC(uint64_t) begins, ends;
+struct thread_group {
+	struct thread_group_key {
+		uint32_t thread, part;
+	} key;
 };
 
 uint64_t length_band_start_ns(size_t band)
@@ -49,117 +51,112 @@ static void add_level(struct lock_detail *detail, uint64_t from_ns, uint64_t to_
 	}
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-static void sweep(struct detail_builder *builder)
-{
-	const uint64_t *begins = builder->begins.items, *ends = builder->ends.items;
-	size_t count = builder->begins.count, begun = 0, ended = 0;
-	uint64_t now_ns = 0;
-
-	vec_sort(&builder->begins, compare_times);
-	vec_sort(&builder->ends, compare_times);
-	while (ended < count) {
-		bool is_begin = begun < count && begins[begun] <= ends[ended];
-		uint64_t next_ns = is_begin ? begins[begun] : ends[ended];
-
-		if (begun > ended)
-			add_level(builder->detail, now_ns, next_ns, begun - ended);
-		now_ns = next_ns;
-		begun += is_begin;
-		ended += !is_begin;
-	}
-	builder->begins.count = builder->ends.count = 0;
-}
-
-static bool is_watched(const struct detail_builder *builder, const struct wait *wait)
-{
-	return wait->lock < builder->profile->locks.count && builder->locks[wait->lock];
-}
-
-static void on_opened(void *context, const struct wait *wait)
-{
-	struct detail_builder *builder = context;
-
-	builder->uncounted += is_watched(builder, wait);
-}
-
 static void add_to_tally(struct tally *tally, const struct wait *wait)
 {
 	tally->count++;
 	tally->total_ns = add_saturating(tally->total_ns, wait_length_ns(wait));
 }
 
-static void on_blamed(void *context, const struct wait *wait, const struct hold_interval *intervals,
-		      size_t count)
+static void cover_waits(struct lock_detail *detail, const struct profile *profile)
 {
-	struct detail_builder *builder = context;
-	struct lock_detail *detail = builder->detail;
-	const struct profile *profile = builder->profile;
-
-	if (!is_watched(builder, wait))
-		return;
-	if (wait->group < profile->groups.count &&
-	    group_counts(&profile->groups.items[wait->group])) {
-		add_to_tally(&detail->bands[band_of(wait_length_ns(wait))], wait);
-		if (wait->ret)
-			add_to_tally(&table_get(&detail->failures, &wait->ret)->tally, wait);
-		detail->periods[period_of(detail, wait->begin_ns)].begins++;
-		worst_waits_offer(&detail->worst, wait, intervals, count);
-		vec_push(&builder->begins, wait->begin_ns);
-		vec_push(&builder->ends, wait->end_ns);
-	}
-	if (!--builder->uncounted)
-		sweep(builder);
-}
-
-static void frame_subject(struct detail_builder *builder)
-{
-	struct lock_detail *detail = builder->detail;
 	uint64_t first_ns = UINT64_MAX, last_ns = 0;
 
-	vec_each(group, &builder->profile->groups) {
-		if (!group_counts(group))
-			continue;
-		builder->locks[group->key.lock] = true;
-		first_ns = MIN(first_ns, group->first_ns);
-		last_ns = MAX(last_ns, group->last_ns);
+	vec_each(group, &profile->groups) {
+		if (group_counts(group)) {
+			first_ns = MIN(first_ns, group->first_ns);
+			last_ns = MAX(last_ns, group->last_ns);
+		}
 	}
 	detail->start_ns = MIN(first_ns, last_ns);
 	detail->period_ns = elapsed(first_ns, last_ns) / PERIODS + 1;
 }
 
-int lock_detail_build(struct lock_detail *detail, struct analysis *analysis, uint64_t worst,
-		      struct error *err)
+/* Goes back through time, which is kept upside down so that a heap gives the latest first. */
+struct sweep {
+	struct time_heap edges; /* `sequence` is 1 at a wait's end, and -1 at its begin */
+	uint64_t now_ns, depth;
+};
+
+static void sweep_back_to(struct sweep *sweep, struct lock_detail *detail, uint64_t time_ns)
 {
-	*detail = (struct lock_detail){ .worst.most = worst };
-	if (analysis_replay(analysis, err))
-		return -1;
+	while (sweep->edges.count && ~sweep->edges.items[0].time_ns >= time_ns) {
+		struct heap_item edge = heap_pop(&sweep->edges);
 
-	struct detail_builder builder = { detail, &analysis->profile,
-					  .locks = xcalloc(analysis->profile.locks.count,
-							   sizeof(bool)) };
+		if (sweep->depth && ~edge.time_ns < sweep->now_ns)
+			add_level(detail, ~edge.time_ns, sweep->now_ns, sweep->depth);
+		sweep->now_ns = ~edge.time_ns;
+		sweep->depth += edge.sequence;
+	}
+}
 
-	frame_subject(&builder);
-	waits_listen(analysis->waits,
-		     (struct wait_listener){ .opened = on_opened, .context = &builder });
-	blame_listen(pass_state(analysis->pass, &blame_module),
-		     (struct blame_listener){ on_blamed, &builder });
+/* Waits come as they end. So going backwards, only those that are open have to be remembered. */
+static void measure_depths(struct lock_detail *detail, const struct row_table *spans)
+{
+	struct row_scan scan = { .table = spans };
+	struct sweep sweep = { 0 };
 
-	int result = pass_run(analysis->pass, err);
+	for (const struct span *span; (span = row_scan_previous(&scan, sizeof(*span)));) {
+		heap_push(&sweep.edges, (struct heap_item){ ~span->end_ns, 1, NULL });
+		heap_push(&sweep.edges, (struct heap_item){ ~span->begin_ns, UINT64_MAX, NULL });
+		sweep_back_to(&sweep, detail, span->earlier_ns);
+	}
+	vec_fini(&sweep.edges);
+	row_scan_fini(&scan);
+}
 
-	worst_waits_settle(&detail->worst);
-	vec_fini(&builder.begins);
-	vec_fini(&builder.ends);
-	free(builder.locks);
-	return result;
+static void add_to_thread(struct profile *by_thread, uint32_t id, const struct wait_group *group,
+			  const struct wait *wait)
+{
+	if (id == by_thread->groups.count) {
+		vec_push(&by_thread->groups, (struct wait_group){ .key = group->key,
+								  .first_hold = NO_ID,
+								  .selected = true });
+		by_thread->groups.items[id].key.thread = wait->thread;
+	}
+	stats_add_wait(&by_thread->groups.items[id].stats, wait);
+}
+
+void lock_detail_build(struct lock_detail *detail, const struct analysis *analysis,
+		       bool with_stacks)
+{
+	struct wait_scan scan = analysis_scan(analysis);
+	struct row_table spans = { .spill = &analysis->pass->spill };
+	TABLE(struct thread_group) threads = { 0 };
+	uint64_t latest_ns = 0;
+	struct wait wait;
+
+	detail->by_thread = analysis->profile;
+	memset(&detail->by_thread.groups, 0, sizeof(detail->by_thread.groups));
+	cover_waits(detail, &analysis->profile);
+	for (const struct wait_group *group; (group = wait_scan_next(&scan, &wait));) {
+		if (!group_counts(group))
+			continue;
+
+		struct thread_group_key key = { wait.thread, with_stacks
+								     ? wait.group
+								     : wait.outer_lock != NO_ID };
+
+		add_to_thread(&detail->by_thread, table_id(&threads, &key), group, &wait);
+		add_to_tally(&detail->bands[band_of(wait_length_ns(&wait))], &wait);
+		if (wait.ret)
+			add_to_tally(&table_get(&detail->failures, &wait.ret)->tally, &wait);
+		detail->periods[period_of(detail, wait.begin_ns)].begins++;
+		*(struct span *)row_table_add(&spans, sizeof(struct span)) =
+			(struct span){ wait.begin_ns, wait.end_ns, latest_ns };
+		latest_ns = MAX(latest_ns, wait.end_ns);
+	}
+	measure_depths(detail, &spans);
+	worst_waits_settle(&detail->worst, &analysis->profile);
+	table_fini(&threads);
+	row_table_fini(&spans);
+	row_scan_fini(&scan.rows);
 }
 
 void lock_detail_fini(struct lock_detail *detail)
 {
+	vec_each(group, &detail->by_thread.groups)
+		stats_fini(&group->stats);
+	vec_fini(&detail->by_thread.groups);
 	table_fini(&detail->failures);
-	vec_fini(&detail->worst.kept);
+	worst_waits_fini(&detail->worst);
 }

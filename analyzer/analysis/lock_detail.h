@@ -1,4 +1,4 @@
-/* What a second pass can tell of the selected waits that a profile's sums cannot. */
+/* What the single waits tell of the selected locks that a profile's sums cannot. */
 #ifndef ANALYZER_ANALYSIS_LOCK_DETAIL_H
 #define ANALYZER_ANALYSIS_LOCK_DETAIL_H
 
@@ -32,12 +32,15 @@ struct lock_detail {
 	uint64_t start_ns, period_ns; /* the periods cover the waits, from first to last */
 	struct period periods[PERIODS];
 	TABLE(struct failure) failures;
-	struct worst_waits worst;
+	struct worst_waits worst; /* set up and watching before the pass */
+
+	/* The same waits with a group for each thread. All else in it is the analysis's. */
+	struct profile by_thread;
 };
 
-/* Replays the analysis. Call lock_detail_fini even if it fails. */
-int lock_detail_build(struct lock_detail *detail, struct analysis *analysis, uint64_t worst,
-		      struct error *err);
+/* After a run with query.keeps_waits. `with_stacks` keeps the stacks in by_thread apart. */
+void lock_detail_build(struct lock_detail *detail, const struct analysis *analysis,
+		       bool with_stacks);
 void lock_detail_fini(struct lock_detail *detail);
 
 #endif

@@ -3,7 +3,6 @@
 #include "analyzer/modules/scheduler/context.h"
 #include "decoders/futex_events.h"
 #include "decoders/lock_events.h"
-#include "decoders/mmap_lock_events.h"
 
 #define LOCK_EVENTS "-e " EVENT_CONTENTION_BEGIN "," EVENT_CONTENTION_END
 
@@ -70,7 +69,8 @@ static const char *cgroups_need(const struct inventory *inventory)
 
 static const char *mmap_lock_needs(const struct inventory *inventory)
 {
-	return tracepoint(inventory, EVENT_MMAP_LOCK_START) ? NULL : "-e 'mmap_lock:*'";
+	return tracepoint(inventory, event_tracepoint(EVENT_MM_LOCKING)) ? NULL
+									 : "-e 'mmap_lock:*'";
 }
 
 static const char *hold_times_need(const struct inventory *inventory)

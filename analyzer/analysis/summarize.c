@@ -1,6 +1,5 @@
 #include "analyzer/analysis/summarize.h"
 
-#include "analyzer/engine/wait_series.h"
 #include "analyzer/modules/etm/summary.h"
 #include "analyzer/modules/scheduler/cpu_usage.h"
 #include "analyzer/summary/codec.h"
@@ -38,24 +37,78 @@ static struct time_window extent_of(const struct recording *recording,
 				     .stop_ns = MIN(stop_ns, recording->last_ns) };
 }
 
-static void encode_analysis(const struct analysis *analysis, const struct wait_series *series,
-			    struct out *out)
+/* The slices of time that a group's waits touch, and where their times are kept. */
+struct slice_range {
+	size_t start;
+	uint8_t first, count;
+};
+
+/* The last slice also takes whatever lies beyond it, and the first what lies before. */
+static size_t slice_of(struct time_window extent, uint64_t width_ns, uint64_t time_ns)
+{
+	return MIN(elapsed(extent.start_ns, time_ns) / width_ns, SLICES - 1);
+}
+
+static void spread(struct time_window extent, uint64_t width_ns, const struct wait *wait,
+		   const struct slice_range *range, uint64_t *slice_ns)
+{
+	uint64_t at_ns = wait->begin_ns;
+
+	for (size_t slice = slice_of(extent, width_ns, at_ns); at_ns < wait->end_ns; slice++) {
+		uint64_t edge_ns = add_saturating(extent.start_ns, (slice + 1) * width_ns);
+		uint64_t until_ns = slice == SLICES - 1 ? wait->end_ns : MIN(wait->end_ns, edge_ns);
+		uint64_t *ns = &slice_ns[range->start + slice - range->first];
+
+		*ns = add_saturating(*ns, until_ns - at_ns);
+		at_ns = until_ns;
+	}
+}
+
+static void add_slices(struct summary *summary, const struct analysis *analysis,
+		       struct time_window extent)
+{
+	const struct profile *profile = &analysis->profile;
+	uint64_t width_ns = MAX(elapsed(extent.start_ns, extent.stop_ns) / SLICES, 1);
+	struct slice_range *ranges = xcalloc(profile->groups.count, sizeof(*ranges));
+	struct wait_scan scan = analysis_scan(analysis);
+	struct wait wait;
+	size_t count = 0;
+
+	for (size_t id = 0; id < profile->groups.count; id++) {
+		size_t first = slice_of(extent, width_ns, profile->groups.items[id].first_ns);
+		size_t last = slice_of(extent, width_ns, profile->groups.items[id].last_ns);
+
+		ranges[id] = (struct slice_range){ count, first, last - first + 1 };
+		count += ranges[id].count;
+	}
+
+	uint64_t *slice_ns = xcalloc(count, sizeof(*slice_ns));
+
+	while (wait_scan_next(&scan, &wait))
+		spread(extent, width_ns, &wait, &ranges[wait.group], slice_ns);
+	for (size_t id = 0; id < profile->groups.count; id++) {
+		uint64_t ns[SLICES] = { 0 };
+
+		memcpy(ns + ranges[id].first, slice_ns + ranges[id].start,
+		       ranges[id].count * sizeof(*ns));
+		summary_push_slices(summary, ns);
+	}
+	row_scan_fini(&scan.rows);
+	free(slice_ns);
+	free(ranges);
+}
+
+static void encode_analysis(const struct analysis *analysis, struct out *out)
 {
 	struct time_window extent =
 		extent_of(analysis->profile.recordings.items, &analysis->query.filter.task.time);
-	struct time_grid grid = time_grid_even(extent.start_ns, extent.stop_ns, SLICES);
 	struct summary summary = { .profile = analysis->profile }; /* borrowed */
 	struct recording_totals *totals = vec_add(&summary.totals);
 
 	totals->span_ns = elapsed(extent.start_ns, extent.stop_ns);
 	totals->has_waits = analysis_has_waits(analysis);
 	add_activity(analysis, totals);
-	for (uint32_t group = 0; group < summary.profile.groups.count; group++) {
-		uint64_t ns[SLICES] = { 0 };
-
-		wait_series_add(series, group, &grid, ns);
-		summary_push_slices(&summary, ns);
-	}
+	add_slices(&summary, analysis, extent);
 	vec_each(line, &pass_warnings(analysis->pass)->lines)
 		vec_push(&summary.warnings, *line);
 	summary_encode(&summary, out);
@@ -63,33 +116,29 @@ static void encode_analysis(const struct analysis *analysis, const struct wait_s
 	summary_fini(&summary);
 }
 
-int summarize_capture(const char *path, const struct query *query, struct out *out,
-		      struct error *err)
+struct analysis *summarize_capture(const char *path, const struct query *query, struct out *out,
+				   struct error *err)
 {
 	const struct filter *filter = &query->filter;
-	struct query everything = {
-		.input = query->input,
-		.symbols = query->symbols,
-		.filter = { .task = { .cpus = filter->task.cpus, .time = filter->task.time },
-			    .min_wait_ns = filter->min_wait_ns },
-		.split_cpus = query->split_cpus,
-		.user_frames = true,
-		.holders = true,
-		.sections = true,
-	};
+	struct query unfiltered = *query;
 
-	everything.input.path = path;
+	/* Other filters act on the summary, which has holds for each group on its own. */
+	query_for_filter(&unfiltered);
+	unfiltered.filter =
+		(struct filter){ .task = { .cpus = filter->task.cpus, .time = filter->task.time },
+				 .min_wait_ns = filter->min_wait_ns };
+	unfiltered.holds_by_waiter = unfiltered.holds_by_stack = true;
+	unfiltered.holders_by_name = false;
+	unfiltered.sections = unfiltered.keeps_waits = true;
+	unfiltered.rules.count = 0;
+	unfiltered.input.path = path;
 
-	struct analysis *analysis = analysis_open(&everything, err);
+	struct analysis *analysis = analysis_open(&unfiltered, err);
 
-	if (!analysis)
-		return -1;
-
-	const struct wait_series *series = pass_add(analysis->pass, &wait_series_module, NULL, err);
-	int status = analysis_run(analysis, err);
-
-	if (!status)
-		encode_analysis(analysis, series, out);
-	analysis_free(analysis);
-	return status;
+	if (!analysis || analysis_read(analysis, err)) {
+		analysis_free(analysis);
+		return NULL;
+	}
+	encode_analysis(analysis, out);
+	return analysis;
 }

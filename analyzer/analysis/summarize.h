@@ -5,10 +5,11 @@
 #include "analyzer/analysis/analysis.h"
 
 /*
- * Writes what summary_encode does. Of the query it uses the options for input and symbols, the
- * filters that act in the pass and split_cpus, so that the rest can be chosen later.
+ * Writes what summary_encode does, and returns the analysis for the caller to free; NULL on
+ * failure. Of the filters it applies only those that act in the pass, so that the rest can be
+ * chosen later.
  */
-int summarize_capture(const char *path, const struct query *query, struct out *out,
-		      struct error *err);
+struct analysis *summarize_capture(const char *path, const struct query *query, struct out *out,
+				   struct error *err);
 
 #endif

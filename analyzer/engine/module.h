@@ -1,12 +1,15 @@
 /*
- * A module turns the stream of records into something smaller. Any set of them runs in one pass.
- * One module builds on another by adding it in `create` and listening to the values it publishes;
- * the one added first gets each record first, and finishes first.
+ * A module turns events, in time order, into something smaller. It computes and never prints. Any
+ * set of modules runs in one pass. One builds on another by adding it in `create` and listening to
+ * the values that it publishes; the one added first gets each event first, and finishes first.
+ *
+ * A module asks for the frequent kinds of event with pass_listen, in `create`. It can also ask for
+ * whole records, by the lists below, which is several times slower for each.
  */
 #ifndef ANALYZER_ENGINE_MODULE_H
 #define ANALYZER_ENGINE_MODULE_H
 
-#include "formats/perf/sorting/pairs.h"
+#include "decoders/event.h"
 
 struct pass;
 struct profile;
@@ -15,7 +18,7 @@ struct query;
 struct module {
 	const char *name;
 
-	/* The events whose samples it wants, such as "sched:sched_switch"; NULL-ended, or NULL. */
+	/* The events whose samples it wants, such as "lock:lock_acquire"; NULL-ended, or NULL. */
 	const char *const *events;
 
 	/* The record types that it wants, ended by 0; or NULL. PERF_RECORD_SAMPLE means all. */
@@ -27,13 +30,6 @@ struct module {
 	/* `which` is the index in `events`. */
 	void (*feed_sample)(void *state, const struct perf_record *record, unsigned which);
 	void (*feed_record)(void *state, const struct perf_record *record);
-
-	/*
-	 * Both may be NULL. A module that can take two of its samples as one pair says which. If
-	 * nobody else needs them, it is fed pairs instead, in the order that streaks.h gives.
-	 */
-	bool (*offer_pairs)(void *state, struct pair_rule *rule);
-	void (*feed_pairs)(void *state, int32_t cpu, const struct pair *pairs, size_t count);
 
 	/* After the last record. May be NULL. */
 	int (*finish)(void *state, struct error *err);

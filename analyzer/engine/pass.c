@@ -1,18 +1,16 @@
 #include "analyzer/engine/pass.h"
 
-#include <assert.h>
 #include <sched.h>
 
 #include "analyzer/engine/progress.h"
-#include "analyzer/engine/streaks.h"
 #include "decoders/lock_formats.h"
 #include "formats/output/units.h"
 #include "formats/perf/records/sideband.h"
 
 #define JOBS_MAX 64
 
-/* Record types from here up are of other recorders, and go only to those that ask for them. */
-#define ROUTED_TYPES 128
+#define ITEMS_AHEAD 24
+#define SPILL_MEMORY (32 * MIB)
 
 struct instance {
 	const struct module *module;
@@ -30,13 +28,16 @@ struct routes {
 	VEC(struct route) list;
 };
 
+struct listener {
+	event_handler *handler;
+	void *state;
+};
+
 struct routing {
 	VEC(struct instance) instances;
-	size_t first_active;	 /* those before it are of earlier runs */
-	struct routes *by_event; /* for samples */
-	struct routes by_type[ROUTED_TYPES + 1];
-	struct streaks streaks;
-	bool maps_saw_enough;
+	VEC(struct listener) by_kind[EVENT_KINDS];
+	struct routes *by_event; /* for whole samples */
+	struct routes by_type[KEPT_TYPES + 1];
 };
 
 static unsigned thread_count(uint64_t jobs)
@@ -84,19 +85,14 @@ struct pass *pass_over(struct perf_reader *reader, const struct input_options *i
 	pass->maps = maps_new(pass->meta);
 	pass->symbolizer =
 		symbolizer_new(pass->meta, pass->maps, &pass->symbol_options, input->path);
-	threads_init(&pass->threads, &pass->strings, input->rewindable);
+	threads_init(&pass->threads, &pass->strings);
+	event_decoder_init(&pass->decoder, pass->meta);
+	pass->decoder.user_frames = true;
+	pass->spill.memory_left = SPILL_MEMORY;
 	stacks_init(&pass->stacks);
 	pass->routing = xcalloc(1, sizeof(*pass->routing));
 	pass->routing->by_event = xcalloc(pass->meta->events.count, sizeof(struct routes));
 	return pass;
-}
-
-static void drop_routes(struct pass *pass)
-{
-	for (size_t i = 0; i < pass->meta->events.count; i++)
-		vec_fini(&pass->routing->by_event[i].list);
-	for (size_t i = 0; i <= ROUTED_TYPES; i++)
-		vec_fini(&pass->routing->by_type[i].list);
 }
 
 void pass_free(struct pass *pass)
@@ -111,8 +107,13 @@ void pass_free(struct pass *pass)
 
 		last->module->destroy(last->state);
 	}
-	drop_routes(pass);
-	streaks_fini(&routing->streaks);
+	for (size_t i = 0; i < pass->meta->events.count; i++)
+		vec_fini(&routing->by_event[i].list);
+	for (size_t i = 0; i <= KEPT_TYPES; i++)
+		vec_fini(&routing->by_type[i].list);
+	for (size_t i = 0; i < EVENT_KINDS; i++)
+		vec_fini(&routing->by_kind[i]);
+	spill_fini(&pass->spill);
 	vec_fini(&routing->instances);
 	free(routing->by_event);
 	free(routing);
@@ -124,16 +125,29 @@ void pass_free(struct pass *pass)
 	symbolizer_free(pass->symbolizer);
 	maps_free(pass->maps);
 	perf_reader_free(pass->reader);
+	event_decoder_fini(&pass->decoder);
 	free(pass);
+}
+
+int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler, void *state,
+		struct error *err)
+{
+	if (event_decoder_want(&pass->decoder, kind, err))
+		return -1;
+	vec_push(&pass->routing->by_kind[kind], (struct listener){ handler, state });
+	return 0;
+}
+
+bool pass_has_kind(const struct pass *pass, enum event_kind kind)
+{
+	return perf_meta_event(pass->meta, event_tracepoint(kind));
 }
 
 void *pass_state(const struct pass *pass, const struct module *module)
 {
-	const struct routing *routing = pass->routing;
-
-	for (size_t i = routing->first_active; i < routing->instances.count; i++)
-		if (routing->instances.items[i].module == module)
-			return routing->instances.items[i].state;
+	vec_each(instance, &pass->routing->instances)
+		if (instance->module == module)
+			return instance->state;
 	return NULL;
 }
 
@@ -155,7 +169,7 @@ static void add_routes(struct pass *pass, const struct module *module, void *sta
 				vec_push(&routing->by_event[(*event)->index].list,
 					 (struct route){ module->feed_sample, NULL, state, which });
 	for (const uint32_t *type = module->record_types; type && *type; type++)
-		vec_push(&routing->by_type[MIN(*type, ROUTED_TYPES)].list,
+		vec_push(&routing->by_type[MIN(*type, KEPT_TYPES)].list,
 			 (struct route){ NULL, module->feed_record, state, *type });
 }
 
@@ -174,29 +188,14 @@ void *pass_add(struct pass *pass, const struct module *module, const void *confi
 	return state;
 }
 
-uint32_t pass_cgroup_of(struct pass *pass, const struct perf_record *record)
-{
-	const struct perf_attr *attr = &pass->meta->events.items[record->event]->attr;
-	struct perf_sample sample;
-	struct error unused;
-
-	if (!(attr->sample_type & PERF_SAMPLE_CGROUP) ||
-	    perf_sample_parse(pass->meta, record, &sample, &unused) || !sample.cgroup)
-		return NO_ID;
-	return table_id(&pass->cgroups, &sample.cgroup);
-}
-
-/*
- * The mappings keep their history, so one reading of them serves every run. That of user space
- * grows with every process, and is of no use without user frames.
- */
+/* The history of user mappings grows with every process, and is of no use without user frames. */
 static bool maps_want(const struct pass *pass, const struct perf_record *record)
 {
 	bool is_mmap = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
 	bool of_user_space = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_COMM ||
 			     (is_mmap && (record->misc & PERF_CPUMODE_MASK) == PERF_CPUMODE_USER);
 
-	return !pass->rewinds && !(of_user_space && pass->stacks.kernel_only);
+	return !of_user_space || pass->decoder.user_frames;
 }
 
 static void follow_sideband(struct pass *pass, const struct perf_record *record)
@@ -212,79 +211,75 @@ static void follow_sideband(struct pass *pass, const struct perf_record *record)
 	}
 }
 
-static NOINLINE void feed_by_type(struct pass *pass, const struct perf_record *record)
+static ALWAYS_INLINE void feed_event(const struct routing *routing, const struct event *event)
 {
+	const struct listener *listener = routing->by_kind[event->kind].items;
+
+	for (size_t left = routing->by_kind[event->kind].count; left; left--, listener++)
+		listener->handler(listener->state, event);
+}
+
+static NOINLINE void feed_record(struct pass *pass, const struct perf_item *item)
+{
+	const struct perf_record *record = item->record;
+	struct event event;
+
+	/* The first stacks are what a kernel's symbols are later checked against. */
+	if (item->is_early)
+		maps_take_probes(pass->maps, record);
 	if (record->type != PERF_RECORD_SAMPLE)
 		follow_sideband(pass, record);
-	vec_each(route, &pass->routing->by_type[MIN(record->type, ROUTED_TYPES)].list)
+	pass->record = record;
+	if (event_decode_whole(&pass->decoder, record, &event, &pass->lock_flags))
+		feed_event(pass->routing, &event);
+	if (record->type == PERF_RECORD_SAMPLE)
+		vec_each(route, &pass->routing->by_event[record->event].list)
+			route->feed_sample(route->state, record, route->which);
+	vec_each(route, &pass->routing->by_type[MIN(record->type, KEPT_TYPES)].list)
 		if (route->which == record->type)
 			route->feed_record(route->state, record);
+	pass->record = NULL;
 }
 
 static void feed(struct pass *pass, struct perf_batch batch)
 {
-	const struct routes *by_event = pass->routing->by_event;
-	struct streaks *streaks = &pass->routing->streaks;
-	bool all_samples_wanted = pass->routing->by_type[PERF_RECORD_SAMPLE].list.count;
+	const struct routing *routing = pass->routing;
 
 	for (size_t i = 0; i < batch.count; i++) {
-		const struct perf_record *record = &batch.records[i];
-		bool is_sample = record->type == PERF_RECORD_SAMPLE;
+		const struct perf_item *item = batch.items[i];
 
-		if (record->type == PERF_RECORD_PAIRS) {
-			streaks_add(streaks, record);
-			continue;
-		}
-		if (streaks_are_due(streaks, record->time_ns))
-			streaks_feed_until(streaks, record->time_ns);
-		perf_batch_prefetch(batch, i);
-		if (likely(is_sample && record->event != PERF_NO_EVENT)) {
-			const struct route *route = by_event[record->event].list.items;
-
-			for (size_t left = by_event[record->event].list.count; left;
-			     left--, route++)
-				route->feed_sample(route->state, record, route->which);
-		}
-		if (unlikely(!is_sample || all_samples_wanted))
-			feed_by_type(pass, record);
+		/* Another core may have decoded them. */
+		__builtin_prefetch(batch.items[MIN(i + ITEMS_AHEAD, batch.count - 1)]);
+		if (likely(item->kind != PERF_ITEM_RECORD))
+			feed_event(routing, (const struct event *)item);
+		else
+			feed_record(pass, item);
 	}
 }
 
-/* The first stacks are what a kernel's symbols are later checked against. */
-static void show_samples_to_maps(struct pass *pass, struct perf_batch batch)
+static void count_unreadable(void *pass, UNUSED const struct event *event)
 {
-	bool *enough = &pass->routing->maps_saw_enough;
-
-	for (size_t i = 0; i < batch.count && !*enough && !pass->rewinds; i++)
-		if (batch.records[i].type == PERF_RECORD_SAMPLE)
-			*enough = !maps_take_probes(pass->maps, &batch.records[i]);
+	((struct pass *)pass)->unreadable++;
 }
 
-/*
- * A pair has only the kernel's frames. It also counts its wait early, and so would give groups
- * other ids than a second run does.
- */
-static void arrange_pairs(struct pass *pass)
+static void ask_for_records(struct pass *pass)
 {
+	static const uint32_t sideband[] = { PERF_RECORD_COMM,	 PERF_RECORD_FORK,
+					     PERF_RECORD_EXIT,	 PERF_RECORD_MMAP,
+					     PERF_RECORD_MMAP2,	 PERF_RECORD_KSYMBOL,
+					     PERF_RECORD_CGROUP, PERF_RECORD_HEADER_BUILD_ID };
 	struct routing *routing = pass->routing;
+	struct event_decoder *decoder = &pass->decoder;
 
-	if (pass->input.rewindable || !pass->stacks.kernel_only ||
-	    routing->by_type[PERF_RECORD_SAMPLE].list.count)
-		return;
-	vec_each(instance, &routing->instances) {
-		struct pair_rule rule;
-
-		if (!instance->module->offer_pairs ||
-		    !instance->module->offer_pairs(instance->state, &rule) ||
-		    routing->by_event[rule.first_event].list.count != 1 ||
-		    routing->by_event[rule.second_event].list.count != 1)
-			continue;
-		rule.samples_left_whole = PROBE_SAMPLES;
-		routing->streaks.feed = instance->module->feed_pairs;
-		routing->streaks.state = instance->state;
-		perf_reader_fold(pass->reader, &rule);
-		return;
-	}
+	for (size_t type = 0; type <= KEPT_TYPES; type++)
+		decoder->kept_types[type] = routing->by_type[type].list.count;
+	for (size_t i = 0; i < ARRAY_SIZE(sideband); i++)
+		decoder->kept_types[sideband[i]] = true;
+	for (size_t i = 0; i < pass->meta->events.count; i++)
+		decoder->plans[i].kept_whole =
+			routing->by_event[i].list.count || decoder->kept_types[PERF_RECORD_SAMPLE];
+	vec_push(&routing->by_kind[EVENT_UNREADABLE], (struct listener){ count_unreadable, pass });
+	event_decoder_attach(decoder, pass->reader);
 }
 
 static int read_all(struct pass *pass, struct error *err)
@@ -295,11 +290,9 @@ static int read_all(struct pass *pass, struct error *err)
 
 	progress_init(&progress, !pass->input.quiet);
 	while (!pass->stopped && (more = perf_reader_next(pass->reader, &batch, err)) > 0) {
-		show_samples_to_maps(pass, batch);
 		feed(pass, batch);
 		progress_update(&progress, pass->reader);
 	}
-	streaks_feed_until(&pass->routing->streaks, TIME_NEVER);
 	progress_fini(&progress);
 	return MIN(more, 0);
 }
@@ -308,32 +301,36 @@ int pass_run(struct pass *pass, struct error *err)
 {
 	const struct routing *routing = pass->routing;
 
-	arrange_pairs(pass);
+	ask_for_records(pass);
 	if (read_all(pass, err))
 		return -1;
-	for (size_t i = routing->first_active; i < routing->instances.count; i++) {
-		const struct instance *instance = &routing->instances.items[i];
-
+	vec_each(instance, &routing->instances)
 		if (instance->module->finish && instance->module->finish(instance->state, err))
 			return -1;
-	}
-	if (pass->unreadable && !pass->rewinds)
+	if (pass->spill.problem)
+		notes_add(&pass->warnings, "%s: %s", pass->meta->name, pass->spill.problem);
+	if (pass->unreadable)
 		notes_add(&pass->warnings, "%s: %s sample%s too short for the event's format",
 			  pass->meta->name, as_count(pass->unreadable).text,
 			  pass->unreadable == 1 ? " was" : "s were");
 	return 0;
 }
 
-int pass_rewind(struct pass *pass, struct error *err)
+int pass_annotate(struct pass *pass, struct profile *profile, struct error *err)
 {
-	assert(pass->input.rewindable);
-	notes_add_all(&pass->warnings, &perf_reader_stats(pass->reader)->warnings);
-	drop_routes(pass);
-	pass->routing->first_active = pass->routing->instances.count;
-	pass->rewinds++;
-	pass->stopped = false;
-	threads_rewind(&pass->threads);
-	return perf_reader_rewind(pass->reader, err);
+	vec_each(instance, &pass->routing->instances)
+		if (instance->module->annotate &&
+		    instance->module->annotate(instance->state, profile, err))
+			return -1;
+	return 0;
+}
+
+bool pass_found_anything(const struct pass *pass)
+{
+	vec_each(instance, &pass->routing->instances)
+		if (instance->module->found && instance->module->found(instance->state))
+			return true;
+	return false;
 }
 
 const char *pass_first_damage(const struct pass *pass)

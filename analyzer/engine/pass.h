@@ -9,6 +9,8 @@
 #include "analyzer/engine/stacks.h"
 #include "analyzer/model/threads.h"
 #include "analyzer/symbols/symbolizer.h"
+#include "decoders/event_decoder.h"
+#include "formats/base/spill.h"
 #include "formats/perf/reader.h"
 
 struct input_options {
@@ -37,8 +39,14 @@ struct pass {
 	struct notes warnings; /* modules add theirs */
 	uint64_t unreadable;   /* samples whose payload was too short for its format */
 	bool flawed;	       /* a module sets it for other damage that --strict should refuse */
-	unsigned rewinds;
-	bool stopped; /* a module sets it when there is no point in reading on */
+	bool stopped;	       /* a module sets it when there is no point in reading on */
+	struct spill spill;    /* for what modules keep of single waits, holds and slices */
+	struct event_decoder decoder;
+
+	/* The record of the present event, if that came whole, and then a begin's flags. */
+	const struct perf_record *record;
+	uint32_t lock_flags;
+
 	struct routing *routing;
 };
 
@@ -58,7 +66,16 @@ void pass_free(struct pass *pass);
 void *pass_add(struct pass *pass, const struct module *module, const void *config,
 	       struct error *err);
 
-/* The state of a module that was added since the last rewind, or NULL. */
+typedef void event_handler(void *state, const struct event *event);
+
+/* Has events of a kind fed to a handler. Fails as event_decoder_want does. */
+int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler, void *state,
+		struct error *err);
+
+/* Whether the capture was set up to record the tracepoint of a kind. */
+bool pass_has_kind(const struct pass *pass, enum event_kind kind);
+
+/* The state of a module that was added, or NULL. */
 void *pass_state(const struct pass *pass, const struct module *module);
 
 /* True if the capture has one of the events that the module asks for. */
@@ -67,14 +84,19 @@ bool pass_has_events(const struct pass *pass, const struct module *module);
 /* Reads to the end and finishes the modules. Shows progress on a terminal if that takes long. */
 int pass_run(struct pass *pass, struct error *err);
 
-/*
- * Prepares for another run with no modules; needs input.rewindable. The states of the earlier ones
- * stay valid, and so do the ids of threads and stacks, which a second run gives again.
- */
-int pass_rewind(struct pass *pass, struct error *err);
+/* After the profile is built: lets each module add to it, in the order in which they were added. */
+int pass_annotate(struct pass *pass, struct profile *profile, struct error *err);
 
-/* The sample's cgroup as an index in pass->cgroups, or NO_ID. */
-uint32_t pass_cgroup_of(struct pass *pass, const struct perf_record *record);
+/* Whether any module found what it reads. */
+bool pass_found_anything(const struct pass *pass);
+
+/* The id of the thread that wrote an event. */
+static ALWAYS_INLINE uint32_t pass_thread_of(struct pass *pass, const struct event *event)
+{
+	return threads_current(&pass->threads, event->pid,
+			       event->flags & EVENT_HIDDEN_TASK ? TID_UNKNOWN : event->tid,
+			       event->cpu);
+}
 
 /* The first damage that reading met, with file and place, or NULL. It may be why all else fails. */
 const char *pass_first_damage(const struct pass *pass);

@@ -6,19 +6,19 @@
 #include "formats/output/out.h"
 
 /* An address in some stack, and its frames in the profile. */
-struct site {
-	struct site_key {
+struct code_address {
+	struct address_key {
 		uint64_t address;
-		uint64_t space; /* 0 in the kernel; else tells the address spaces apart */
-		uint32_t pid, is_return;
+		uint32_t layout;
+		uint16_t user, is_return;
 	} key;
-	uint64_t first_ns, last_ns;
+	struct place place;
 	uint32_t first_frame, frames;
 };
 
-struct sites {
-	TABLE(struct site) table;
-	VEC(uint32_t) of_stacks; /* the site of every address of every stack, in order */
+struct addresses {
+	TABLE(struct code_address) table;
+	VEC(uint32_t) of_stacks; /* each frame of every stack, in order */
 };
 
 static const char *join(struct profile *profile, const char *const *words, size_t count)
@@ -78,11 +78,6 @@ static void add_recording(struct profile *profile, const struct pass *pass)
 		recording->samples += *samples;
 }
 
-static void *take(void *items, size_t size, bool given)
-{
-	return given ? items : xmemdup(items, size);
-}
-
 struct kept_name {
 	const char *in_pass, *in_profile;
 };
@@ -99,15 +94,13 @@ static void add_tasks(struct profile *profile, struct pass *pass)
 {
 	struct interner *strings = &profile->strings;
 	struct threads *threads = &pass->threads;
-	bool given = threads_give_away(threads);
 	struct kept_name last = { 0 };
 
+	threads_give_away(threads);
 	profile->threads.count = profile->threads.capacity = threads->all.count;
-	profile->threads.items =
-		take(threads->all.items, threads->all.count * sizeof(struct thread), given);
+	profile->threads.items = threads->all.items;
 	profile->processes.count = profile->processes.capacity = threads->processes.count;
-	profile->processes.items = take(threads->processes.items,
-					threads->processes.count * sizeof(struct process), given);
+	profile->processes.items = threads->processes.items;
 	vec_each(thread, &profile->threads)
 		thread->comm = keep_name(strings, &last, thread->comm);
 	vec_each(process, &profile->processes)
@@ -118,40 +111,35 @@ static void add_tasks(struct profile *profile, struct pass *pass)
 				      : intern_format(strings, "cgroup id %" PRIu64, cgroup->key));
 }
 
-/* The first kernel address and the first user address are where the CPU was, not return addresses.
- */
-static void find_sites(struct sites *sites, const struct raw_stack *stack)
+/* A kernel address is looked up for all the time over which it was seen. */
+static void find_addresses(struct addresses *addresses, const struct raw_stack *stack)
 {
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		bool user = i >= stack->kernel_depth;
-		struct site_key key = { .address = stack->addresses[i],
-					.space = user ? stack->exec_ns | UINT64_C(1) << 63 : 0,
-					.pid = user ? stack->pid : TID_UNKNOWN,
-					.is_return = i && i != stack->kernel_depth };
-		size_t known = sites->table.count;
-		uint32_t id = table_id(&sites->table, &key);
-		struct site *site = &sites->table.items[id];
+		struct place place = stack_place(stack, i);
+		struct address_key key = { place.address, place.user ? stack->layout : 0,
+					   place.user, place.is_return };
+		size_t known = addresses->table.count;
+		uint32_t id = table_id(&addresses->table, &key);
+		struct place *kept = &addresses->table.items[id].place;
 
-		site->first_ns =
-			id == known ? stack->first_ns : MIN(site->first_ns, stack->first_ns);
-		site->last_ns = MAX(site->last_ns, stack->last_ns);
-		vec_push(&sites->of_stacks, id);
+		if (id == known) {
+			*kept = place;
+		} else if (!place.user) {
+			kept->first_ns = MIN(kept->first_ns, place.first_ns);
+			kept->last_ns = MAX(kept->last_ns, place.last_ns);
+		}
+		vec_push(&addresses->of_stacks, id);
 	}
 }
 
-static void resolve_site(struct profile *profile, struct symbolizer *symbolizer, struct site *site)
+static void resolve_address(struct profile *profile, struct symbolizer *symbolizer,
+			    struct code_address *address)
 {
-	struct place place = { .address = site->key.address,
-			       .user = site->key.space,
-			       .pid = site->key.pid,
-			       .first_ns = site->first_ns,
-			       .last_ns = site->last_ns,
-			       .is_return = site->key.is_return };
 	struct frame frames[FRAMES_AT_MAX];
 
-	site->first_frame = profile->frames.count;
-	site->frames = symbolize_code(symbolizer, &place, frames);
-	for (struct frame *frame = frames; frame < frames + site->frames; frame++) {
+	address->first_frame = profile->frames.count;
+	address->frames = symbolize_code(symbolizer, &address->place, frames);
+	for (struct frame *frame = frames; frame < frames + address->frames; frame++) {
 		frame->function = intern_string(&profile->strings, frame->function);
 		frame->module = intern_string(&profile->strings, frame->module);
 		frame->file = intern_string(&profile->strings, frame->file);
@@ -161,29 +149,30 @@ static void resolve_site(struct profile *profile, struct symbolizer *symbolizer,
 
 static void add_stacks(struct profile *profile, struct pass *pass)
 {
-	struct sites sites = { 0 };
+	struct addresses addresses = { 0 };
 	size_t next = 0;
 
 	vec_each(stack, &pass->stacks.all)
-		find_sites(&sites, stack);
-	vec_each(site, &sites.table)
-		resolve_site(profile, pass->symbolizer, site);
+		find_addresses(&addresses, stack);
+	vec_each(address, &addresses.table)
+		resolve_address(profile, pass->symbolizer, address);
 	vec_each(raw, &pass->stacks.all) {
 		uint32_t first = profile->stack_frames.count;
 
-		for (size_t end = next + raw->depth; next < MIN(end, sites.of_stacks.count);
+		for (size_t end = next + raw->depth; next < MIN(end, addresses.of_stacks.count);
 		     next++) {
-			const struct site *site = &sites.table.items[sites.of_stacks.items[next]];
+			const struct code_address *address =
+				&addresses.table.items[addresses.of_stacks.items[next]];
 
-			for (uint32_t i = 0; i < site->frames; i++)
-				vec_push(&profile->stack_frames, site->first_frame + i);
+			for (uint32_t i = 0; i < address->frames; i++)
+				vec_push(&profile->stack_frames, address->first_frame + i);
 		}
 		vec_push(&profile->stacks,
 			 (struct stack){ .first = first,
 					 .depth = profile->stack_frames.count - first });
 	}
-	table_fini(&sites.table);
-	vec_fini(&sites.of_stacks);
+	table_fini(&addresses.table);
+	vec_fini(&addresses.of_stacks);
 }
 
 /* RT kernels build rwsem and rwlock_t on one slow path, with the same flags. */

@@ -13,17 +13,27 @@ struct query {
 	struct string_list plugins; /* --reducer */
 
 	/* Each of these costs time or memory, so a command asks for what it will show. */
-	bool split_cpus;  /* groups by CPU */
-	bool user_frames; /* in stacks; user-space locks always have them */
-	bool holders;	  /* holds */
-	bool sections;	  /* the modules that only write a section of `report` */
+	bool split_cpus;    /* groups by CPU */
+	bool split_threads; /* groups by thread, and not only by thread name */
+	bool user_frames;   /* in stacks; user-space locks always have them */
+	bool sections;	    /* the modules that only write a section of `report` */
+	bool keeps_waits;   /* the table of single waits */
 
-	/*
-	 * One group for all the threads of a name, where nothing will ask for a pid or a tid.
-	 * Threads that come and go then add no groups.
-	 */
-	bool merge_namesakes;
-	bool merge_holders; /* the same for holds, unless switches tell what each holder did */
+	bool holders; /* holds */
+	bool holds_by_waiter,
+		holds_by_stack; /* holds for each waiter, and for each waiter's stack */
+	bool holders_by_name;	/* one hold for a name, unless switches tell what each holder did */
 };
+
+/* Adds what the filter needs of groups and holds. */
+static inline void query_for_filter(struct query *query)
+{
+	const struct task_filter *task = &query->filter.task;
+
+	query->split_threads |= task->pids.count || task->tids.count;
+	query->holds_by_waiter |= task->pids.count || task->tids.count || task->comms.count;
+	query->holds_by_stack |= query->filter.functions.count;
+	query->user_frames |= query->filter.functions.count;
+}
 
 #endif

@@ -5,193 +5,169 @@
 
 #define UNWIND_DEPTH_MAX 127
 
-/* A stack that is being built in stacks.draft. */
-struct draft {
-	uint64_t *addresses;
-	uint32_t kernel_depth, depth;
+/* One of the decoder's origins. */
+struct known_origin {
+	const struct origin *origin; /* NULL until it is met */
+	uint32_t stack;		     /* NO_ID until it is needed */
+	uint32_t layout;	     /* of that stack */
+	uint32_t cgroup, lock_flags;
+	bool has_user_frames;
 };
 
-static struct draft draft_with_room(struct stacks *stacks, size_t frames)
+static uint32_t keep(struct stacks *stacks, const struct origin *origin, uint32_t layout,
+		     int32_t pid, uint64_t time_ns)
 {
-	vec_reserve(&stacks->draft, frames);
-	return (struct draft){ .addresses = stacks->draft.items };
-}
+	size_t size = origin->depth * sizeof(*origin->addresses);
+	uint32_t hash = hash_finish(hash_mix(hash_bytes(origin->addresses, size), layout));
 
-static ALWAYS_INLINE bool is_same(const struct raw_stack *kept, const struct raw_stack *seen,
-				  const uint8_t *addresses)
-{
-	return kept->depth == seen->depth && kept->kernel_depth == seen->kernel_depth &&
-	       kept->pid == seen->pid && kept->exec_ns == seen->exec_ns &&
-	       !memcmp(kept->addresses, addresses, seen->depth * sizeof(uint64_t));
-}
-
-/* The addresses are given apart, since those in a record need not be aligned. */
-static ALWAYS_INLINE uint32_t find_or_add(struct stacks *stacks, struct raw_stack seen,
-					  const void *addresses, uint32_t hash)
-{
-	uint32_t probe = hash, id;
-
-	while ((id = hash_index_next(&stacks->index, hash, &probe)) != NO_ID) {
+	for (uint32_t probe = hash, id;
+	     (id = hash_index_next(&stacks->index, hash, &probe)) != NO_ID;) {
 		struct raw_stack *kept = &stacks->all.items[id];
 
-		if (likely(is_same(kept, &seen, addresses))) {
-			kept->last_ns = MAX(kept->last_ns, seen.first_ns);
+		if (kept->depth == origin->depth && kept->kernel_depth == origin->kernel_depth &&
+		    kept->layout == layout && !memcmp(kept->addresses, origin->addresses, size)) {
+			kept->last_ns = MAX(kept->last_ns, time_ns);
 			return id;
 		}
 	}
-	id = stacks->all.count;
-	seen.addresses = pool_copy(&stacks->pool, addresses, seen.depth * sizeof(uint64_t));
-	seen.last_ns = seen.first_ns;
-	vec_push(&stacks->all, seen);
-	hash_index_add(&stacks->index, hash, id);
-	return id;
-}
-
-static uint32_t keep(struct stacks *stacks, struct draft draft, const struct process *process,
-		     uint64_t time_ns)
-{
-	struct raw_stack seen = { .kernel_depth = draft.kernel_depth,
-				  .depth = stacks->kernel_only ? draft.kernel_depth : draft.depth,
-				  .pid = TID_UNKNOWN,
-				  .first_ns = time_ns };
-	uint64_t state = 0;
-
-	for (uint32_t i = 0; i < seen.depth; i++)
-		state = hash_mix(state, draft.addresses[i]);
-	if (process && seen.depth > seen.kernel_depth) {
-		seen.pid = process->pid;
-		seen.exec_ns = process->exec_ns;
-		state = hash_mix(hash_mix(state, seen.pid), seen.exec_ns);
-	}
-	return find_or_add(stacks, seen, draft.addresses, hash_finish(state));
+	hash_index_add(&stacks->index, hash, stacks->all.count);
+	vec_push(&stacks->all,
+		 (struct raw_stack){ pool_copy(&stacks->pool, origin->addresses, size),
+				     origin->kernel_depth, origin->depth, layout, pid, time_ns,
+				     time_ns });
+	return stacks->all.count - 1;
 }
 
 void stacks_init(struct stacks *stacks)
 {
-	*stacks = (struct stacks){ 0 };
-	keep(stacks, draft_with_room(stacks, 0), NULL, 0);
+	/* Room for a kernel chain and a deferred one. */
+	*stacks = (struct stacks){ .draft = xcalloc(2, ORIGIN_SIZE_MAX) };
+	keep(stacks, stacks->draft, 0, TID_UNKNOWN, 0);
 }
 
 void stacks_fini(struct stacks *stacks)
 {
 	vec_fini(&stacks->all);
-	vec_fini(&stacks->draft);
+	vec_fini(&stacks->by_origin);
 	hash_index_fini(&stacks->index);
 	pool_fini(&stacks->pool);
+	free(stacks->draft);
 }
 
-static const struct process *process_of(const struct pass *pass, uint32_t thread)
+/* The first kernel address and the first user address are where the CPU was; the rest follow calls.
+ */
+struct place stack_place(const struct raw_stack *stack, uint32_t depth)
 {
-	uint32_t process = threads_get(&pass->threads, thread)->process;
+	bool user = depth >= stack->kernel_depth;
 
-	return process == NO_ID ? NULL : &pass->threads.processes.items[process];
+	return (struct place){ .address = stack->addresses[depth],
+			       .user = user,
+			       .pid = user ? stack->pid : TID_UNKNOWN,
+			       .first_ns = stack->first_ns,
+			       .last_ns = user ? stack->first_ns : stack->last_ns,
+			       .is_return = depth && depth != stack->kernel_depth };
 }
 
-/* Frames of a hypervisor or a guest are left out: the capture's symbols are not theirs. */
-static uint64_t take_chain(struct draft *draft, const struct perf_record *record, bool swap)
+static uint32_t keep_of_process(struct pass *pass, const struct origin *origin, int32_t pid,
+				uint64_t time_ns)
 {
-	const uint8_t *words = record->bytes + record->chain_offset;
-	bool from_user = (record->misc & PERF_CPUMODE_MASK) == PERF_CPUMODE_USER;
-	uint64_t context = from_user ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL;
+	bool has_user_frames = origin->depth > origin->kernel_depth;
 
-	for (size_t i = 0; i < record->chain_depth; i++) {
-		uint64_t word = load_u64(words + i * sizeof(word), swap);
-
-		if (word >= PERF_CONTEXT_FIRST)
-			context = word;
-		else if (context == PERF_CONTEXT_KERNEL && draft->depth == draft->kernel_depth)
-			draft->addresses[draft->depth++] = word, draft->kernel_depth++;
-		else if (context == PERF_CONTEXT_USER && word)
-			draft->addresses[draft->depth++] = word;
-		else if (context == PERF_CONTEXT_USER_DEFERRED)
-			return word;
-	}
-	return 0;
+	return keep(&pass->stacks, origin, has_user_frames ? maps_code_layout(pass->maps, pid) : 0,
+		    pid, time_ns);
 }
 
-static void unwind_user(struct pass *pass, const struct perf_record *record, struct draft *draft)
+static uint32_t cgroup_of(struct pass *pass, const struct origin *origin)
+{
+	return origin->cgroup ? table_id(&pass->cgroups, &origin->cgroup) : NO_ID;
+}
+
+static void unwind_user(struct pass *pass, const struct perf_record *record, struct origin *draft)
 {
 	struct perf_sample sample;
 	struct error unused;
 
-	if (perf_sample_parse(pass->meta, record, &sample, &unused)) {
+	if (perf_sample_parse(pass->meta, record, &sample, &unused))
 		pass->unreadable++;
-		return;
-	}
-	draft->depth += symbolizer_unwind(pass->symbolizer, record, &sample,
+	else
+		draft->depth +=
+			symbolizer_unwind(pass->symbolizer, record, &sample,
 					  draft->addresses + draft->depth, UNWIND_DEPTH_MAX);
 }
 
-static NOINLINE uint32_t stack_by_copy(struct pass *pass, const struct perf_record *record,
-				       uint32_t thread, uint64_t *cookie)
+struct site site_of_sample(struct pass *pass, const struct perf_record *record)
 {
 	const struct perf_attr *attr = &pass->meta->events.items[record->event]->attr;
-	struct draft draft = draft_with_room(&pass->stacks, record->chain_depth + UNWIND_DEPTH_MAX);
-	uint64_t deferred = take_chain(&draft, record, pass->meta->swap);
+	struct origin *draft = pass->stacks.draft;
+	bool user_frames = pass->decoder.user_frames;
+	struct site site;
 
-	if (cookie && !pass->stacks.kernel_only)
-		*cookie = deferred;
-	if (!pass->stacks.kernel_only && (attr->sample_type & PERF_SAMPLE_STACK_USER) &&
-	    !deferred && draft.depth == draft.kernel_depth)
-		unwind_user(pass, record, &draft);
-	return keep(&pass->stacks, draft, process_of(pass, thread), record->time_ns);
+	origin_read(draft, pass->meta, record, user_frames, &site.cookie);
+	if (user_frames && attr->sample_type & PERF_SAMPLE_STACK_USER && !site.cookie &&
+	    draft->depth == draft->kernel_depth)
+		unwind_user(pass, record, draft);
+	site.stack = keep_of_process(pass, draft, record->pid, record->time_ns);
+	site.cgroup = cgroup_of(pass, draft);
+	return site;
 }
 
-/* Usually the kernel's frames are all that is wanted, and they can be looked up where they lie. */
-uint32_t stack_of_sample(struct pass *pass, const struct perf_record *record, uint32_t thread,
-			 uint64_t *cookie)
+static NOINLINE void meet_origin(struct pass *pass, uint32_t id)
 {
-	const uint8_t *marker = record->bytes + record->chain_offset,
-		      *frames = marker + sizeof(uint64_t);
-	uint32_t depth = 0;
-	uint64_t state = 0;
+	const struct origin *origin = shared_interner_get(&pass->decoder.origins, id).bytes;
 
-	if (cookie)
-		*cookie = 0;
-	if (!pass->stacks.kernel_only || pass->meta->swap || !record->chain_depth ||
-	    load_u64(marker, false) != PERF_CONTEXT_KERNEL)
-		return stack_by_copy(pass, record, thread, cookie);
-	for (uint32_t most = record->chain_depth - 1; depth < most; depth++) {
-		uint64_t word = load_u64(frames + depth * sizeof(word), false);
+	vec_extend(&pass->stacks.by_origin, (size_t)id + 1);
+	pass->stacks.by_origin.items[id] =
+		(struct known_origin){ .origin = origin,
+				       .stack = NO_ID,
+				       .lock_flags = origin->lock_flags,
+				       .has_user_frames = origin->depth > origin->kernel_depth };
+}
 
-		if (word >= PERF_CONTEXT_FIRST)
-			break;
-		state = hash_mix(state, word);
+static ALWAYS_INLINE struct known_origin *origin_of(struct pass *pass, const struct event *event)
+{
+	if (unlikely(event->origin >= pass->stacks.by_origin.count ||
+		     !pass->stacks.by_origin.items[event->origin].origin))
+		meet_origin(pass, event->origin);
+	return &pass->stacks.by_origin.items[event->origin];
+}
+
+uint32_t lock_flags_of(struct pass *pass, const struct event *event)
+{
+	return unlikely(pass->record) ? pass->lock_flags : origin_of(pass, event)->lock_flags;
+}
+
+struct site site_of_event(struct pass *pass, const struct event *event)
+{
+	if (unlikely(pass->record))
+		return site_of_sample(pass, pass->record);
+
+	struct known_origin *known = origin_of(pass, event);
+	uint32_t layout = known->has_user_frames ? maps_code_layout(pass->maps, event->pid) : 0;
+
+	if (unlikely(known->stack == NO_ID || known->layout != layout)) {
+		known->stack =
+			keep(&pass->stacks, known->origin, layout, event->pid, event->time_ns);
+		known->layout = layout;
+		known->cgroup = cgroup_of(pass, known->origin);
 	}
 
-	struct raw_stack seen = { .kernel_depth = depth,
-				  .depth = depth,
-				  .pid = TID_UNKNOWN,
-				  .first_ns = record->time_ns };
+	struct raw_stack *stack = &pass->stacks.all.items[known->stack];
 
-	return find_or_add(&pass->stacks, seen, frames, hash_finish(state));
+	stack->last_ns = MAX(stack->last_ns, event->time_ns);
+	return (struct site){ known->stack, known->cgroup, 0 };
 }
 
-uint32_t stack_of_frames(struct stacks *stacks, const uint64_t *frames, uint32_t depth,
-			 uint64_t time_ns)
-{
-	struct draft draft = draft_with_room(stacks, depth);
-
-	draft.depth = draft.kernel_depth = depth;
-	memcpy(draft.addresses, frames, depth * sizeof(uint64_t));
-	return keep(stacks, draft, NULL, time_ns);
-}
-
-uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record,
-			     uint32_t thread)
+uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record)
 {
 	struct cursor frames = perf_deferred_chain_of(pass->meta, record).frames;
 	struct raw_stack kernel = pass->stacks.all.items[stack];
-	size_t count = cursor_left(&frames) / sizeof(uint64_t);
-	struct draft draft = draft_with_room(&pass->stacks, kernel.kernel_depth + count);
+	struct origin *draft = pass->stacks.draft;
+	struct error unused;
 
-	draft.depth = draft.kernel_depth = kernel.kernel_depth;
-	memcpy(draft.addresses, kernel.addresses, draft.depth * sizeof(uint64_t));
-	for (size_t i = 0; i < count; i++) {
-		uint64_t word = load_u64(frames.at + i * sizeof(word), frames.swap);
-
+	draft->depth = draft->kernel_depth = kernel.kernel_depth;
+	memcpy(draft->addresses, kernel.addresses, kernel.kernel_depth * sizeof(uint64_t));
+	for (uint64_t word; cursor_left(&frames) && !cursor_u64(&frames, &word, &unused);)
 		if (word && word < PERF_CONTEXT_FIRST)
-			draft.addresses[draft.depth++] = word;
-	}
-	return keep(&pass->stacks, draft, process_of(pass, thread), record->time_ns);
+			draft->addresses[draft->depth++] = word;
+	return keep_of_process(pass, draft, record->pid, record->time_ns);
 }

@@ -1,32 +1,41 @@
 /*
  * Call stacks as addresses, each kept once and known by its id. They get names after the pass. A
- * stack with user frames belongs to one address space, since the same address means something else
- * in another.
+ * stack with user frames belongs to one layout of code, since an address means something else in
+ * another. Ids are given in time order, so they are the same for any number of threads.
  */
 #ifndef ANALYZER_ENGINE_STACKS_H
 #define ANALYZER_ENGINE_STACKS_H
 
 #include "analyzer/model/frame.h"
-#include "formats/base/hash.h"
+#include "analyzer/symbols/maps.h"
+#include "decoders/origin.h"
 #include "formats/base/pool.h"
+#include "formats/base/table.h"
 #include "formats/perf/records/record.h"
 
 struct raw_stack {
 	const uint64_t *addresses; /* innermost first: the kernel's, then the user's */
 	uint32_t kernel_depth, depth;
-	int32_t pid;		    /* whose user frames they are */
-	uint64_t exec_ns;	    /* and of which of its address spaces */
+	uint32_t layout;	    /* see maps_code_layout; 0 without user frames */
+	int32_t pid;		    /* that had this layout at first_ns */
 	uint64_t first_ns, last_ns; /* when it was seen */
 };
 
 struct stacks {
 	VEC(struct raw_stack) all; /* by id */
-	bool kernel_only; /* set before the pass: no user frames, and so no user mappings */
 
 	/* Private. */
 	struct hash_index index;
 	struct pool pool;
-	VEC(uint64_t) draft;
+	struct origin *draft;
+	VEC(struct known_origin) by_origin;
+};
+
+/* What the pass knows of where a sample came from. */
+struct site {
+	uint32_t stack;
+	uint32_t cgroup; /* an index in pass->cgroups, or NO_ID */
+	uint64_t cookie; /* of user frames that come in a later record, or 0 */
 };
 
 struct pass;
@@ -34,19 +43,17 @@ struct pass;
 void stacks_init(struct stacks *stacks);
 void stacks_fini(struct stacks *stacks);
 
-/*
- * The id of a sample's stack; `thread` is the sample's. If its user frames come in a later record,
- * `*cookie` identifies them, and otherwise it is 0. `cookie` may be NULL.
- */
-uint32_t stack_of_sample(struct pass *pass, const struct perf_record *record, uint32_t thread,
-			 uint64_t *cookie);
+/* The place of one of a stack's frames, for the symbolizer. */
+struct place stack_place(const struct raw_stack *stack, uint32_t depth);
 
-/* The id of a stack of the kernel's alone. */
-uint32_t stack_of_frames(struct stacks *stacks, const uint64_t *frames, uint32_t depth,
-			 uint64_t time_ns);
+/* For the present event. Both add its stack if that is new. */
+struct site site_of_event(struct pass *pass, const struct event *event);
+struct site site_of_sample(struct pass *pass, const struct perf_record *record);
+
+/* The flags of the present event, a begin. */
+uint32_t lock_flags_of(struct pass *pass, const struct event *event);
 
 /* The id of a stack with the user frames of a CALLCHAIN_DEFERRED record added. */
-uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record,
-			     uint32_t thread);
+uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record);
 
 #endif

@@ -1,13 +1,23 @@
 #include "analyzer/engine/wait_groups.h"
 
+#include "decoders/lock_events.h"
+
+/* Of a group's earliest wait. While the group has one process, it is that one. */
+struct first_waiter {
+	uint32_t thread, process;
+};
+
+struct hold_group {
+	struct group_key key;
+	uint32_t first; /* group, plus one */
+};
+
 void wait_groups_init(struct wait_groups *groups, const struct query *query,
 		      const struct threads *threads)
 {
-	*groups =
-		(struct wait_groups){ .query = query,
-				      .threads = threads,
-				      .namesakes.threads = query->merge_namesakes ? threads : NULL,
-				      .filters_in_pass = filter_acts_in_pass(&query->filter) };
+	*groups = (struct wait_groups){ .query = query,
+					.threads = threads,
+					.filters_in_pass = filter_acts_in_pass(&query->filter) };
 }
 
 void wait_groups_fini(struct wait_groups *groups)
@@ -15,146 +25,113 @@ void wait_groups_fini(struct wait_groups *groups)
 	vec_each(group, &groups->table)
 		stats_fini(&group->stats);
 	table_fini(&groups->table);
-	shares_fini(&groups->shares);
-	namesakes_fini(&groups->namesakes);
+	table_fini(&groups->hold_groups);
+	vec_fini(&groups->first_waiters);
+	owner_counts_free(groups->owner_counts);
 }
 
-static ALWAYS_INLINE uint32_t find_group(struct wait_groups *groups, const struct wait *wait)
+/* On PREEMPT_RT, the stack will decide the type. */
+static uint32_t hold_group_of(struct wait_groups *groups, struct group_key key, uint32_t id)
 {
+	const struct query *query = groups->query;
+
+	if (!query->holders || (query->holds_by_waiter && query->holds_by_stack))
+		return id;
+	if (!query->holds_by_waiter)
+		key.thread = NO_ID;
+	if (!query->holds_by_stack && !(key.flags & CONTENTION_RT))
+		key.stack = NO_ID;
+
+	struct hold_group *found = table_get(&groups->hold_groups, &key);
+
+	if (!found->first)
+		found->first = id + 1;
+	return found->first - 1;
+}
+
+static NOINLINE void start_group(struct wait_groups *groups, uint32_t id, const struct wait *wait)
+{
+	struct wait_group *group = &groups->table.items[id];
+
+	group->first_ns = wait->begin_ns;
+	group->only_cpu = wait->cpu;
+	group->first_hold = NO_ID;
+	group->hold_group = hold_group_of(groups, group->key, id);
+	group->shares_holds = group->hold_group != id;
+	vec_push(&groups->first_waiters,
+		 (struct first_waiter){ wait->thread,
+					threads_get(groups->threads, wait->thread)->process });
+}
+
+/* Before the group has the wait. */
+static void count_process(struct wait_groups *groups, uint32_t id, uint32_t process,
+			  const struct wait *wait)
+{
+	struct wait_group *group = &groups->table.items[id];
+
+	if (!group->has_many_processes) {
+		uint32_t first = groups->first_waiters.items[id].process;
+
+		if (process == first)
+			return;
+		group->has_many_processes = true;
+		if (!counts_owners(&group->key))
+			return;
+		if (!groups->owner_counts)
+			groups->owner_counts = owner_counts_new();
+		owner_counts_add(groups->owner_counts,
+				 &(struct owner_count){ id, first, group->stats.count,
+							group->stats.total_ns });
+	}
+	owner_counts_add(groups->owner_counts,
+			 &(struct owner_count){ id, process, 1, wait_length_ns(wait) });
+}
+
+void wait_groups_add(struct wait_groups *groups, struct wait *wait)
+{
+	const struct query *query = groups->query;
+	const struct thread *thread = threads_get(groups->threads, wait->thread);
 	struct group_key key = {
 		.lock = wait->lock,
 		.outer_lock = wait->outer_lock,
 		.stack = wait->stack,
-		.thread = namesakes_first(&groups->namesakes, wait->thread),
+		.thread = query->split_threads ? wait->thread : thread->name_key,
 		.cgroup = wait->cgroup,
-		.cpu = groups->query->split_cpus ? wait->cpu : CPU_UNKNOWN,
+		.cpu = query->split_cpus ? wait->cpu : CPU_UNKNOWN,
 		.type = wait->type,
 		.mode = wait->mode,
 		.state = wait->state,
-		.passed = !groups->filters_in_pass ||
-			  filter_passes_wait(&groups->query->filter, wait),
+		.passed = !groups->filters_in_pass || filter_passes_wait(&query->filter, wait),
 		.flags = wait->flags,
 	};
 	uint32_t id = table_id(&groups->table, &key);
 	struct wait_group *group = &groups->table.items[id];
 
-	if (unlikely(!group->stats.count)) {
+	if (unlikely(!group->stats.count))
+		start_group(groups, id, wait);
+	else if (!query->split_threads &&
+		 (!group->has_many_processes || counts_owners(&group->key)))
+		count_process(groups, id, thread->process, wait);
+	if (unlikely(wait->begin_ns < group->first_ns)) {
 		group->first_ns = wait->begin_ns;
-		group->only_cpu = wait->cpu;
-		group->first_hold = NO_ID;
-		group->first_thread = wait->thread;
+		groups->first_waiters.items[id].thread = wait->thread;
 	}
-	return id;
-}
-
-static uint32_t process_of(const struct wait_groups *groups, uint32_t thread)
-{
-	return threads_get(groups->threads, thread)->process;
-}
-
-static ALWAYS_INLINE void note_who_and_when(const struct wait_groups *groups,
-					    struct wait_group *group, uint32_t thread, int32_t cpu,
-					    uint64_t begin_ns, uint64_t end_ns)
-{
-	if (!group->has_many_processes)
-		group->has_many_processes =
-			process_of(groups, group->first_thread) != process_of(groups, thread);
-	if (unlikely(begin_ns < group->first_ns)) {
-		group->first_ns = begin_ns;
-		group->first_thread = thread;
-	}
-	group->only_cpu = group->only_cpu == cpu ? cpu : CPU_UNKNOWN;
-	group->last_ns = MAX(group->last_ns, end_ns);
-}
-
-/* Before the group has the wait. Until a second process comes, all of a group is the first one's.
- */
-static void share_out(struct wait_groups *groups, uint32_t id, const struct wait *wait)
-{
-	const struct wait_group *group = &groups->table.items[id];
-	uint32_t process = process_of(groups, wait->thread);
-
-	if (!group->has_many_processes) {
-		uint32_t first = process_of(groups, group->first_thread);
-
-		if (process == first)
-			return;
-		shares_add(
-			&groups->shares, id,
-			(struct process_share){ first, group->stats.count, group->stats.total_ns });
-	}
-	shares_add(&groups->shares, id, (struct process_share){ process, 1, wait_length_ns(wait) });
-}
-
-uint32_t wait_groups_add(struct wait_groups *groups, const struct wait *wait)
-{
-	uint32_t id = find_group(groups, wait);
-	struct wait_group *group = &groups->table.items[id];
-
-	if (wait->type == LOCK_RWSEM || wait->type == LOCK_RT_MUTEX)
-		share_out(groups, id, wait);
-	note_who_and_when(groups, group, wait->thread, wait->cpu, wait->begin_ns, wait->end_ns);
+	group->only_cpu = group->only_cpu == wait->cpu ? wait->cpu : CPU_UNKNOWN;
+	group->last_ns = MAX(group->last_ns, wait->end_ns);
 	stats_add_wait(&group->stats, wait);
-	return id;
-}
-
-static NOINLINE uint32_t find_group_of_brief(struct wait_groups *groups,
-					     const struct brief_wait *brief)
-{
-	const struct brief_kind *kind = brief->kind;
-
-	return find_group(groups, &(struct wait){ .begin_ns = brief->begin_ns,
-						  .end_ns = brief->end_ns,
-						  .lock = kind->lock,
-						  .stack = kind->stack,
-						  .thread = brief->thread,
-						  .outer_lock = brief->outer_lock,
-						  .cgroup = NO_ID,
-						  .cpu = brief->cpu,
-						  .flags = kind->flags,
-						  .type = kind->type,
-						  .mode = kind->mode,
-						  .state = WAIT_COMPLETED });
-}
-
-/* The waits of a kind are mostly in one group, which then need not be looked up. */
-void groups_add_briefs(struct wait_groups *groups, struct brief_wait *briefs, size_t count)
-{
-	const struct thread *threads = groups->threads->all.items;
-	bool by_name = groups->query->merge_namesakes;
-	bool remembers = !groups->filters_in_pass && !groups->query->split_cpus;
-
-	for (struct brief_wait *brief = briefs; brief < briefs + count; brief++) {
-		struct brief_kind *kind = brief->kind;
-		const char *comm = by_name ? threads[brief->thread].comm : NULL;
-		uint64_t ns = brief->end_ns - brief->begin_ns;
-
-		if (unlikely(!kind->has_last || kind->last_comm != comm ||
-			     kind->last_outer_lock != brief->outer_lock ||
-			     (!comm && kind->last_thread != brief->thread))) {
-			kind->last_group = find_group_of_brief(groups, brief);
-			kind->last_comm = comm;
-			kind->last_thread = brief->thread;
-			kind->last_outer_lock = brief->outer_lock;
-			kind->has_last = remembers;
-		}
-		brief->group = kind->last_group;
-
-		struct wait_group *group = &groups->table.items[brief->group];
-
-		note_who_and_when(groups, group, brief->thread, brief->cpu, brief->begin_ns,
-				  brief->end_ns);
-		group->stats.spin_ns += ns;
-		stats_add_length(&group->stats, ns);
-	}
+	wait->group = id;
+	wait->hold_group = group->hold_group;
 }
 
 void wait_groups_export(struct wait_groups *groups, struct profile *profile)
 {
-	profile->shares = groups->shares;
-	groups->shares = (struct shares){ 0 };
+	if (groups->owner_counts)
+		owner_counts_flush(groups->owner_counts);
+	profile->owner_counts = groups->owner_counts;
+	groups->owner_counts = NULL;
+	table_fini(&groups->hold_groups);
 	hash_index_fini(&groups->table.index);
-	vec_each(group, &groups->table)
-		group->key.thread = group->first_thread;
+	for (size_t id = 0; id < groups->table.count; id++)
+		groups->table.items[id].key.thread = groups->first_waiters.items[id].thread;
 	vec_move(&profile->groups, &groups->table);
 }

@@ -1,18 +1,18 @@
-/* Adds waits up in groups, for reducers/waits.c. No figure depends on the order in which they come.
- */
+/* Adds waits up in groups, which tell apart only what the query asks about. */
 #ifndef ANALYZER_ENGINE_WAIT_GROUPS_H
 #define ANALYZER_ENGINE_WAIT_GROUPS_H
 
-#include "analyzer/engine/namesakes.h"
 #include "analyzer/engine/query.h"
 
 struct wait_groups {
 	const struct query *query;
 	const struct threads *threads;
 	bool filters_in_pass;
-	TABLE(struct wait_group) table;
-	struct shares shares;
-	struct namesakes namesakes;
+	TABLE(struct wait_group)
+		table; /* key.thread is a name_key unless the query splits threads */
+	VEC(struct first_waiter) first_waiters; /* by group */
+	TABLE(struct hold_group) hold_groups;
+	struct owner_counts *owner_counts;
 };
 
 /* Borrows both. */
@@ -20,11 +20,8 @@ void wait_groups_init(struct wait_groups *groups, const struct query *query,
 		      const struct threads *threads);
 void wait_groups_fini(struct wait_groups *groups);
 
-/* Returns the id of the wait's group. */
-uint32_t wait_groups_add(struct wait_groups *groups, const struct wait *wait);
-
-/* Fills in the group of each. */
-void groups_add_briefs(struct wait_groups *groups, struct brief_wait *briefs, size_t count);
+/* Sets the wait's group and hold group. */
+void wait_groups_add(struct wait_groups *groups, struct wait *wait);
 
 /* Moves the groups into a profile that has none. */
 void wait_groups_export(struct wait_groups *groups, struct profile *profile);

@@ -1,7 +1,7 @@
 #include "analyzer/engine/waits.h"
 
 #include "analyzer/engine/wait_groups.h"
-#include "decoders/lock_events.h"
+#include "analyzer/engine/wait_table.h"
 #include "formats/perf/records/sideband.h"
 
 struct slot {
@@ -25,9 +25,9 @@ struct deferred {
 
 struct waits {
 	struct pass *pass;
-	bool expected, has_cgroups;
-	VEC(struct wait_listener) on_opened, on_closed, on_counted, on_unmatched_end, listeners;
-	struct pool kinds;
+	bool expected, keeps_table;
+	struct row_table table;
+	VEC(struct wait_listener) on_opened, on_closed, on_counted, on_unmatched_end;
 	VEC(struct slot) slots;
 	uint32_t first_free;
 	uint64_t first_ns;
@@ -53,11 +53,12 @@ struct waits {
 
 static void *waits_create(struct pass *pass, const void *config, UNUSED struct error *err)
 {
-	struct waits waits = { .pass = pass, .first_free = NO_ID };
+	struct waits waits = { .pass = pass,
+			       .keeps_table = ((const struct query *)config)->keeps_waits,
+			       .table.spill = &pass->spill,
+			       .first_free = NO_ID };
 
 	wait_groups_init(&waits.groups, config, &pass->threads);
-	vec_each(event, &pass->meta->events)
-		waits.has_cgroups |= !!((*event)->attr.sample_type & PERF_SAMPLE_CGROUP);
 	return xmemdup(&waits, sizeof(waits));
 }
 
@@ -72,8 +73,7 @@ static void waits_destroy(void *state)
 	vec_fini(&waits->on_closed);
 	vec_fini(&waits->on_counted);
 	vec_fini(&waits->on_unmatched_end);
-	vec_fini(&waits->listeners);
-	pool_fini(&waits->kinds);
+	row_table_fini(&waits->table);
 	vec_fini(&waits->slots);
 	vec_fini(&waits->loss_by_cpu);
 	vec_fini(&waits->left_open);
@@ -82,7 +82,6 @@ static void waits_destroy(void *state)
 
 void waits_listen(struct waits *waits, struct wait_listener listener)
 {
-	vec_push(&waits->listeners, listener);
 	if (listener.opened)
 		vec_push(&waits->on_opened, listener);
 	if (listener.closed)
@@ -96,6 +95,11 @@ void waits_listen(struct waits *waits, struct wait_listener listener)
 const uint64_t *waits_first_ns(const struct waits *waits)
 {
 	return &waits->first_ns;
+}
+
+const struct row_table *waits_table(const struct waits *waits)
+{
+	return &waits->table;
 }
 
 void waits_expect(struct waits *waits)
@@ -123,18 +127,11 @@ uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t p
 	return lock ? (uint32_t)(lock - waits->locks.items) : NO_ID;
 }
 
-/* Before the wait's lock is looked up. */
-static void note_begin(struct waits *waits, uint64_t time_ns)
-{
-	if (!waits->locks.count)
-		waits->first_ns = time_ns;
-}
-
-struct wait *waits_prepare(struct waits *waits, const struct perf_record *record, uint32_t thread,
-			   uint64_t address, uint32_t process)
+struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 {
 	if (waits->first_free == NO_ID) {
-		note_begin(waits, record->time_ns);
+		if (!waits->slots.count)
+			waits->first_ns = start->time_ns;
 		waits->first_free = waits->slots.count;
 		vec_add(&waits->slots)->next = NO_ID;
 	}
@@ -144,17 +141,18 @@ struct wait *waits_prepare(struct waits *waits, const struct perf_record *record
 
 	waits->first_free = slot->next;
 	slot->losses_before = waits->losses;
+	slot->cookie = start->site.cookie;
 	slot->wait = (struct wait){
-		.address = address,
-		.begin_ns = record->time_ns,
-		.lock = waits_lock_id(waits, address, process),
-		.stack = stack_of_sample(waits->pass, record, thread, &slot->cookie),
-		.thread = thread,
+		.address = start->address,
+		.begin_ns = start->time_ns,
+		.lock = waits_lock_id(waits, start->address, start->process),
+		.stack = start->site.stack,
+		.thread = start->thread,
 		.outer_lock = NO_ID,
-		.cgroup = waits->has_cgroups ? pass_cgroup_of(waits->pass, record) : NO_ID,
+		.cgroup = start->site.cgroup,
 		.group = NO_ID,
 		.slot = index,
-		.cpu = record->cpu,
+		.cpu = start->cpu,
 	};
 	return &slot->wait;
 }
@@ -188,7 +186,9 @@ static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
 {
 	struct wait *wait = &slot->wait;
 
-	wait->group = wait_groups_add(&waits->groups, wait);
+	wait_groups_add(&waits->groups, wait);
+	if (waits->keeps_table)
+		wait_table_add(&waits->table, wait);
 	if (unlikely(wait->state == WAIT_OPEN))
 		vec_push(&waits->left_open, *wait);
 	each_listener(listener, &waits->on_counted)
@@ -220,8 +220,8 @@ static void release_deferred(struct waits *waits, struct deferred *list,
 
 		list->first = slot->next;
 		if (record && slot->cookie == cookie)
-			slot->wait.stack = stack_with_deferred(waits->pass, slot->wait.stack,
-							       record, slot->wait.thread);
+			slot->wait.stack =
+				stack_with_deferred(waits->pass, slot->wait.stack, record);
 		count(waits, slot);
 	}
 }
@@ -268,33 +268,6 @@ void waits_leave_open(struct waits *waits, uint32_t index)
 	slot->wait.end_maybe_lost = waits->losses > slot->losses_before ||
 				    stats->lost > waits->records_lost || stats->damaged;
 	close_wait(waits, index, WAIT_OPEN, stats->last_ns);
-}
-
-bool waits_take_briefs(const struct waits *waits)
-{
-	vec_each(listener, &waits->listeners)
-		if (!listener->briefs ||
-		    (listener->takes_briefs && !listener->takes_briefs(listener->context)))
-			return false;
-	return !waits->has_cgroups;
-}
-
-struct brief_kind *waits_new_kind(struct waits *waits, const struct pair *pair)
-{
-	struct brief_kind *kind = pool_alloc(&waits->kinds, sizeof(*kind));
-
-	note_begin(waits, pair->begin_ns);
-	kind->lock = waits_lock_id(waits, pair->site->key, NO_ID);
-	kind->stack = stack_of_frames(&waits->pass->stacks, pair->site->frames, pair->site->depth,
-				      pair->begin_ns);
-	return kind;
-}
-
-void waits_add_briefs(struct waits *waits, struct brief_wait *briefs, size_t count)
-{
-	groups_add_briefs(&waits->groups, briefs, count);
-	each_listener(listener, &waits->listeners)
-		listener->briefs(listener->context, briefs, count);
 }
 
 void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
@@ -363,24 +336,9 @@ static struct wait_counts count_by_state(const struct waits *waits)
 	return counts;
 }
 
-/* A brief wait does not look its stack up, and so does not note that it was seen. */
-static void date_stacks(const struct waits *waits)
-{
-	vec_each(group, &waits->groups.table) {
-		struct raw_stack *stack = &waits->pass->stacks.all.items[group->key.stack];
-
-		if (group->key.state == WAIT_COMPLETED &&
-		    contention_is_spinning(group->key.flags)) {
-			stack->first_ns = MIN(stack->first_ns, group->first_ns);
-			stack->last_ns = MAX(stack->last_ns, group->last_ns);
-		}
-	}
-}
-
 void waits_export(struct waits *waits, struct profile *profile)
 {
 	profile->recordings.items[0].waits = count_by_state(waits);
-	date_stacks(waits);
 	vec_reserve(&profile->locks, waits->locks.count);
 	vec_each(lock, &waits->locks)
 		vec_push(&profile->locks, (struct lock){ .address = lock->key.address,

@@ -31,13 +31,6 @@ struct wait_listener {
 	/* An end with no begin: `thread` has the lock now, unless `ret` says that it failed. */
 	void (*unmatched_end)(void *context, uint64_t address, uint32_t thread, int32_t ret,
 			      uint64_t time_ns);
-
-	/*
-	 * Brief waits, once counted, come here instead of to the first three. That is much faster,
-	 * but is only done if every listener has this, and its `takes_briefs` is NULL or agrees.
-	 */
-	void (*briefs)(void *context, const struct brief_wait *briefs, size_t count);
-	bool (*takes_briefs)(const void *context);
 	void *context;
 };
 
@@ -56,12 +49,17 @@ const uint64_t *waits_first_ns(const struct waits *waits);
 void waits_expect(struct waits *waits);
 bool waits_expected(const struct waits *waits);
 
-/*
- * Starts a wait with the time, CPU, stack and cgroup of a sample. The source fills in type, mode
- * and the like, and calls waits_open before any other function here.
- */
-struct wait *waits_prepare(struct waits *waits, const struct perf_record *record, uint32_t thread,
-			   uint64_t address, uint32_t process);
+/* Where and when a wait begins. */
+struct wait_start {
+	uint64_t time_ns, address;
+	uint32_t process; /* whose address it is; NO_ID for the kernel's */
+	uint32_t thread;
+	int32_t cpu;
+	struct site site;
+};
+
+/* The source fills in type, mode and the like, and calls waits_open before anything else here. */
+struct wait *waits_prepare(struct waits *waits, const struct wait_start *start);
 void waits_open(struct waits *waits, const struct wait *wait);
 
 /* An open wait. The pointer is valid until the next waits_prepare. */
@@ -75,20 +73,13 @@ void waits_end(struct waits *waits, uint32_t slot, uint64_t time_ns, int32_t ret
 void waits_drop(struct waits *waits, uint32_t slot);
 void waits_leave_open(struct waits *waits, uint32_t index);
 
-/* Once all listeners are there: whether a source may use the next two. */
-bool waits_take_briefs(const struct waits *waits);
-
-/* A kind with the lock and stack of a pair, for the source to complete. It lasts as long as
- * `waits`. */
-struct brief_kind *waits_new_kind(struct waits *waits, const struct pair *pair);
-
-/* Counts brief waits that lack only their groups. */
-void waits_add_briefs(struct waits *waits, struct brief_wait *briefs, size_t count);
-
 void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
 			 uint64_t time_ns);
 
 /* After the pass: moves the locks, groups and open waits into a profile that has one recording. */
 void waits_export(struct waits *waits, struct profile *profile);
+
+/* After the pass, if the query keeps waits; see wait_table.h. */
+const struct row_table *waits_table(const struct waits *waits);
 
 #endif

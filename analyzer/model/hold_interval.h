@@ -50,7 +50,4 @@ static inline uint64_t interval_length_ns(const struct hold_interval *interval)
 	return interval->end_ns - interval->begin_ns;
 }
 
-/* Joins the intervals that differ only in time. Their lengths are kept, and their times are not. */
-void intervals_condense(struct hold_intervals *intervals);
-
 #endif

@@ -22,7 +22,7 @@ void profile_fini(struct profile *profile)
 	vec_fini(&profile->cgroups);
 	vec_fini(&profile->locks);
 	vec_fini(&profile->groups);
-	shares_fini(&profile->shares);
+	owner_counts_free(profile->owner_counts);
 	vec_fini(&profile->holds);
 	vec_fini(&profile->open_waits);
 	interner_fini(&profile->strings);
@@ -37,9 +37,34 @@ void profile_add_hold(struct profile *profile, uint32_t group, struct hold hold)
 
 const struct thread *hold_thread(const struct profile *profile, const struct hold *hold)
 {
-	static const struct thread unknown = { TID_UNKNOWN, TID_UNKNOWN, NULL, NO_ID, NO_ID };
+	static const struct thread unknown = {
+		.pid = TID_UNKNOWN, .tid = TID_UNKNOWN, .instance = NO_ID, .process = NO_ID
+	};
 
 	return hold->thread == NO_ID ? &unknown : &profile->threads.items[hold->thread];
+}
+
+void profile_visit_owners(const struct profile *profile,
+			  void (*visit)(void *context, const struct owner_count *count),
+			  void *context)
+{
+	for (uint32_t id = 0; id < profile->groups.count; id++) {
+		const struct wait_group *group = &profile->groups.items[id];
+		uint32_t process = group_process(profile, group);
+
+		if (counts_owners(&group->key) && !group->has_many_processes && process != NO_ID)
+			visit(context, &(struct owner_count){ id, process, group->stats.count,
+							      group->stats.total_ns });
+	}
+	if (!profile->owner_counts)
+		return;
+
+	struct row_scan scan = { .table = &profile->owner_counts->rows };
+
+	for (const struct owner_count *count; (count = row_scan_next(&scan, sizeof(*count)));)
+		if (count->process != NO_ID)
+			visit(context, count);
+	row_scan_fini(&scan);
 }
 
 /* An rt_mutex and its inner spinlock share an address, and the lock there is the rt_mutex. */

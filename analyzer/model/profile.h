@@ -9,7 +9,7 @@
 
 #include "analyzer/model/frame.h"
 #include "analyzer/model/lock_name.h"
-#include "analyzer/model/shares.h"
+#include "analyzer/model/owner_counts.h"
 #include "analyzer/model/stats.h"
 #include "analyzer/model/threads.h"
 
@@ -56,9 +56,14 @@ struct wait_group {
 	int32_t only_cpu;	    /* where all its waits began; CPU_UNKNOWN if they differ */
 	uint32_t first_hold;	    /* or NO_ID */
 
-	/* With query.merge_namesakes, the first of its threads; it ends up as key.thread. */
-	uint32_t first_thread;
+	/* Unless the query tells threads apart, key.thread is the first of several with one name.
+	 */
 	bool has_many_processes;
+
+	/* Groups that nothing asks to tell apart by holder share their holds; the first has them.
+	 */
+	bool shares_holds;
+	uint32_t hold_group; /* that first group, if it shares them */
 
 	bool selected; /* by every filter. Naming uses all groups; rows only these. */
 };
@@ -67,6 +72,15 @@ struct wait_group {
 static inline bool group_counts(const struct wait_group *group)
 {
 	return group->selected && group->key.state == WAIT_COMPLETED;
+}
+
+/*
+ * Whether the waits of a group are counted for each process, to tell whose lock it is. Spinlocks
+ * have most of the waits and few have an owner, so for them a call site has one process or none.
+ */
+static inline bool counts_owners(const struct group_key *key)
+{
+	return key->type != LOCK_SPINLOCK && key->type != LOCK_RWLOCK;
 }
 
 enum holder_evidence {
@@ -81,13 +95,14 @@ const char *holder_evidence_name(enum holder_evidence evidence);
 
 /*
  * The part of a group's time that was spent behind one holder. If a group has any holds, their
- * totals add up to its own; the rest of its time is a hold with no thread.
+ * totals add up to its own and those that share them; the rest of its time is a hold with no
+ * thread.
  */
 struct hold {
 	uint32_t thread, stack; /* NO_ID and EMPTY_STACK when unknown */
 	enum holder_evidence evidence;
 	bool shared;		 /* the holder was one of perhaps several readers */
-	bool has_many_instances; /* with query.merge_holders: `thread` is only the first */
+	bool has_many_instances; /* with query.holders_by_name: `thread` is only the first */
 	struct wait_stats stats; /* of each touched wait's part */
 	uint32_t next;		 /* of the same group, or NO_ID */
 };
@@ -103,7 +118,7 @@ struct profile {
 	VEC(const char *) cgroups; /* paths */
 	VEC(struct lock) locks;
 	VEC(struct wait_group) groups;
-	struct shares shares;
+	struct owner_counts *owner_counts; /* NULL if no group has many processes */
 	VEC(struct hold) holds;
 	VEC(struct wait) open_waits; /* longest first */
 };
@@ -119,11 +134,11 @@ static inline const struct frame *stack_frame(const struct profile *profile,
 	return &profile->frames.items[profile->stack_frames.items[stack->first + depth]];
 }
 
-/* The group of a wait from a later pass; NULL if it has none, as when the file grew in between. */
-static inline const struct wait_group *profile_group_of(const struct profile *profile,
-							const struct wait *wait)
+/* That of the group's first thread, or NO_ID. */
+static inline uint32_t group_process(const struct profile *profile, const struct wait_group *group)
 {
-	return wait->group < profile->groups.count ? &profile->groups.items[wait->group] : NULL;
+	return group->key.thread == NO_ID ? NO_ID
+					  : profile->threads.items[group->key.thread].process;
 }
 
 /* Never NULL: for unattributed time, a thread of which nothing is known. */
@@ -131,6 +146,11 @@ const struct thread *hold_thread(const struct profile *profile, const struct hol
 
 /* Sets the caller of every stack. */
 void profile_find_callers(struct profile *profile);
+
+/* Shows `visit` the waits of each known process in the groups for which counts_owners holds. */
+void profile_visit_owners(const struct profile *profile,
+			  void (*visit)(void *context, const struct owner_count *count),
+			  void *context);
 
 /* Sets each lock's type from its groups. */
 void profile_type_locks(struct profile *profile);

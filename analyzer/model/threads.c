@@ -7,48 +7,41 @@
 struct pid_state {
 	int32_t key;
 	uint32_t process;
-	uint32_t instances;
+	bool is_known;
 };
 
-/* What makes a thread or a process the same one again, in a later pass or after a rename back. */
-struct known_id {
-	struct identity {
-		struct tid_key task;
-		uint32_t instance_number;
-		uint32_t name; /* in the interner; NO_ID for the start of an instance */
+/* A thread that goes back to an earlier name gets its earlier id again. */
+struct known_name {
+	struct {
+		uint32_t instance, name_key;
 	} key;
-	uint32_t id;
-	bool made;
+	uint32_t id; /* plus one */
 };
 
-void threads_init(struct threads *threads, struct interner *strings, bool may_rewind)
+/* Sets a name's key apart from the ids of threads. */
+#define NAME_KEY_BIT (UINT32_C(1) << 31)
+
+void threads_init(struct threads *threads, struct interner *strings)
 {
-	*threads = (struct threads){ .strings = strings, .may_rewind = may_rewind };
+	*threads = (struct threads){ .strings = strings };
 }
 
-void threads_rewind(struct threads *threads)
+void threads_fini(struct threads *threads)
 {
 	vec_each(state, &threads->tids)
 		vec_fini(&state->history);
 	table_fini(&threads->tids);
 	table_fini(&threads->pids);
-}
-
-void threads_fini(struct threads *threads)
-{
-	threads_rewind(threads);
-	table_fini(&threads->known[0]);
-	table_fini(&threads->known[1]);
+	table_fini(&threads->renames);
 	if (threads->given_away)
 		return;
 	vec_fini(&threads->all);
 	vec_fini(&threads->processes);
 }
 
-bool threads_give_away(struct threads *threads)
+void threads_give_away(struct threads *threads)
 {
-	threads->given_away = !threads->may_rewind;
-	return threads->given_away;
+	threads->given_away = true;
 }
 
 void threads_keep_history(struct threads *threads)
@@ -56,37 +49,13 @@ void threads_keep_history(struct threads *threads)
 	threads->keeps_history = true;
 }
 
-/* All idle tasks have tid 0, so the CPU is what tells them apart. */
-static struct tid_key tid_key_of(int32_t tid, int32_t cpu)
-{
-	return (struct tid_key){ MAX(tid, TID_UNKNOWN), tid ? 0 : cpu };
-}
-
-/* The id that this identity had before, or else `fresh`, which it has from now on. */
-static uint32_t id_for(struct threads *threads, bool of_process, struct identity identity,
-		       uint32_t fresh)
-{
-	assert(!threads->given_away);
-	if (identity.name == NO_ID && !threads->may_rewind)
-		return fresh;
-
-	struct known_id *known = table_get(&threads->known[of_process], &identity);
-
-	if (!known->made)
-		*known = (struct known_id){ identity, fresh, true };
-	return known->id;
-}
-
 static void start_process(struct threads *threads, struct pid_state *state, uint64_t time_ns)
 {
-	struct identity identity = { { state->key, 0 }, ++state->instances, NO_ID };
-
-	state->process = id_for(threads, true, identity, threads->processes.count);
-	if (state->process == threads->processes.count)
-		vec_push(&threads->processes,
-			 (struct process){ .pid = state->key,
-					   .comm = state->key ? NULL : "swapper" });
-	threads->processes.items[state->process].exec_ns = time_ns;
+	assert(!threads->given_away);
+	state->is_known = true;
+	state->process = threads->processes.count;
+	vec_push(&threads->processes,
+		 (struct process){ state->key, state->key ? NULL : "swapper", time_ns });
 }
 
 static uint32_t process_of(struct threads *threads, int32_t pid)
@@ -96,7 +65,7 @@ static uint32_t process_of(struct threads *threads, int32_t pid)
 
 	struct pid_state *state = table_get(&threads->pids, &pid);
 
-	if (!state->instances)
+	if (!state->is_known)
 		start_process(threads, state, 0);
 	return state->process;
 }
@@ -107,21 +76,39 @@ static void name_process_after(struct threads *threads, const struct thread *thr
 		threads->processes.items[thread->process].comm = thread->comm;
 }
 
-/* Makes `thread` the tid's current one, under an id that it has had before if there is one. */
-static void become(struct threads *threads, struct tid_state *state, struct thread thread,
-		   uint32_t name, uint64_t time_ns)
+static uint32_t name_key_of(struct threads *threads, const char *comm)
 {
-	struct identity identity = { state->key, state->instances, name };
+	return intern_bytes(threads->strings, comm, strlen(comm)) | NAME_KEY_BIT;
+}
 
-	state->id = id_for(threads, false, identity, threads->all.count);
-	if (name == NO_ID)
-		thread.instance = state->id;
-	if (state->id == threads->all.count)
+/* Makes `id` the tid's current thread. If that id is new, it is given to `thread`. */
+static void become(struct threads *threads, struct tid_state *state, uint32_t id,
+		   struct thread thread, uint64_t time_ns)
+{
+	assert(!threads->given_away);
+	if (id == threads->all.count)
 		vec_push(&threads->all, thread);
-	state->pid = threads->all.items[state->id].pid;
+	state->id = id;
+	state->pid = threads->all.items[id].pid;
 	name_process_after(threads, &thread);
 	if (threads->keeps_history)
-		vec_push(&state->history, (struct tid_change){ time_ns, state->id });
+		vec_push(&state->history, (struct tid_change){ time_ns, id });
+}
+
+static void rename_thread(struct threads *threads, struct tid_state *state, const char *comm,
+			  uint64_t time_ns)
+{
+	struct thread thread = threads->all.items[state->id];
+
+	thread.comm = comm;
+	thread.name_key = name_key_of(threads, comm);
+
+	struct known_name wanted = { .key = { thread.instance, thread.name_key } };
+	struct known_name *known = table_get(&threads->renames, &wanted.key);
+
+	if (!known->id)
+		known->id = threads->all.count + 1;
+	become(threads, state, known->id - 1, thread, time_ns);
 }
 
 static const char *idle_name(struct threads *threads, int32_t cpu)
@@ -137,9 +124,11 @@ static void start_instance(struct threads *threads, struct tid_state *state, int
 
 	thread.comm = tid ? comm : idle_name(threads, state->key.idle_cpu);
 	thread.process = process_of(threads, thread.pid);
-	state->instances++;
+	thread.instance = threads->all.count;
+	thread.name_key = thread.comm ? name_key_of(threads, thread.comm) : thread.instance;
+	state->is_known = true;
 	state->exited = false;
-	become(threads, state, thread, NO_ID, time_ns);
+	become(threads, state, thread.instance, thread, time_ns);
 }
 
 static uint64_t last_change_ns(const struct tid_state *state)
@@ -161,33 +150,16 @@ static void learn_pid(struct threads *threads, struct tid_state *state, int32_t 
 	name_process_after(threads, thread);
 }
 
-static NOINLINE struct tid_state *state_of(struct threads *threads, int32_t pid, int32_t tid,
-					   int32_t cpu)
+struct tid_state *threads_learn(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu)
 {
 	struct tid_key key = tid_key_of(tid, cpu);
 	struct tid_state *state = table_get(&threads->tids, &key);
 
-	if (unlikely(!state->instances))
+	if (unlikely(!state->is_known))
 		start_instance(threads, state, pid, NULL, 0);
 	else if (unlikely(state->pid != pid) && pid > 0 && tid > 0)
 		learn_pid(threads, state, pid);
 	return state;
-}
-
-uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu)
-{
-	return state_of(threads, pid, tid, cpu)->id;
-}
-
-uint32_t threads_current_again(struct threads *threads, uint32_t *handle, int32_t pid, int32_t tid,
-			       int32_t cpu)
-{
-	if (unlikely(threads_by_handle(threads, *handle, pid) == NO_ID)) {
-		const struct tid_state *state = state_of(threads, pid, tid, cpu);
-
-		*handle = state - threads->tids.items + 1;
-	}
-	return threads->tids.items[*handle - 1].id;
 }
 
 uint32_t threads_find(const struct threads *threads, int32_t tid)
@@ -205,6 +177,7 @@ void threads_offer_name(struct threads *threads, uint32_t id, const char *text, 
 	if (thread->comm || thread->tid <= 0)
 		return;
 	thread->comm = intern_text(threads->strings, text, most);
+	thread->name_key = name_key_of(threads, thread->comm);
 	name_process_after(threads, thread);
 }
 
@@ -213,9 +186,8 @@ static void on_comm(struct threads *threads, struct perf_comm comm, uint64_t tim
 	if (comm.tid <= 0)
 		return;
 
-	struct tid_state *state = state_of(threads, comm.pid, comm.tid, CPU_UNKNOWN);
-	uint32_t name = intern_bytes(threads->strings, comm.name.bytes, comm.name.length);
-	const char *text = threads->strings->entries.items[name].bytes;
+	struct tid_state *state = threads_learn(threads, comm.pid, comm.tid, CPU_UNKNOWN);
+	const char *text = intern_text(threads->strings, comm.name.bytes, comm.name.length);
 
 	/* A secondary thread that calls exec takes over the tid of its leader, which has exited. */
 	if (comm.exec && state->exited)
@@ -226,12 +198,10 @@ static void on_comm(struct threads *threads, struct perf_comm comm, uint64_t tim
 	if (comm.exec && thread.process != NO_ID)
 		threads->processes.items[thread.process].exec_ns = time_ns;
 	/* What a thread was called before its first COMM in mid-capture stays unknown. */
-	if (!time_ns && !thread.comm) {
+	if (!time_ns && !thread.comm)
 		threads_offer_name(threads, state->id, text, comm.name.length);
-	} else if (thread.comm != text) {
-		thread.comm = text;
-		become(threads, state, thread, name, time_ns);
-	}
+	else if (thread.comm != text)
+		rename_thread(threads, state, text, time_ns);
 }
 
 static const char *current_name(const struct threads *threads, int32_t pid, int32_t tid)
@@ -248,7 +218,7 @@ static void on_fork(struct threads *threads, struct perf_task task, uint64_t tim
 	if (task.tid <= 0)
 		return;
 	if (!time_ns) {
-		state_of(threads, task.pid, task.tid, CPU_UNKNOWN);
+		threads_learn(threads, task.pid, task.tid, CPU_UNKNOWN);
 		return;
 	}
 
@@ -274,7 +244,7 @@ void threads_feed(struct threads *threads, const struct perf_meta *meta,
 
 		/* Samples go on after EXIT, so the instance stays current until the tid is reused.
 		 */
-		state_of(threads, task.pid, task.tid, record->cpu)->exited = true;
+		threads_learn(threads, task.pid, task.tid, record->cpu)->exited = true;
 	}
 }
 

@@ -17,6 +17,9 @@ struct thread {
 	const char *comm;  /* NULL if nothing says */
 	uint32_t instance; /* the id under which this instance began */
 	uint32_t process;  /* index in threads.processes, or NO_ID */
+
+	/* In a pass: the same for all threads of one name. A thread with none has its own id. */
+	uint32_t name_key;
 };
 
 /* One instance of a pid. */
@@ -39,9 +42,8 @@ struct tid_change {
 struct tid_state {
 	struct tid_key key;
 	uint32_t id;
-	int32_t pid;	    /* of that thread */
-	uint32_t instances; /* so far; 0 when it has no current thread */
-	bool exited;
+	int32_t pid; /* of that thread */
+	bool is_known, exited;
 	VEC(struct tid_change) history;
 };
 
@@ -53,42 +55,43 @@ struct threads {
 	struct interner *strings;
 	TABLE(struct tid_state) tids;
 	TABLE(struct pid_state) pids;
-	TABLE(struct known_id) known[2]; /* of threads, and of processes */
-	bool keeps_history, may_rewind, given_away;
+	TABLE(struct known_name) renames;
+	bool keeps_history, given_away;
 };
 
-/* Names go into `strings`. Keeping ids for another pass costs memory for each instance. */
-void threads_init(struct threads *threads, struct interner *strings, bool may_rewind);
+/* Names go into `strings`. */
+void threads_init(struct threads *threads, struct interner *strings);
 void threads_fini(struct threads *threads);
 
-/* Forgets who is current, for another pass over the same records. Ids stay. */
-void threads_rewind(struct threads *threads);
-
 /*
- * After the last pass, makes the arrays in `all` and `processes` the caller's to free, which saves
- * a copy. They can still be read here, but no thread can be added. False if there may be another
- * pass.
+ * After the pass, makes the arrays in `all` and `processes` the caller's to free, which saves a
+ * copy. They can still be read here, but no thread can be added.
  */
-bool threads_give_away(struct threads *threads);
+void threads_give_away(struct threads *threads);
 
 /* Takes COMM, FORK and EXIT records, and ignores others. */
 void threads_feed(struct threads *threads, const struct perf_meta *meta,
 		  const struct perf_record *record);
 
-/* The id of the thread that has this tid now. `pid` may be unknown; `cpu` matters for tid 0. */
-uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
-
-/* The same without a search, for a caller that keeps a handle for each tid. It starts as 0. */
-uint32_t threads_current_again(struct threads *threads, uint32_t *handle, int32_t pid, int32_t tid,
-			       int32_t cpu);
-
-/* The same again, or NO_ID if that would take more than looking. */
-static inline uint32_t threads_by_handle(const struct threads *threads, uint32_t handle,
-					 int32_t pid)
+/* Private. All idle tasks have tid 0, so the CPU is what tells them apart. */
+static ALWAYS_INLINE struct tid_key tid_key_of(int32_t tid, int32_t cpu)
 {
-	return handle && threads->tids.items[handle - 1].pid == pid
-		       ? threads->tids.items[handle - 1].id
-		       : NO_ID;
+	return (struct tid_key){ MAX(tid, TID_UNKNOWN), tid ? 0 : cpu };
+}
+
+/* Private. */
+struct tid_state *threads_learn(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
+
+/* The id of the thread that has this tid now. `pid` may be unknown; `cpu` matters for tid 0. */
+static ALWAYS_INLINE uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid,
+					      int32_t cpu)
+{
+	struct tid_key key = tid_key_of(tid, cpu);
+	const struct tid_state *state = table_find(&threads->tids, &key);
+
+	return likely(state && (state->pid == pid || pid <= 0))
+		       ? state->id
+		       : threads_learn(threads, pid, tid, cpu)->id;
 }
 
 /* The same for a tid other than 0, but NO_ID if it has not been seen. */

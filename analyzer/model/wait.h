@@ -50,6 +50,7 @@ struct wait {
 	uint32_t outer_lock; /* what the task was waiting for already, or NO_ID */
 	uint32_t cgroup;     /* or NO_ID */
 	uint32_t group;	     /* once it is counted; NO_ID before */
+	uint32_t hold_group; /* likewise; see struct wait_group */
 
 	/* Small, and unique among the waits not yet counted: an index for a consumer's own state.
 	 */
@@ -69,31 +70,6 @@ static inline uint64_t wait_length_ns(const struct wait *wait)
 {
 	return elapsed(wait->begin_ns, wait->end_ns);
 }
-
-/* What brief waits for one lock from one stack have in common. */
-struct brief_kind {
-	uint32_t lock, stack;
-	uint32_t flags;
-	enum lock_type type;
-	enum lock_mode mode;
-
-	/* For reducers/groups.c: the group of the latest, and what else chose it. */
-	bool has_last;
-	uint32_t last_group, last_thread, last_outer_lock;
-	const char *last_comm;
-};
-
-/*
- * A completed wait that spun, got its lock, and had nothing happen on its CPU meanwhile. Most are
- * such, and they can be counted many at a time. Those of different CPUs are not in time order.
- */
-struct brief_wait {
-	uint64_t begin_ns, end_ns;
-	struct brief_kind *kind;
-	uint32_t thread, outer_lock;
-	int32_t cpu;
-	uint32_t group;
-};
 
 /* How many waits of each kind a recording had, before any filter. */
 struct wait_counts {

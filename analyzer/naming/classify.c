@@ -140,28 +140,23 @@ static void name_lock(const struct namer *namer, struct lock *lock, const struct
 		lock->name.owner = lock->process;
 }
 
-static void adopt_if_traced(const struct profile *profile, struct lock *lock, uint32_t process)
-{
-	if (process != NO_ID && lock->name.owner == NO_ID &&
-	    profile->processes.items[process].pid == lock->facts.owner_pid)
-		lock->name.owner = process;
-}
+struct adoption {
+	struct profile *profile;
+	const struct verdict *verdicts;
+};
 
 /* Where no stack says whose a lock is, the tracepoints may. */
-static void adopt_traced_owners(struct profile *profile, const struct verdict *verdicts)
+static void adopt_if_traced(void *context, const struct owner_count *count)
 {
-	for (uint32_t id = 0; id < profile->groups.count; id++) {
-		const struct wait_group *group = &profile->groups.items[id];
-		struct lock *lock = &profile->locks.items[group->key.lock];
-		const struct process_share *shares;
+	const struct adoption *adoption = context;
+	struct profile *profile = adoption->profile;
+	uint32_t id = profile->groups.items[count->group].key.lock;
+	struct lock *lock = &profile->locks.items[id];
 
-		if (!lock->facts.owner_pid || !lock->name.name ||
-		    verdicts[group->key.lock].has_many_owners || group->key.thread == NO_ID)
-			continue;
-		adopt_if_traced(profile, lock, profile->threads.items[group->key.thread].process);
-		for (size_t i = 0, count = shares_of(&profile->shares, id, &shares); i < count; i++)
-			adopt_if_traced(profile, lock, shares[i].process);
-	}
+	if (lock->facts.owner_pid && lock->name.name && !adoption->verdicts[id].has_many_owners &&
+	    profile->processes.items[count->process].pid == lock->facts.owner_pid &&
+	    lock->name.owner == NO_ID)
+		lock->name.owner = count->process;
 }
 
 static void name_after_whole(struct profile *profile, struct lock *part)
@@ -191,7 +186,7 @@ void naming_classify(struct profile *profile, const struct rules *rules)
 	verdicts = reach_verdicts(profile, rules, &matches);
 	for (size_t id = 0; id < profile->locks.count; id++)
 		name_lock(&namer, &profile->locks.items[id], &verdicts[id]);
-	adopt_traced_owners(profile, verdicts);
+	profile_visit_owners(profile, adopt_if_traced, &(struct adoption){ profile, verdicts });
 	classify_unnamed(profile, &functions, &matches);
 	vec_each(lock, &profile->locks)
 		if (lock->name.part_of != NO_ID)

@@ -16,7 +16,16 @@ struct support {
 
 /* Some waits say that a lock is this process's or CPU's; NO_ID if they say that it is several's. */
 struct preference {
-	uint32_t value;
+	struct preference_key {
+		uint32_t lock, value;
+	} key;
+	struct weight weight;
+};
+
+/* The waits for a lock at one call site, however the query has grouped them. */
+struct site_waits {
+	struct call_site key;
+	uint32_t value; /* that they all have, or NO_ID */
 	struct weight weight;
 };
 
@@ -31,7 +40,8 @@ struct vote {
 	/* For the lock in hand; `supports` is zeroed again after each. */
 	struct support *supports;
 	VEC(uint32_t) listed;
-	VEC(struct preference) preferences;
+
+	TABLE(struct preference) preferences;
 };
 
 static void weight_add(struct weight *sum, struct weight more)
@@ -279,81 +289,138 @@ static void identify_by_call_sites(struct vote *vote, struct verdict *verdicts)
 	table_fini(&lessons);
 }
 
-/* Adds the processes or the CPU whose lock a group's stack shows this to be, if it says. */
-static void cast_preferences(struct vote *vote, uint32_t at, uint32_t known_lock,
-			     enum instance instance)
+static bool shows_instance(const struct vote *vote, uint32_t at, uint32_t known_lock,
+			   enum instance instance)
 {
-	const struct profile *profile = vote->profile;
-	const struct wait_group *group = group_at(vote, at);
 	const struct match *match = match_at(vote, at);
 	int place = match_find(match, known_lock);
-	struct preference preference = { NO_ID, weight_of(group) };
-	const struct process_share *share;
 
-	if (place < 0 || !(match->instances[place] & instance))
-		return;
-	if (instance == INSTANCE_LOCAL) {
-		preference.value =
-			group->only_cpu == CPU_UNKNOWN ? NO_ID : (uint32_t)group->only_cpu;
-		vec_push(&vote->preferences, preference);
-		return;
-	}
-
-	size_t shares = shares_of(&profile->shares, vote->group_ids[at], &share);
-
-	for (size_t i = 0; i < shares; i++) {
-		struct weight part = { share[i].count, share[i].total_ns };
-
-		if (share[i].process != NO_ID)
-			vec_push(&vote->preferences, (struct preference){ share[i].process, part });
-		preference.weight.count -= part.count;
-		preference.weight.ns = elapsed(part.ns, preference.weight.ns);
-	}
-	if (!group->has_many_processes && group->key.thread != NO_ID)
-		preference.value = profile->threads.items[group->key.thread].process;
-	if (group->has_many_processes ? preference.weight.count : preference.value != NO_ID)
-		vec_push(&vote->preferences, preference);
+	return place >= 0 && match->instances[place] & instance;
 }
 
-/* Finds the majority by Boyer and Moore's vote, and then checks how large it is. */
-static uint32_t agreed_instance(struct vote *vote, uint32_t lock, uint32_t known_lock,
-				enum instance instance, bool *is_disputed)
+static void prefer(struct vote *vote, uint32_t lock, uint32_t value, struct weight weight)
 {
-	struct weight all = { 0 }, agreeing = { 0 };
-	uint32_t leader = NO_ID;
-	uint64_t lead = 0;
+	struct preference_key key = { lock, value };
 
-	vote->preferences.count = 0;
-	each_group_of(at, vote, lock)
-		cast_preferences(vote, at, known_lock, instance);
-	vec_each(preference, &vote->preferences) {
-		uint64_t count = preference->weight.count;
+	weight_add(&table_get(&vote->preferences, &key)->weight, weight);
+}
 
-		weight_add(&all, preference->weight);
-		if (preference->value == leader) {
-			lead = add_saturating(lead, count);
-		} else if (count > lead) {
-			leader = preference->value;
-			lead = count - lead;
-		} else {
-			lead -= count;
-		}
-	}
+/* What one lock's preferences come to. */
+struct outcome {
+	struct weight all;
+	uint32_t value; /* NO_ID unless one carries */
+};
+
+/* One for each lock, for free(). It uses the preferences up. */
+static struct outcome *count_preferences(struct vote *vote)
+{
+	struct outcome *outcomes = xcalloc(vote->profile->locks.count, sizeof(*outcomes));
+
+	for (size_t lock = 0; lock < vote->profile->locks.count; lock++)
+		outcomes[lock].value = NO_ID;
 	vec_each(preference, &vote->preferences)
-		if (preference->value == leader)
-			weight_add(&agreeing, preference->weight);
-	*is_disputed = all.count && (leader == NO_ID || !carries(agreeing, all));
-	return *is_disputed ? NO_ID : leader;
+		weight_add(&outcomes[preference->key.lock].all, preference->weight);
+	vec_each(preference, &vote->preferences)
+		if (carries(preference->weight, outcomes[preference->key.lock].all))
+			outcomes[preference->key.lock].value = preference->key.value;
+	table_fini(&vote->preferences);
+	return outcomes;
 }
 
-static void find_instance(struct vote *vote, uint32_t lock, struct verdict *verdict)
+/* The one CPU or process of a group, or NO_ID. */
+static uint32_t only_value(const struct profile *profile, const struct wait_group *group,
+			   enum instance instance)
 {
-	bool has_many_cpus;
-	uint32_t cpu = agreed_instance(vote, lock, verdict->lock, INSTANCE_LOCAL, &has_many_cpus);
+	if (instance == INSTANCE_LOCAL)
+		return group->only_cpu == CPU_UNKNOWN ? NO_ID : (uint32_t)group->only_cpu;
+	return group->has_many_processes ? NO_ID : group_process(profile, group);
+}
 
-	verdict->cpu = cpu == NO_ID ? CPU_UNKNOWN : (int32_t)cpu;
-	verdict->owner =
-		agreed_instance(vote, lock, verdict->lock, INSTANCE_OWN, &verdict->has_many_owners);
+static bool votes_by_site(const struct profile *profile, const struct wait_group *group,
+			  enum instance instance)
+{
+	return instance == INSTANCE_LOCAL ||
+	       (!counts_owners(&group->key) &&
+		(group->has_many_processes || group_process(profile, group) != NO_ID));
+}
+
+static void prefer_by_site(struct vote *vote, uint32_t lock, uint32_t known_lock,
+			   enum instance instance)
+{
+	TABLE(struct site_waits) sites = { 0 };
+
+	each_group_of(at, vote, lock) {
+		const struct wait_group *group = group_at(vote, at);
+
+		if (!shows_instance(vote, at, known_lock, instance) ||
+		    !votes_by_site(vote->profile, group, instance))
+			continue;
+
+		struct site_waits *site = table_get(&sites, &match_at(vote, at)->site);
+		uint32_t value = only_value(vote->profile, group, instance);
+
+		site->value = !site->weight.count || site->value == value ? value : NO_ID;
+		weight_add(&site->weight, weight_of(group));
+	}
+	vec_each(site, &sites)
+		prefer(vote, lock, site->value, site->weight);
+	table_fini(&sites);
+}
+
+static void find_cpus(struct vote *vote, struct verdict *verdicts)
+{
+	size_t count = vote->profile->locks.count;
+
+	for (uint32_t lock = 0; lock < count; lock++)
+		prefer_by_site(vote, lock, verdicts[lock].lock, INSTANCE_LOCAL);
+
+	struct outcome *outcomes = count_preferences(vote);
+
+	for (uint32_t lock = 0; lock < count; lock++)
+		verdicts[lock].cpu =
+			outcomes[lock].value == NO_ID ? CPU_UNKNOWN : (int32_t)outcomes[lock].value;
+	free(outcomes);
+}
+
+struct owner_vote {
+	struct vote *vote;
+	uint32_t *
+		lock_of_group; /* plus one, where its stack shows the lock to be the waiter's own */
+};
+
+static void prefer_owner(void *context, const struct owner_count *count)
+{
+	const struct owner_vote *owners = context;
+	uint32_t lock = owners->lock_of_group[count->group];
+
+	if (lock)
+		prefer(owners->vote, lock - 1, count->process,
+		       (struct weight){ MAX(count->count, 1), count->total_ns });
+}
+
+static void find_owners(struct vote *vote, struct verdict *verdicts)
+{
+	const struct profile *profile = vote->profile;
+	struct owner_vote owners = { vote, xcalloc(profile->groups.count, sizeof(uint32_t)) };
+
+	for (uint32_t lock = 0; lock < profile->locks.count; lock++) {
+		prefer_by_site(vote, lock, verdicts[lock].lock, INSTANCE_OWN);
+		each_group_of(at, vote, lock)
+			if (counts_owners(&group_at(vote, at)->key) &&
+			    shows_instance(vote, at, verdicts[lock].lock, INSTANCE_OWN))
+				owners.lock_of_group[vote->group_ids[at]] = lock + 1;
+	}
+	profile_visit_owners(profile, prefer_owner, &owners);
+
+	struct outcome *outcomes = count_preferences(vote);
+
+	for (uint32_t lock = 0; lock < profile->locks.count; lock++) {
+		verdicts[lock].owner = outcomes[lock].value;
+		verdicts[lock].has_many_owners =
+			outcomes[lock].all.count && outcomes[lock].value == NO_ID;
+	}
+	free(outcomes);
+	free(owners.lock_of_group);
 }
 
 struct verdict *reach_verdicts(const struct profile *profile, const struct rules *rules,
@@ -371,12 +438,11 @@ struct verdict *reach_verdicts(const struct profile *profile, const struct rules
 			identify(&vote, lock, &verdicts[lock]);
 	}
 	identify_by_call_sites(&vote, verdicts);
-	for (uint32_t lock = 0; lock < profile->locks.count; lock++)
-		find_instance(&vote, lock, &verdicts[lock]);
+	find_cpus(&vote, verdicts);
+	find_owners(&vote, verdicts);
 	free(vote.starts);
 	free(vote.group_ids);
 	free(vote.supports);
 	vec_fini(&vote.listed);
-	vec_fini(&vote.preferences);
 	return verdicts;
 }

@@ -1,5 +1,6 @@
 #include "analyzer/query/rows.h"
 
+#include "analyzer/engine/query.h"
 #include "analyzer/query/keys.h"
 
 const char *const dimension_names[] = {
@@ -31,6 +32,22 @@ void grouping_add(struct grouping *grouping, enum dimension dimension)
 {
 	if (!grouping_has(grouping, dimension))
 		grouping->order[grouping->count++] = dimension;
+}
+
+void query_for_grouping(struct query *query, const struct grouping *grouping)
+{
+	bool by_thread = grouping_has(grouping, BY_THREAD) || grouping_has(grouping, BY_PROCESS) ||
+			 grouping_has(grouping, BY_TID);
+
+	query->split_cpus |= grouping_has(grouping, BY_CPU);
+	query->split_threads |= by_thread;
+	query->user_frames |=
+		grouping_has(grouping, BY_STACK) || grouping_has(grouping, BY_HOLDER_STACK);
+	query->holders |= grouping_has_holders(grouping);
+	query->holds_by_waiter |= by_thread || grouping_has(grouping, BY_COMM);
+	query->holds_by_stack |= grouping_has(grouping, BY_CALLER) ||
+				 grouping_has(grouping, BY_STACK) ||
+				 grouping_has(grouping, BY_CALL_SITE);
 }
 
 static const struct hold *hold_of(const struct profile *profile, struct member member)
@@ -199,13 +216,17 @@ static void add(struct builder *builder, struct member member)
 {
 	const struct profile *profile = builder->rows->profile;
 	const struct grouping *grouping = &builder->rows->grouping;
-	uint32_t hold = profile->groups.items[member.group].first_hold;
+	const struct wait_group *group = &profile->groups.items[member.group];
+	const struct wait_group *keeper =
+		group->shares_holds ? &profile->groups.items[group->hold_group] : group;
 
-	if (member.hold != NO_ID || hold == NO_ID || !grouping_has_holders(grouping)) {
+	if (member.hold != NO_ID || keeper->first_hold == NO_ID ||
+	    !grouping_has_holders(grouping)) {
 		add_member(builder, member);
 		return;
 	}
-	for (; hold != NO_ID; hold = profile->holds.items[hold].next)
+	for (uint32_t hold = group->first_hold; hold != NO_ID;
+	     hold = profile->holds.items[hold].next)
 		add_member(builder, (struct member){ member.group, hold, NO_ID });
 }
 

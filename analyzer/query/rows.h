@@ -41,6 +41,11 @@ bool grouping_has(const struct grouping *grouping, enum dimension dimension);
 bool grouping_has_holders(const struct grouping *grouping);
 void grouping_add(struct grouping *grouping, enum dimension dimension);
 
+struct query;
+
+/* Asks the query for what rows of this grouping need. */
+void query_for_grouping(struct query *query, const struct grouping *grouping);
+
 /* A group, or with holders in the grouping, one hold of it. */
 struct member {
 	uint32_t group;

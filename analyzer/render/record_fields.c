@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "decoders/lock_events.h"
+#include "decoders/tracepoint.h"
 
 #define HEADER_SIZE 8
 #define COMMON_PREFIX "common_"
@@ -306,7 +307,7 @@ static void add_side_record(struct record_fields *fields, const struct perf_meta
 		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		add_switch(fields, perf_switch_of(meta, record),
+		add_switch(fields, perf_switch_of(record, meta->swap),
 			   record->type != PERF_RECORD_SWITCH);
 		break;
 	case PERF_RECORD_LOST:

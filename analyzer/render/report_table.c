@@ -10,22 +10,6 @@ static const struct section *const sections[] = {
 	&futex_section,	  &context_section,    &etm_section,	&plugins_section,
 };
 
-void query_for_grouping(struct query *query, const struct grouping *grouping)
-{
-	query->holders |= grouping_has_holders(grouping);
-	query->split_cpus |= grouping_has(grouping, BY_CPU);
-	query->user_frames |=
-		grouping_has(grouping, BY_STACK) || grouping_has(grouping, BY_HOLDER_STACK);
-}
-
-void query_merge_namesakes(struct query *query, const struct grouping *grouping)
-{
-	query->merge_namesakes = !query->filter.task.pids.count && !query->filter.task.tids.count &&
-				 !grouping_has(grouping, BY_THREAD) &&
-				 !grouping_has(grouping, BY_PROCESS) &&
-				 !grouping_has(grouping, BY_TID);
-}
-
 static int plan(struct report_settings *settings, UNUSED struct error *err)
 {
 	struct table_options *table = &settings->table;
@@ -40,10 +24,9 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 		grouping_add(&table->grouping, BY_STACK);
 	query->sections = overview && format != FORMAT_CSV;
 	query->holders |= query->sections;
-	query->merge_holders = overview && format == FORMAT_TEXT;
+	query->holders_by_name = overview && format == FORMAT_TEXT;
 	query->user_frames |= table->stacks;
 	query_for_grouping(query, &table->grouping);
-	query_merge_namesakes(query, &table->grouping);
 	return 0;
 }
 

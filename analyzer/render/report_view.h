@@ -51,12 +51,6 @@ struct report_view {
 	void (*destroy)(void *state);
 };
 
-/* Asks the query for what a grouping needs. */
-void query_for_grouping(struct query *query, const struct grouping *grouping);
-
-/* For a view that learns of waiters only from its rows: sets merge_namesakes if those allow it. */
-void query_merge_namesakes(struct query *query, const struct grouping *grouping);
-
 /* Text, JSON and CSV. */
 extern const struct report_view view_table;
 

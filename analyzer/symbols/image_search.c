@@ -157,7 +157,7 @@ struct image *image_find_user(struct search *search, const struct mapped_file *f
 /* Links are not followed: "build" and "source" lead into whole kernel trees. */
 /* NOLINTNEXTLINE(misc-no-recursion): directories nest, and the depth is bounded */
 static void list_modules(struct search *search, struct module_tree *tree, const char *path,
-			 enum origin origin, unsigned depth)
+			 enum file_origin origin, unsigned depth)
 {
 	struct dirent **entries;
 	int count = depth < MODULE_TREE_DEPTH_MAX ? scandir(path, &entries, NULL, alphasort) : -1;

@@ -36,7 +36,6 @@ struct maps {
 	struct build_id listed_kernel;
 	struct spaces spaces;
 	TABLE(struct probe_frame) probes;
-	unsigned samples_seen;
 };
 
 static bool is_guest(unsigned mode)
@@ -277,15 +276,12 @@ static bool is_contention(const struct perf_meta *meta, const struct perf_record
 	       starts_with(meta->events.items[sample->event]->name, "lock:contention_");
 }
 
-bool maps_take_probes(struct maps *maps, const struct perf_record *sample)
+void maps_take_probes(struct maps *maps, const struct perf_record *sample)
 {
 	const uint8_t *chain = sample->bytes + sample->chain_offset;
 	bool in_kernel = false, in_lock_event = is_contention(maps->meta, sample);
 	struct probe_frame_key frame = { 0 };
 
-	if (maps->samples_seen == PROBE_SAMPLES)
-		return false;
-	maps->samples_seen++;
 	for (size_t i = 0; i < sample->chain_depth; i++) {
 		uint64_t address = load_u64(chain + i * sizeof(address), maps->meta->swap);
 
@@ -297,7 +293,6 @@ bool maps_take_probes(struct maps *maps, const struct perf_record *sample)
 				in_lock_event && !frame.inner;
 		}
 	}
-	return true;
 }
 
 size_t maps_probe_frames(const struct maps *maps, const struct probe_frame **probes)
@@ -389,4 +384,9 @@ const struct mapping *maps_user_at(const struct maps *maps, const struct place *
 const struct mapping *maps_user_code_below(const struct maps *maps, const struct place *place)
 {
 	return spaces_code_below(&maps->spaces, place);
+}
+
+uint32_t maps_code_layout(const struct maps *maps, int32_t pid)
+{
+	return spaces_layout(&maps->spaces, pid);
 }

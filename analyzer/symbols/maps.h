@@ -16,12 +16,8 @@ void maps_free(struct maps *maps);
 /* Takes every record that is not a sample, in time order. */
 void maps_feed(struct maps *maps, const struct perf_record *record);
 
-/*
- * Takes a sample, whose kernel addresses help to tell this kernel's symbols from a similar
- * kernel's. Returns false once it has seen this many.
- */
-#define PROBE_SAMPLES 4096
-bool maps_take_probes(struct maps *maps, const struct perf_record *sample);
+/* Takes a sample, whose kernel addresses help to tell this kernel's symbols from another's. */
+void maps_take_probes(struct maps *maps, const struct perf_record *sample);
 
 /* An address, and the time over which it was seen. If it changed meaning then, it is unknown. */
 struct place {
@@ -82,6 +78,12 @@ const char *maps_path(const struct maps *maps, uint32_t file);
 
 /* The KSYMBOL range at a kernel place, or NULL. Its "file" has the symbol's name as its path. */
 const struct mapping *maps_ksymbol_at(const struct maps *maps, const struct place *place);
+
+/*
+ * A number for the code that a process has mapped now. It is the same for two processes whose code
+ * addresses all mean the same, such as a parent and the child that it forked.
+ */
+uint32_t maps_code_layout(const struct maps *maps, int32_t pid);
 
 /* The mapping at a user place, or NULL. */
 const struct mapping *maps_user_at(const struct maps *maps, const struct place *place);

@@ -90,7 +90,7 @@ int search_check_options(struct search *search, struct error *err)
 }
 
 /* A path from a capture is not interned until it is known to exist. */
-static void add_path(struct search *search, struct candidates *all, enum origin origin,
+static void add_path(struct search *search, struct candidates *all, enum file_origin origin,
 		     const char *path)
 {
 	struct stat file;
@@ -104,7 +104,7 @@ static void add_path(struct search *search, struct candidates *all, enum origin 
 	vec_push(&all->list, (struct candidate){ path, origin });
 }
 
-void candidate_add(struct search *search, struct candidates *all, enum origin origin,
+void candidate_add(struct search *search, struct candidates *all, enum file_origin origin,
 		   const char *format, ...)
 {
 	va_list args;

@@ -34,7 +34,7 @@ void search_fini(struct search *search);
 int search_check_options(struct search *search, struct error *err);
 
 /* Who says that a file belongs to the capture. */
-enum origin {
+enum file_origin {
 	ORIGIN_NAMED,	 /* an option: it is an error if the file does not fit */
 	ORIGIN_SUPPLIED, /* it is beside the capture, or under --symfs: a warning */
 	ORIGIN_BUILD_ID, /* it was filed under the right build id */
@@ -43,7 +43,7 @@ enum origin {
 
 struct candidate {
 	const char *path;
-	enum origin origin;
+	enum file_origin origin;
 };
 
 struct candidates {
@@ -51,7 +51,7 @@ struct candidates {
 };
 
 /* These add a file if it exists, and is not there yet. A named file is always added. */
-void candidate_add(struct search *search, struct candidates *all, enum origin origin,
+void candidate_add(struct search *search, struct candidates *all, enum file_origin origin,
 		   const char *format, ...) PRINTF_LIKE(4);
 
 /* Beside the capture, as `name` or CAPTURE.`name`, perhaps compressed. */

@@ -19,6 +19,7 @@ struct space {
 	uint32_t parent;      /* the space that fork copied */
 	uint32_t inherited;   /* the number of changes made by then */
 	uint32_t code;	      /* a list of its executable file mappings */
+	uint32_t layout;      /* in spaces.layouts, plus one; 0 with no code */
 };
 
 struct space_change {
@@ -39,6 +40,14 @@ struct space_block {
 	uint32_t list;
 };
 
+/* An earlier layout, and one more executable mapping. */
+struct code_layout {
+	struct layout_key {
+		uint64_t start, end, file_offset;
+		uint32_t file, earlier;
+	} key;
+};
+
 struct space_owner {
 	int32_t key;
 	uint32_t space;
@@ -51,6 +60,7 @@ void spaces_fini(struct spaces *spaces)
 	vec_fini(&spaces->links);
 	table_fini(&spaces->blocks);
 	table_fini(&spaces->owners);
+	table_fini(&spaces->layouts);
 }
 
 static uint32_t current_space(const struct spaces *spaces, int32_t pid)
@@ -66,7 +76,9 @@ static uint32_t start_space(struct spaces *spaces, int32_t pid, uint32_t parent,
 			       .earlier = current_space(spaces, pid),
 			       .parent = parent,
 			       .inherited = spaces->changes.count,
-			       .code = NO_ID };
+			       .code = NO_ID,
+			       .layout =
+				       parent == NO_ID ? 0 : spaces->spaces.items[parent].layout };
 	uint32_t id = spaces->spaces.count;
 
 	vec_push(&spaces->spaces, space);
@@ -82,6 +94,24 @@ void spaces_fork(struct spaces *spaces, int32_t pid, int32_t parent_pid, uint64_
 void spaces_exec(struct spaces *spaces, int32_t pid, uint64_t time_ns)
 {
 	start_space(spaces, pid, NO_ID, time_ns);
+}
+
+uint32_t spaces_layout(const struct spaces *spaces, int32_t pid)
+{
+	uint32_t space = current_space(spaces, pid);
+
+	return space == NO_ID ? 0 : spaces->spaces.items[space].layout;
+}
+
+/* Code that is in no file was generated, and so is the process's own. */
+static void add_to_layout(struct spaces *spaces, uint32_t id, const struct mapping *mapping)
+{
+	struct space *space = &spaces->spaces.items[id];
+	struct layout_key key = { mapping->start, mapping->end,
+				  mapping->file == NO_ID ? id : mapping->file_offset, mapping->file,
+				  space->layout };
+
+	space->layout = table_id(&spaces->layouts, &key) + 1;
 }
 
 static void push_newest_change(struct spaces *spaces, uint32_t *list)
@@ -105,6 +135,8 @@ void spaces_map(struct spaces *spaces, int32_t pid, uint64_t time_ns, const stru
 
 	vec_push(&spaces->changes, (struct space_change){ *mapping, time_ns });
 	space->block_sizes |= UINT64_C(1) << key.bits;
+	if (mapping->executable)
+		add_to_layout(spaces, key.space, mapping);
 	if (mapping->executable && mapping->file != NO_ID)
 		push_newest_change(spaces, &space->code);
 	for (key.number = mapping->start >> key.bits; key.number <= (mapping->end - 1) >> key.bits;

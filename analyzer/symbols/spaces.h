@@ -14,6 +14,7 @@ struct spaces {
 	VEC(struct space_link) links;
 	TABLE(struct space_block) blocks;
 	TABLE(struct space_owner) owners;
+	TABLE(struct code_layout) layouts;
 };
 
 void spaces_fini(struct spaces *spaces);
@@ -22,6 +23,9 @@ void spaces_fork(struct spaces *spaces, int32_t pid, int32_t parent_pid, uint64_
 void spaces_exec(struct spaces *spaces, int32_t pid, uint64_t time_ns);
 void spaces_map(struct spaces *spaces, int32_t pid, uint64_t time_ns,
 		const struct mapping *mapping);
+
+/* As maps_code_layout. */
+uint32_t spaces_layout(const struct spaces *spaces, int32_t pid);
 
 /* NULL if nothing was mapped at the place, or different things were. */
 const struct mapping *spaces_at(const struct spaces *spaces, const struct place *place);

@@ -23,6 +23,9 @@
 /* Things are referred to by their index in a table. This index refers to none. */
 #define NO_ID UINT32_MAX
 
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
@@ -42,13 +45,11 @@ static ALWAYS_INLINE void prefetch_for_writing(const void *at)
 #endif
 }
 
-/* For a loop over bytes that are in no cache, some six lines of them each time round. */
-static ALWAYS_INLINE void prefetch_stream(const void *at)
+/* The same for a loop that reads an array which is in no cache. */
+static ALWAYS_INLINE void prefetch_ahead(const void *at)
 {
-#pragma GCC unroll 6
-	for (uintptr_t line = 0; line < 6; line++)
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr): as above */
-		__builtin_prefetch((const void *)((uintptr_t)at + 4096 + 64 * line));
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): as above */
+	__builtin_prefetch((const void *)((uintptr_t)at + 1024));
 }
 
 /* Sums of values from a file stop at the top instead of wrapping round to a small figure. */

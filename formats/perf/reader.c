@@ -3,65 +3,39 @@
 #include "formats/perf/container/feature.h"
 #include "formats/perf/records/bounds.h"
 #include "formats/perf/recovery/salvage.h"
-#include "formats/perf/sorting/folder.h"
-#include "formats/perf/sorting/relay.h"
+#include "formats/perf/sorting/prefetcher.h"
 
 /* A capture below this size is read in less time than threads take to pay for themselves. */
-#define THREADS_AFTER (4 * MIB)
+#define THREADS_AFTER (1 * MIB)
+#define SORTING_MEMORY (32 * MIB)
 
 struct perf_reader {
 	struct capture *capture;
 	struct perf_reader_options options;
-	struct chunk_pool pool;
 	struct reader_stats stats;
 	uint64_t total_bytes;
 	bool has_late_build_ids;
 
-	/* One pass over the records. In file order there is no order and no relay. */
-	struct feed *feed;
-	struct order *order;
-	struct relay *relay;
-	size_t part;
-	struct chunk *lent;
-	VEC(struct folder *) folders; /* by part; their sites outlive the end of the pass */
-	struct feed_progress progress;
-	bool started, has_threads, ended;
+	/* One reading of the records. */
+	const struct record_translator *translator;
+	struct prefetcher *prefetcher; /* from the first batch to the last */
+	uint64_t file_bytes;
+	bool has_workers, ended;
 };
 
-static void start_pass(struct perf_reader *reader)
+static void start_reading(struct perf_reader *reader)
 {
-	const struct capture *capture = reader->capture;
-
-	reader->feed = feed_new(capture, &reader->pool);
-	if (!reader->options.file_order) {
-		reader->order =
-			order_new(capture, reader->feed, &reader->pool, reader->options.memory);
-		reader->relay = relay_new(reader->feed, reader->order);
-	}
-	reader->part = 0;
-	reader->progress = (struct feed_progress){ 0 };
-	reader->started = reader->has_threads = reader->ended = false;
-	reader->stats.damaged = capture->damaged;
-	notes_add_all(&reader->stats.warnings, &capture->warnings);
+	reader->translator = NULL;
+	reader->file_bytes = 0;
+	reader->has_workers = reader->ended = false;
+	reader->stats.damaged = reader->capture->damaged;
+	notes_add_all(&reader->stats.warnings, &reader->capture->warnings);
 }
 
-static void stop_pass(struct perf_reader *reader)
+static void stop_reading(struct perf_reader *reader)
 {
-	relay_free(reader->relay);
-	order_free(reader->order);
-	feed_free(reader->feed);
-	chunk_put(&reader->pool, reader->lent);
-	reader->relay = NULL;
-	reader->order = NULL;
-	reader->feed = NULL;
-	reader->lent = NULL;
-}
-
-static void free_folders(struct perf_reader *reader)
-{
-	vec_each(folder, &reader->folders)
-		folder_free(*folder);
-	vec_fini(&reader->folders);
+	prefetcher_free(reader->prefetcher);
+	reader->prefetcher = NULL;
 }
 
 static uint64_t total_size(const struct capture *capture)
@@ -90,9 +64,8 @@ static struct perf_reader *reader_new(struct capture *capture,
 					.options = *options,
 					.total_bytes = total_size(capture) };
 	if (!options->memory)
-		reader->options.memory = ORDER_MEMORY_DEFAULT;
-	chunk_pool_init(&reader->pool, order_chunk_size(capture, reader->options.memory));
-	start_pass(reader);
+		reader->options.memory = SORTING_MEMORY;
+	start_reading(reader);
 	return reader;
 }
 
@@ -115,9 +88,7 @@ void perf_reader_free(struct perf_reader *reader)
 {
 	if (!reader)
 		return;
-	stop_pass(reader);
-	free_folders(reader);
-	chunk_pool_fini(&reader->pool);
+	stop_reading(reader);
 	reader_stats_fini(&reader->stats);
 	capture_free(reader->capture);
 	free(reader);
@@ -133,102 +104,62 @@ const struct reader_stats *perf_reader_stats(const struct perf_reader *reader)
 	return &reader->stats;
 }
 
-/* In a ring that was written backwards, an end comes before its begin. */
-void perf_reader_fold(struct perf_reader *reader, const struct pair_rule *rule)
+void perf_reader_translate(struct perf_reader *reader, const struct record_translator *translator)
 {
-	const struct capture *capture = reader->capture;
+	reader->translator = translator;
+}
 
-	if (reader->started || !reader->order || capture->meta.swap || capture->events.backward ||
-	    !folder_can_follow(rule, &capture->events))
+/* A stream's size shows only as it is read. */
+static void consider_workers(struct perf_reader *reader)
+{
+	if (reader->has_workers || reader->options.threads < 2 ||
+	    MAX(reader->total_bytes, reader->file_bytes) < THREADS_AFTER)
 		return;
-	for (size_t part = reader->folders.count; part < capture->parts.count; part++) {
-		struct folder *folder = folder_new(
-			rule, &capture->events, reader->options.memory / 3 / capture->parts.count);
-
-		vec_push(&reader->folders, folder);
-		feed_fold(reader->feed, part, folder);
-	}
+	prefetcher_start_workers(reader->prefetcher, reader->options.threads - 1);
+	reader->has_workers = true;
 }
 
-/* A file is read by one thread at a time, so only a directory has use for more than one. */
-static void consider_threads(struct perf_reader *reader)
-{
-	if (reader->has_threads || reader->options.threads < 2 ||
-	    MAX(reader->total_bytes, reader->progress.record_bytes) < THREADS_AFTER)
-		return;
-
-	size_t helpers = MIN(reader->options.threads - 1, reader->capture->parts.count);
-
-	feed_start_workers(reader->feed, helpers - !!reader->relay);
-	if (reader->relay)
-		relay_start(reader->relay);
-	reader->has_threads = true;
-}
-
-/* These two return 1 with a batch that may be empty, 0 at the end, or -1. */
-static int next_in_time_order(struct perf_reader *reader, struct perf_batch *batch,
-			      struct error *err)
-{
-	const struct parcel *parcel;
-	int status = relay_next(reader->relay, &parcel, err);
-
-	if (status > 0) {
-		*batch = (struct perf_batch){ parcel->records.items, parcel->records.count };
-		reader->progress = parcel->progress;
-	}
-	return status;
-}
-
-static int next_in_file_order(struct perf_reader *reader, struct perf_batch *batch,
-			      struct error *err)
-{
-	if (reader->part == reader->capture->parts.count)
-		return 0;
-	chunk_put(&reader->pool, reader->lent);
-	if (feed_next(reader->feed, reader->part, &reader->lent, err) < 0)
-		return -1;
-	if (reader->lent)
-		*batch = (struct perf_batch){ reader->lent->records.items,
-					      reader->lent->records.count };
-	else
-		reader->part++;
-	reader->progress = feed_progress(reader->feed);
-	return 1;
-}
-
-static void finish_pass(struct perf_reader *reader)
+static void finish_reading(struct perf_reader *reader)
 {
 	struct capture *capture = reader->capture;
-	struct census census;
+	struct record_counts counts = { 0 };
 
-	census_init(&census, capture);
-	feed_census(reader->feed, &census);
+	prefetcher_report(reader->prefetcher, &counts, &reader->stats);
 	if (!reader->has_late_build_ids)
 		feature_parse(capture, FEATURE_BUILD_ID,
-			      cursor_over(census.build_ids.items, census.build_ids.count,
+			      cursor_over(counts.build_ids.items, counts.build_ids.count,
 					  capture->pipe_header_end, capture->meta.swap));
 	reader->has_late_build_ids = true;
-	census_stats(&census, capture, &reader->stats);
-	census_fini(&census);
-	reader->stats.out_of_order = reader->order ? order_late_records(reader->order) : 0;
+	record_counts_report(&counts, capture, &reader->stats);
+	record_counts_fini(&counts);
 	reader->ended = true;
-	stop_pass(reader);
+	stop_reading(reader);
 }
 
 int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struct error *err)
 {
-	int status = !reader->ended;
+	const struct sorted_batch *sorted;
 
 	*batch = (struct perf_batch){ 0 };
-	reader->started = true;
-	while (status > 0 && !batch->count) {
-		consider_threads(reader);
-		status = (reader->relay ? next_in_time_order : next_in_file_order)(reader, batch,
-										   err);
+	if (reader->ended)
+		return 0;
+	if (!reader->prefetcher)
+		reader->prefetcher =
+			prefetcher_new(reader->capture, reader->translator, reader->options.memory,
+				       reader->options.file_order);
+	while (!batch->count) {
+		consider_workers(reader);
+
+		int status = prefetcher_next(reader->prefetcher, &sorted, err);
+
 		if (!status)
-			finish_pass(reader);
+			finish_reading(reader);
+		if (status <= 0)
+			return status;
+		*batch = (struct perf_batch){ sorted->items.items, sorted->items.count };
+		reader->file_bytes = sorted->file_bytes;
 	}
-	return status;
+	return 1;
 }
 
 static int need_seeking(const struct perf_reader *reader, struct error *err)
@@ -241,14 +172,13 @@ static int need_seeking(const struct perf_reader *reader, struct error *err)
 
 int perf_reader_rewind(struct perf_reader *reader, struct error *err)
 {
-	if (!reader->started)
+	if (!reader->prefetcher && !reader->ended)
 		return 0;
 	if (need_seeking(reader, err))
 		return -1;
-	stop_pass(reader);
-	free_folders(reader);
+	stop_reading(reader);
 	reader_stats_fini(&reader->stats);
-	start_pass(reader);
+	start_reading(reader);
 	return 0;
 }
 
@@ -269,7 +199,7 @@ int perf_reader_read_aux(struct perf_reader *reader, uint64_t position, void *bu
 void perf_reader_progress(const struct perf_reader *reader, uint64_t *done, uint64_t *total)
 {
 	*total = reader->total_bytes;
-	*done = reader->progress.file_bytes;
+	*done = reader->file_bytes;
 	if (*total && (reader->ended || *done > *total))
 		*done = *total;
 }

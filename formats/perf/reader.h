@@ -18,7 +18,7 @@ struct perf_reader_options {
 	 */
 	bool rewindable;
 	unsigned threads; /* the most to use, the caller's included; 0 means 1 */
-	size_t memory; /* bytes of records to hold for ordering before shelving; 0 means 24 MiB */
+	size_t memory;	  /* bytes to hold for sorting before spilling; 0 means 32 MiB */
 
 	/* A capture that has the tracepoint formats which this one lacks, or NULL. */
 	const char *formats_from;
@@ -42,41 +42,21 @@ const struct perf_meta *perf_reader_meta(const struct perf_reader *reader);
 const struct reader_stats *perf_reader_stats(const struct perf_reader *reader);
 
 /*
- * Before the first record of a pass in time order: lets that pass fold samples into pairs. Which
- * of those that fit the rule are folded depends on the capture alone.
+ * Before the first batch: has records translated into items of other kinds, or dropped. Without
+ * this, every item is a whole record. The translator is borrowed until the end or a rewind.
  */
-struct pair_rule;
-void perf_reader_fold(struct perf_reader *reader, const struct pair_rule *rule);
+struct record_translator;
+void perf_reader_translate(struct perf_reader *reader, const struct record_translator *translator);
 
 struct perf_batch {
-	const struct perf_record *records;
+	const struct perf_item *const *items;
 	size_t count;
 };
 
 /*
- * A batch's bytes were read some time ago, or by another core. A loop that does little for each
- * record runs faster if it calls this as it goes. Unless it is inlined at once, gcc takes it to
- * have no effect and drops it.
- */
-static ALWAYS_INLINE void perf_batch_prefetch(struct perf_batch batch, size_t index)
-{
-	enum {
-		AHEAD = 8
-	};
-
-	if (index + AHEAD < batch.count && batch.records[index + AHEAD].type != PERF_RECORD_PAIRS) {
-		const struct perf_record *record = &batch.records[index + AHEAD];
-
-		__builtin_prefetch(record->bytes + record->chain_offset);
-		__builtin_prefetch(record->bytes + record->raw_offset);
-		__builtin_prefetch(record->bytes + record->size - 1);
-	}
-}
-
-/*
- * Returns 1 with some records, which are valid until the next call; 0 at the end; or -1. In time
+ * Returns 1 with some items, which are valid until the next call; 0 at the end; or -1. In time
  * order, equal times keep their file order, and the state that the recorder made up comes first.
- * The records are the same for any number of threads.
+ * The items are the same for any number of threads.
  */
 int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struct error *err);
 

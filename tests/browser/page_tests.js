@@ -128,13 +128,13 @@ pageTest(
 );
 
 pageTest("holders are in a row's details, and in the flame graph", FULL, async (page) => {
-  /** @type {{ rows: { holder_tid: number | null, holder_caller: string }[] }} */
+  /** @type {{ rows: { holder_tid: number | null, holder_comm: string, holder_caller: string }[] }} */
   const { rows } = plockanJson(...FULL, "-L", "i_rwsem", "--by", "holder");
   const top = rows.find((row) => row.holder_tid !== null);
   assert.ok(top);
   await page.locator("#locks").getByRole("button", { name: "i_rwsem", exact: true }).click();
   const holders = await page.locator(".panel", { hasText: "Holders" }).innerText();
-  assert.ok(holders.includes(`/${top.holder_tid} in ${top.holder_caller}`), holders);
+  assert.ok(holders.includes(`${top.holder_comm} in ${top.holder_caller}`), holders);
   await press(page, "Show its class in the flame graph");
   assert.match(await focused(page), /^i_rwsem:/);
   assert.equal(await frame(page, "up_write").count(), 0);
@@ -220,12 +220,12 @@ pageTest("names stay text", ["report", "markup/perf.data"], async (page) => {
   await page.locator("#cpus canvas").first().hover();
   const text = await page.locator("main").innerText();
   for (const name of [
-    "<script>/100",
+    "<script>",
     "</script><h1>host",
     '"@DATA@" /* @SCRIPT@ */',
     "<!--<script> <img src=x onerror=alert(1)>",
     "<svg/onload=alert(1)>",
-    "\\xff\\x1b[m\\xe2\\x80\\xa8&lt;/200",
+    "\\xff\\x1b[m\\xe2\\x80\\xa8&lt;",
     "__proto__",
   ]) {
     assert.ok(text.includes(name), name);
@@ -305,7 +305,7 @@ pageTest(
   async (page) => {
     await page.locator(".opener").first().click();
     assert.match((await tableCells(page))[0][4], /new$/);
-    assert.ok((await page.locator(".detail").innerText()).includes("<script>/100"));
+    assert.ok((await page.locator(".detail").innerText()).includes("<script>"));
     assert.match((await frame(page, "all").getAttribute("style")) ?? "", /--flame-worse\) 100%/);
   },
 );

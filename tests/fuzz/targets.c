@@ -7,7 +7,6 @@
 #include "analyzer/symbols/pack.h"
 #include "decoders/lock_formats.h"
 #include "formats/perf/reader.h"
-#include "formats/perf/sorting/pairs.h"
 #include "formats/symbols/btf.h"
 #include "formats/symbols/kallsyms.h"
 
@@ -28,21 +27,6 @@ static void check_record(const struct perf_meta *meta, const struct perf_record 
 	record_fields_hex(fields, record->bytes + record->size - 1, 1);
 }
 
-static void check_pairs(const struct perf_record *record)
-{
-	uint64_t now_ns = 0;
-
-	REQUIRE(record->cpu >= 0 && record->cpu < PERF_MAX_CPUS);
-	REQUIRE(record->pair_count && record->pair_count <= STREAK_MAX);
-	for (const struct pair *pair = record->pairs; pair < record->pairs + record->pair_count;
-	     pair++) {
-		REQUIRE(now_ns < pair->begin_ns && pair->begin_ns <= pair->end_ns);
-		REQUIRE(!pair->site->depth ||
-			pair->site->frames[pair->site->depth - 1] < PERF_CONTEXT_FIRST);
-		now_ns = pair->end_ns;
-	}
-}
-
 static uint64_t read_through(struct perf_reader *reader)
 {
 	struct record_fields fields = { 0 };
@@ -51,19 +35,15 @@ static uint64_t read_through(struct perf_reader *reader)
 	uint64_t count = 0;
 
 	while (perf_reader_next(reader, &batch, &err) > 0) {
-		for (const struct perf_record *record = batch.records; batch.count--; record++) {
-			count += records_in_file(record);
-			if (record->type == PERF_RECORD_PAIRS)
-				check_pairs(record);
-			else
-				check_record(perf_reader_meta(reader), record, &fields);
-		}
+		count += batch.count;
+		for (size_t i = 0; i < batch.count; i++)
+			check_record(perf_reader_meta(reader), batch.items[i]->record, &fields);
 	}
 	record_fields_fini(&fields);
 	return count;
 }
 
-/* The reader alone, in both orders. A second reading, which folds pairs, finds what the first did.
+/* The reader alone, in both orders. A second reading finds what the first did.
  */
 static void fuzz_container(const uint8_t *bytes, size_t size)
 {
@@ -83,11 +63,8 @@ static void fuzz_container(const uint8_t *bytes, size_t size)
 			return;
 		}
 		count = read_through(reader);
-		if (!file_order && !perf_reader_rewind(reader, &err)) {
-			if (perf_reader_meta(reader)->events.count > 1)
-				perf_reader_fold(reader, &(struct pair_rule){ .second_event = 1 });
+		if (!file_order && !perf_reader_rewind(reader, &err))
 			REQUIRE(read_through(reader) == count);
-		}
 		perf_reader_free(reader);
 	}
 }

@@ -444,7 +444,7 @@ static void many_releases_agree_with_plain_counting(void **state)
 	assert_int_equal(charged(report, EVE + 2), expected[EVE + 2]);
 }
 
-static void deep_queue_is_thinned_but_keeps_its_long_hold(void **state)
+static void deep_queue_is_blamed_exactly(void **state)
 {
 	const int32_t first = 1000, count = 3000, slow = first + 1;
 	const uint64_t long_ns = 1000000;
@@ -461,7 +461,28 @@ static void deep_queue_is_thinned_but_keeps_its_long_hold(void **state)
 	json_t *report = by_holder(s);
 
 	assert_int_equal(charged(report, slow), (count - 1) * long_ns);
-	assert_contains(text_at(report, "warnings[0]"), "too many holders");
+	for (int32_t tid = slow + 1; tid < first + count; tid += 499)
+		assert_int_equal(charged(report, tid), (first + count - tid) * 10);
+}
+
+/* Its part of the log is spilled, and read back when it ends. */
+static void wait_behind_many_holds_is_blamed_exactly(void **state)
+{
+	const uint64_t holds = 50000;
+	struct scenario *s = *state;
+	uint64_t now = 100;
+
+	asks(s, 103, now, LOCK_A, F_MUTEX);
+	for (uint64_t i = 0; i < holds; i++) {
+		releases(s, 101, now += 10, LOCK_A, UNLOCK);
+		releases(s, 102, now += 30, LOCK_A, UNLOCK);
+	}
+	takes(s, 103, now, LOCK_A);
+
+	json_t *report = by_holder(s);
+
+	assert_int_equal(charged(report, 101), holds * 10);
+	assert_int_equal(charged(report, 102), holds * 30);
 }
 
 static void tell_nonsense(struct scenario *s, uint64_t seed, bool has_releases, bool has_wakeups)
@@ -548,7 +569,8 @@ int main(void)
 		layout_tests(chain_of_three_locks_is_charged_to_its_root),
 		scenario_test(wait_before_taking_the_lock_is_no_chain),
 		scenario_test(many_releases_agree_with_plain_counting),
-		scenario_test(deep_queue_is_thinned_but_keeps_its_long_hold),
+		scenario_test(deep_queue_is_blamed_exactly),
+		scenario_test(wait_behind_many_holds_is_blamed_exactly),
 		cmocka_unit_test(blame_adds_up_whatever_the_events),
 		cmocka_unit_test(holds_add_up_in_every_capture),
 	};

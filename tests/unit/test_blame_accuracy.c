@@ -36,20 +36,23 @@ struct score {
 	uint64_t judged_ns, right_ns; /* of the named time: where a release names a holder too */
 };
 
-static void on_blamed(void *context, const struct wait *wait, const struct hold_interval *intervals,
-		      size_t count)
+static void on_blamed(void *context, const struct wait *wait, const struct wait_holds *holds)
 {
 	struct reading *reading = context;
 
 	if (wait->state != WAIT_COMPLETED)
 		return;
-	vec_push(&reading->waits,
-		 (struct blamed){ wait_length_ns(wait), wait->type, reading->parts.count, count });
-	for (size_t i = 0; i < count; i++)
-		vec_push(&reading->parts, (struct part){ intervals[i].begin_ns, intervals[i].end_ns,
+
+	struct wait_holds rest = *holds;
+	size_t first = reading->parts.count;
+
+	for (const struct hold_interval *interval; (interval = wait_holds_next(&rest));)
+		vec_push(&reading->parts, (struct part){ interval->begin_ns, interval->end_ns,
 							 threads_get(&reading->pass->threads,
-								     intervals[i].holder.thread)
+								     interval->holder.thread)
 								 ->tid });
+	vec_push(&reading->waits, (struct blamed){ wait_length_ns(wait), wait->type, first,
+						   reading->parts.count - first });
 }
 
 static void hide(const struct pass *pass, const char *name)

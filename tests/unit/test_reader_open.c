@@ -37,8 +37,8 @@ static const struct reader_stats *read_with(const char *path, const char *format
 		return NULL;
 	while ((status = perf_reader_next(reader, &batch, &err)) > 0)
 		for (size_t i = 0; i < batch.count; i++)
-			if (batch.records[i].type == PERF_RECORD_SAMPLE)
-				last_sample = batch.records[i];
+			if (batch.items[i]->record->type == PERF_RECORD_SAMPLE)
+				last_sample = *batch.items[i]->record;
 	return status ? NULL : perf_reader_stats(reader);
 }
 
@@ -457,8 +457,8 @@ static void stream_can_be_rewound_only_if_it_holds_hardware_trace(void **state)
 	size_t got = 0;
 
 	while (perf_reader_next(reader, &batch, &err) > 0)
-		for (const struct perf_record *at = batch.records; at < batch.records + batch.count;
-		     at++)
+		for (const struct perf_record *at;
+		     batch.count-- && (at = (*batch.items++)->record);)
 			if (at->type == PERF_RECORD_AUXTRACE)
 				perf_reader_read_aux(
 					reader,

@@ -55,7 +55,7 @@ static struct reading read_rest(struct perf_reader *reader)
 
 	while ((status = perf_reader_next(reader, &batch, &err)) > 0)
 		for (size_t i = 0; i < batch.count; i++)
-			note_record(&reading, &batch.records[i]);
+			note_record(&reading, batch.items[i]->record);
 	if (status)
 		fail_with("%s", err.message);
 	reading.out_of_order = perf_reader_stats(reader)->out_of_order;
@@ -256,46 +256,24 @@ static void file_that_shrinks_ahead_of_the_reader_is_damaged(void **state)
 	vec_fini(&reading.records);
 }
 
-/* With no rounds, the first sample is handed out only once the whole file is on the shelf. */
-static int read_shelved(struct scenario *s, bool shrink, struct error *err)
+static void without_a_temporary_file_memory_is_used_and_that_is_said(void **state)
 {
+	struct scenario *s = *state;
+
+	s->layout.order = ORDER_NO_ROUNDS;
+	emit_rounds(s, 1000, 3000);
+
 	const char *path = scenario_save(s);
+	struct reading whole = read_all(path, (struct perf_reader_options){ 0 });
 	struct perf_reader *reader = open_reader(path, (struct perf_reader_options){ .memory = 1 });
-	struct perf_batch batch;
-	int status;
 
-	while ((status = perf_reader_next(reader, &batch, err)) > 0)
-		if (shrink && batch.records[batch.count - 1].time_ns)
-			assert_int_equal(truncate(path, 64 * KIB), 0);
-	perf_reader_free(reader);
-	return status;
-}
-
-static void file_that_shrinks_under_the_shelf_is_an_error(void **state)
-{
-	struct scenario *s = *state;
-	struct error err;
-
-	s->layout.order = ORDER_NO_ROUNDS;
-	emit_rounds(s, 1000, 3000);
-	assert_int_equal(read_shelved(s, true, &err), -1);
-	assert_contains(err.message, "the file changed while it was being read");
-}
-
-static void only_what_cannot_be_read_again_needs_a_temporary_file(void **state)
-{
-	struct scenario *s = *state;
-	struct error err;
-
-	s->layout.order = ORDER_NO_ROUNDS;
-	emit_rounds(s, 1000, 3000);
 	setenv("TMPDIR", "no-such-directory", 1);
-	assert_int_equal(read_shelved(s, false, &err), 0);
-	s->layout.compression = COMPRESSION_NEW;
-	assert_int_equal(read_shelved(s, false, &err), -1);
+	assert_same(&whole, read_rest(reader));
 	unsetenv("TMPDIR");
-	assert_contains(err.message,
+	assert_contains(perf_reader_stats(reader)->warnings.lines.items[0],
 			"perf.data: cannot make a temporary file in no-such-directory");
+	perf_reader_free(reader);
+	vec_fini(&whole.records);
 }
 
 static const struct layout forms[] = {
@@ -335,8 +313,7 @@ int main(void)
 		scenario_test(stamp_far_in_the_future_does_not_unsettle_the_rest),
 		scenario_test(reading_can_stop_and_start_again_while_threads_run),
 		scenario_test(file_that_shrinks_ahead_of_the_reader_is_damaged),
-		scenario_test(file_that_shrinks_under_the_shelf_is_an_error),
-		scenario_test(only_what_cannot_be_read_again_needs_a_temporary_file),
+		scenario_test(without_a_temporary_file_memory_is_used_and_that_is_said),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,7 +41,12 @@ static struct blob encode_story(struct scenario *s)
 	}
 	emit_begin(s, 7000, kernel_object(s, "tasklist_lock", 8), F_SPIN | F_WRITE);
 	emit_lost(s, 8000, 3);
-	assert_int_equal(summarize_capture(scenario_save(s), &(struct query){ 0 }, out, &err), 0);
+
+	struct query query = { .split_threads = true, .user_frames = true, .holders = true };
+	struct analysis *analysis = summarize_capture(scenario_save(s), &query, out, &err);
+
+	assert_non_null(analysis);
+	analysis_free(analysis);
 	return blob_of(out);
 }
 

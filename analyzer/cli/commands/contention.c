@@ -168,9 +168,7 @@ static int run(void *settings, const struct string_list *operands, struct error 
 
 	struct grouping grouping = perf_layout_grouping(&s->layout);
 
-	s->query.user_frames = s->query.filter.functions.count;
 	query_for_grouping(&s->query, &grouping);
-	query_merge_namesakes(&s->query, &grouping);
 
 	struct out *out = out_open(s->output, err);
 	struct analysis *analysis = out ? analysis_open(&s->query, err) : NULL;

@@ -153,6 +153,12 @@ static int plan(struct diff_settings *settings, struct error *err)
 			   : settings->work.count ? BASIS_WORK
 						  : BASIS_SECOND;
 	comparing->stacks = folded || settings->output.format == FORMAT_HTML;
+	query_for_grouping(&settings->query, &comparing->grouping);
+	settings->query.user_frames |= comparing->stacks;
+	settings->query.holders |= settings->output.format == FORMAT_HTML;
+	/* A summary tells whose a lock is by its groups' threads. */
+	settings->query.split_threads |=
+		settings->query.holders || grouping_has(&comparing->grouping, BY_LOCK);
 	return 0;
 }
 

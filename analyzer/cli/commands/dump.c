@@ -158,11 +158,11 @@ static int dump_records(struct pass *pass, const struct selection *selection, st
 	while ((left || settings->input.strict) &&
 	       (more = perf_reader_next(pass->reader, &batch, err)) > 0) {
 		for (size_t i = 0; i < batch.count && left; i++) {
-			struct thread thread = thread_of(pass, &batch.records[i]);
+			struct thread thread = thread_of(pass, batch.items[i]->record);
 
-			if (!is_selected(selection, &batch.records[i], &thread))
+			if (!is_selected(selection, batch.items[i]->record, &thread))
 				continue;
-			dump_record(dump, &batch.records[i], thread.comm);
+			dump_record(dump, batch.items[i]->record, thread.comm);
 			left = out_stopped(out) ? 0 : left - 1;
 		}
 	}
@@ -179,7 +179,9 @@ static int prepare(struct pass *pass, const struct settings *settings, struct er
 		return 0;
 	if (pass_run(pass, err) || symbolizer_load_kernel(pass->symbolizer, err))
 		return -1;
-	return pass_rewind(pass, err);
+	threads_fini(&pass->threads);
+	threads_init(&pass->threads, &pass->strings);
+	return perf_reader_rewind(pass->reader, err);
 }
 
 static int dump_capture(struct pass *pass, const struct settings *settings, struct error *err)

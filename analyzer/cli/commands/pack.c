@@ -70,10 +70,7 @@ static void feed(void *state, const struct perf_record *record)
 	if (record->type == PERF_RECORD_AUXTRACE) {
 		gatherer->has_trace = true;
 	} else if (record->event != PERF_NO_EVENT) {
-		uint32_t thread =
-			threads_current(&pass->threads, record->pid, record->tid, record->cpu);
-
-		stack_of_sample(pass, record, thread, NULL);
+		site_of_sample(pass, record);
 		gather_pointers(gatherer, record);
 	}
 }
@@ -95,14 +92,11 @@ static const struct module gathering = {
 
 static void ask_about_stack(struct symbolizer *symbolizer, const struct raw_stack *stack)
 {
-	struct place place = { .pid = stack->pid,
-			       .first_ns = stack->first_ns,
-			       .last_ns = stack->last_ns };
 	struct frame frames[FRAMES_AT_MAX];
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		place.address = stack->addresses[i];
-		place.user = i >= stack->kernel_depth;
+		struct place place = stack_place(stack, i);
+
 		place.is_return = false;
 		if (i == 0 || i == stack->kernel_depth)
 			symbolize_code(symbolizer, &place, frames);

@@ -179,8 +179,11 @@ static int write_report(struct report_settings *settings, const struct string_li
 
 	if (!out)
 		return -1;
-	if (paths->count > 1 || summary_file_is_at(paths->items[0]))
+	if (paths->count > 1 || summary_file_is_at(paths->items[0])) {
+		/* A summary tells whose a lock is by its groups' threads. */
+		settings->query.split_threads = true;
 		return out_finish(out, report_on_many(settings, view, paths, out, err), err);
+	}
 	settings->query.input.path = paths->items[0];
 	return out_finish(out, report_on_capture(&report, view, out, err), err);
 }
@@ -215,16 +218,17 @@ static int refuse_with_save(const struct report_settings *settings, struct error
 	return 0;
 }
 
-static int save_summary(const struct report_settings *settings, const struct string_list *paths,
+static int save_summary(struct report_settings *settings, const struct string_list *paths,
 			struct error *err)
 {
-	const struct query *query = &settings->query;
+	struct query *query = &settings->query;
 	struct summary_file file = { 0 };
 	struct gathering gathering = { .copy = &file };
 	int status = -1;
 
 	if (refuse_with_save(settings, err) || gather_check_inputs(paths, query, err))
 		return -1;
+	query->split_threads = query->user_frames = query->holders = true;
 
 	struct out *out = out_open(settings->save, err);
 
@@ -249,7 +253,6 @@ static int run(void *options, const struct string_list *operands, struct error *
 
 	if (settings->by_holder)
 		grouping_add(&settings->table.grouping, BY_HOLDER);
-	settings->query.user_frames = settings->query.filter.functions.count;
 	if (input->path && operands->count)
 		return error_set(err, "report: give one capture with -i, or any number without it");
 	if (!operands->count) {

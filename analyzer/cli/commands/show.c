@@ -152,22 +152,29 @@ static int choose_locks(struct lock_page *page, struct profile *profile, const c
 	return result;
 }
 
-static int show(const struct show_settings *settings, struct analysis *analysis, const char *word,
-		struct out *out, struct error *err)
+static int fill_page(struct lock_page *page, struct analysis *analysis, const char *word,
+		     struct error *err)
 {
-	struct lock_page page = { analysis, .limit = settings->limit, .stacks = settings->stacks };
-
+	worst_waits_watch(&page->detail.worst, analysis->pass);
 	if (analysis_run(analysis, err))
 		return -1;
 	if (!analysis_has_waits(analysis))
 		return error_set(err, "%s: has no lock events; " HOW_TO_RECORD_LOCKS,
 				 analysis->pass->meta->name);
-	if (choose_locks(&page, &analysis->profile, word, err))
+	if (choose_locks(page, &analysis->profile, word, err))
 		return -1;
+	lock_detail_build(&page->detail, analysis, page->stacks);
+	rows_build(&page->all, &analysis->profile, &(struct grouping){ 0 });
+	return 0;
+}
 
-	int result = lock_detail_build(&page.detail, analysis, settings->worst, err);
+static int show(const struct show_settings *settings, struct analysis *analysis, const char *word,
+		struct out *out, struct error *err)
+{
+	struct lock_page page = { analysis, .detail.worst.most = settings->worst,
+				  .limit = settings->limit, .stacks = settings->stacks };
+	int result = fill_page(&page, analysis, word, err);
 
-	rows_build(&page.all, &analysis->profile, &(struct grouping){ 0 });
 	if (!result) {
 		pass_warnings(analysis->pass);
 		(settings->output.format == FORMAT_JSON ? lock_page_to_json
@@ -190,7 +197,7 @@ static int run(void *options, const struct string_list *operands, struct error *
 	if (input_choose(&query->input,
 			 &(struct string_list){ operands->items + 1, operands->count - 1 }, err))
 		return -1;
-	query->holders = query->user_frames = query->input.rewindable = true;
+	query->holders = query->user_frames = query->keeps_waits = true;
 
 	struct out *out = out_open(settings->output.path, err);
 	struct analysis *analysis = out ? analysis_open(query, err) : NULL;

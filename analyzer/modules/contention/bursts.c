@@ -3,8 +3,7 @@
 #include "analyzer/engine/waits.h"
 
 /*
- * One row of bins for the whole capture, whose width doubles whenever a wait does not fit. It is
- * much finer than wait_series, which has a row for each group.
+ * One row of bins for the whole capture, whose width doubles whenever a wait does not fit.
  */
 #define BINS 4096
 
@@ -79,32 +78,6 @@ static void on_counted(void *context, const struct wait *wait)
 		add_wait(context, wait->begin_ns, wait->end_ns, wait->group);
 }
 
-/* Nearly all lie wholly in the same bin as the one before, and are summed up before it is touched.
- */
-static void on_briefs(void *context, const struct brief_wait *brief, size_t count)
-{
-	struct bursts *bursts = context;
-
-	for (const struct brief_wait *end = brief + count; brief < end;) {
-		add_wait(bursts, brief->begin_ns, brief->end_ns, brief->group);
-
-		size_t index = elapsed(*bursts->origin_ns, brief->end_ns) >> bursts->shift;
-		struct bin *bin = &bursts->bins[index];
-		uint64_t start_ns = *bursts->origin_ns + ((uint64_t)index << bursts->shift);
-		uint64_t width_ns = UINT64_C(1) << bursts->shift, total_ns = 0;
-		const struct brief_wait *first = ++brief;
-
-		for (; brief < end && brief->begin_ns >= start_ns &&
-		       brief->end_ns - start_ns < width_ns &&
-		       brief->end_ns - brief->begin_ns <= bin->longest_ns;
-		     brief++)
-			total_ns += brief->end_ns - brief->begin_ns;
-		bin->begins += brief - first;
-		bin->ends += brief - first;
-		bin->offsets_ns = wrapping_sum(bin->offsets_ns, total_ns);
-	}
-}
-
 static void *bursts_create(struct pass *pass, const void *config, struct error *err)
 {
 	struct waits *waits = pass_add(pass, &waits_module, config, err);
@@ -112,9 +85,8 @@ static void *bursts_create(struct pass *pass, const void *config, struct error *
 
 	if (bursts) {
 		bursts->origin_ns = waits_first_ns(waits);
-		waits_listen(waits, (struct wait_listener){ .counted = on_counted,
-							    .briefs = on_briefs,
-							    .context = bursts });
+		waits_listen(waits,
+			     (struct wait_listener){ .counted = on_counted, .context = bursts });
 	}
 	return bursts;
 }

@@ -30,8 +30,7 @@ struct open_set {
 
 struct waiter {
 	struct owner key;
-	uint32_t index;	     /* in the table */
-	uint32_t tid_handle; /* for threads_current_again */
+	uint32_t index; /* in the table */
 	struct open_set sleeping;
 	struct open_set spinning; /* only where samples do not give the CPU */
 	uint32_t plain;		  /* its one sleeping wait without the RT flag */
@@ -85,12 +84,6 @@ static ALWAYS_INLINE struct waiter *pairings_task(struct pairings *open, struct 
 
 	task->index = index;
 	return task;
-}
-
-static inline bool pairings_has_spinners(const struct pairings *open, int32_t cpu)
-{
-	return (size_t)cpu < open->cpus.count &&
-	       (open->cpus.items[cpu].latest || open->cpus.items[cpu].parked);
 }
 
 static ALWAYS_INLINE struct place_in_set pairings_place(struct pairings *open, struct waiter *task,

@@ -32,7 +32,7 @@ static void *futex_create(struct pass *pass, const void *config, struct error *e
 		if (futex_event_bind(&futex.layouts[i], pass->meta, i, err))
 			return NULL;
 	waits_expect(futex.waits);
-	pass->stacks.kernel_only = false;
+	pass->decoder.user_frames = true;
 	futex.blame = pass_state(pass, &blame_module);
 	if (futex.blame)
 		blame_expect_futex_releases(futex.blame);
@@ -83,7 +83,10 @@ static void on_wait(struct futex *futex, const struct perf_record *record,
 	if (process == NO_ID)
 		return;
 
-	struct wait *wait = waits_prepare(futex->waits, record, thread, event->address, process);
+	struct wait *wait = waits_prepare(
+		futex->waits,
+		&(struct wait_start){ record->time_ns, event->address, process, thread, record->cpu,
+				      site_of_sample(futex->pass, record) });
 
 	wait->type = LOCK_FUTEX;
 	caller->slot = wait->slot;
@@ -108,7 +111,7 @@ static void on_wake(struct futex *futex, const struct perf_record *record,
 	struct holder waker = { .thread = thread, .stack = EMPTY_STACK, .evidence = HOLDER_WAKEUP };
 
 	if (blame_has_waiters(futex->blame, lock))
-		waker.stack = stack_of_sample(futex->pass, record, thread, NULL);
+		waker.stack = site_of_sample(futex->pass, record).stack;
 	blame_release(futex->blame, lock, waker, record->time_ns);
 }
 

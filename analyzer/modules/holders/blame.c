@@ -1,16 +1,11 @@
 /* Follows waits into their queues and out again, and hands each one's intervals on. */
-#include "analyzer/modules/holders/last_owner.h"
-
-#include "formats/output/units.h"
+#include "analyzer/modules/holders/state.h"
 
 /*
  * A hand-off is believed only in a convoy: when the owner leaves at least this many behind it. With
  * fewer, the lock is mostly free or taken unseen, by the fast path.
  */
 #define CONVOY_WAITERS 2
-
-/* Beyond this many holds, a wait with many holders is thinned to save memory. */
-#define HOLDS_MAX 500000
 
 static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, uint32_t thread,
 			 bool preempted)
@@ -20,10 +15,15 @@ static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, ui
 	if (!blame->keeps_tasks)
 		return;
 
-	struct task_state *task = blame_task_now(blame, thread, time_ns);
+	struct task_state *task = blame_task(blame, thread);
+	const struct thread_clock *clock = context_thread_clock(blame->context, thread, time_ns);
 
-	if (!blame->open)
-		history_clear(&task->history);
+	/* While nobody waits, no one will ask what the thread did. */
+	if (!blame->open) {
+		history_restart(&task->history, clock, time_ns);
+		return;
+	}
+	history_read_clock(&task->history, clock, time_ns);
 	/* A waiter that goes to sleep has just found the lock taken. */
 	if (!preempted && task->sleeping[0] && !task->sleeping[1]) {
 		struct queue *queue = blame_queue(
@@ -49,9 +49,28 @@ static bool infers(const struct blame *blame, const struct lock_state *lock,
 
 static uint64_t runnable_clock(struct blame *blame, uint32_t thread, uint64_t now_ns)
 {
-	struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
+	const struct thread_clock *clock = context_thread_clock(blame->context, thread, now_ns);
 
-	return clock.ns[THREAD_RUNNABLE] + clock.ns[THREAD_PREEMPTED];
+	return clock->ns[THREAD_RUNNABLE] + clock->ns[THREAD_PREEMPTED];
+}
+
+/* Once a lock is seen to sleep, a spinner turns out to have taken only the spinlock inside it. */
+static void owner_note_side(struct lock_state *lock, const struct wait *wait)
+{
+	if (wait->holds_cpu || lock->sleeps)
+		return;
+	lock->sleeps = true;
+	if (lock->taken_spinning)
+		lock->taken_ns = 0;
+}
+
+static ALWAYS_INLINE void owner_set(struct lock_state *lock, struct last_owner owner)
+{
+	lock->taken_spinning = owner.spun;
+	lock->taken_ns = owner.time_ns;
+	lock->owner = owner.thread;
+	lock->owner_stack = owner.stack;
+	lock->taken_shared = owner.shared;
 }
 
 static void join_queue(struct blame *blame, const struct wait *wait)
@@ -157,34 +176,22 @@ static bool has_ended(const struct wait *wait)
 	return wait->state == WAIT_COMPLETED || wait->state == WAIT_SUSPECT;
 }
 
-/* Drops what lost records put in doubt, a task behind itself, and what is out of order in time. */
-static size_t keep_sound(struct blame *blame, const struct wait *wait, size_t fresh)
+/* When the last of a wait's known holders let go; 0 if it had none. */
+static uint64_t last_release_ns(struct wait_holds holds)
 {
-	struct hold_intervals *taken = &blame->queues.places.items[wait->slot].taken;
-	uint32_t instance = blame_instance(blame, wait->thread);
-	uint64_t left_ns = wait_length_ns(wait);
-	size_t kept = 0, kept_fresh = 0;
+	for (uint64_t first = holds.next, end = holds.end; end > first; end--) {
+		holds.next = (holds.end = end) - 1;
 
-	if (blame->slots.items[wait->slot].losses != blame->losses)
-		taken->count = 0;
-	for (size_t i = 0; i < taken->count; i++) {
-		const struct hold_interval *interval = &taken->items[i];
-		uint64_t ns = interval_length_ns(interval);
+		const struct hold_interval *interval = wait_holds_next(&holds);
 
-		if (!ns || ns > left_ns || interval->end_ns > wait->end_ns ||
-		    blame_instance(blame, interval->holder.thread) == instance)
-			continue;
-		left_ns -= ns;
-		kept_fresh += i >= fresh;
-		taken->items[kept++] = *interval;
+		if (interval)
+			return interval->end_ns;
 	}
-	taken->count = kept;
-	return kept_fresh;
+	return 0;
 }
 
-/* `last` are the wait's latest intervals. */
 static void remember_wait(struct blame *blame, const struct wait *wait,
-			  const struct hold_interval *last, size_t count)
+			  const struct wait_holds *holds)
 {
 	struct task_state *task = blame_task(blame, wait->thread);
 
@@ -194,12 +201,16 @@ static void remember_wait(struct blame *blame, const struct wait *wait,
 	if (wait->state != WAIT_COMPLETED)
 		return;
 	/* Without wake-ups, the last release is the latest that the waiter can have been woken. */
-	if (blame->context && !blame->facts.has_wakeups && count && !wait->ret && !wait->holds_cpu)
-		blame->slots.items[wait->slot].runnable_ns += history_asleep_ns(
-			&blame_task_now(blame, wait->thread, wait->end_ns)->history,
-			last[count - 1].end_ns);
+	if (blame->context && !blame->facts.has_wakeups && !wait->ret && !wait->holds_cpu) {
+		uint64_t released_ns = last_release_ns(*holds);
+
+		if (released_ns)
+			blame->slots.items[wait->slot].runnable_ns += history_asleep_ns(
+				&blame_task_now(blame, wait->thread, wait->end_ns)->history,
+				released_ns);
+	}
 	if (blame->open && wait->outer_lock == NO_ID)
-		history_add_wait(&task->history, wait, last, count);
+		history_add_wait(&task->history, wait, *holds);
 }
 
 static void leave_queue(struct blame *blame, const struct wait *wait)
@@ -211,15 +222,16 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 	if (unlikely(wait->ret) && woken_ns)
 		evidence_withdraw(queue, woken_ns);
 
-	size_t fresh = keep_sound(blame, wait, queues_leave(&blame->queues, wait->slot));
-	const struct hold_intervals *taken = &blame->queues.places.items[wait->slot].taken;
+	struct wait_holds *holds = queues_leave(&blame->queues, wait);
 
+	/* Lost records put every holder in doubt. */
+	if (blame->slots.items[wait->slot].losses != blame->losses)
+		holds->end = holds->next;
 	if (!queue->waiters)
 		blame->locks.items[wait->lock].queues[wait->holds_cpu] = 0;
 	blame->open--;
 	if (blame->keeps_tasks)
-		remember_wait(blame, wait, fresh ? &taken->items[taken->count - fresh] : NULL,
-			      fresh);
+		remember_wait(blame, wait, holds);
 }
 
 static struct last_owner owner_of(const struct wait *wait)
@@ -265,20 +277,19 @@ static void on_closed(void *context, struct wait *wait)
 
 static NOINLINE void charge(struct blame *blame, const struct wait *wait)
 {
-	static const struct hold_intervals none;
-	const struct hold_intervals *intervals = &none;
+	static const struct wait_holds none;
+	bool is_followed = follows(blame, wait);
+	const struct wait_holds *holds =
+		is_followed ? &blame->queues.places.items[wait->slot].holds : &none;
 	uint64_t runnable_ns = blame->context ? blame->slots.items[wait->slot].runnable_ns : 0;
 
-	if (follows(blame, wait)) {
-		intervals = &blame->queues.places.items[wait->slot].taken;
-		blame->facts.thinned += blame->queues.places.items[wait->slot].thinned;
-		blame->queues.frugal = blame->totals.holds.count > HOLDS_MAX;
-	}
-	if (wait->state == WAIT_COMPLETED && (intervals != &none || runnable_ns))
-		hold_totals_add(&blame->totals, wait, intervals,
+	if (wait->state == WAIT_COMPLETED && (is_followed || runnable_ns))
+		hold_totals_add(&blame->totals, wait, *holds,
 				MIN(runnable_ns, wait_length_ns(wait)));
 	vec_each(listener, &blame->listeners)
-		listener->blamed(listener->context, wait, intervals->items, intervals->count);
+		listener->blamed(listener->context, wait, holds);
+	if (is_followed)
+		queues_forget(&blame->queues, wait->slot);
 }
 
 static void on_counted(void *context, const struct wait *wait)
@@ -314,9 +325,8 @@ static int follow_switches(struct blame *blame, struct error *err)
 	context_listen(blame->context,
 		       (struct context_listener){ .departure = on_departure, .context = blame });
 	blame->facts.has_switches = true;
-	for (size_t i = SCHED_WAKING; i <= SCHED_WAKEUP; i++)
-		if (perf_meta_event(blame->pass->meta, sched_tracepoint_names[i]))
-			blame->facts.has_wakeups = true;
+	blame->facts.has_wakeups = pass_has_kind(blame->pass, EVENT_WAKING) ||
+				   pass_has_kind(blame->pass, EVENT_WAKEUP);
 	return 0;
 }
 
@@ -332,14 +342,13 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 		return NULL;
 	}
 	evidence_choose(blame);
-	if (query->merge_holders && !blame->context)
-		blame->totals.namesakes.threads = &pass->threads;
+	blame->queues.spill = &pass->spill;
+	blame->queues.threads = blame->totals.threads = &pass->threads;
+	blame->totals.by_name = query->holders_by_name && !blame->context;
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,
 							   .counted = on_counted,
 							   .unmatched_end = on_unmatched_end,
-							   .briefs = owners_add_briefs,
-							   .takes_briefs = owners_take_briefs,
 							   .context = blame });
 	return blame;
 }
@@ -368,7 +377,6 @@ static int blame_finish(void *state, UNUSED struct error *err)
 void blame_listen(struct blame *blame, struct blame_listener listener)
 {
 	vec_push(&blame->listeners, listener);
-	blame->queues.keeps_times = true;
 }
 
 enum activity blame_last_activity(const struct blame *blame, uint32_t thread)
@@ -378,7 +386,7 @@ enum activity blame_last_activity(const struct blame *blame, uint32_t thread)
 	return activity_of_state(
 		context_thread_clock(blame->context, thread,
 				     perf_reader_stats(blame->pass->reader)->last_ns)
-			.state);
+			->state);
 }
 
 const struct blame_facts *blame_facts(const struct blame *blame)
@@ -396,12 +404,6 @@ static int annotate(void *state, struct profile *profile, UNUSED struct error *e
 	struct blame *blame = state;
 
 	hold_totals_export(&blame->totals, profile);
-	if (blame->facts.thinned)
-		notes_add(&blame->pass->warnings,
-			  "%s: %s wait%s had too many holders to list; their long holds are "
-			  "charged, and the rest is unattributed",
-			  blame->pass->meta->name, as_count(blame->facts.thinned).text,
-			  plural(blame->facts.thinned));
 	return 0;
 }
 
@@ -412,12 +414,8 @@ static bool wanted(UNUSED const struct pass *pass, const struct query *query)
 
 const struct module blame_module = {
 	.name = "blame",
-	.events = (const char *const[]){ [BLAME_EVENT_RELEASE] = EVENT_CONTENDED_RELEASE,
-					 [BLAME_EVENT_WAKING] = "sched:sched_waking",
-					 NULL },
 	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_EXIT, 0 },
 	.create = blame_create,
-	.feed_sample = evidence_feed,
 	.feed_record = feed_record,
 	.finish = blame_finish,
 	.destroy = blame_destroy,

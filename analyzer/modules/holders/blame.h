@@ -1,7 +1,6 @@
 /*
  * Divides each wait among the tasks that held the lock, by the rules in plockan-holders(7). With
- * query.holders set, pass_state(pass, &blame_module) is there once the analysis is open, and
- * again after analysis_replay.
+ * query.holders set, pass_state(pass, &blame_module) is there once the analysis is open.
  */
 #ifndef ANALYZER_MODULES_HOLDERS_BLAME_H
 #define ANALYZER_MODULES_HOLDERS_BLAME_H
@@ -14,13 +13,11 @@ extern const struct module blame_module;
 struct blame;
 
 /*
- * Called for every wait once it is counted, whatever its state. The intervals lie inside the wait
- * in time order, and the time between them has no known holder. A holder has several in a row if
- * its activity changed. They are valid for the length of the call.
+ * Called for every wait once it is counted, whatever its state. A holder has several intervals in a
+ * row if its activity changed. They can be read for the length of the call.
  */
 struct blame_listener {
-	void (*blamed)(void *context, const struct wait *wait,
-		       const struct hold_interval *intervals, size_t count);
+	void (*blamed)(void *context, const struct wait *wait, const struct wait_holds *holds);
 	void *context;
 };
 
@@ -62,7 +59,6 @@ enum activity blame_last_activity(const struct blame *blame, uint32_t thread);
 struct blame_facts {
 	enum holder_evidence kernel_evidence; /* the best that the capture has */
 	bool has_switches, has_wakeups;
-	uint64_t thinned; /* waits with too many holders to name them all */
 };
 
 const struct blame_facts *blame_facts(const struct blame *blame);

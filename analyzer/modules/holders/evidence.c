@@ -1,16 +1,8 @@
 /* Turns the signs that a task has let go of a lock into intervals. */
 #include "analyzer/modules/holders/state.h"
 
-/* In a tracepoint's common_flags: it fired in a hard or soft interrupt, or an NMI. */
-#define IN_INTERRUPT (0x08 | 0x10 | 0x40)
-
 /* How far back in a log a wake-up can be withdrawn. */
 #define WITHDRAW_DEPTH 256
-
-enum {
-	WAKER_FLAGS,
-	WAKER_TID
-};
 
 #define KERNEL_TYPES (TYPE_BIT(LOCK_TYPE_COUNT) - 1 - TYPE_BIT(LOCK_FUTEX))
 
@@ -25,48 +17,6 @@ void blame_expect_kernel_releases(struct blame *blame)
 	blame->facts.kernel_evidence = HOLDER_RELEASE;
 	blame->followed_types |= KERNEL_TYPES;
 	blame->keeps_tasks = true;
-}
-
-/* sched_wakeup will not do: it often fires on the woken task's CPU, in another task. */
-static bool bind_wakeups(struct blame *blame)
-{
-	static const char *const names[] = { "?common_flags", "?common_pid", NULL };
-	const char *event = sched_tracepoint_names[SCHED_WAKING];
-	const struct perf_meta *meta = blame->pass->meta;
-	struct error unused; /* the context module warns of a format that it cannot use */
-
-	(void)sched_decoder_init(&blame->sched, meta, &unused);
-	return perf_meta_event(meta, event) && blame->sched.formats[SCHED_WAKING].is_bound &&
-	       !tracepoint_bind(meta, event, names, blame->waker_fields, &blame->waker_size,
-				&unused);
-}
-
-static bool bind_releases(struct blame *blame)
-{
-	const struct perf_meta *meta = blame->pass->meta;
-	struct error err;
-
-	if (!perf_meta_event(meta, EVENT_CONTENDED_RELEASE))
-		return false;
-	if (!lock_event_bind(&blame->release_layout, meta, LOCK_EVENT_RELEASE, &err))
-		return true;
-	if (!blame->pass->rewinds)
-		notes_add(&blame->pass->warnings, "%s; holders are inferred instead", err.message);
-	return false;
-}
-
-/* Inference is only for the types on which it was measured to be right; see the manual. */
-void evidence_choose(struct blame *blame)
-{
-	blame->reads_releases = bind_releases(blame);
-	if (blame->reads_releases) {
-		blame_expect_kernel_releases(blame);
-		return;
-	}
-	blame->keeps_tasks = bind_wakeups(blame);
-	blame->facts.kernel_evidence = blame->keeps_tasks ? HOLDER_WAKEUP : HOLDER_HANDOFF;
-	blame->followed_types =
-		TYPE_BIT(LOCK_RWSEM) | (blame->keeps_tasks ? TYPE_BIT(LOCK_MUTEX) : 0);
 }
 
 bool blame_has_waiters(const struct blame *blame, uint32_t lock)
@@ -88,9 +38,9 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 				       blame_instance(blame, holder->thread), holder->evidence,
 				       false };
 
-	/* Hand-offs make no chains, so nothing else would tell namesakes apart. */
-	if (blame->totals.namesakes.threads && !blame->keeps_tasks) {
-		key.task = namesakes_first(&blame->totals.namesakes, holder->thread);
+	/* Hand-offs make no chains, so nothing else would tell threads of one name apart. */
+	if (blame->totals.by_name && !blame->keeps_tasks) {
+		key.task = threads_get(&blame->pass->threads, holder->thread)->name_key;
 		key.shared = holder->shared;
 	}
 	holder->id = table_id(&blame->holder_keys, &key);
@@ -224,82 +174,89 @@ void blame_release(struct blame *blame, uint32_t lock, struct holder holder, uin
 	}
 }
 
-/* Every task outside the recorder's PID namespace has tid 0, but the payload gives another. */
-static struct holder holder_of(struct blame *blame, const struct perf_record *record,
-			       int32_t kernel_tid, enum holder_evidence evidence)
+static struct holder holder_of(struct blame *blame, const struct event *event,
+			       enum holder_evidence evidence)
 {
-	int32_t tid = !record->tid && kernel_tid > 0 ? TID_UNKNOWN : record->tid;
-	uint32_t thread = threads_current(&blame->pass->threads, record->pid, tid, record->cpu);
+	uint32_t thread = pass_thread_of(blame->pass, event);
 
 	if (blame->context)
-		context_saw_running(blame->context, thread, record->cpu, record->time_ns);
+		context_saw_running(blame->context, thread, event->cpu, event->time_ns);
 	return (struct holder){ .thread = thread, .stack = EMPTY_STACK, .evidence = evidence };
 }
 
-static void on_release(struct blame *blame, const struct perf_record *record)
+static void on_release(void *state, const struct event *event)
 {
-	struct lock_event event;
-
-	if (!lock_event_decode(&blame->release_layout, record, &event)) {
-		blame->pass->unreadable++;
-		return;
-	}
-
-	uint32_t lock = waits_find_lock(blame->waits, event.address, NO_ID);
+	struct blame *blame = state;
+	uint32_t lock = waits_find_lock(blame->waits, event->address, NO_ID);
 
 	if (lock == NO_ID)
 		return;
 
-	struct holder holder = holder_of(blame, record, event.kernel_tid, HOLDER_RELEASE);
+	struct holder holder = holder_of(blame, event, HOLDER_RELEASE);
 
 	if (blame_has_waiters(blame, lock))
-		holder.stack = stack_of_sample(blame->pass, record, holder.thread, NULL);
-	blame_release(blame, lock, holder, record->time_ns);
+		holder.stack = site_of_event(blame->pass, event).stack;
+	blame_release(blame, lock, holder, event->time_ns);
 }
 
-static uint64_t waker_field(const struct blame *blame, const struct perf_record *record,
-			    size_t field)
+/*
+ * The slow path of an unlock wakes the first waiter, in the task that lets go. Inside a PID
+ * namespace, the payload's tids are not those of the waits.
+ */
+static void on_waking(void *state, const struct event *event)
 {
-	return tracepoint_uint(record, &blame->waker_fields[field], blame->pass->meta->swap);
-}
+	struct blame *blame = state;
 
-/* The slow path of an unlock wakes the first waiter, in the task that lets go. */
-static void on_waking(struct blame *blame, const struct perf_record *record)
-{
-	struct sched_task woken;
-
-	if (record->raw_size < blame->waker_size ||
-	    !sched_decode_wake(&blame->sched, SCHED_WAKING, record, &woken) || woken.tid <= 0 ||
-	    waker_field(blame, record, WAKER_FLAGS) & IN_INTERRUPT)
-		return;
-
-	int32_t kernel_tid = (int32_t)waker_field(blame, record, WAKER_TID);
-
-	/* Inside a PID namespace the payload's tids are not those of the waits. */
-	if (blame->waker_fields[WAKER_TID].size && kernel_tid != record->tid)
+	if (blame->facts.kernel_evidence != HOLDER_WAKEUP || !blame->open ||
+	    event->other_tid <= 0 || event->flags & (EVENT_IN_INTERRUPT | EVENT_OTHER_TID))
 		return;
 
 	uint32_t thread =
-		threads_current(&blame->pass->threads, TID_UNKNOWN, woken.tid, CPU_UNKNOWN);
+		threads_current(&blame->pass->threads, TID_UNKNOWN, event->other_tid, CPU_UNKNOWN);
 	uint32_t slot = sleeping_slot(blame, blame_task(blame, thread), NO_ID);
 
 	if (slot == NO_ID || waits_get(blame->waits, slot)->type == LOCK_FUTEX)
 		return;
 
-	struct holder holder = holder_of(blame, record, kernel_tid, HOLDER_WAKEUP);
+	struct holder holder = holder_of(blame, event, HOLDER_WAKEUP);
 
-	holder.stack = stack_of_sample(blame->pass, record, holder.thread, NULL);
-	if (release(blame, waits_get(blame->waits, slot)->lock, holder, record->time_ns))
-		blame->slots.items[slot].woken_ns = record->time_ns;
+	holder.stack = site_of_event(blame->pass, event).stack;
+	if (release(blame, waits_get(blame->waits, slot)->lock, holder, event->time_ns))
+		blame->slots.items[slot].woken_ns = event->time_ns;
 }
 
-void evidence_feed(void *state, const struct perf_record *record, unsigned which)
+static bool listen_to_releases(struct blame *blame)
 {
-	struct blame *blame = state;
+	struct error err;
 
-	if (which == BLAME_EVENT_RELEASE && blame->reads_releases)
-		on_release(blame, record);
-	else if (which == BLAME_EVENT_WAKING && blame->facts.kernel_evidence == HOLDER_WAKEUP &&
-		 blame->open)
-		on_waking(blame, record);
+	if (!pass_has_kind(blame->pass, EVENT_LOCK_RELEASE))
+		return false;
+	if (!pass_listen(blame->pass, EVENT_LOCK_RELEASE, on_release, blame, &err))
+		return true;
+	notes_add(&blame->pass->warnings, "%s; holders are inferred instead", err.message);
+	return false;
+}
+
+/* sched_wakeup will not do: it often fires on the woken task's CPU, in another task. */
+static bool listen_to_wakeups(struct blame *blame)
+{
+	struct error unused; /* the context module warns of a format that it cannot use */
+
+	blame->pass->decoder.waking_origins = true;
+	return pass_has_kind(blame->pass, EVENT_WAKING) &&
+	       !pass_listen(blame->pass, EVENT_WAKING, on_waking, blame, &unused);
+}
+
+/* Inference is only for the types on which it was measured to be right; see the manual. */
+void evidence_choose(struct blame *blame)
+{
+	blame->reads_releases = listen_to_releases(blame);
+	if (blame->reads_releases) {
+		blame_expect_kernel_releases(blame);
+		return;
+	}
+	blame->keeps_tasks = listen_to_wakeups(blame);
+	blame->facts.kernel_evidence = blame->keeps_tasks ? HOLDER_WAKEUP : HOLDER_HANDOFF;
+	blame->followed_types =
+		TYPE_BIT(LOCK_RWSEM) | (blame->keeps_tasks ? TYPE_BIT(LOCK_MUTEX) : 0);
 }

@@ -29,11 +29,6 @@ void history_fini(struct history *history)
 	vec_fini(&history->waits);
 }
 
-void history_clear(struct history *history)
-{
-	history->spells.count = history->waits.count = 0;
-}
-
 static void add_spell(struct history *history, struct spell spell)
 {
 	struct spell *last =
@@ -87,11 +82,11 @@ static void add_part(struct history *history, struct hold_interval part)
 	vec_push(&history->waits, part);
 }
 
-void history_add_wait(struct history *history, const struct wait *wait,
-		      const struct hold_interval *intervals, size_t count)
+void history_add_wait(struct history *history, const struct wait *wait, struct wait_holds holds)
 {
-	for (size_t i = count - MIN(count, KEPT); i < count; i++) {
-		struct hold_interval part = intervals[i];
+	holds.next = holds.end - MIN(holds.end - holds.next, KEPT);
+	for (const struct hold_interval *interval; (interval = wait_holds_next(&holds));) {
+		struct hold_interval part = *interval;
 
 		add_part(history, (struct hold_interval){ .begin_ns = wait->begin_ns,
 							  .end_ns = part.begin_ns });

@@ -7,6 +7,7 @@
 #define ANALYZER_MODULES_HOLDERS_HISTORY_H
 
 #include "analyzer/model/hold_interval.h"
+#include "analyzer/modules/holders/queues.h"
 #include "analyzer/modules/scheduler/thread_states.h"
 
 struct spell {
@@ -24,14 +25,23 @@ enum activity activity_of_state(enum thread_state state);
 
 /* It can go on being used, with the past unknown. */
 void history_fini(struct history *history);
-void history_clear(struct history *history);
+
+/* Forgets the past, as of a moment at which the thread leaves a CPU. */
+static inline void history_restart(struct history *history, const struct thread_clock *clock,
+				   uint64_t now_ns)
+{
+	history->spells.count = history->waits.count = 0;
+	if (now_ns < history->read_ns)
+		return;
+	history->read_ns = now_ns;
+	memcpy(history->clock_ns, clock->ns, sizeof(history->clock_ns));
+}
 
 /* Call it whenever the thread leaves a CPU, and before looking anything up. */
 void history_read_clock(struct history *history, const struct thread_clock *clock, uint64_t now_ns);
 
-/* Adds a wait of the thread's own, given its last intervals. */
-void history_add_wait(struct history *history, const struct wait *wait,
-		      const struct hold_interval *intervals, size_t count);
+/* Adds a wait of the thread's own. */
+void history_add_wait(struct history *history, const struct wait *wait, struct wait_holds holds);
 
 /*
  * Takes an interval that the thread is the holder of, shortens it to the time for which the thread

@@ -2,7 +2,8 @@
 
 /* One holder's part of the wait that is being added. */
 struct share {
-	const struct hold_interval *longest;
+	struct holder holder; /* of its longest interval */
+	uint64_t longest_ns;
 	struct held_time time;
 	bool has_many_instances;
 };
@@ -31,7 +32,6 @@ void hold_totals_fini(struct hold_totals *totals)
 	vec_fini(&totals->group_ids);
 	vec_fini(&totals->share_of_holder);
 	vec_fini(&totals->shares);
-	namesakes_fini(&totals->namesakes);
 }
 
 uint64_t sum_of_activities(const uint64_t ns[ACTIVITY_COUNT])
@@ -62,9 +62,8 @@ static struct group_total *group_of(struct hold_totals *totals, uint32_t group)
 
 static bool are_two_instances(const struct hold_totals *totals, uint32_t a, uint32_t b)
 {
-	const struct threads *threads = totals->namesakes.threads;
-
-	return threads && threads_get(threads, a)->instance != threads_get(threads, b)->instance;
+	return totals->by_name && threads_get(totals->threads, a)->instance !=
+					  threads_get(totals->threads, b)->instance;
 }
 
 static void add_to_share(struct hold_totals *totals, const struct hold_interval *interval)
@@ -76,17 +75,19 @@ static void add_to_share(struct hold_totals *totals, const struct hold_interval 
 	uint32_t *id = &totals->share_of_holder.items[interval->holder.id];
 
 	if (!*id) {
-		vec_add(&totals->shares)->longest = interval;
+		vec_add(&totals->shares)->holder = interval->holder;
 		*id = totals->shares.count;
 	}
 
 	struct share *share = &totals->shares.items[*id - 1];
 
-	if (!share->has_many_instances && interval != share->longest)
-		share->has_many_instances = are_two_instances(totals, share->longest->holder.thread,
-							      interval->holder.thread);
-	if (ns > interval_length_ns(share->longest))
-		share->longest = interval;
+	if (!share->has_many_instances)
+		share->has_many_instances =
+			are_two_instances(totals, share->holder.thread, interval->holder.thread);
+	if (ns > share->longest_ns) {
+		share->longest_ns = ns;
+		share->holder = interval->holder;
+	}
 	share->time.activity_ns[interval->activity] += ns;
 	share->time.shared_ns += interval->holder.shared ? ns : 0;
 }
@@ -127,8 +128,10 @@ static void add_part(struct wait_stats *stats, const struct wait *wait, uint64_t
 static uint32_t hold_of(struct hold_totals *totals, struct group_total *group,
 			const struct holder *holder, bool shared)
 {
-	struct hold_key key = { namesakes_first(&totals->namesakes, holder->thread), holder->stack,
-				holder->evidence, shared };
+	struct hold_key key = { totals->by_name
+					? threads_get(totals->threads, holder->thread)->name_key
+					: holder->thread,
+				holder->stack, holder->evidence, shared };
 	struct hold_id *known = table_get(&group->hold_ids, &key);
 
 	if (unlikely(!known->id)) {
@@ -147,7 +150,7 @@ static uint32_t hold_of(struct hold_totals *totals, struct group_total *group,
 static uint64_t add_to_hold(struct hold_totals *totals, struct group_total *group,
 			    const struct wait *wait, const struct share *share)
 {
-	const struct holder *holder = &share->longest->holder;
+	const struct holder *holder = &share->holder;
 	uint64_t ns = sum_of_activities(share->time.activity_ns);
 	uint32_t id = hold_of(totals, group, holder, share->time.shared_ns > ns / 2);
 	struct hold_total *hold = &totals->holds.items[id];
@@ -168,21 +171,21 @@ static uint64_t add_to_hold(struct hold_totals *totals, struct group_total *grou
 	return ns;
 }
 
-void hold_totals_add(struct hold_totals *totals, const struct wait *wait,
-		     const struct hold_intervals *intervals, uint64_t runnable_ns)
+void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
+		     uint64_t runnable_ns)
 {
-	struct group_total *group = group_of(totals, wait->group);
+	struct group_total *group = group_of(totals, wait->hold_group);
 	uint64_t rest_ns = wait_length_ns(wait);
 
 	totals->shares.count = 0;
-	vec_each(interval, intervals) {
+	for (const struct hold_interval *interval; (interval = wait_holds_next(&holds));) {
 		add_to_share(totals, interval);
 		if (interval->links)
-			add_to_chain(totals, wait->group, interval);
+			add_to_chain(totals, wait->hold_group, interval);
 	}
 	vec_each(share, &totals->shares)
 		rest_ns -= add_to_hold(totals, group, wait, share);
-	if (rest_ns || !intervals->count)
+	if (rest_ns || !totals->shares.count)
 		add_part(&group->rest, wait, rest_ns);
 	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);
 }

@@ -1,9 +1,8 @@
-/* Adds up intervals by the group of their wait, so that any filter or grouping applies later. */
+/* Adds up hold intervals by the hold group of their wait, so that filters can apply later. */
 #ifndef ANALYZER_MODULES_HOLDERS_HOLD_TOTALS_H
 #define ANALYZER_MODULES_HOLDERS_HOLD_TOTALS_H
 
-#include "analyzer/engine/namesakes.h"
-#include "analyzer/model/hold_interval.h"
+#include "analyzer/modules/holders/queues.h"
 
 /* Wait time behind one holder. */
 struct held_time {
@@ -38,9 +37,10 @@ struct group_total {
 	TABLE(struct hold_id) hold_ids;
 };
 
-/* A zeroed one is empty. */
+/* Start one with its first two members. */
 struct hold_totals {
-	struct namesakes namesakes; /* given threads, those of one name share their holds */
+	const struct threads *threads;
+	bool by_name; /* threads of one name share their holds */
 	VEC(struct hold_total) holds;
 	TABLE(struct chain_total) chains;
 	VEC(struct group_total) groups;
@@ -55,8 +55,8 @@ struct hold_totals {
 void hold_totals_fini(struct hold_totals *totals);
 
 /* The wait is counted. Give it every wait of a group or none, for the holds to add up. */
-void hold_totals_add(struct hold_totals *totals, const struct wait *wait,
-		     const struct hold_intervals *intervals, uint64_t runnable_ns);
+void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
+		     uint64_t runnable_ns);
 
 /* Moves the holds to the profile that has the groups, and no holds yet. */
 void hold_totals_export(struct hold_totals *totals, struct profile *profile);

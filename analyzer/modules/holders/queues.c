@@ -1,23 +1,31 @@
 #include "analyzer/modules/holders/queues.h"
 
-/*
- * When n tasks queue and each takes its turn, there are n * n / 2 pairs of waiter and holder. Each
- * event pays for some intervals, and there is credit for a few deep queues beyond that.
- */
-#define INTERVALS_PAID 64
-#define DEBT_MAX (1 << 20)
+/* In intervals. */
+#define PAGE_LENGTH ((size_t)1024)
+#define LOG_LENGTH_MAX (16 * PAGE_LENGTH)
+#define TRIM_FROM 256
 
-/* A log is emptied into its waits when it is this much longer than they are many. */
-#define LOG_SLACK 1024
+static void drop_pages(struct queues *queues, struct queue *queue, size_t count)
+{
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		spill_drop(queues->spill, queue->pages.items[i]);
+	queue->pages.count -= count;
+	memmove(queue->pages.items, queue->pages.items + count,
+		queue->pages.count * sizeof(*queue->pages.items));
+}
 
 void queues_fini(struct queues *queues)
 {
-	vec_each(queue, &queues->all)
+	vec_each(queue, &queues->all) {
+		drop_pages(queues, queue, queue->pages.count);
+		vec_fini(&queue->pages);
 		vec_fini(&queue->log);
-	vec_each(place, &queues->places)
-		vec_fini(&place->taken);
+	}
 	vec_fini(&queues->all);
 	vec_fini(&queues->places);
+	free(queues->page);
 }
 
 static uint32_t new_queue(struct queues *queues, const struct wait *wait)
@@ -30,17 +38,16 @@ static uint32_t new_queue(struct queues *queues, const struct wait *wait)
 	uint32_t id = queues->free - 1;
 	struct queue *queue = &queues->all.items[id];
 
-	queues->free = queue->first;
-	*queue = (struct queue){
-		.lock = wait->lock, .since_ns = wait->begin_ns, .first = NO_ID, .log = queue->log
-	};
+	queues->free = queue->newest;
+	queue->lock = wait->lock;
+	queue->since_ns = wait->begin_ns;
+	queue->arrival_ns = 0;
+	queue->owner_pending = false;
+	queue->newest = queue->oldest = NO_ID;
+	queue->log_start += queue->log.count;
 	queue->log.count = 0;
+	queue->trim_at = TRIM_FROM;
 	return id;
-}
-
-static void pay(struct queues *queues)
-{
-	queues->debt -= MIN(queues->debt, INTERVALS_PAID);
 }
 
 uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait)
@@ -50,122 +57,91 @@ uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait
 	vec_extend(&queues->places, (size_t)wait->slot + 1);
 
 	struct queue *queue = &queues->all.items[id];
-	struct place_in_queue *place = &queues->places.items[wait->slot];
 
-	*place = (struct place_in_queue){ .queue = id,
-					  .previous = NO_ID,
-					  .next = queue->first,
-					  .begin_ns = wait->begin_ns,
-					  .first_interval = queue->log.count,
-					  .taken = place->taken };
-	place->taken.count = 0;
-	if (queue->first != NO_ID)
-		queues->places.items[queue->first].previous = wait->slot;
-	queue->first = wait->slot;
+	queues->places.items[wait->slot] = (struct place_in_queue){
+		.holds = { .queues = queues,
+			   .next = queue->log_start + queue->log.count,
+			   .begin_ns = wait->begin_ns,
+			   .queue = id,
+			   .instance = threads_get(queues->threads, wait->thread)->instance },
+		.newer = NO_ID,
+		.older = queue->newest,
+	};
+	*(queue->newest == NO_ID ? &queue->oldest : &queues->places.items[queue->newest].newer) =
+		wait->slot;
+	queue->newest = wait->slot;
 	queue->waiters++;
 	if (!queue->arrival_ns)
 		queue->arrival_ns = wait->begin_ns;
-	pay(queues);
 	return id;
 }
 
-static void take(struct place_in_queue *place, const struct hold_interval *interval)
+static uint64_t pages_start(const struct queue *queue)
 {
-	if (interval->end_ns <= place->begin_ns)
-		return;
-	vec_push(&place->taken, *interval);
-	place->taken.items[place->taken.count - 1].begin_ns =
-		MAX(interval->begin_ns, place->begin_ns);
+	return queue->log_start - queue->pages.count * PAGE_LENGTH;
 }
 
-/* The first interval from `low` on that ends after a time. */
-static size_t search(const struct hold_intervals *log, size_t low, uint64_t time_ns)
+/* Drops what no wait needs, and spills the start of a log that is still too long. */
+static NOINLINE void trim(struct queues *queues, struct queue *queue)
 {
-	size_t high = log->count;
+	uint64_t needed = queues->places.items[queue->oldest].holds.next;
+	size_t gone = elapsed(queue->log_start, needed);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (log->items[middle].end_ns > time_ns)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
-}
-
-/* Evenly spaced probes cannot miss a long interval, and those are the ones that matter. */
-static void take_long(struct place_in_queue *place, const struct queue *queue)
-{
-	const struct hold_intervals *log = &queue->log;
-	size_t next = place->first_interval;
-	uint64_t from_ns = MAX(place->begin_ns, log->items[next].begin_ns);
-	uint64_t step_ns = elapsed(from_ns, log->items[log->count - 1].end_ns) / QUEUE_PROBES;
-
-	place->thinned = true;
-	for (unsigned i = 0; i <= QUEUE_PROBES && queue->longest_ns >= step_ns; i++) {
-		next = search(log, next, from_ns + i * step_ns);
-		if (next < log->count && interval_length_ns(&log->items[next]) >= step_ns)
-			take(place, &log->items[next++]);
-	}
-}
-
-static void take_log(struct queues *queues, struct place_in_queue *place, const struct queue *queue)
-{
-	size_t count = queue->log.count - place->first_interval;
-
-	if (count > INTERVALS_PAID && (queues->frugal || queues->debt + count > DEBT_MAX)) {
-		take_long(place, queue);
-		return;
-	}
-	queues->debt += count;
-	for (size_t i = place->first_interval; i < queue->log.count; i++)
-		take(place, &queue->log.items[i]);
-}
-
-/* A queue that is never empty would otherwise remember every release. */
-static void empty_log(struct queues *queues, struct queue *queue)
-{
-	for (uint32_t slot = queue->first; slot != NO_ID; slot = queues->places.items[slot].next) {
-		struct place_in_queue *place = &queues->places.items[slot];
-
-		take_log(queues, place, queue);
-		place->first_interval = 0;
-		if (!queues->keeps_times && place->taken.count > 2 * place->condensed + LOG_SLACK) {
-			intervals_condense(&place->taken);
-			place->condensed = place->taken.count;
-		}
-	}
-	queue->log.count = 0;
-	queue->longest_ns = 0;
+	drop_pages(queues, queue,
+		   (MIN(needed, queue->log_start) - pages_start(queue)) / PAGE_LENGTH);
+	for (; queue->log.count - gone > LOG_LENGTH_MAX; gone += PAGE_LENGTH)
+		vec_push(&queue->pages, spill_put(queues->spill, queue->log.items + gone,
+						  PAGE_LENGTH * sizeof(*queue->log.items)));
+	queue->log_start += gone;
+	queue->log.count -= gone;
+	memmove(queue->log.items, queue->log.items + gone,
+		queue->log.count * sizeof(*queue->log.items));
+	queue->trim_at = MAX(2 * queue->log.count, TRIM_FROM);
 }
 
 void queues_note(struct queues *queues, struct queue *queue, const struct hold_interval *interval)
 {
-	if (unlikely(queue->log.count > 2 * (size_t)queue->waiters + LOG_SLACK))
-		empty_log(queues, queue);
+	if (unlikely(queue->log.count >= queue->trim_at))
+		trim(queues, queue);
 	vec_push(&queue->log, *interval);
-	queue->longest_ns = MAX(queue->longest_ns, interval_length_ns(interval));
-	pay(queues);
 }
 
-size_t queues_leave(struct queues *queues, uint32_t slot)
+const struct hold_interval *queues_read_back(struct queues *queues, uint32_t id, uint64_t number)
 {
-	struct place_in_queue *place = &queues->places.items[slot];
-	struct queue *queue = &queues->all.items[place->queue];
-	size_t fresh = place->taken.count;
+	const struct queue *queue = &queues->all.items[id];
+	size_t page = (number - pages_start(queue)) / PAGE_LENGTH;
+	uint64_t start = pages_start(queue) + page * PAGE_LENGTH;
 
-	take_log(queues, place, queue);
-	if (place->next != NO_ID)
-		queues->places.items[place->next].previous = place->previous;
-	if (place->previous != NO_ID)
-		queues->places.items[place->previous].next = place->next;
-	else
-		queue->first = place->next;
-	if (!--queue->waiters) {
-		queue->first = queues->free;
-		queues->free = place->queue + 1;
-	}
-	place->queue = NO_ID;
-	return fresh;
+	if (!queues->page)
+		queues->page = xcalloc(PAGE_LENGTH, sizeof(*queues->page));
+	if (queues->page_queue != id + 1 || queues->page_start != start)
+		spill_get(queues->spill, queue->pages.items[page], queues->page);
+	queues->page_queue = id + 1;
+	queues->page_start = start;
+	return &queues->page[number - start];
+}
+
+struct wait_holds *queues_leave(struct queues *queues, const struct wait *wait)
+{
+	struct wait_holds *holds = &queues->places.items[wait->slot].holds;
+	struct queue *queue = &queues->all.items[holds->queue];
+
+	holds->end = queue->log_start + queue->log.count;
+	holds->end_ns = wait->end_ns;
+	queue->waiters--;
+	return holds;
+}
+
+void queues_forget(struct queues *queues, uint32_t slot)
+{
+	struct place_in_queue *places = queues->places.items, *place = &places[slot];
+	struct queue *queue = &queues->all.items[place->holds.queue];
+
+	*(place->newer == NO_ID ? &queue->newest : &places[place->newer].older) = place->older;
+	*(place->older == NO_ID ? &queue->oldest : &places[place->older].newer) = place->newer;
+	if (queue->oldest != NO_ID)
+		return;
+	drop_pages(queues, queue, queue->pages.count);
+	queue->newest = queues->free;
+	queues->free = place->holds.queue + 1;
 }

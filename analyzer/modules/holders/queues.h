@@ -1,46 +1,56 @@
 /*
- * The open waits of each lock, and the intervals that have passed while they waited. An interval is
- * noted once, however many wait, and each wait takes its part when it closes.
+ * The open waits of each lock, and a log of who held it meanwhile. An interval is noted once,
+ * however many wait, and a wait is a range of the log. The log starts at its oldest wait. Where
+ * that is long ago, as behind a wait that never ends, the start is spilled.
  */
 #ifndef ANALYZER_MODULES_HOLDERS_QUEUES_H
 #define ANALYZER_MODULES_HOLDERS_QUEUES_H
 
 #include "analyzer/model/hold_interval.h"
-
-/* A wait with more intervals than can be afforded keeps those that are such a part of it. */
-#define QUEUE_PROBES 16
+#include "formats/base/spill.h"
 
 struct queue {
 	uint32_t lock, waiters;
-	uint64_t since_ns;   /* where the next interval begins */
-	uint64_t arrival_ns; /* when a waiter first found the lock taken since then; or 0 */
-	bool owner_pending;  /* its latest owner is to be charged by hand-off */
+	uint64_t since_ns;	   /* where the next interval begins */
+	uint64_t arrival_ns;	   /* when a waiter first found the lock taken since then; or 0 */
+	bool owner_pending;	   /* its latest owner is to be charged by hand-off */
+	struct hold_intervals log; /* the end of the log, at least */
 
-	/* Private. */
-	uint32_t first; /* its first place, or the next free queue */
-	struct hold_intervals log;
-	uint64_t longest_ns; /* in the log */
+	/* Private. Intervals are numbered, and no number is used twice. */
+	uint32_t newest, oldest; /* places; `newest` also links the free queues */
+	uint64_t log_start;
+	VEC(struct spilled) pages; /* what comes just before `log` */
+	size_t trim_at;
+};
+
+/* A wait's intervals, for wait_holds_next. A copy can be read on its own. Zeroed, there are none.
+ */
+struct wait_holds {
+	struct queues *queues;
+	uint64_t next, end; /* in the log */
+	uint64_t begin_ns, end_ns;
+	uint32_t queue, instance;
 };
 
 /* One wait's place in a queue, by its slot. */
 struct place_in_queue {
-	uint32_t queue; /* NO_ID once it has left */
-	uint32_t previous, next;
-	uint64_t begin_ns;
-	size_t first_interval; /* in the log; those before it are not this wait's, or are taken */
-	size_t condensed;      /* how many intervals were left when they were last condensed */
-	bool thinned;
-	struct hold_intervals taken;
+	struct wait_holds holds;
+	uint32_t newer, older;
 };
 
-/* A zeroed one is empty. */
+/* Start one as { .spill = spill, .threads = threads }. */
 struct queues {
+	struct spill *spill;
+	const struct threads *threads;
 	VEC(struct queue) all;
 	VEC(struct place_in_queue) places;
-	uint32_t free;	  /* plus one */
-	uint64_t debt;	  /* intervals handed out beyond what the events have paid for */
-	bool keeps_times; /* never condense */
-	bool frugal;	  /* thin every wait that has many intervals */
+	uint32_t free; /* plus one */
+
+	/* The page that was last read back, and a shortened interval. */
+	struct hold_interval *page;
+	uint64_t page_start;
+	uint32_t page_queue; /* plus one */
+	struct hold_interval clipped;
 };
 
 void queues_fini(struct queues *queues);
@@ -51,10 +61,40 @@ uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait
 /* Notes an interval that begins no sooner than the last one ended. */
 void queues_note(struct queues *queues, struct queue *queue, const struct hold_interval *interval);
 
+/* Ends a wait's range, and returns it. It can be read until queues_forget. */
+struct wait_holds *queues_leave(struct queues *queues, const struct wait *wait);
+void queues_forget(struct queues *queues, uint32_t slot);
+
+/* Private. */
+const struct hold_interval *queues_read_back(struct queues *queues, uint32_t id, uint64_t number);
+
 /*
- * Adds the rest of a wait's intervals to its place's `taken`, and returns the index of the first
- * of them. A queue whose last waiter leaves is freed.
+ * The next interval inside the wait, in time order; NULL at the end. It is valid until the next
+ * call. The time between intervals has no known holder, and a task is never behind itself.
  */
-size_t queues_leave(struct queues *queues, uint32_t slot);
+static ALWAYS_INLINE const struct hold_interval *wait_holds_next(struct wait_holds *holds)
+{
+	while (holds->next < holds->end) {
+		struct queues *queues = holds->queues;
+		const struct queue *queue = &queues->all.items[holds->queue];
+		uint64_t number = holds->next++;
+		const struct hold_interval *interval =
+			likely(number >= queue->log_start)
+				? &queue->log.items[number - queue->log_start]
+				: queues_read_back(queues, holds->queue, number);
+
+		if (interval->end_ns <= MAX(interval->begin_ns, holds->begin_ns) ||
+		    interval->end_ns > holds->end_ns ||
+		    threads_get(queues->threads, interval->holder.thread)->instance ==
+			    holds->instance)
+			continue;
+		if (interval->begin_ns >= holds->begin_ns)
+			return interval;
+		queues->clipped = *interval;
+		queues->clipped.begin_ns = holds->begin_ns;
+		return &queues->clipped;
+	}
+	return NULL;
+}
 
 #endif

@@ -1,59 +1,66 @@
 #include "analyzer/modules/holders/single_waits.h"
 
+struct longest_waits {
+	struct single_waits waits;
+	uint64_t floor_ns; /* a shorter wait cannot be among them */
+};
+
 struct holder_time {
 	uint32_t key;
 	uint64_t ns;
 };
 
-static struct single_wait behind_holder(const struct wait *wait,
-					const struct hold_interval *intervals, size_t count,
+static struct single_wait behind_holder(const struct wait *wait, const struct wait_holds *holds,
 					uint32_t id)
 {
 	struct single_wait single = { .wait = *wait, .behind.holder.thread = NO_ID };
+	struct wait_holds rest = *holds;
 
-	for (size_t i = 0; i < count; i++) {
-		uint64_t ns = interval_length_ns(&intervals[i]);
+	for (const struct hold_interval *interval; (interval = wait_holds_next(&rest));) {
+		uint64_t ns = interval_length_ns(interval);
 
-		if (intervals[i].holder.id != id)
+		if (interval->holder.id != id)
 			continue;
 		if (ns > interval_length_ns(&single.behind))
-			single.behind = intervals[i];
-		single.held.activity_ns[intervals[i].activity] += ns;
-		single.held.shared_ns += intervals[i].holder.shared ? ns : 0;
+			single.behind = *interval;
+		single.held.activity_ns[interval->activity] += ns;
+		single.held.shared_ns += interval->holder.shared ? ns : 0;
 	}
 	return single;
 }
 
-struct single_wait single_wait_of(const struct wait *wait, const struct hold_interval *intervals,
-				  size_t count)
+struct single_wait single_wait_of(const struct wait *wait, const struct wait_holds *holds)
 {
 	TABLE(struct holder_time) times = { 0 };
 	struct holder_time most = { .key = NO_ID };
+	struct wait_holds rest = *holds;
 
-	for (size_t i = 0; i < count; i++) {
-		struct holder_time *time = table_get(&times, &intervals[i].holder.id);
+	for (const struct hold_interval *interval; (interval = wait_holds_next(&rest));) {
+		struct holder_time *time = table_get(&times, &interval->holder.id);
 
-		time->ns += interval_length_ns(&intervals[i]);
+		time->ns += interval_length_ns(interval);
 		if (time->ns > most.ns)
 			most = *time;
 	}
 	table_fini(&times);
-	return behind_holder(wait, intervals, count, most.key);
+	return behind_holder(wait, holds, most.key);
 }
 
-struct single_wait single_wait_at(const struct wait *wait, const struct hold_interval *intervals,
-				  size_t count, uint64_t time_ns)
+struct single_wait single_wait_at(const struct wait *wait, const struct wait_holds *holds,
+				  uint64_t time_ns)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (intervals[i].begin_ns <= time_ns && time_ns < intervals[i].end_ns) {
-			struct single_wait single =
-				behind_holder(wait, intervals, count, intervals[i].holder.id);
+	struct wait_holds rest = *holds;
 
-			single.behind = intervals[i];
+	for (const struct hold_interval *interval; (interval = wait_holds_next(&rest));) {
+		if (interval->begin_ns <= time_ns && time_ns < interval->end_ns) {
+			struct hold_interval then = *interval;
+			struct single_wait single = behind_holder(wait, holds, then.holder.id);
+
+			single.behind = then;
 			return single;
 		}
 	}
-	return behind_holder(wait, NULL, 0, NO_ID);
+	return behind_holder(wait, &rest, NO_ID);
 }
 
 static int longest_first(const void *a, const void *b)
@@ -73,21 +80,52 @@ void single_waits_sort(struct single_waits *waits)
 	vec_sort(waits, longest_first);
 }
 
-void worst_waits_settle(struct worst_waits *worst)
+/* Returns the floor. */
+static uint64_t keep_longest(struct single_waits *waits, uint64_t most)
 {
-	single_waits_sort(&worst->kept);
-	if (worst->kept.count >= worst->most) {
-		worst->kept.count = worst->most;
-		worst->floor_ns = wait_length_ns(&worst->kept.items[worst->most - 1].wait);
-	}
+	single_waits_sort(waits);
+	if (waits->count < most)
+		return 0;
+	waits->count = most;
+	return wait_length_ns(&waits->items[most - 1].wait);
 }
 
-void worst_waits_offer(struct worst_waits *worst, const struct wait *wait,
-		       const struct hold_interval *intervals, size_t count)
+static void offer(void *context, const struct wait *wait, const struct wait_holds *holds)
 {
-	if (wait_length_ns(wait) < worst->floor_ns)
+	struct worst_waits *worst = context;
+	size_t index = worst->selects_all ? 0 : wait->hold_group;
+
+	vec_extend(&worst->lists, index + 1);
+
+	struct longest_waits *list = &worst->lists.items[index];
+
+	if (wait_length_ns(wait) < list->floor_ns || wait->state != WAIT_COMPLETED)
 		return;
-	vec_push(&worst->kept, single_wait_of(wait, intervals, count));
-	if (worst->kept.count / 2 >= worst->most)
-		worst_waits_settle(worst);
+	vec_push(&list->waits, single_wait_of(wait, holds));
+	if (list->waits.count > worst->most && list->waits.count - worst->most > worst->most / 2)
+		list->floor_ns = keep_longest(&list->waits, worst->most);
+}
+
+void worst_waits_watch(struct worst_waits *worst, struct pass *pass)
+{
+	blame_listen(pass_state(pass, &blame_module), (struct blame_listener){ offer, worst });
+}
+
+void worst_waits_settle(struct worst_waits *worst, const struct profile *profile)
+{
+	vec_each(list, &worst->lists) {
+		vec_each(single, &list->waits)
+			if (profile->groups.items[single->wait.group].selected)
+				vec_push(&worst->kept, *single);
+		vec_fini(&list->waits);
+	}
+	worst->floor_ns = keep_longest(&worst->kept, worst->most);
+}
+
+void worst_waits_fini(struct worst_waits *worst)
+{
+	vec_each(list, &worst->lists)
+		vec_fini(&list->waits);
+	vec_fini(&worst->lists);
+	vec_fini(&worst->kept);
 }

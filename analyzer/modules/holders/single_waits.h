@@ -16,27 +16,32 @@ struct single_waits {
 };
 
 /* With the holder that has most of the wait. */
-struct single_wait single_wait_of(const struct wait *wait, const struct hold_interval *intervals,
-				  size_t count);
+struct single_wait single_wait_of(const struct wait *wait, const struct wait_holds *holds);
 
 /* With the holder that had the lock at an instant. */
-struct single_wait single_wait_at(const struct wait *wait, const struct hold_interval *intervals,
-				  size_t count, uint64_t time_ns);
+struct single_wait single_wait_at(const struct wait *wait, const struct wait_holds *holds,
+				  uint64_t time_ns);
 
 /* Longest first, and then earliest. */
 void single_waits_sort(struct single_waits *waits);
 
-/* Keeps the `most` longest of the waits that it is offered. Start one as { .most = n }. */
+/*
+ * Finds the `most` longest of the completed waits that turn out to be selected. That is known only
+ * after the pass, so it keeps so many for each hold group, unless all will be selected.
+ */
 struct worst_waits {
 	uint64_t most;
+	bool selects_all;
+	VEC(struct longest_waits) lists;
+
+	/* After worst_waits_settle. */
 	struct single_waits kept;
-	uint64_t floor_ns; /* a shorter wait cannot be among them */
+	uint64_t floor_ns; /* a shorter wait is not among them */
 };
 
-void worst_waits_offer(struct worst_waits *worst, const struct wait *wait,
-		       const struct hold_interval *intervals, size_t count);
-
-/* Call it before reading `kept`. */
-void worst_waits_settle(struct worst_waits *worst);
+/* Before the pass, which has query.holders. Start `worst` with its first two members. */
+void worst_waits_watch(struct worst_waits *worst, struct pass *pass);
+void worst_waits_settle(struct worst_waits *worst, const struct profile *profile);
+void worst_waits_fini(struct worst_waits *worst);
 
 #endif

@@ -9,7 +9,6 @@
 #include "analyzer/modules/holders/unlocks.h"
 #include "analyzer/modules/scheduler/context.h"
 #include "decoders/lock_events.h"
-#include "decoders/sched.h"
 
 /* An rt_mutex or a semaphore has its inner spinlock at its own address. */
 enum side {
@@ -47,7 +46,7 @@ struct slot_state {
 struct known_holder {
 	struct holder_identity {
 		uint64_t caller; /* a pointer */
-		uint32_t task;	 /* an instance, or the thread that stands for a name */
+		uint32_t task;	 /* an instance, or a name_key */
 		uint16_t evidence, shared;
 	} key;
 };
@@ -64,10 +63,6 @@ struct blame {
 	uint64_t open, losses;
 
 	bool reads_releases;
-	struct lock_event_layout release_layout;
-	struct sched_decoder sched;
-	struct trace_field waker_fields[2];
-	uint32_t waker_size;
 
 	VEC(struct lock_state) locks;
 	VEC(struct slot_state) slots;
@@ -106,8 +101,18 @@ static inline uint32_t blame_instance(const struct blame *blame, uint32_t thread
 
 void blame_free_tasks(struct blame *blame);
 
+/* Private. */
+void blame_add_task(struct blame *blame, uint32_t instance);
+
 /* Valid until the next call. */
-struct task_state *blame_task(struct blame *blame, uint32_t thread);
+static ALWAYS_INLINE struct task_state *blame_task(struct blame *blame, uint32_t thread)
+{
+	uint32_t instance = blame_instance(blame, thread);
+
+	if (unlikely(instance >= blame->task_ids.count || !blame->task_ids.items[instance]))
+		blame_add_task(blame, instance);
+	return &blame->tasks.items[blame->task_ids.items[instance] - 1];
+}
 
 /* The same, with its history up to date. The thread is running. */
 struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns);
@@ -116,15 +121,9 @@ void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns);
 
 /* In evidence.c. */
 
-enum {
-	BLAME_EVENT_RELEASE,
-	BLAME_EVENT_WAKING
-};
-
 void evidence_choose(struct blame *blame);
-void evidence_feed(void *state, const struct perf_record *record, unsigned which);
 
-/* Charges the lock's latest owner, if it has a turn, with the time until now. */
+/* Charges the lock's latest owner, if that is pending, with the time until now. */
 void evidence_charge_owner(struct blame *blame, struct queue *queue, uint64_t now_ns);
 
 /* Takes back a wake-up that turned out not to be a release. */

@@ -14,27 +14,20 @@ void blame_free_tasks(struct blame *blame)
 	vec_fini(&blame->exited);
 }
 
-struct task_state *blame_task(struct blame *blame, uint32_t thread)
+void blame_add_task(struct blame *blame, uint32_t instance)
 {
-	uint32_t instance = blame_instance(blame, thread);
-
 	vec_extend(&blame->task_ids, (size_t)instance + 1);
-	if (unlikely(!blame->task_ids.items[instance])) {
-		(void)vec_add(&blame->tasks);
-		blame->task_ids.items[instance] = blame->tasks.count;
-	}
-	return &blame->tasks.items[blame->task_ids.items[instance] - 1];
+	(void)vec_add(&blame->tasks);
+	blame->task_ids.items[instance] = blame->tasks.count;
 }
 
 struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns)
 {
 	struct task_state *task = blame_task(blame, thread);
 
-	if (blame->context) {
-		struct thread_clock clock = context_thread_clock(blame->context, thread, now_ns);
-
-		history_read_clock(&task->history, &clock, now_ns);
-	}
+	if (blame->context)
+		history_read_clock(&task->history,
+				   context_thread_clock(blame->context, thread, now_ns), now_ns);
 	return task;
 }
 
@@ -62,4 +55,21 @@ void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns)
 	vec_push(&blame->exited, instance);
 	if (blame->exited.count > 2 * blame->exited_kept)
 		free_old_histories(blame, time_ns);
+}
+
+struct last_owner blame_last_owner(const struct blame *blame, uint32_t lock_id, bool spinning)
+{
+	const struct lock_state *lock =
+		lock_id < blame->locks.count ? &blame->locks.items[lock_id] : NULL;
+
+	if (!lock || !lock->taken_ns || (spinning && lock->sleeps))
+		return (struct last_owner){ 0 };
+
+	uint32_t instance = blame_instance(blame, lock->owner);
+
+	/* A task still takes locks after its EXIT record, but holds none from before. */
+	if (instance < blame->exit_ns.count && blame->exit_ns.items[instance] > lock->taken_ns)
+		return (struct last_owner){ 0 };
+	return (struct last_owner){ lock->taken_ns, lock->owner, lock->owner_stack,
+				    lock->taken_shared, lock->taken_spinning };
 }

@@ -24,7 +24,7 @@ static struct symbolizer *symbolizer_of(struct unlocks *unlocks, bool for_kernel
 	struct pass *pass = unlocks->pass;
 	struct error unused;
 
-	if (!for_kernel || pass->rewinds)
+	if (!for_kernel)
 		return pass->symbolizer;
 	if (!unlocks->symbolizer) {
 		unlocks->symbolizer = symbolizer_new(pass->meta, pass->maps, &pass->symbol_options,
@@ -43,12 +43,7 @@ void unlocks_finish(struct unlocks *unlocks)
 static void add_frames(struct unlocks *unlocks, const struct raw_stack *raw, uint32_t depth)
 {
 	struct profile *scratch = &unlocks->scratch;
-	struct place place = { .address = raw->addresses[depth],
-			       .user = depth >= raw->kernel_depth,
-			       .pid = depth >= raw->kernel_depth ? raw->pid : TID_UNKNOWN,
-			       .first_ns = raw->first_ns,
-			       .last_ns = raw->last_ns,
-			       .is_return = depth && depth != raw->kernel_depth };
+	struct place place = stack_place(raw, depth);
 	struct frame frames[FRAMES_AT_MAX];
 	size_t count = symbolize_code(symbolizer_of(unlocks, !place.user), &place, frames);
 

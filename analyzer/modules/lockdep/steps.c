@@ -52,7 +52,7 @@ static void tell_blame(struct lockdep *lockdep, const struct perf_record *record
 
 	uint32_t thread = thread_of(lockdep, record);
 	struct holder holder = { .thread = thread,
-				 .stack = stack_of_sample(lockdep->pass, record, thread, NULL),
+				 .stack = site_of_sample(lockdep->pass, record).stack,
 				 .evidence = HOLDER_RELEASE,
 				 .shared = held->reader };
 
@@ -171,8 +171,11 @@ static void on_contended(struct lockdep *lockdep, const struct step *step, struc
 	if (!lockdep->publishes)
 		return;
 
-	struct wait *wait = waits_prepare(lockdep->waits, step->record,
-					  thread_of(lockdep, step->record), held->address, NO_ID);
+	struct wait *wait = waits_prepare(
+		lockdep->waits,
+		&(struct wait_start){ step->record->time_ns, held->address, NO_ID,
+				      thread_of(lockdep, step->record), step->record->cpu,
+				      site_of_sample(lockdep->pass, step->record) });
 
 	wait->mode = held->reader ? MODE_READ : MODE_NONE;
 	vec_each(outer, &step->task->held)

@@ -4,21 +4,9 @@
  * known.
  */
 #include "analyzer/engine/waits.h"
-#include "decoders/mmap_lock_events.h"
 
 /* mmap_lock is among the first members, within this many bytes in any configuration. */
 #define MMAP_LOCK_OFFSET_MAX 2048
-
-enum {
-	START,
-	RETURNED
-};
-
-static const char *const events[] = {
-	[START] = EVENT_MMAP_LOCK_START,
-	[RETURNED] = EVENT_MMAP_LOCK_RETURNED,
-	NULL,
-};
 
 /* A task between the two events. */
 struct attempt {
@@ -42,35 +30,34 @@ struct proof {
 
 struct mmap_locks {
 	struct pass *pass;
-	struct mmap_lock_layout layout;
 	TABLE(struct attempt) attempts;
 	TABLE(struct address_space) spaces;
 	TABLE(struct proof) proofs;
 	uint64_t stretches;
 };
 
-static void note_locker(struct mmap_locks *locks, uint64_t mm, const struct perf_record *record)
+static void note_locker(struct mmap_locks *locks, uint64_t mm, const struct event *event)
 {
 	struct address_space *space = table_get(&locks->spaces, &mm);
 
-	if (!space->stretch || space->pid != record->pid)
+	if (!space->stretch || space->pid != event->pid)
 		*space = (struct address_space){ .key = mm,
-						 .pid = record->pid,
-						 .first_tid = record->tid,
+						 .pid = event->pid,
+						 .first_tid = event->tid,
 						 .stretch = ++locks->stretches };
-	space->has_two_threads |= record->tid != space->first_tid;
+	space->has_two_threads |= event->tid != space->first_tid;
 }
 
-static void feed_sample(void *state, const struct perf_record *record, unsigned which)
+static void on_event(void *state, const struct event *event)
 {
 	struct mmap_locks *locks = state;
-	uint64_t mm = which == START ? mmap_lock_event_mm(&locks->layout, record) : 0;
+	uint64_t mm = event->kind == EVENT_MM_LOCKING ? event->address : 0;
 
-	if (record->tid == TID_UNKNOWN)
+	if (event->tid == TID_UNKNOWN)
 		return;
-	table_get(&locks->attempts, &record->tid)->mm = mm;
+	table_get(&locks->attempts, &event->tid)->mm = mm;
 	if (mm)
-		note_locker(locks, mm, record);
+		note_locker(locks, mm, event);
 }
 
 /*
@@ -114,22 +101,22 @@ static void destroy(void *state)
 
 static void *create(struct pass *pass, const void *config, struct error *err)
 {
-	struct waits *waits = pass_add(pass, &waits_module, config, err);
-	struct mmap_lock_layout layout;
-	struct mmap_locks *locks;
+	struct mmap_locks *locks = xcalloc(1, sizeof(*locks));
 
-	if (!waits || mmap_lock_event_bind(&layout, pass->meta, events[START], err))
-		return NULL;
-	locks = xcalloc(1, sizeof(*locks));
 	locks->pass = pass;
-	locks->layout = layout;
-	waits_listen(waits, (struct wait_listener){ .opened = wait_opened, .context = locks });
+	if (pass_listen(pass, EVENT_MM_LOCKING, on_event, locks, err) ||
+	    pass_listen(pass, EVENT_MM_LOCKED, on_event, locks, err)) {
+		destroy(locks);
+		return NULL;
+	}
+	waits_listen(pass_add(pass, &waits_module, config, err),
+		     (struct wait_listener){ .opened = wait_opened, .context = locks });
 	return locks;
 }
 
 static bool wanted(const struct pass *pass, const struct query *query UNUSED)
 {
-	return perf_meta_event(pass->meta, events[START]) != NULL;
+	return pass_has_kind(pass, EVENT_MM_LOCKING);
 }
 
 static int annotate(void *state, struct profile *profile, struct error *err UNUSED)
@@ -149,9 +136,7 @@ static int annotate(void *state, struct profile *profile, struct error *err UNUS
 
 const struct module mmap_lock_module = {
 	.name = "mmap_lock",
-	.events = events,
 	.create = create,
-	.feed_sample = feed_sample,
 	.destroy = destroy,
 	.wanted = wanted,
 	.annotate = annotate,

@@ -1,16 +1,15 @@
 #include "analyzer/modules/scheduler/context.h"
 
 #include "decoders/aux_target.h"
-#include "decoders/sched.h"
 
 struct context {
 	struct pass *pass;
-	struct sched_decoder decoder;
 	enum context_source wanted;
 	struct context_facts facts;
 	bool trace_follows_tasks;
 	uint64_t last_switch_ns;
 	struct timeline timeline;
+	struct row_table slices;
 };
 
 static bool has_switch_records(const struct perf_meta *meta)
@@ -23,13 +22,30 @@ static bool has_switch_records(const struct perf_meta *meta)
 
 bool context_is_recorded(const struct pass *pass)
 {
-	return has_switch_records(pass->meta) ||
-	       perf_meta_event(pass->meta, sched_tracepoint_names[SCHED_SWITCH]);
+	return has_switch_records(pass->meta) || pass_has_kind(pass, EVENT_SCHED_SWITCH);
 }
 
 void context_listen(struct context *context, struct context_listener listener)
 {
 	vec_push(&context->timeline.listeners, listener);
+}
+
+static void keep_slice(void *table, const struct cpu_slice *slice)
+{
+	*(struct slice_row *)row_table_add(table, sizeof(struct slice_row)) =
+		(struct slice_row){ slice->start_ns, slice->end_ns, slice->cpu, slice->thread };
+}
+
+void context_keep_slices(struct context *context)
+{
+	context->slices.spill = &context->pass->spill;
+	context_listen(context, (struct context_listener){ .slice = keep_slice,
+							   .context = &context->slices });
+}
+
+const struct row_table *context_slices(const struct context *context)
+{
+	return &context->slices;
 }
 
 const struct context_facts *context_facts(const struct context *context)
@@ -47,7 +63,8 @@ uint32_t context_running(const struct context *context, int32_t cpu)
 	return timeline_holder(&context->timeline, cpu);
 }
 
-struct thread_clock context_thread_clock(struct context *context, uint32_t thread, uint64_t now_ns)
+const struct thread_clock *context_thread_clock(struct context *context, uint32_t thread,
+						uint64_t now_ns)
 {
 	return thread_states_read(&context->timeline.states, thread_of(context, thread)->instance,
 				  now_ns);
@@ -72,81 +89,135 @@ static bool follows(struct context *context, enum context_source source)
 	return *present == source;
 }
 
-static uint32_t identify(struct context *context, const struct sched_task *task, int32_t cpu)
+static NOINLINE void offer_name(struct context *context, uint32_t thread, uint32_t name)
 {
-	uint32_t id = threads_current(&context->pass->threads, task->pid, task->tid, cpu);
+	struct interned text = shared_interner_get(&context->pass->decoder.names, name);
 
-	if (task->comm.length)
-		threads_offer_name(&context->pass->threads, id, task->comm.bytes,
-				   task->comm.length);
+	threads_offer_name(&context->pass->threads, thread, text.bytes, text.size);
+}
+
+/* `name` is the one that a tracepoint gave the task, or NO_ID. */
+static ALWAYS_INLINE uint32_t identify(struct context *context, int32_t pid, int32_t tid,
+				       int32_t cpu, uint32_t name)
+{
+	uint32_t id = threads_current(&context->pass->threads, pid, tid, cpu);
+
+	if (name != NO_ID && unlikely(!thread_of(context, id)->comm))
+		offer_name(context, id, name);
 	return id;
 }
 
 static struct sighting sighting_of(struct context *context, const struct perf_record *record,
-				   const struct sched_task *task)
+				   int32_t pid, int32_t tid)
 {
-	return (struct sighting){ identify(context, task, record->cpu), record->cpu,
+	return (struct sighting){ identify(context, pid, tid, record->cpu, NO_ID), record->cpu,
 				  record->time_ns };
 }
 
-static void on_departure(struct context *context, const struct perf_record *record,
-			 const struct sched_switch *event)
+/* A tracepoint gives no pids, so the other task has one only if it is the writer itself. */
+static ALWAYS_INLINE uint32_t identify_other(struct context *context, const struct event *event,
+					     int32_t cpu)
 {
-	enum slice_end end = event->preempted ? SLICE_PREEMPTED : SLICE_SLEPT;
+	if (event->kind == EVENT_SWITCH_RECORD)
+		return identify(context, event->other_pid, event->other_tid, cpu, NO_ID);
+	return identify(context, event->other_tid == event->tid ? event->pid : TID_UNKNOWN,
+			event->other_tid, cpu, event->other_name);
+}
+
+static ALWAYS_INLINE void on_departure(struct context *context, const struct event *event)
+{
+	enum slice_end end = event->flags & EVENT_PREEMPTED ? SLICE_PREEMPTED : SLICE_SLEPT;
+	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, event->name),
+				 event->cpu, event->time_ns };
 
 	/* The idle task is always ready to run, but nobody would call it preempted. */
-	timeline_depart(&context->timeline, sighting_of(context, record, &event->prev),
-			event->prev.tid ? end : SLICE_LEFT, true);
-	if (event->has_next)
-		timeline_arrive(&context->timeline, sighting_of(context, record, &event->next));
+	timeline_depart(&context->timeline, seen, event->tid ? end : SLICE_LEFT, true);
+	if (!(event->flags & EVENT_HAS_OTHER))
+		return;
+	seen.thread = identify_other(context, event, event->cpu);
+	timeline_arrive(&context->timeline, seen);
 }
 
 /* Usually the record of the departure has already said who arrives. */
-static void on_arrival(struct context *context, const struct perf_record *record,
-		       const struct sched_switch *event)
+static ALWAYS_INLINE void on_arrival(struct context *context, const struct event *event)
 {
 	struct timeline *timeline = &context->timeline;
-	struct sighting seen = sighting_of(context, record, &event->next);
-	uint32_t holder = timeline_holder(timeline, record->cpu);
+	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, NO_ID),
+				 event->cpu, event->time_ns };
+	uint32_t holder = timeline_holder(timeline, event->cpu);
 	int32_t tid = holder != NO_ID ? thread_of(context, holder)->tid : TID_UNKNOWN;
+	bool has_prev = event->flags & EVENT_HAS_OTHER;
 
-	if (holder != NO_ID && tid != event->next.tid && event->has_prev &&
-	    tid == event->prev.tid) {
+	if (holder != NO_ID && tid != event->tid && has_prev && tid == event->other_tid)
 		timeline_depart(timeline, (struct sighting){ holder, seen.cpu, seen.time_ns },
 				SLICE_LEFT, true);
-	} else if (holder != NO_ID && timeline_continues(timeline, seen) != NO_ID &&
-		   (event->has_prev || tid == event->next.tid)) {
-		timeline_confirm(timeline, seen);
+	else if (holder != NO_ID && (has_prev || tid == event->tid) &&
+		 timeline_confirm(timeline, seen))
 		return;
-	}
 	timeline_arrive(timeline, seen);
 }
 
-static void on_switch(struct context *context, const struct perf_record *record,
-		      const struct sched_switch *event)
+static ALWAYS_INLINE void on_switch(struct context *context, const struct event *event)
 {
-	bool per_task = !event->has_prev || !event->has_next;
+	bool per_task = !(event->flags & EVENT_HAS_OTHER);
 
 	/* Slices that ITRACE_START began on CPUs cannot be ended by records that have none. */
-	if (!context->facts.switches++ && record->cpu < 0)
+	if (unlikely(!context->facts.switches++) && event->cpu < 0)
 		timeline_finish(&context->timeline, 0);
 	context->facts.per_task |= per_task;
-	context->last_switch_ns = MAX(context->last_switch_ns, record->time_ns);
-	if (!record->time_ns || (record->cpu < 0 && !(per_task && record->tid > 0)))
+	context->facts.has_cpus |= event->cpu >= 0;
+	context->last_switch_ns = MAX(context->last_switch_ns, event->time_ns);
+	if (unlikely(!event->time_ns || (event->cpu < 0 && !(per_task && event->tid > 0))))
 		context->facts.unplaced++;
-	else if (event->is_arrival)
-		on_arrival(context, record, event);
+	else if (event->flags & EVENT_ARRIVAL)
+		on_arrival(context, event);
 	else
-		on_departure(context, record, event);
-	context->facts.has_cpus |= record->cpu >= 0;
+		on_departure(context, event);
+}
+
+static void on_switch_record(void *context, const struct event *event)
+{
+	if (follows(context, CONTEXT_SWITCH_RECORDS))
+		on_switch(context, event);
+}
+
+static void on_sched_switch(void *state, const struct event *event)
+{
+	struct context *context = state;
+
+	if (!follows(context, CONTEXT_SCHED_SWITCH)) {
+		/* It still names threads, which switch records do not. */
+		if (!(event->flags & EVENT_OTHER_TID))
+			identify(context, event->pid, event->tid, event->cpu, event->name);
+		return;
+	}
+	if (event->flags & EVENT_OTHER_NAMESPACE)
+		notes_add(&context->pass->warnings,
+			  "%s: sched_switch numbers threads differently from the other records, as "
+			  "in a PID namespace, so its threads may be misnamed",
+			  context->pass->meta->name);
+	on_switch(context, event);
+}
+
+static void on_wake(void *state, const struct event *event)
+{
+	struct context *context = state;
+	bool is_new = event->kind == EVENT_WAKEUP_NEW;
+
+	context->facts.has_wakeups |= !is_new;
+	if (event->other_tid > 0) {
+		uint32_t thread = identify_other(context, event, CPU_UNKNOWN);
+
+		thread_states_wake(&context->timeline.states, thread_of(context, thread)->instance,
+				   event->time_ns, is_new && context->facts.source != CONTEXT_ANY);
+	}
 }
 
 /* With switch records this names a thread that was running already. Alone, each is an arrival. */
 static void on_trace_start(struct context *context, const struct perf_record *record)
 {
 	struct perf_itrace_start start = perf_itrace_start_of(context->pass->meta, record);
-	struct sighting seen = sighting_of(
-		context, record, &(struct sched_task){ .pid = start.pid, .tid = start.tid });
+	struct sighting seen = sighting_of(context, record, start.pid, start.tid);
 
 	if (record->cpu < 0 || !record->time_ns)
 		return;
@@ -169,8 +240,7 @@ static void on_sign_of_life(struct context *context, const struct perf_record *r
 
 	if (!record->time_ns || record->tid <= 0 || context->facts.source == CONTEXT_ANY)
 		return;
-	seen = sighting_of(context, record,
-			   &(struct sched_task){ .pid = record->pid, .tid = record->tid });
+	seen = sighting_of(context, record, record->pid, record->tid);
 	if (timeline_continues(timeline, seen) != NO_ID) {
 		if (record->type == PERF_RECORD_COMM)
 			timeline_confirm(timeline, seen);
@@ -187,15 +257,8 @@ static void on_sign_of_life(struct context *context, const struct perf_record *r
 static void feed_record(void *state, const struct perf_record *record)
 {
 	struct context *context = state;
-	struct sched_switch event;
 
 	switch (record->type) {
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-		event = sched_switch_of_record(context->pass->meta, record);
-		if (follows(context, CONTEXT_SWITCH_RECORDS))
-			on_switch(context, record, &event);
-		break;
 	case PERF_RECORD_ITRACE_START:
 		on_trace_start(context, record);
 		break;
@@ -207,50 +270,6 @@ static void feed_record(void *state, const struct perf_record *record)
 	}
 }
 
-static void on_sched_switch(struct context *context, const struct perf_record *record,
-			    const struct sched_switch *event)
-{
-	if (!follows(context, CONTEXT_SCHED_SWITCH)) {
-		/* It still names threads, which switch records do not. */
-		if (record->tid == event->prev.tid)
-			identify(context, &event->prev, record->cpu);
-		return;
-	}
-	if (record->tid > 0 && record->tid != event->prev.tid)
-		notes_add(&context->pass->warnings,
-			  "%s: sched_switch numbers threads differently from the other records, as "
-			  "in a PID namespace, so its threads may be misnamed",
-			  context->pass->meta->name);
-	on_switch(context, record, event);
-}
-
-static void on_wake(struct context *context, const struct perf_record *record,
-		    const struct sched_task *woken, bool is_new)
-{
-	context->facts.has_wakeups |= !is_new;
-	if (woken->tid > 0) {
-		uint32_t thread = identify(context, woken, CPU_UNKNOWN);
-
-		thread_states_wake(&context->timeline.states, thread_of(context, thread)->instance,
-				   record->time_ns, is_new && context->facts.source != CONTEXT_ANY);
-	}
-}
-
-static void feed_sample(void *state, const struct perf_record *record, unsigned which)
-{
-	struct context *context = state;
-	struct sched_switch event;
-	struct sched_task woken;
-
-	if (which == SCHED_SWITCH && sched_decode_switch(&context->decoder, record, &event))
-		on_sched_switch(context, record, &event);
-	else if (which != SCHED_SWITCH &&
-		 sched_decode_wake(&context->decoder, which, record, &woken))
-		on_wake(context, record, &woken, which == SCHED_WAKEUP_NEW);
-	else if (context->decoder.formats[which].is_bound)
-		context->pass->unreadable++;
-}
-
 static void *create(struct pass *pass, const void *config, struct error *err)
 {
 	struct context *context = xcalloc(1, sizeof(*context));
@@ -259,8 +278,14 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 	context->timeline.threads = &pass->threads;
 	context->wanted = config ? *(const enum context_source *)config : CONTEXT_ANY;
 	context->trace_follows_tasks = aux_follows_tasks(pass->meta);
-	if (sched_decoder_init(&context->decoder, pass->meta, err))
-		notes_add(&pass->warnings, "%s", err->message);
+	for (enum event_kind kind = EVENT_SWITCH_RECORD; kind <= EVENT_WAKEUP_NEW; kind++) {
+		event_handler *handler = kind == EVENT_SWITCH_RECORD  ? on_switch_record
+					 : kind == EVENT_SCHED_SWITCH ? on_sched_switch
+								      : on_wake;
+
+		if (pass_listen(pass, kind, handler, context, err))
+			notes_add(&pass->warnings, "%s", err->message);
+	}
 	if (has_switch_records(pass->meta))
 		follows(context, CONTEXT_SWITCH_RECORDS);
 	return context;
@@ -287,19 +312,17 @@ static void destroy(void *state)
 {
 	struct context *context = state;
 
+	row_table_fini(&context->slices);
 	timeline_fini(&context->timeline);
 	free(context);
 }
 
 const struct module context_module = {
 	.name = "context",
-	.events = sched_tracepoint_names,
 	.record_types =
-		(const uint32_t[]){ PERF_RECORD_SWITCH, PERF_RECORD_SWITCH_CPU_WIDE,
-				    PERF_RECORD_ITRACE_START, PERF_RECORD_LOST, PERF_RECORD_COMM,
+		(const uint32_t[]){ PERF_RECORD_ITRACE_START, PERF_RECORD_LOST, PERF_RECORD_COMM,
 				    PERF_RECORD_EXIT, PERF_RECORD_AUX, 0 },
 	.create = create,
-	.feed_sample = feed_sample,
 	.feed_record = feed_record,
 	.finish = finish,
 	.destroy = destroy,

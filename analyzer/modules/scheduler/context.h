@@ -10,6 +10,7 @@
 
 #include "analyzer/engine/pass.h"
 #include "analyzer/modules/scheduler/timeline.h"
+#include "formats/base/row_table.h"
 
 /* Where the switches come from. Left to itself, the module takes the first that the capture has.
  */
@@ -30,14 +31,27 @@ bool context_is_recorded(const struct pass *pass);
 /* For slices and departures; see timeline.h. */
 void context_listen(struct context *context, struct context_listener listener);
 
+struct slice_row {
+	uint64_t start_ns, end_ns;
+	int32_t cpu;
+	uint32_t thread;
+};
+
+/* Before the pass: has a struct slice_row kept for each slice, in the table that the other gives.
+ */
+void context_keep_slices(struct context *context);
+const struct row_table *context_slices(const struct context *context);
+
 /* The thread on a CPU now, or NO_ID. */
 uint32_t context_running(const struct context *context, int32_t cpu);
 
 /*
  * A thread's state at `now_ns`, the time of the present record, and its time in each state until
  * then. The times never fall, so the difference of two readings divides the time between them.
+ * The clock is valid until the next call.
  */
-struct thread_clock context_thread_clock(struct context *context, uint32_t thread, uint64_t now_ns);
+const struct thread_clock *context_thread_clock(struct context *context, uint32_t thread,
+						uint64_t now_ns);
 
 /*
  * Says that a thread is running because it wrote the present record, on `cpu`. This settles the

@@ -20,10 +20,19 @@ static const struct thread *thread_of(const struct cpu_usage *self, uint32_t id)
 	return threads_get(&self->pass->threads, id);
 }
 
-static struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t cpu, uint64_t now_ns)
+static ALWAYS_INLINE struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t cpu,
+					    uint64_t now_ns)
 {
 	struct usage_key key = { thread_of(self, thread)->instance, cpu };
-	struct usage_entry *entry = table_get(&self->open_entries, &key);
+
+	vec_extend(&self->last_entries, (size_t)key.instance + 1);
+
+	uint32_t *last = &self->last_entries.items[key.instance];
+
+	if (!*last || self->open_entries.items[*last - 1].key.cpu != cpu)
+		*last = table_id(&self->open_entries, &key) + 1;
+
+	struct usage_entry *entry = &self->open_entries.items[*last - 1];
 
 	entry->thread = thread;
 	entry->last_ns = now_ns;
@@ -33,19 +42,25 @@ static struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t c
 static void on_slice(void *state, const struct cpu_slice *slice)
 {
 	struct cpu_usage *self = state;
-	uint64_t run_ns =
-		time_windows_inside_ns(&self->filter->time, slice->start_ns, slice->end_ns);
-	struct usage *usage;
+	const struct task_filter *filter = self->filter;
+	uint64_t run_ns = slice->end_ns - slice->start_ns;
+	bool migrated = slice->migrated;
 
-	if (id_ranges_allow(&self->filter->cpus, slice->cpu))
-		table_get(&self->open_cpus, &slice->cpu)->known_ns += run_ns;
-	if (!task_filter_allows_slice(self->filter, &self->pass->threads, slice))
-		return;
-	usage = usage_of(self, slice->thread, slice->cpu, slice->end_ns);
+	if (unlikely(self->is_filtered)) {
+		if (!id_ranges_allow(&filter->cpus, slice->cpu))
+			return;
+		run_ns = time_windows_inside_ns(&filter->time, slice->start_ns, slice->end_ns);
+		migrated &= time_windows_overlap(&filter->time, slice->start_ns, slice->start_ns);
+		if (!task_filter_allows_slice(filter, &self->pass->threads, slice)) {
+			table_get(&self->open_cpus, &slice->cpu)->known_ns += run_ns;
+			return;
+		}
+	}
+
+	struct usage *usage = usage_of(self, slice->thread, slice->cpu, slice->end_ns);
+
 	usage->run_ns = add_saturating(usage->run_ns, run_ns);
-	usage->migrations +=
-		slice->migrated &&
-		time_windows_overlap(&self->filter->time, slice->start_ns, slice->start_ns);
+	usage->migrations += migrated;
 }
 
 static void on_departure(void *state, int32_t cpu, uint64_t time_ns, uint32_t thread,
@@ -54,7 +69,8 @@ static void on_departure(void *state, int32_t cpu, uint64_t time_ns, uint32_t th
 	struct cpu_usage *self = state;
 	struct usage *usage;
 
-	if (!allows(self->filter, thread_of(self, thread), cpu, time_ns, time_ns))
+	if (unlikely(self->is_filtered) &&
+	    !allows(self->filter, thread_of(self, thread), cpu, time_ns, time_ns))
 		return;
 	usage = usage_of(self, thread, cpu, time_ns);
 	usage->switches++;
@@ -72,6 +88,7 @@ static void *create(struct pass *pass, const void *query, struct error *err)
 	self->pass = pass;
 	self->context = context;
 	self->filter = &((const struct query *)query)->filter.task;
+	self->is_filtered = !filter_is_empty(&((const struct query *)query)->filter);
 	context_listen(context, (struct context_listener){ on_slice, on_departure, self });
 	return self;
 }
@@ -81,6 +98,7 @@ static void destroy(void *state)
 	struct cpu_usage *self = state;
 
 	vec_fini(&self->cpus);
+	vec_fini(&self->last_entries);
 	vec_fini(&self->threads);
 	vec_fini(&self->entries);
 	table_fini(&self->open_entries);
@@ -147,6 +165,7 @@ static void sum_by_cpu(struct cpu_usage *self)
 		struct one_cpu_usage *cpu = table_get(&self->open_cpus, &entry->key.cpu);
 		struct usage usage = entry->usage;
 
+		cpu->known_ns += usage.run_ns;
 		if (!thread_of(self, entry->thread)->tid) {
 			cpu->idle_ns += usage.run_ns;
 			usage.run_ns = 0;

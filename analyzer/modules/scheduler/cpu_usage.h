@@ -51,7 +51,9 @@ struct cpu_usage {
 	struct pass *pass;
 	struct context *context;
 	const struct task_filter *filter;
+	bool is_filtered;
 	TABLE(struct usage_entry) open_entries;
+	VEC(uint32_t) last_entries; /* by instance, plus one */
 	TABLE(struct one_cpu_usage) open_cpus;
 };
 

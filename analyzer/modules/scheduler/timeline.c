@@ -3,13 +3,6 @@
 /* More threads than this cannot be running at once, so a search among them is not worth making. */
 #define SLICES_SEARCHED 4096
 
-/* A slice that has not ended. */
-struct open_slice {
-	int32_t key;		/* see cpu_key_of */
-	struct cpu_slice slice; /* end_ns is the last sign of it */
-	uint32_t holder;	/* slice.thread, or what that became */
-};
-
 struct exited_leader {
 	uint32_t key; /* its process */
 };
@@ -18,7 +11,8 @@ void timeline_fini(struct timeline *timeline)
 {
 	thread_states_fini(&timeline->states);
 	vec_fini(&timeline->listeners);
-	table_fini(&timeline->open_slices);
+	vec_fini(&timeline->by_cpu);
+	table_fini(&timeline->by_tid);
 	table_fini(&timeline->exited_leaders);
 }
 
@@ -27,20 +21,31 @@ static const struct thread *thread_of(const struct timeline *timeline, uint32_t 
 	return threads_get(timeline->threads, id);
 }
 
-/* The CPU, or else a negative number that stands for the tid. */
-static int32_t cpu_key_of(const struct timeline *timeline, struct sighting seen)
+static NOINLINE struct open_slice *find_by_tid(const struct timeline *timeline, uint32_t thread)
 {
-	return seen.cpu >= 0 ? seen.cpu : -1 - MAX(thread_of(timeline, seen.thread)->tid, 0);
+	int32_t tid = MAX(thread_of(timeline, thread)->tid, 0);
+
+	return table_find(&timeline->by_tid, &tid);
 }
 
-static struct thread_clock state_of(struct timeline *timeline, uint32_t thread)
+/* The open slice on the sighting's CPU, or without one that of its tid; or NULL. */
+static ALWAYS_INLINE struct open_slice *slice_at(const struct timeline *timeline,
+						 struct sighting seen)
+{
+	if (unlikely(seen.cpu < 0))
+		return find_by_tid(timeline, seen.thread);
+	return timeline_holder(timeline, seen.cpu) != NO_ID ? &timeline->by_cpu.items[seen.cpu]
+							    : NULL;
+}
+
+static ALWAYS_INLINE const struct thread_clock *state_of(struct timeline *timeline, uint32_t thread)
 {
 	return thread_states_read(&timeline->states, thread_of(timeline, thread)->instance, 0);
 }
 
 /* All dead tasks share one id, which therefore has no state. */
-static void set_state(struct timeline *timeline, struct sighting seen, bool was_running,
-		      enum thread_state state)
+static ALWAYS_INLINE void set_state(struct timeline *timeline, struct sighting seen,
+				    bool was_running, enum thread_state state)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
 
@@ -51,7 +56,7 @@ static void set_state(struct timeline *timeline, struct sighting seen, bool was_
 
 void timeline_mark_running(struct timeline *timeline, struct sighting seen)
 {
-	struct thread_clock clock = state_of(timeline, seen.thread);
+	struct thread_clock clock = *state_of(timeline, seen.thread);
 
 	/* Samples may have a CPU where the switch records have none. */
 	if (clock.state == THREAD_RUNNING && (clock.cpu < 0 || seen.cpu < 0))
@@ -59,22 +64,22 @@ void timeline_mark_running(struct timeline *timeline, struct sighting seen)
 	set_state(timeline, seen, true, THREAD_RUNNING);
 }
 
-static void end_slice(struct timeline *timeline, struct open_slice *open, uint64_t end_ns,
-		      enum slice_end end)
+static ALWAYS_INLINE void end_slice(struct timeline *timeline, struct open_slice *open,
+				    uint64_t end_ns, enum slice_end end)
 {
-	struct cpu_slice slice = open->slice;
-
-	slice.end_ns = MAX(slice.end_ns, end_ns);
-	slice.end = end;
-	table_remove(&timeline->open_slices, open);
+	open->slice.end_ns = MAX(open->slice.end_ns, end_ns);
+	open->slice.end = end;
+	open->is_open = false;
 	vec_each(listener, &timeline->listeners)
 		if (listener->slice)
-			listener->slice(listener->context, &slice);
+			listener->slice(listener->context, &open->slice);
+	if (unlikely(open->slice.cpu < 0))
+		table_remove(&timeline->by_tid, open);
 }
 
 static void cut_slice(struct timeline *timeline, struct open_slice *open)
 {
-	struct thread_clock clock = state_of(timeline, open->holder);
+	struct thread_clock clock = *state_of(timeline, open->holder);
 
 	if (clock.state == THREAD_RUNNING && clock.cpu == open->slice.cpu)
 		set_state(timeline, (struct sighting){ open->holder, clock.cpu, 0 }, false,
@@ -100,31 +105,27 @@ static bool could_be_same(const struct thread *a, const struct thread *b)
 static struct open_slice *slice_before_exec(const struct timeline *timeline,
 					    const struct thread *leader)
 {
-	if (leader->tid != leader->pid || timeline->open_slices.count > SLICES_SEARCHED ||
+	if (leader->tid != leader->pid || timeline->by_tid.count > SLICES_SEARCHED ||
 	    !table_find(&timeline->exited_leaders, &leader->process))
 		return NULL;
-	vec_each(open, &timeline->open_slices)
-		if (open->key < 0 && thread_of(timeline, open->holder)->process == leader->process)
+	vec_each(open, &timeline->by_tid)
+		if (thread_of(timeline, open->holder)->process == leader->process)
 			return open;
 	return NULL;
 }
 
-static struct open_slice *open_slice_of(const struct timeline *timeline, struct sighting seen)
+static ALWAYS_INLINE struct open_slice *open_slice_of(const struct timeline *timeline,
+						      struct sighting seen)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
-	int32_t cpu_key = cpu_key_of(timeline, seen);
-	struct open_slice *open = table_find(&timeline->open_slices, &cpu_key);
+	struct open_slice *open = slice_at(timeline, seen);
 
 	if (!open)
-		return cpu_key < 0 ? slice_before_exec(timeline, thread) : NULL;
-	return could_be_same(thread_of(timeline, open->holder), thread) ? open : NULL;
-}
-
-uint32_t timeline_holder(const struct timeline *timeline, int32_t cpu)
-{
-	const struct open_slice *open = cpu >= 0 ? table_find(&timeline->open_slices, &cpu) : NULL;
-
-	return open ? open->holder : NO_ID;
+		return seen.cpu < 0 ? slice_before_exec(timeline, thread) : NULL;
+	return likely(open->holder == seen.thread) ||
+			       could_be_same(thread_of(timeline, open->holder), thread)
+		       ? open
+		       : NULL;
 }
 
 uint32_t timeline_continues(const struct timeline *timeline, struct sighting seen)
@@ -134,12 +135,13 @@ uint32_t timeline_continues(const struct timeline *timeline, struct sighting see
 	return open ? open->holder : NO_ID;
 }
 
-static void update_slice(struct timeline *timeline, struct open_slice *open, struct sighting seen)
+static ALWAYS_INLINE void update_slice(struct timeline *timeline, struct open_slice *open,
+				       struct sighting seen)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
 
 	open->slice.end_ns = MAX(open->slice.end_ns, seen.time_ns);
-	if (thread->tid == TID_UNKNOWN)
+	if (likely(open->holder == seen.thread) || thread->tid == TID_UNKNOWN)
 		return;
 	if (thread_of(timeline, open->holder)->instance != thread->instance) {
 		set_state(timeline, (struct sighting){ open->holder, seen.cpu, seen.time_ns }, true,
@@ -154,17 +156,18 @@ static void update_slice(struct timeline *timeline, struct open_slice *open, str
 	open->holder = seen.thread;
 }
 
-void timeline_confirm(struct timeline *timeline, struct sighting seen)
+bool timeline_confirm(struct timeline *timeline, struct sighting seen)
 {
 	struct open_slice *open = open_slice_of(timeline, seen);
 
 	if (open)
 		update_slice(timeline, open, seen);
+	return open;
 }
 
-static void cut_slice_at(struct timeline *timeline, int32_t cpu_key)
+static ALWAYS_INLINE void cut_slice_at(struct timeline *timeline, struct sighting seen)
 {
-	struct open_slice *open = table_find(&timeline->open_slices, &cpu_key);
+	struct open_slice *open = slice_at(timeline, seen);
 
 	if (open) {
 		timeline->gaps++;
@@ -172,14 +175,26 @@ static void cut_slice_at(struct timeline *timeline, int32_t cpu_key)
 	}
 }
 
+static ALWAYS_INLINE struct open_slice *room_at(struct timeline *timeline, struct sighting seen)
+{
+	if (unlikely(seen.cpu < 0)) {
+		int32_t tid = MAX(thread_of(timeline, seen.thread)->tid, 0);
+
+		return table_get(&timeline->by_tid, &tid);
+	}
+	vec_extend(&timeline->by_cpu, (size_t)seen.cpu + 1);
+	return &timeline->by_cpu.items[seen.cpu];
+}
+
 void timeline_arrive(struct timeline *timeline, struct sighting seen)
 {
-	int32_t cpu_key = cpu_key_of(timeline, seen),
-		last_cpu = state_of(timeline, seen.thread).cpu;
-	struct open_slice *open;
+	int32_t last_cpu = state_of(timeline, seen.thread)->cpu;
 
-	cut_slice_at(timeline, cpu_key);
-	open = table_get(&timeline->open_slices, &cpu_key);
+	cut_slice_at(timeline, seen);
+
+	struct open_slice *open = room_at(timeline, seen);
+
+	open->is_open = true;
 	open->holder = seen.thread;
 	open->slice = (struct cpu_slice){
 		.start_ns = seen.time_ns,
@@ -205,7 +220,7 @@ void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice
 		seen.thread = open->holder;
 		end_slice(timeline, open, seen.time_ns, end);
 	} else {
-		cut_slice_at(timeline, cpu_key_of(timeline, seen));
+		cut_slice_at(timeline, seen);
 	}
 	set_state(timeline, seen, true, states[end]);
 	vec_each(listener, &timeline->listeners)
@@ -224,22 +239,26 @@ void timeline_exit(struct timeline *timeline, uint32_t id)
 
 void timeline_lose(struct timeline *timeline, int32_t cpu)
 {
-	struct open_slice *open = cpu >= 0 ? table_find(&timeline->open_slices, &cpu) : NULL;
-
 	thread_states_lose(&timeline->states, cpu);
-	if (open)
-		cut_slice(timeline, open);
-	/* Slices with no CPU are all there are or none, so the first says which. */
-	if (cpu < 0 || (timeline->open_slices.count && timeline->open_slices.items[0].key < 0))
+	if (timeline_holder(timeline, cpu) != NO_ID)
+		cut_slice(timeline, &timeline->by_cpu.items[cpu]);
+	if (cpu < 0 || timeline->by_tid.count)
 		timeline_finish(timeline, 0);
+}
+
+static void finish_slice(struct timeline *timeline, struct open_slice *open, uint64_t end_ns)
+{
+	if (end_ns)
+		end_slice(timeline, open, end_ns, SLICE_OPEN);
+	else
+		cut_slice(timeline, open);
 }
 
 void timeline_finish(struct timeline *timeline, uint64_t end_ns)
 {
-	while (timeline->open_slices.count) {
-		if (end_ns)
-			end_slice(timeline, timeline->open_slices.items, end_ns, SLICE_OPEN);
-		else
-			cut_slice(timeline, timeline->open_slices.items);
-	}
+	vec_each(open, &timeline->by_cpu)
+		if (open->is_open)
+			finish_slice(timeline, open, end_ns);
+	while (timeline->by_tid.count)
+		finish_slice(timeline, timeline->by_tid.items, end_ns);
 }

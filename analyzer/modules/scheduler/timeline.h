@@ -38,13 +38,22 @@ struct context_listener {
 	void *context;
 };
 
+/* A slice that has not ended. */
+struct open_slice {
+	int32_t key;		/* in by_tid, the tid */
+	struct cpu_slice slice; /* end_ns is the last sign of it */
+	uint32_t holder;	/* slice.thread, or what that became */
+	bool is_open;
+};
+
 /* Start one as { .threads = threads }. */
 struct timeline {
 	const struct threads *threads;
 	struct thread_states states;
 	VEC(struct context_listener) listeners;
 	uint64_t gaps; /* where the thread that left was not the one that had arrived */
-	TABLE(struct open_slice) open_slices;
+	VEC(struct open_slice) by_cpu;
+	TABLE(struct open_slice) by_tid; /* where records have no CPU */
 	TABLE(struct exited_leader) exited_leaders;
 };
 
@@ -58,13 +67,18 @@ struct sighting {
 };
 
 /* The thread on a CPU, or NO_ID. */
-uint32_t timeline_holder(const struct timeline *timeline, int32_t cpu);
+static inline uint32_t timeline_holder(const struct timeline *timeline, int32_t cpu)
+{
+	return (uint32_t)cpu < timeline->by_cpu.count && timeline->by_cpu.items[cpu].is_open
+		       ? timeline->by_cpu.items[cpu].holder
+		       : NO_ID;
+}
 
 /* The thread whose slice the sighting would belong to, which may have had another tid; or NO_ID. */
 uint32_t timeline_continues(const struct timeline *timeline, struct sighting seen);
 
-/* The thread is still running, perhaps under a new name. Does nothing unless it is its turn. */
-void timeline_confirm(struct timeline *timeline, struct sighting seen);
+/* The thread is still running, perhaps under a new name. False unless it has the open slice. */
+bool timeline_confirm(struct timeline *timeline, struct sighting seen);
 
 /* Starts a slice, and cuts short the one that it displaces. */
 void timeline_arrive(struct timeline *timeline, struct sighting seen);

@@ -14,7 +14,7 @@ static void on_opened(void *state, const struct wait *wait)
 	context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns);
 	vec_extend(&self->at_begin, (size_t)wait->slot + 1);
 	self->at_begin.items[wait->slot] =
-		context_thread_clock(self->context, wait->thread, wait->begin_ns);
+		*context_thread_clock(self->context, wait->thread, wait->begin_ns);
 }
 
 static void on_closed(void *state, struct wait *wait)
@@ -26,7 +26,7 @@ static void on_closed(void *state, struct wait *wait)
 
 	if (wait->state != WAIT_COMPLETED && wait->state != WAIT_OPEN)
 		return;
-	end = context_thread_clock(self->context, wait->thread, wait->end_ns);
+	end = *context_thread_clock(self->context, wait->thread, wait->end_ns);
 	/* A thread that wrote the end of its wait while asleep was switched in unseen. */
 	if (wait->state == WAIT_COMPLETED && end.state != THREAD_RUNNING)
 		return;

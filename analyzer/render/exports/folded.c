@@ -15,7 +15,6 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 
 	grouping_add(grouping, grouping_has(grouping, BY_HOLDER) ? BY_HOLDER_STACK : BY_STACK);
 	query_for_grouping(&settings->query, grouping);
-	query_merge_namesakes(&settings->query, grouping);
 	return 0;
 }
 

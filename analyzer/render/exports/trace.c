@@ -1,8 +1,4 @@
-/*
- * `report --format trace`: a timeline for Perfetto. The first pass finds the names, and a second
- * writes each wait and slice as it goes by.
- */
-#include "analyzer/engine/waits.h"
+/* `report --format trace`: a timeline for Perfetto, of every wait, holder and slice. */
 #include "analyzer/modules/etm/summary.h"
 #include "analyzer/modules/holders/blame.h"
 #include "analyzer/modules/scheduler/context.h"
@@ -35,21 +31,59 @@ struct tracer {
 	bool with_stacks;
 };
 
+/* For each wait, the end of each holder's part of it, and then a row whose thread is NO_ID. */
+struct release_row {
+	uint64_t time_ns;
+	struct holder holder;
+};
+
 static int plan(struct report_settings *settings, UNUSED struct error *err)
 {
-	settings->query.input.rewindable = true;
+	settings->query.keeps_waits = true;
 	settings->query.holders = settings->query.sections = true;
 	settings->query.user_frames |= settings->table.stacks;
 	return 0;
 }
 
-static int attach(struct report *report, UNUSED struct error *err)
+static void keep_release(struct row_table *releases, struct release_row row)
 {
-	struct etm_summary *etm = analysis_state(report->analysis, &etm_module);
+	*(struct release_row *)row_table_add(releases, sizeof(row)) = row;
+}
+
+static void on_blamed(void *releases, UNUSED const struct wait *wait,
+		      const struct wait_holds *holds)
+{
+	struct release_row last = { .holder.thread = NO_ID };
+	struct wait_holds rest = *holds;
+
+	for (const struct hold_interval *interval; (interval = wait_holds_next(&rest));) {
+		if (last.holder.thread != NO_ID && last.holder.id != interval->holder.id)
+			keep_release(releases, last);
+		last = (struct release_row){ interval->end_ns, interval->holder };
+	}
+	if (last.holder.thread != NO_ID)
+		keep_release(releases, last);
+	keep_release(releases, (struct release_row){ .holder.thread = NO_ID });
+}
+
+static int attach(struct report *report, struct error *err)
+{
+	struct analysis *analysis = report->analysis;
+	struct etm_summary *etm = analysis_state(analysis, &etm_module);
+	struct row_table releases = { .spill = &analysis->pass->spill };
 
 	if (etm)
 		etm->keeps_changes = true;
-	return 0;
+	report->state = xmemdup(&releases, sizeof(releases));
+	blame_listen(analysis_state(analysis, &blame_module),
+		     (struct blame_listener){ on_blamed, report->state });
+	return analysis_keep_slices(analysis, err);
+}
+
+static void destroy(void *releases)
+{
+	row_table_fini(releases);
+	free(releases);
 }
 
 /* True if the track is new, or its name has changed. A process is the track with tid -1. */
@@ -100,8 +134,7 @@ static struct track thread_track(struct tracer *tracer, uint32_t id, int32_t cpu
 static void write_stack(struct tracer *tracer, uint32_t id)
 {
 	const struct profile *profile = tracer->profile;
-	const struct stack *stack =
-		&profile->stacks.items[id < profile->stacks.count ? id : EMPTY_STACK];
+	const struct stack *stack = &profile->stacks.items[id];
 
 	jw_string(&tracer->json, "caller", stack->caller);
 	if (tracer->with_stacks) {
@@ -113,31 +146,32 @@ static void write_stack(struct tracer *tracer, uint32_t id)
 }
 
 /* An arrow needs a slice at each end, so the holder gets one of no length, just inside the wait. */
-static void write_arrow(struct tracer *tracer, const struct hold_interval *interval,
+static void write_arrow(struct tracer *tracer, const struct release_row *release,
 			struct track waiter, const char *lock)
 {
-	struct track holder = thread_track(tracer, interval->holder.thread, CPU_UNKNOWN);
-	uint64_t time_ns = interval->end_ns - (interval->end_ns > interval->begin_ns);
+	struct track holder = thread_track(tracer, release->holder.thread, CPU_UNKNOWN);
+	uint64_t time_ns = release->time_ns - 1;
 	char *name = xasprintf("held %s", lock);
 
 	trace_slice(&tracer->json, holder, "holder", name, time_ns, time_ns);
-	jw_string(&tracer->json, "evidence", holder_evidence_name(interval->holder.evidence));
-	write_stack(tracer, interval->holder.stack);
+	jw_string(&tracer->json, "evidence", holder_evidence_name(release->holder.evidence));
+	write_stack(tracer, release->holder.stack);
 	trace_slice_end(&tracer->json);
 	trace_arrow(&tracer->json, ++tracer->arrows, "holder", holder, waiter, time_ns);
 	free(name);
 }
 
-static void on_wait(void *context, const struct wait *wait, const struct hold_interval *intervals,
-		    size_t count)
+/* NULL after the last of a wait. */
+static const struct release_row *next_release(struct row_scan *releases)
 {
-	struct tracer *tracer = context;
-	const struct wait_group *group = profile_group_of(tracer->profile, wait);
+	const struct release_row *release = row_scan_next(releases, sizeof(*release));
 
-	tracer->pass->stopped = out_stopped(tracer->json.out);
-	if (!group || !group->selected || wait->state == WAIT_UNMATCHED)
-		return;
+	return release->holder.thread == NO_ID ? NULL : release;
+}
 
+static void write_wait(struct tracer *tracer, const struct wait_group *group,
+		       const struct wait *wait, struct row_scan *releases)
+{
 	const struct lock *lock = &tracer->profile->locks.items[group->key.lock];
 	const char *name = lock->name.name ? lock->name.name : lock->name.class;
 	struct track track = thread_track(tracer, wait->thread, wait->cpu);
@@ -152,13 +186,12 @@ static void on_wait(void *context, const struct wait *wait, const struct hold_in
 	jw_int(&tracer->json, "ret", wait->ret);
 	write_stack(tracer, group->key.stack);
 	trace_slice_end(&tracer->json);
-	for (size_t i = 0; i < count; i++)
-		if (i + 1 == count || intervals[i + 1].holder.id != intervals[i].holder.id)
-			write_arrow(tracer, &intervals[i], track, name);
+	for (const struct release_row *release; (release = next_release(releases));)
+		write_arrow(tracer, release, track, name);
 }
 
-static void write_turn(struct tracer *tracer, enum track_set set, int32_t cpu,
-		       const struct thread *thread, uint64_t start_ns, uint64_t end_ns)
+static void write_run(struct tracer *tracer, enum track_set set, int32_t cpu,
+		      const struct thread *thread, uint64_t start_ns, uint64_t end_ns)
 {
 	struct track track = cpu_track(tracer, set, cpu);
 	char *label = thread_label(thread);
@@ -171,16 +204,15 @@ static void write_turn(struct tracer *tracer, enum track_set set, int32_t cpu,
 	free(label);
 }
 
-static void on_slice(void *context, const struct cpu_slice *slice)
+static void write_slice(struct tracer *tracer, const struct slice_row *slice)
 {
-	struct tracer *tracer = context;
 	const struct thread *thread = threads_get(&tracer->pass->threads, slice->thread);
 
 	if (slice->cpu != CPU_UNKNOWN && task_filter_allows_thread(tracer->filter, thread) &&
 	    id_ranges_allow(&tracer->filter->cpus, slice->cpu) &&
 	    time_windows_overlap(&tracer->filter->time, slice->start_ns, slice->end_ns))
-		write_turn(tracer, TRACK_SET_CPUS, slice->cpu, thread, slice->start_ns,
-			   slice->end_ns);
+		write_run(tracer, TRACK_SET_CPUS, slice->cpu, thread, slice->start_ns,
+			  slice->end_ns);
 }
 
 /* A context lasts until the CPU's next one. Those without a time have no place on a timeline. */
@@ -199,8 +231,8 @@ static void write_coresight(struct tracer *tracer, const struct etm_summary *etm
 
 			timeless += !change->time_ns;
 			if (change->time_ns && change->is_selected)
-				write_turn(tracer, TRACK_SET_CORESIGHT, cpu->cpu, &thread,
-					   change->time_ns, next_ns);
+				write_run(tracer, TRACK_SET_CORESIGHT, cpu->cpu, &thread,
+					  change->time_ns, next_ns);
 		}
 	}
 	if (timeless)
@@ -210,25 +242,30 @@ static void write_coresight(struct tracer *tracer, const struct etm_summary *etm
 			  as_count(timeless).text, timeless == 1 ? " is" : "s are");
 }
 
-static int replay(struct tracer *tracer, struct analysis *analysis, struct error *err)
+static void write_rows(struct tracer *tracer, const struct report *report)
 {
-	struct pass *pass = analysis->pass;
+	struct wait_scan waits = analysis_scan(report->analysis);
+	struct row_scan releases = { .table = report->state };
+	struct row_scan slices = analysis_scan_slices(report->analysis);
+	const struct slice_row *slice;
+	const struct wait_group *group;
+	struct wait wait;
 
-	if (analysis_replay(analysis, err))
-		return -1;
-	blame_listen(pass_state(pass, &blame_module), (struct blame_listener){ on_wait, tracer });
-	if (context_is_recorded(pass)) {
-		struct context *context = pass_add(pass, &context_module, NULL, err);
-
-		if (!context)
-			return -1;
-		context_listen(context,
-			       (struct context_listener){ .slice = on_slice, .context = tracer });
+	while (!out_stopped(tracer->json.out) && (group = wait_scan_next(&waits, &wait))) {
+		if (group->selected && wait.state != WAIT_UNMATCHED)
+			write_wait(tracer, group, &wait, &releases);
+		else
+			while (next_release(&releases))
+				continue;
 	}
-	return pass_run(pass, err);
+	while (!out_stopped(tracer->json.out) && (slice = row_scan_next(&slices, sizeof(*slice))))
+		write_slice(tracer, slice);
+	row_scan_fini(&waits.rows);
+	row_scan_fini(&releases);
+	row_scan_fini(&slices);
 }
 
-static int write_trace(struct report *report, struct out *out, struct error *err)
+static int write_trace(struct report *report, struct out *out, UNUSED struct error *err)
 {
 	struct analysis *analysis = report->analysis;
 	const struct etm_summary *etm = analysis_state(analysis, &etm_module);
@@ -240,13 +277,11 @@ static int write_trace(struct report *report, struct out *out, struct error *err
 	trace_begin(&tracer.json, out);
 	if (etm)
 		write_coresight(&tracer, etm, report->warnings);
-
-	int result = replay(&tracer, analysis, err);
-
+	write_rows(&tracer, report);
 	jw_end(&tracer.json);
 	jw_end(&tracer.json);
 	table_fini(&tracer.tracks);
-	return result;
+	return 0;
 }
 
 const struct report_view view_trace = {
@@ -256,4 +291,5 @@ const struct report_view view_trace = {
 	.plan = plan,
 	.attach = attach,
 	.write = write_trace,
+	.destroy = destroy,
 };

@@ -27,7 +27,6 @@ static int plan(struct report_settings *settings, struct error *err)
 	if (settings->query.filter.task.time.count)
 		return error_set(err, "report: --time does not go with --at");
 	settings->query.holders = true;
-	query_merge_namesakes(&settings->query, &settings->table.grouping);
 	settings->query.user_frames |=
 		settings->table.stacks || settings->output.format == FORMAT_JSON;
 	return 0;

@@ -29,6 +29,13 @@ struct tally lock_page_tally(const struct lock_page *page, enum wait_state state
 	return tally;
 }
 
+void lock_page_rows(const struct lock_page *page, enum dimension dimension, struct rows *rows)
+{
+	rows_build(rows,
+		   dimension == BY_THREAD ? &page->detail.by_thread : &page->analysis->profile,
+		   GROUP_BY(dimension));
+}
+
 static void write_title(const char *title, struct out *out)
 {
 	out_char(out, '\n');
@@ -221,7 +228,7 @@ static void write_table(const struct lock_page *page, const struct lock_table *t
 	};
 	struct rows rows;
 
-	rows_build(&rows, &page->analysis->profile, GROUP_BY(table->dimension));
+	lock_page_rows(page, table->dimension, &rows);
 	if (!is_trivial(&rows, table->dimension)) {
 		write_title(table->title, out);
 		rows_to_text(&rows, &options, out);

@@ -28,6 +28,8 @@ struct lock_table {
 #define LOCK_TABLES 5
 extern const struct lock_table lock_tables[LOCK_TABLES];
 
+void lock_page_rows(const struct lock_page *page, enum dimension dimension, struct rows *rows);
+
 /* The selected waits in a state. */
 struct tally lock_page_tally(const struct lock_page *page, enum wait_state state);
 

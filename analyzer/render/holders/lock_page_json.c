@@ -97,7 +97,7 @@ void lock_page_to_json(const struct lock_page *page, struct out *out)
 	for (size_t i = 0; i < LOCK_TABLES; i++) {
 		struct rows rows;
 
-		rows_build(&rows, &analysis->profile, GROUP_BY(lock_tables[i].dimension));
+		lock_page_rows(page, lock_tables[i].dimension, &rows);
 		rows_to_json(&rows, &options, &json, lock_tables[i].key);
 		rows_fini(&rows);
 	}

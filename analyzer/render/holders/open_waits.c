@@ -149,7 +149,8 @@ static void write_waits(const struct listing *listing, const uint32_t *shown, si
 	struct sheet *sheet = wait_sheet_text(out, INDENT);
 
 	for (size_t i = 0; i < count; i++) {
-		struct single_wait single = single_wait_of(&listing->waits[shown[i]], NULL, 0);
+		struct single_wait single =
+			single_wait_of(&listing->waits[shown[i]], &(struct wait_holds){ 0 });
 		size_t from = i - MIN(i, WAITS_SHOWN);
 
 		wait_sheet_row(sheet, listing->analysis, &single);
@@ -214,7 +215,7 @@ static void wait_to_json(const struct listing *listing, uint32_t index, struct s
 {
 	const struct profile *profile = listing->profile;
 	const struct wait *wait = &listing->waits[index];
-	struct single_wait single = single_wait_of(wait, NULL, 0);
+	struct single_wait single = single_wait_of(wait, &(struct wait_holds){ 0 });
 
 	wait_sheet_row(sheet, listing->analysis, &single);
 	jw_bool(json, "end_maybe_lost", wait->end_maybe_lost);

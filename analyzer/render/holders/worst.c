@@ -3,11 +3,6 @@
 #include "analyzer/render/holders/wait_list.h"
 #include "analyzer/render/report_view.h"
 
-struct search {
-	const struct profile *profile; /* NULL in the first pass, which selects every wait */
-	struct worst_waits worst;
-};
-
 static bool is_filtered(const struct report_settings *settings)
 {
 	return !filter_is_empty(&settings->query.filter);
@@ -19,47 +14,25 @@ static int plan(struct report_settings *settings, struct error *err)
 		return error_set(err,
 				 "report: -v does not go with --worst in CSV; JSON has stacks");
 	settings->query.holders = true;
-	query_merge_namesakes(&settings->query, &settings->table.grouping);
 	settings->query.user_frames |=
 		settings->table.stacks || settings->output.format == FORMAT_JSON;
-	settings->query.input.rewindable |= is_filtered(settings);
 	return 0;
-}
-
-static void on_blamed(void *context, const struct wait *wait, const struct hold_interval *intervals,
-		      size_t count)
-{
-	struct search *search = context;
-	const struct profile *profile = search->profile;
-
-	if (wait->state == WAIT_COMPLETED &&
-	    (!profile ||
-	     (wait->group < profile->groups.count && profile->groups.items[wait->group].selected)))
-		worst_waits_offer(&search->worst, wait, intervals, count);
-}
-
-static void listen_to_pass(const struct report *report)
-{
-	blame_listen(pass_state(report->analysis->pass, &blame_module),
-		     (struct blame_listener){ on_blamed, report->state });
 }
 
 static int attach(struct report *report, UNUSED struct error *err)
 {
-	struct search search = { .worst.most = report->settings->worst };
+	struct worst_waits worst = { report->settings->worst,
+				     .selects_all = !is_filtered(report->settings) };
 
-	report->state = xmemdup(&search, sizeof(search));
-	if (!is_filtered(report->settings))
-		listen_to_pass(report);
+	report->state = xmemdup(&worst, sizeof(worst));
+	worst_waits_watch(report->state, report->analysis->pass);
 	return 0;
 }
 
 static void destroy(void *state)
 {
-	struct search *search = state;
-
-	vec_fini(&search->worst.kept);
-	free(search);
+	worst_waits_fini(state);
+	free(state);
 }
 
 /* A wait that never ended may be worse than any that is listed. */
@@ -111,28 +84,20 @@ static void write_json(const struct report *report, const struct rows *all,
 	jw_end(&json);
 }
 
-static int write_worst(struct report *report, struct out *out, struct error *err)
+static int write_worst(struct report *report, struct out *out, UNUSED struct error *err)
 {
 	enum format format = report->settings->output.format;
-	struct search *search = report->state;
+	struct worst_waits *worst = report->state;
 	struct rows all;
 
-	if (is_filtered(report->settings)) {
-		search->profile = report->profile;
-		if (analysis_replay(report->analysis, err))
-			return -1;
-		listen_to_pass(report);
-		if (pass_run(report->analysis->pass, err))
-			return -1;
-	}
-	worst_waits_settle(&search->worst);
+	worst_waits_settle(worst, report->profile);
 	rows_build(&all, report->profile, &(struct grouping){ 0 });
 	if (format == FORMAT_JSON)
-		write_json(report, &all, &search->worst, out);
+		write_json(report, &all, worst, out);
 	else if (format == FORMAT_CSV)
-		wait_list_to_csv(report->analysis, &search->worst.kept, out);
+		wait_list_to_csv(report->analysis, &worst->kept, out);
 	else
-		write_text(report, &all, &search->worst, out);
+		write_text(report, &all, worst, out);
 	rows_fini(&all);
 	return 0;
 }

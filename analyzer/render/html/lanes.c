@@ -122,7 +122,7 @@ static void add_run(struct lanes *lanes, struct lane *lane, size_t index, uint32
 	}
 }
 
-void lanes_add_slice(struct lanes *lanes, const struct cpu_slice *slice)
+void lanes_add_slice(struct lanes *lanes, const struct slice_row *slice)
 {
 	const struct time_axis *axis = &lanes->axis;
 	struct lane *lane = lane_of(lanes, slice->cpu);

@@ -18,7 +18,7 @@ struct lanes *lanes_new(const struct time_axis *axis, uint32_t cpus, const struc
 void lanes_free(struct lanes *lanes);
 
 void lanes_add_wait(struct lanes *lanes, const struct wait *wait);
-void lanes_add_slice(struct lanes *lanes, const struct cpu_slice *slice);
+void lanes_add_slice(struct lanes *lanes, const struct slice_row *slice);
 
 /* After the last of those. */
 void lanes_finish(struct lanes *lanes);

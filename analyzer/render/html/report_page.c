@@ -20,8 +20,13 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 	struct query *query = &settings->query;
 
 	query->sections = query->holders = query->user_frames = true;
-	query->input.rewindable = true;
+	query->holders_by_name = query->keeps_waits = true;
 	return 0;
+}
+
+static int attach(struct report *report, struct error *err)
+{
+	return analysis_keep_slices(report->analysis, err);
 }
 
 static void add_stack(struct flame *flame, const struct profile *profile,
@@ -122,35 +127,32 @@ static void write_data(struct html_page *page, const void *context)
 	write_sections(content->sections, page);
 }
 
-static int write_page(struct report *report, struct out *out, struct error *err)
+static int write_page(struct report *report, struct out *out, UNUSED struct error *err)
 {
 	struct report_page content = { .report = report };
 	struct out *sections = out_open_memory();
-	int status = 0;
 
 	report_sections_to_text(report, sections);
 	content.sections = out_take(sections, NULL);
 	rows_build(&content.classes, report->profile, GROUP_BY(BY_CLASS));
 	rows_build(&content.locks, report->profile, GROUP_BY(BY_LOCK));
 	build_flames(&content, report->profile);
-	if (report->analysis) {
+	if (report->analysis)
 		content.timeline = time_data_read(report->analysis, &content.classes,
-						  &content.locks, &content.waiters, err);
-		status = content.timeline ? 0 : -1;
-	}
-	if (!status)
-		html_write(out, "report", report->warnings, write_data, &content);
+						  &content.locks, &content.waiters);
+	html_write(out, "report", report->warnings, write_data, &content);
 	time_data_free(content.timeline);
 	flame_fini(&content.waiters);
 	flame_fini(&content.holders);
 	rows_fini(&content.classes);
 	rows_fini(&content.locks);
 	free(content.sections);
-	return status;
+	return 0;
 }
 
 const struct report_view view_html = {
 	.option = "--format html",
 	.plan = plan,
+	.attach = attach,
 	.write = write_page,
 };

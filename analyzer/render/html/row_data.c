@@ -17,13 +17,15 @@ struct division {
 
 static char *waiter_of(const struct rows *parts, const struct row *part)
 {
-	return thread_label(row_thread(parts, part));
+	const char *comm = row_thread(parts, part)->comm;
+
+	return comm ? xstrdup(comm) : NULL;
 }
 
 static const struct division divisions[] = {
 	{ "callers", BY_CALLER, caller_label },
-	{ "waiters", BY_THREAD, waiter_of },
-	{ "holders", BY_HOLDER, holder_label },
+	{ "waiters", BY_COMM, waiter_of },
+	{ "holders", BY_HOLDER_COMM, holder_label },
 	{ "instances", BY_LOCK, instance_label },
 };
 

@@ -1,6 +1,5 @@
 #include "analyzer/render/html/time_data.h"
 
-#include "analyzer/engine/waits.h"
 #include "analyzer/render/html/lanes.h"
 #include "formats/output/units.h"
 
@@ -113,54 +112,34 @@ static void set_fini(struct series_set *set)
 	free(set->rank_of);
 }
 
-static void on_wait(void *context, const struct wait *wait)
+static void add_waits(struct time_data *data, const struct analysis *analysis)
 {
-	struct time_data *data = context;
-	const struct profile *profile = data->profile;
+	struct wait_scan scan = analysis_scan(analysis);
+	struct wait wait;
 
-	/* A file that is still being written can have new groups by now. */
-	if (wait->group >= profile->groups.count ||
-	    !group_counts(&profile->groups.items[wait->group]))
-		return;
-
-	uint32_t lock = profile->groups.items[wait->group].key.lock;
-
-	step_series_add(&data->all, &data->axis, wait);
-	set_add(&data->classes, lock, &data->axis, wait);
-	set_add(&data->locks, lock, &data->axis, wait);
-	set_add(&data->stacks, data->node_of_group[wait->group], &data->axis, wait);
-	lanes_add_wait(data->lanes, wait);
-}
-
-static void on_slice(void *lanes, const struct cpu_slice *slice)
-{
-	lanes_add_slice(lanes, slice);
-}
-
-static int replay(struct time_data *data, struct analysis *analysis, struct error *err)
-{
-	struct pass *pass = analysis->pass;
-
-	/* The first reading found these, and they do not change which waits there are. */
-	analysis->query.holders = analysis->query.sections = false;
-	if (analysis_replay(analysis, err))
-		return -1;
-	waits_listen(analysis->waits,
-		     (struct wait_listener){ .counted = on_wait, .context = data });
-	if (context_is_recorded(pass)) {
-		struct context *context = pass_add(pass, &context_module, NULL, err);
-
-		if (!context)
-			return -1;
-		context_listen(context, (struct context_listener){ .slice = on_slice,
-								   .context = data->lanes });
+	for (const struct wait_group *group; (group = wait_scan_next(&scan, &wait));) {
+		if (!group_counts(group))
+			continue;
+		step_series_add(&data->all, &data->axis, &wait);
+		set_add(&data->classes, wait.lock, &data->axis, &wait);
+		set_add(&data->locks, wait.lock, &data->axis, &wait);
+		set_add(&data->stacks, data->node_of_group[wait.group], &data->axis, &wait);
+		lanes_add_wait(data->lanes, &wait);
 	}
-	return pass_run(pass, err);
+	row_scan_fini(&scan.rows);
+}
+
+static void add_slices(struct time_data *data, const struct analysis *analysis)
+{
+	struct row_scan scan = analysis_scan_slices(analysis);
+
+	for (const struct slice_row *slice; (slice = row_scan_next(&scan, sizeof(*slice)));)
+		lanes_add_slice(data->lanes, slice);
+	row_scan_fini(&scan);
 }
 
 struct time_data *time_data_read(struct analysis *analysis, const struct rows *classes,
-				 const struct rows *locks, const struct flame *flame,
-				 struct error *err)
+				 const struct rows *locks, const struct flame *flame)
 {
 	const struct recording *recording = analysis->profile.recordings.items;
 	const struct task_filter *filter = &analysis->query.filter.task;
@@ -179,10 +158,8 @@ struct time_data *time_data_read(struct analysis *analysis, const struct rows *c
 	rank_rows(&data->locks, locks);
 	rank_stacks(&data->stacks, flame);
 	data->lanes = lanes_new(&data->axis, recording->cpus, &analysis->pass->threads, filter);
-	if (replay(data, analysis, err)) {
-		time_data_free(data);
-		return NULL;
-	}
+	add_waits(data, analysis);
+	add_slices(data, analysis);
 	lanes_finish(data->lanes);
 	return data;
 }

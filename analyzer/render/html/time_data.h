@@ -1,5 +1,5 @@
 /*
- * All that the page shows against time. It comes from a second reading of the capture, when the
+ * All that the page shows against time. It comes from the tables of waits and slices, when the
  * heaviest rows and stacks are known, so its size does not depend on the capture's.
  */
 #ifndef ANALYZER_RENDER_HTML_TIME_DATA_H
@@ -19,8 +19,7 @@ struct time_data;
  * stack for each group that counts, in their order.
  */
 struct time_data *time_data_read(struct analysis *analysis, const struct rows *classes,
-				 const struct rows *locks, const struct flame *flame,
-				 struct error *err);
+				 const struct rows *locks, const struct flame *flame);
 void time_data_free(struct time_data *data);
 
 void time_data_to_page(const struct time_data *data, struct html_page *page, const char *key);

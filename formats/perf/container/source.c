@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "formats/base/input.h"
+#include "formats/base/spill.h"
 #include "formats/perf/records/bounds.h"
 
 #define COPY_SIZE (256 * KIB)
@@ -100,52 +101,21 @@ struct source *source_slice(const struct source *whole, const char *name, uint64
 	return slice;
 }
 
-/* /tmp comes last because it is often memory, which is what the file is meant to spare. */
-static const char *temporary_directory(void)
-{
-	const char *chosen = getenv("TMPDIR");
-
-	if (chosen && *chosen)
-		return chosen;
-	return access("/var/tmp", W_OK) ? "/tmp" : "/var/tmp";
-}
-
 struct source *source_temporary(struct error *err)
 {
-	const char *directory = temporary_directory();
-	char *path = xasprintf("%s/plockan.XXXXXX", directory);
-	int fd = mkostemp(path, O_CLOEXEC);
-	struct source *source = NULL;
+	int fd = temporary_open(err);
+	struct source *source = fd < 0 ? NULL : source_new("a temporary file", fd, 0);
 
-	if (fd < 0) {
-		error_format(err, errno,
-			     "cannot make a temporary file in %s (TMPDIR chooses the place)",
-			     directory);
-	} else {
-		unlink(path);
-		source = source_new(directory, fd, 0);
+	if (source)
 		source->owns_fd = true;
-	}
-	free(path);
 	return source;
 }
 
 int source_write(struct source *source, uint64_t offset, const void *bytes, size_t size,
 		 struct error *err)
 {
-	for (size_t done = 0; done < size;) {
-		ssize_t count =
-			pwrite(source->fd, (const char *)bytes + done, size - done, offset + done);
-
-		if (count < 0 && errno != EINTR)
-			return error_system(
-				err, errno,
-				"cannot write a temporary file in %s (TMPDIR chooses the place)",
-				source->name);
-		done += MAX(count, 0);
-	}
 	source->size = MAX(source->size, offset + size);
-	return 0;
+	return temporary_write(source->fd, offset, bytes, size, err);
 }
 
 static int read_file(const struct source *source, uint64_t offset, uint8_t *buffer, size_t size,

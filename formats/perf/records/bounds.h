@@ -2,8 +2,7 @@
 #ifndef FORMATS_PERF_RECORDS_BOUNDS_H
 #define FORMATS_PERF_RECORDS_BOUNDS_H
 
-#define KIB ((size_t)1 << 10)
-#define MIB ((size_t)1 << 20)
+#include "formats/base/util.h"
 
 #define LIMIT_EVENTS 32768
 #define LIMIT_EVENT_IDS (4 << 20)

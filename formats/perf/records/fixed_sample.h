@@ -1,11 +1,12 @@
-/* The decoding of one usual sample, inline, for the loops that most of a capture goes through. */
+/*
+ * Most of a capture is samples and switch records that have an id, a task, a time and a CPU at
+ * fixed offsets. These inline functions give for those what decode_record would, in the host's byte
+ * order. They return false for any other record.
+ */
 #ifndef FORMATS_PERF_RECORDS_FIXED_SAMPLE_H
 #define FORMATS_PERF_RECORDS_FIXED_SAMPLE_H
 
 #include "formats/perf/records/record_decoder.h"
-
-/* A header and all nine words that can come before a sample's lists. */
-#define USUAL_SAMPLE_START 80
 
 /* Finds the call chain and the payload, which start at `at`. */
 static ALWAYS_INLINE bool decode_lists(struct perf_record *record,
@@ -39,46 +40,55 @@ static ALWAYS_INLINE bool decode_lists(struct perf_record *record,
 	return true;
 }
 
-/* NULL unless the bytes start with a whole sample whose id is near the first. */
-static ALWAYS_INLINE const struct near_id *usual_id(const struct event_set *events,
-						    const uint8_t *bytes, size_t left, size_t *size)
+static ALWAYS_INLINE const struct near_id *near_id_at(const struct event_set *events,
+						      const uint8_t *at)
 {
-	uint64_t near = load_u64(bytes + events->sample_id_offset, false) - events->first_id;
+	uint64_t near = load_u64(at, false) - events->first_id;
 
-	*size = load_u16(bytes + 6, false);
-	if (unlikely(load_u32(bytes, false) != PERF_RECORD_SAMPLE) || unlikely(*size > left) ||
-	    unlikely(near >= events->near_id_count))
-		return NULL;
-	return &events->near_ids[near];
+	return likely(near < events->near_id_count) ? &events->near_ids[near] : NULL;
 }
 
-/* Returns the sample's size, or 0 if it is not usual. USUAL_SAMPLE_START bytes are there. */
-static ALWAYS_INLINE size_t decode_usual(const struct event_set *events, const uint8_t *bytes,
-					 size_t left, struct perf_record *record)
+static ALWAYS_INLINE bool decode_fixed_fields(struct perf_record *record, const struct near_id *id,
+					      const uint8_t *bytes,
+					      const struct field_offsets *offsets)
 {
-	size_t size;
-	const struct near_id *id = usual_id(events, bytes, left, &size);
-
-	if (!id)
-		return 0;
-
-	const struct event_layout *layout = &id->layout;
-	uint64_t time = load_u64(bytes + layout->sample.time, false);
-	uint32_t cpu = load_u32(bytes + layout->sample.cpu, false);
-
-	if (unlikely(size < id->least_usual_size || !time || time == TIME_NEVER ||
-		     cpu >= PERF_MAX_CPUS))
-		return 0;
-	memcpy(&record->pid, bytes + layout->sample.tid, sizeof(record->pid));
-	memcpy(&record->tid, bytes + layout->sample.tid + 4, sizeof(record->tid));
-	record->bytes = bytes;
-	record->time_ns = time;
-	record->type = PERF_RECORD_SAMPLE;
-	record->size = size;
-	record->cpu = (int32_t)cpu;
-	record->misc = load_u16(bytes + 4, false);
+	/* One store, since they are read again as one. */
+	memcpy((char *)record + offsetof(struct perf_record, pid), bytes + offsets->tid,
+	       2 * sizeof(int32_t));
+	record->time_ns = load_u64(bytes + offsets->time, false);
+	record->cpu = (int32_t)load_u32(bytes + offsets->cpu, false);
 	record->event = id->owner.event;
-	return decode_lists(record, layout, bytes, layout->sample.size, size, false) ? size : 0;
+	return record->time_ns - 1 < TIME_NEVER - 1 && (uint32_t)record->cpu < PERF_MAX_CPUS;
+}
+
+/* Both of these follow record_start. */
+static ALWAYS_INLINE bool decode_fixed_sample(const struct event_set *events,
+					      struct perf_record *record)
+{
+	if (unlikely(record->size < events->sample_id_offset + sizeof(uint64_t)))
+		return false;
+
+	const struct near_id *id = near_id_at(events, record->bytes + events->sample_id_offset);
+
+	return likely(id && record->size >= id->least_sample_size) &&
+	       decode_fixed_fields(record, id, record->bytes, &id->layout.sample) &&
+	       decode_lists(record, &id->layout, record->bytes, id->layout.sample.size,
+			    record->size, false);
+}
+
+static ALWAYS_INLINE bool decode_fixed_switch(const struct event_set *events,
+					      struct perf_record *record)
+{
+	const uint8_t *end = record->bytes + record->size;
+	size_t body = record->type == PERF_RECORD_SWITCH_CPU_WIDE ? 2 * sizeof(uint32_t) : 0;
+
+	if (unlikely(!events->trailer_id_offset || record->size < events->trailer_id_offset + body))
+		return false;
+
+	const struct near_id *id = near_id_at(events, end - events->trailer_id_offset);
+
+	return likely(id && record->size - body >= id->least_trailer_size) &&
+	       decode_fixed_fields(record, id, end - id->layout.trailer.size, &id->layout.trailer);
 }
 
 #endif

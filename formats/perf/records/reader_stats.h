@@ -26,7 +26,6 @@ struct reader_stats {
 	uint64_t lost; /* records, by LOST and LOST_SAMPLES together, each loss counted once */
 	VEC(struct perf_cpu_loss) loss; /* by rising CPU */
 
-	uint64_t pairs;	       /* that were folded */
 	uint64_t out_of_order; /* came too late to be put in their place */
 	uint64_t unknown_records, unknown_features, longer_attrs; /* newer than we know */
 	uint64_t bad_records;					  /* stepped over as damaged */

@@ -6,7 +6,7 @@
 #include "formats/perf/records/meta.h"
 
 /* CPU numbers are below this; a record with a greater one is damaged. */
-#define PERF_MAX_CPUS 65536
+#define PERF_MAX_CPUS 32768
 #define CPU_UNKNOWN (-1)
 
 /* A pid or tid that the record does not carry. The kernel gives a reaped task the same value. */
@@ -16,14 +16,8 @@
 
 #define PERF_RECORD_HEADER_SIZE 8
 
-/* Samples that the reader was asked to fold into one record; see pairs.h. No file has this type. */
-#define PERF_RECORD_PAIRS (UINT16_MAX + 1)
-
 struct perf_record {
-	union {
-		const uint8_t *bytes; /* from its header on, in the writer's byte order */
-		const struct pair *pairs;
-	};
+	const uint8_t *bytes; /* from its header on, in the writer's byte order */
 	uint64_t time_ns;     /* 0 when it has none, or was made up by the recorder */
 	uint64_t file_offset; /* of the record, or of the compressed record that it came from */
 	uint32_t type, size;
@@ -31,18 +25,33 @@ struct perf_record {
 	uint16_t misc;
 	uint16_t event; /* index in perf_meta.events, or PERF_NO_EVENT */
 
-	union {
-		/* In a sample: checked to lie inside it. The counts are 0 where it has none. */
-		struct {
-			uint16_t chain_offset, chain_depth;
-			uint16_t raw_offset, raw_size;
-		};
-		uint32_t pair_count;
-	};
+	/* In a sample: checked to lie inside it. The counts are 0 where it has none. */
+	uint16_t chain_offset, chain_depth;
+	uint16_t raw_offset, raw_size;
 };
 
 /* No record has this time. */
 #define TIME_NEVER UINT64_MAX
+
+/*
+ * What is sorted and handed out. A decoder may turn a record into an item of a kind of its own, and
+ * then has the rest of the item to itself. Any other item points at the whole record.
+ */
+struct perf_item {
+	uint64_t time_ns;
+	uint8_t kind;  /* PERF_ITEM_RECORD, or the decoder's */
+	bool is_early; /* it is one of the first PERF_EARLY_SAMPLES of the capture */
+	uint8_t rest[14];
+	union {
+		const struct perf_record *record;
+		uint64_t offset; /* stands for `record` while that can move */
+	};
+};
+
+#define PERF_ITEM_RECORD 0
+
+/* So many samples are always handed out whole. A directory's files share them equally. */
+#define PERF_EARLY_SAMPLES 4096
 
 /* The earlier of two times, where 0 is none. */
 static inline uint64_t earliest_time(uint64_t a_ns, uint64_t b_ns)

@@ -104,30 +104,6 @@ static bool decode_sample(const struct perf_meta *meta, const struct event_set *
 	return at && decode_lists(record, layout, record->bytes, at, record->size, meta->swap);
 }
 
-void decode_usual_samples(const struct event_set *events, struct sample_stretch *stretch)
-{
-	/* Copies, which the compiler knows that no record's store can change. */
-	const struct event_set set = *events;
-	struct sample_stretch s = *stretch;
-	size_t offset_mask = s.inflated ? 0 : SIZE_MAX;
-
-	for (; s.record < s.records_end && s.bytes_end - s.bytes >= USUAL_SAMPLE_START;
-	     s.record++) {
-		size_t size = decode_usual(&set, s.bytes, s.bytes_end - s.bytes, s.record);
-
-		if (!size)
-			break;
-		prefetch_for_writing(s.record);
-		s.record->file_offset = s.file_offset;
-		if (s.counts)
-			s.counts[s.record->event]++;
-		s.newest_ns = MAX(s.newest_ns, s.record->time_ns);
-		s.file_offset += size & offset_mask;
-		s.bytes += size;
-	}
-	*stretch = s;
-}
-
 /*
  * Where the body ends, for the types that the kernel can make too long when several events ask for
  * them, leaving stale bytes after the trailer. 0 for any other.

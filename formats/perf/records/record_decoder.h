@@ -56,20 +56,4 @@ static ALWAYS_INLINE void record_start(struct perf_record *record, const uint8_t
 bool decode_record(const struct perf_meta *meta, const struct event_set *events,
 		   struct perf_record *record);
 
-/* Where decode_usual_samples reads and writes. It moves `bytes` and `record` on. */
-struct sample_stretch {
-	const uint8_t *bytes, *bytes_end;
-	struct perf_record *record, *records_end;
-	uint64_t file_offset; /* of `bytes` */
-	bool inflated;	      /* then all records have that offset */
-	uint64_t *counts;     /* by event; may be NULL */
-	uint64_t newest_ns;
-};
-
-/*
- * Most of a capture is sound samples with an id, task, time and CPU, in the host's byte order. This
- * does for as many as follow one another what record_start and decode_record would, but faster.
- */
-void decode_usual_samples(const struct event_set *events, struct sample_stretch *stretch);
-
 #endif

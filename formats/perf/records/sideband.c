@@ -101,19 +101,6 @@ struct perf_mmap perf_mmap_of(const struct perf_meta *meta, const struct perf_re
 	return map;
 }
 
-struct perf_switch perf_switch_of(const struct perf_meta *meta, const struct perf_record *record)
-{
-	struct body body = { record->bytes, record->size, record->file_offset, meta->swap };
-	bool wide = record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-
-	return (struct perf_switch){
-		.out = record->misc & PERF_MISC_SWITCH_OUT,
-		.preempted = record->misc & PERF_MISC_SWITCH_OUT_PREEMPT,
-		.other_pid = wide ? s32_at(body, 8) : TID_UNKNOWN,
-		.other_tid = wide ? s32_at(body, 12) : TID_UNKNOWN,
-	};
-}
-
 struct perf_itrace_start perf_itrace_start_of(const struct perf_meta *meta,
 					      const struct perf_record *record)
 {

@@ -86,7 +86,6 @@ struct perf_time_conv {
 struct perf_comm perf_comm_of(const struct perf_meta *meta, const struct perf_record *record);
 struct perf_task perf_task_of(const struct perf_meta *meta, const struct perf_record *record);
 struct perf_mmap perf_mmap_of(const struct perf_meta *meta, const struct perf_record *record);
-struct perf_switch perf_switch_of(const struct perf_meta *meta, const struct perf_record *record);
 struct perf_itrace_start perf_itrace_start_of(const struct perf_meta *meta,
 					      const struct perf_record *record);
 struct perf_ksymbol perf_ksymbol_of(const struct perf_meta *meta, const struct perf_record *record);
@@ -106,5 +105,17 @@ uint64_t perf_lost_count_of(const struct perf_meta *meta, const struct perf_reco
 
 /* The word of AUX_OUTPUT_HW_ID. */
 uint64_t perf_hw_id_of(const struct perf_meta *meta, const struct perf_record *record);
+
+static ALWAYS_INLINE struct perf_switch perf_switch_of(const struct perf_record *record, bool swap)
+{
+	bool wide = record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+
+	return (struct perf_switch){
+		.out = record->misc & PERF_MISC_SWITCH_OUT,
+		.preempted = record->misc & PERF_MISC_SWITCH_OUT_PREEMPT,
+		.other_pid = wide ? (int32_t)load_u32(record->bytes + 8, swap) : TID_UNKNOWN,
+		.other_tid = wide ? (int32_t)load_u32(record->bytes + 12, swap) : TID_UNKNOWN,
+	};
+}
 
 #endif

@@ -4,33 +4,48 @@
 #include "formats/perf/sorting/tokenizer.h"
 
 #define PRESCAN_BYTES (64 * MIB) /* over all files */
-#define PRESCAN_CHUNK (64 * KIB)
+#define PRESCAN_SEGMENT (64 * KIB)
 
-int prescan(struct capture *capture, bool (*visit)(void *context, const struct perf_record *record),
-	    void *context, struct error *err)
+/* Returns 1 if `visit` wants more. */
+static int visit_segment(const struct capture *capture, const struct raw_segment *raw,
+			 record_visitor *visit, void *context)
 {
-	struct chunk_pool pool;
-	struct chunk *chunk;
+	vec_each(span, &raw->spans) {
+		struct perf_record record;
+
+		for (size_t at = span->start; at < span->end; at += record.size) {
+			const uint8_t *bytes = raw->bytes.items + at;
+
+			record_start(&record, bytes, record_header_at(bytes, capture->meta.swap),
+				     span_offset(span, at - span->start));
+			if (decode_record(&capture->meta, &capture->events, &record) &&
+			    !visit(context, &record))
+				return 0;
+		}
+	}
+	return 1;
+}
+
+int prescan(struct capture *capture, record_visitor *visit, void *context, struct error *err)
+{
+	struct raw_segment raw = { 0 };
 	int status = 0;
 
 	if (source_spool(capture->parts.items[0].source, err))
 		return error_context(err, "%s", capture->meta.name);
-	chunk_pool_init(&pool, PRESCAN_CHUNK);
 	for (size_t i = 0; status >= 0 && i < capture->parts.count; i++) {
-		struct walk *walk = walk_new(capture, i, &pool);
-		bool wanted = true;
+		struct tokenizer *tokenizer = tokenizer_new(capture, i, PRESCAN_SEGMENT);
 
-		for (size_t seen = 0; wanted && seen < PRESCAN_BYTES / capture->parts.count;
-		     seen += PRESCAN_CHUNK) {
-			status = walk_next(walk, &chunk, err);
-			if (status <= 0)
-				break;
-			vec_each(record, &chunk->records)
-				wanted = wanted && visit(context, record);
-			chunk_put(&pool, chunk);
+		status = 1;
+		for (size_t seen = 0; status > 0 && seen < PRESCAN_BYTES / capture->parts.count;
+		     seen += PRESCAN_SEGMENT) {
+			status = tokenizer_next(tokenizer, &raw, err);
+			if (status > 0)
+				status = visit_segment(capture, &raw, visit, context);
 		}
-		walk_free(walk);
+		tokenizer_free(tokenizer);
 	}
-	chunk_pool_fini(&pool);
+	vec_fini(&raw.bytes);
+	vec_fini(&raw.spans);
 	return MIN(status, 0);
 }

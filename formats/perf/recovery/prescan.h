@@ -4,11 +4,12 @@
 
 #include "formats/perf/container/capture.h"
 
+typedef bool record_visitor(void *context, const struct perf_record *record);
+
 /*
  * Shows `visit` the records at the start of each file, in file order, until it returns false for
  * that file. A stream is spooled, so that it can still be read from its start afterwards.
  */
-int prescan(struct capture *capture, bool (*visit)(void *context, const struct perf_record *record),
-	    void *context, struct error *err);
+int prescan(struct capture *capture, record_visitor *visit, void *context, struct error *err);
 
 #endif

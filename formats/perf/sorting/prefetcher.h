@@ -1,39 +1,33 @@
 /*
- * Supplies the chunks of each of a capture's files. With workers, they are read, inflated and
- * decoded ahead, several files at once. The chunks are the same either way.
+ * Keeps sorted batches ready for the caller, with as many threads as it may use.
+ *
+ * There are two jobs: reading a file's next segment and decoding it, and sorting segments into a
+ * batch. One thread at a time can read a file, and one can sort; any number can decode. Workers
+ * take whichever job is due, and so does the caller when no batch is ready. So every thread stays
+ * busy whatever the slowest stage is, and the items are the same for any number of threads.
  */
 #ifndef FORMATS_PERF_SORTING_PREFETCHER_H
 #define FORMATS_PERF_SORTING_PREFETCHER_H
 
-#include "formats/perf/sorting/chunk.h"
-#include "formats/perf/sorting/folder.h"
-#include "formats/perf/sorting/record_counts.h"
+#include "formats/perf/sorting/sorter.h"
 
-struct feed;
+struct prefetcher;
 
-struct feed *feed_new(const struct capture *capture, struct chunk_pool *pool);
-void feed_free(struct feed *feed);
+/* Borrows the capture and the translator, which may be NULL. `memory` is the sorter's. */
+struct prefetcher *prefetcher_new(const struct capture *capture,
+				  const struct record_translator *translator, size_t memory,
+				  bool file_order);
+void prefetcher_free(struct prefetcher *prefetcher);
 
-/* As walk_fold, for one of the capture's parts. */
-void feed_fold(struct feed *feed, size_t part, struct folder *folder);
+/* Call it once at most. Fewer start if no more can be had. */
+void prefetcher_start_workers(struct prefetcher *prefetcher, size_t count);
 
-/* Fewer start if no more can be had; feed_next does what they do not. */
-void feed_start_workers(struct feed *feed, size_t count);
+/* Returns 1 with a batch, perhaps an empty one, that is valid until the next call; 0; or -1. */
+int prefetcher_next(struct prefetcher *prefetcher, const struct sorted_batch **batch,
+		    struct error *err);
 
-/* Lends the calling thread to read one chunk ahead. False if none is needed. */
-bool feed_read_ahead(struct feed *feed);
-
-/* As walk_next, for one of the capture's parts. */
-int feed_next(struct feed *feed, size_t part, struct chunk **chunk, struct error *err);
-
-/* The chunks that have been taken so far. */
-struct feed_progress {
-	uint64_t file_bytes, record_bytes;
-};
-
-struct feed_progress feed_progress(const struct feed *feed);
-
-/* Adds up what was counted. Every part must have been read to its end. */
-void feed_census(const struct feed *feed, struct census *sum);
+/* After the last batch: adds up what was counted, and gives `stats` what the sorter knows. */
+void prefetcher_report(struct prefetcher *prefetcher, struct record_counts *counts,
+		       struct reader_stats *stats);
 
 #endif

@@ -1,4 +1,4 @@
-/* Counts what a walk over one file meets. The counts of all files add up to the reader's stats. */
+/* Counts the records of part of a capture. Such counts add up to the reader_stats. Zeroed, none. */
 #ifndef FORMATS_PERF_SORTING_RECORD_COUNTS_H
 #define FORMATS_PERF_SORTING_RECORD_COUNTS_H
 
@@ -15,10 +15,9 @@ struct ring_loss {
 	struct perf_cpu_loss loss;
 };
 
-struct census {
+struct record_counts {
 	TABLE(struct type_count) types; /* but for sound samples */
-	uint64_t *samples;		/* by event */
-	uint64_t pairs;
+	VEC(uint64_t) samples;		/* by event; only in the sum of all */
 	uint64_t first_ns, last_ns;
 
 	TABLE(struct ring_loss) rings;
@@ -31,20 +30,21 @@ struct census {
 	struct notes damage;
 };
 
-void census_init(struct census *census, const struct capture *capture);
-void census_fini(struct census *census);
+void record_counts_fini(struct record_counts *counts);
 
 /* Counts a record that is not a sound sample. */
-void census_count(struct census *census, const struct capture *capture,
-		  const struct perf_record *record, bool sound);
+void record_counts_note(struct record_counts *counts, const struct capture *capture,
+			const struct perf_record *record, bool sound);
 
-/* `name` is that of the file that `part` counted. */
-void census_add(struct census *sum, const struct census *part, const struct capture *capture,
-		const char *name);
+/* `part` comes later in the capture than what `sum` has. */
+void record_counts_add(struct record_counts *sum, const struct record_counts *part);
+
+/* For the counts of one whole file: completes the notes of its damage. */
+void record_counts_name_file(struct record_counts *counts, const char *name);
 
 /* Fills in all of an empty stats but for out_of_order. */
-void census_stats(const struct census *census, const struct capture *capture,
-		  struct reader_stats *stats);
+void record_counts_report(const struct record_counts *counts, const struct capture *capture,
+			  struct reader_stats *stats);
 void reader_stats_fini(struct reader_stats *stats);
 
 #endif

@@ -1,10 +1,12 @@
 #include "formats/perf/sorting/sorter.h"
 
-#include "formats/perf/records/bounds.h"
-#include "formats/perf/sorting/merge.h"
-#include "formats/perf/sorting/spill.h"
+#include "formats/base/spill.h"
+#include "formats/perf/sorting/heap.h"
+#include "formats/perf/sorting/tournament.h"
 
-/* A parcel keeps its chunks from being used again, so it is closed when it has this many. */
+#define BATCH_ITEMS 4096
+
+/* A batch keeps its spent segments from being used again, so it is closed at this many. */
 #define MOST_SPENT 4
 
 /*
@@ -13,259 +15,323 @@
  */
 #define SLACK (2 * MIB)
 
-/* Shelving again gains nothing unless it joins several pieces, even of the largest records. */
-#define LEAST_RELOADED (256 * KIB)
+/* Runs are spilled in pieces of about this size, and each CPU has one in memory at a time. */
+#define PIECE_SIZE (32 * KIB)
 
-/* A record's sequence number is that of its file, and then its own in that file. */
+/* An item's sequence number is that of its file, and then its own in that file. */
 #define SEQUENCE_PART_SHIFT 48
 
-struct order {
-	const struct capture *capture;
-	struct feed *feed;
-	struct chunk_pool *pool;
-
-	struct time_heap parts; /* still being read, each by the time that it has settled */
-	struct time_heap marks; /* times that all parts have settled, each with read_bytes then */
-	uint64_t read_bytes;
-	uint64_t limit_ns; /* older records may be handed out */
-
-	struct merge merge;
-	struct shelf shelf;
-	size_t memory, fresh_bytes, reloaded_bytes; /* each of the two may reach the first */
-
-	uint64_t newest_out_ns, late_records;
+/* Part of a run, in the spill. Its run has no segment. */
+struct piece {
+	struct run run;
+	struct spilled items, records;
 };
 
-static size_t clamp(size_t value, size_t least, size_t most)
-{
-	return MAX(MIN(value, most), least);
-}
+struct part {
+	struct record_counts counts;
+	uint64_t newest_ns, last_round_newest_ns; /* in this round so far, and in the one before */
+	uint64_t end_offset;
+};
 
-/* Each file of a directory has about two chunks being merged, and two read ahead. */
-size_t order_chunk_size(const struct capture *capture, size_t memory)
-{
-	return clamp(memory / 6 / capture->parts.count, 4 * KIB, 128 * KIB);
-}
+struct sorter {
+	const struct capture *capture;
+	bool file_order;
+	struct part *parts;
+	struct time_heap
+		reading;	/* the parts that have more, each by the time that it has settled */
+	struct time_heap marks; /* times that all parts have settled, each with read_bytes then */
+	uint64_t read_bytes, file_bytes;
+	uint64_t limit_ns; /* older items may be handed out */
+	uint64_t late_records;
 
-/* Each ring has about two pieces being merged: its own, and one that it shares with the next. */
-static size_t piece_size(const struct capture *capture, size_t memory)
-{
-	enum {
-		USUAL_MOST_CPUS = 256
-	};
-	size_t cpus = capture->meta.cpus_online ? capture->meta.cpus_online : USUAL_MOST_CPUS;
+	/* A run waits until its time comes, so that only those which overlap are compared. */
+	struct time_heap waiting;
+	struct tournament active;
+	size_t memory, held_bytes;
+	struct spill spill;
+};
 
-	return clamp(memory / 4 / MAX(cpus, capture->parts.count), 4 * KIB, 64 * KIB);
-}
-
-struct order *order_new(const struct capture *capture, struct feed *feed, struct chunk_pool *pool,
-			size_t memory)
+struct sorter *sorter_new(const struct capture *capture, size_t memory, bool file_order)
 {
-	struct order *order = xmalloc(sizeof(*order));
+	struct sorter *sorter = xmalloc(sizeof(*sorter));
 
 	/* Records without a time need not wait for anything. */
-	*order = (struct order){
-		.capture = capture, .feed = feed, .pool = pool, .memory = memory, .limit_ns = 1
-	};
-	shelf_init(&order->shelf, capture, piece_size(capture, memory));
+	*sorter = (struct sorter){ .capture = capture,
+				   .file_order = file_order,
+				   .parts = xcalloc(capture->parts.count, sizeof(struct part)),
+				   .limit_ns = file_order ? TIME_NEVER : 1,
+				   .memory = file_order ? SIZE_MAX : memory };
 	for (uint64_t i = 0; i < capture->parts.count; i++)
-		heap_push(&order->parts,
+		heap_push(&sorter->reading,
 			  (struct heap_item){ .sequence = i << SEQUENCE_PART_SHIFT });
-	return order;
+	return sorter;
 }
 
-/* Returns how many chunks the merge was done with. */
-static size_t collect_spent(struct order *order, struct parcel *parcel)
+static void spend(struct sorter *sorter, struct segment *segment, struct sorted_batch *batch)
 {
-	size_t count = 0;
-
-	for (struct chunk *chunk; (chunk = order->merge.spent); count++) {
-		order->merge.spent = chunk->next;
-		*(chunk->reloaded ? &order->reloaded_bytes : &order->fresh_bytes) -=
-			chunk_footprint(chunk);
-		chunk->next = parcel->spent;
-		parcel->spent = chunk;
-	}
-	return count;
+	sorter->held_bytes -= segment_footprint(segment);
+	segment->next = batch->spent;
+	batch->spent = segment;
+	batch->spent_count++;
 }
 
-void order_release(struct order *order, struct parcel *parcel)
+static void end_run(struct sorter *sorter, const struct run *run, struct sorted_batch *batch)
 {
-	for (struct chunk *chunk; (chunk = parcel->spent);) {
-		parcel->spent = chunk->next;
-		chunk->next = NULL;
-		chunk_put(chunk->reloaded ? &order->shelf.pool : order->pool, chunk);
-	}
-	parcel->records.count = 0;
+	if (!--run->segment->runs_left)
+		spend(sorter, run->segment, batch);
 }
 
-void order_free(struct order *order)
+static void drop_winner(struct sorter *sorter, struct sorted_batch *batch)
 {
-	if (!order)
+	size_t leaf = tournament_winner(&sorter->active).leaf;
+
+	end_run(sorter, &sorter->active.runs[leaf], batch);
+	tournament_remove(&sorter->active, leaf);
+}
+
+static void piece_free(struct sorter *sorter, struct piece *piece)
+{
+	spill_drop(&sorter->spill, piece->items);
+	if (piece->records.size)
+		spill_drop(&sorter->spill, piece->records);
+	free(piece);
+}
+
+void sorter_free(struct sorter *sorter)
+{
+	struct sorted_batch rest = { 0 };
+
+	if (!sorter)
 		return;
-	merge_fini(&order->merge);
-	order_release(order, &(struct parcel){ .spent = order->merge.spent });
-	shelf_fini(&order->shelf);
-	vec_fini(&order->parts);
-	vec_fini(&order->marks);
-	free(order);
+	vec_each(waiting, &sorter->waiting) {
+		const struct run *run = waiting->value;
+
+		if (run->segment)
+			end_run(sorter, run, &rest);
+		else
+			piece_free(sorter, waiting->value);
+	}
+	while (sorter->active.count)
+		drop_winner(sorter, &rest);
+	segment_free(rest.spent);
+	for (size_t i = 0; i < sorter->capture->parts.count; i++)
+		record_counts_fini(&sorter->parts[i].counts);
+	free(sorter->parts);
+	tournament_fini(&sorter->active);
+	vec_fini(&sorter->waiting);
+	vec_fini(&sorter->reading);
+	vec_fini(&sorter->marks);
+	spill_fini(&sorter->spill);
+	free(sorter);
 }
 
-uint64_t order_late_records(const struct order *order)
+struct record_counts *sorter_counts(struct sorter *sorter, size_t part)
 {
-	return order->late_records;
+	return &sorter->parts[part].counts;
 }
 
-static void count_late(struct order *order, const struct chunk *chunk)
+void sorter_report(const struct sorter *sorter, struct reader_stats *stats)
 {
-	if (chunk->first_ns >= order->newest_out_ns)
+	stats->out_of_order = sorter->late_records;
+	if (sorter->spill.problem)
+		notes_add(&stats->warnings, "%s: %s", sorter->capture->meta.name,
+			  sorter->spill.problem);
+}
+
+static void spill_run(struct sorter *sorter, struct run run)
+{
+	struct segment *copy = xcalloc(1, sizeof(*copy));
+
+	for (; run.at < run.end; run.sequence += copy->items.count) {
+		struct piece *piece = xcalloc(1, sizeof(*piece));
+		size_t size = 0;
+
+		heap_push(&sorter->waiting,
+			  (struct heap_item){ run.at->time_ns, run.sequence, piece });
+		copy->items.count = copy->records.count = 0;
+		for (; run.at < run.end && size + copy->records.count < PIECE_SIZE;
+		     size += sizeof(*run.at)) {
+			struct perf_item item = *run.at++;
+
+			if (item.kind == PERF_ITEM_RECORD)
+				item.offset = segment_keep_record(copy, item.record);
+			vec_push(&copy->items, item);
+		}
+		piece->run.sequence = run.sequence;
+		piece->items = spill_put(&sorter->spill, copy->items.items, size);
+		if (copy->records.count)
+			piece->records =
+				spill_put(&sorter->spill, copy->records.items, copy->records.count);
+	}
+	segment_free(copy);
+}
+
+static struct run reload(struct sorter *sorter, struct piece *piece)
+{
+	struct segment *segment = xcalloc(1, sizeof(*segment));
+	struct run run = { .segment = segment, .sequence = piece->run.sequence };
+
+	segment->items.count = piece->items.size / sizeof(struct perf_item);
+	vec_reserve(&segment->items, segment->items.count);
+	spill_get(&sorter->spill, piece->items, segment->items.items);
+	if (piece->records.size) {
+		segment->records.count = piece->records.size;
+		vec_reserve(&segment->records, segment->records.count);
+		spill_get(&sorter->spill, piece->records, segment->records.items);
+		segment_link_records(segment);
+	}
+	piece_free(sorter, piece);
+	segment->runs_left = 1;
+	sorter->held_bytes += segment_footprint(segment);
+	run.at = segment->items.items;
+	run.end = run.at + segment->items.count;
+	return run;
+}
+
+static void add_runs(struct sorter *sorter, struct segment *segment, uint64_t sequence,
+		     struct sorted_batch *batch)
+{
+	sorter->held_bytes += segment_footprint(segment);
+	vec_each(run, &segment->runs) {
+		run->segment = segment;
+		run->sequence = sequence + (run->at - segment->items.items);
+		if (sorter->held_bytes > sorter->memory) {
+			spill_run(sorter, *run);
+			continue;
+		}
+		heap_push(&sorter->waiting,
+			  (struct heap_item){ run->at->time_ns, run->sequence, run });
+		segment->runs_left++;
+	}
+	if (!segment->runs_left)
+		spend(sorter, segment, batch);
+}
+
+static void count_late(struct sorter *sorter, const struct segment *segment)
+{
+	if (sorter->file_order || segment->counts.first_ns >= sorter->limit_ns)
 		return;
-	vec_each(record, &chunk->records) {
-		if (record->type != PERF_RECORD_PAIRS)
-			order->late_records +=
-				record->time_ns && record->time_ns < order->newest_out_ns;
-	}
-	vec_each(pair, &chunk->pairs)
-		order->late_records += (pair->begin_ns < order->newest_out_ns) +
-				       (pair->end_ns < order->newest_out_ns);
+	vec_each(item, &segment->items)
+		sorter->late_records += item->time_ns && item->time_ns < sorter->limit_ns;
+	vec_each(time_ns, &segment->dropped_ns)
+		sorter->late_records += *time_ns && *time_ns < sorter->limit_ns;
 }
 
-static int shelve(struct order *order, const struct chunk *chunk, size_t part, struct error *err)
+/*
+ * A round only says that every ring was visited. So what comes after it is no older than the
+ * newest record of the round before. This round must reach that time too, or one damaged stamp far
+ * in the future would settle all the rest of the capture. Returns the time that is settled, or 0.
+ */
+static uint64_t follow_rounds(struct part *part, const struct segment *segment)
 {
-	struct source *file = order->capture->parts.items[part].source;
-	uint64_t sequence = chunk->first_sequence;
+	uint64_t settled_ns = 0;
 
-	if (chunk->inflated || !source_can_seek(file))
-		file = NULL;
-	vec_each(record, &chunk->records) {
-		if (record->time_ns && shelf_put(&order->shelf, record, sequence, file, err))
-			return -1;
-		sequence += records_in_file(record);
+	for (size_t i = 0; i < segment->round_newest_ns.count; i++) {
+		part->newest_ns = MAX(part->newest_ns, segment->round_newest_ns.items[i]);
+		part->counts.last_ns = MAX(part->counts.last_ns, part->newest_ns);
+		if (!part->newest_ns || i + 1 == segment->round_newest_ns.count)
+			continue;
+		settled_ns = MIN(part->last_round_newest_ns, part->newest_ns);
+		part->last_round_newest_ns = part->newest_ns;
+		part->newest_ns = 0;
 	}
-	return shelf_close(&order->shelf, err);
+	return settled_ns;
 }
 
 /*
  * The first file has rounds, or else settles nothing before its end. Each other one is a single
  * ring, which is in order but for what interrupts wrote. Overwrite rings promise nothing.
  */
-static uint64_t settled_by(const struct order *order, size_t part, const struct chunk *chunk)
+static uint64_t settled_by(struct sorter *sorter, size_t part, const struct segment *segment)
 {
-	if (order->capture->events.backward)
+	uint64_t by_rounds_ns = follow_rounds(&sorter->parts[part], segment);
+
+	if (sorter->file_order || sorter->capture->events.backward)
 		return 0;
-	return part ? chunk->first_ns : chunk->settled_ns;
+	return part ? segment->counts.first_ns : by_rounds_ns;
 }
 
-static void raise_limit(struct order *order)
+static void raise_limit(struct sorter *sorter)
 {
-	struct time_heap *marks = &order->marks;
-	uint64_t settled_ns = heap_first_ns(&order->parts);
+	struct time_heap *marks = &sorter->marks;
+	uint64_t settled_ns = heap_first_ns(&sorter->reading);
 
-	if (settled_ns > order->limit_ns)
-		heap_push(marks, (struct heap_item){ settled_ns, order->read_bytes, NULL });
+	if (settled_ns > sorter->limit_ns)
+		heap_push(marks, (struct heap_item){ settled_ns, sorter->read_bytes, NULL });
 	while (marks->count &&
-	       (!order->parts.count || order->read_bytes - marks->items[0].sequence >= SLACK))
-		order->limit_ns = heap_pop(marks).time_ns;
+	       (!sorter->reading.count || sorter->read_bytes - marks->items[0].sequence >= SLACK))
+		sorter->limit_ns = heap_pop(marks).time_ns;
 }
 
-/* Reads a chunk of the file that is furthest behind. */
-static int read_more(struct order *order, struct error *err)
+void sorter_add(struct sorter *sorter, struct segment *segment, struct sorted_batch *batch)
 {
-	struct heap_item file = heap_pop(&order->parts);
-	size_t part = file.sequence >> SEQUENCE_PART_SHIFT;
-	struct chunk *chunk;
-	int status = feed_next(order->feed, part, &chunk, err);
+	struct heap_item file = heap_pop(&sorter->reading);
+	size_t index = file.sequence >> SEQUENCE_PART_SHIFT;
+	struct part *part = &sorter->parts[index];
 
-	if (status > 0) {
-		order->read_bytes += chunk_read_size(chunk);
-		order->fresh_bytes += chunk_footprint(chunk);
-		count_late(order, chunk);
+	if (segment) {
+		uint64_t settled_ns = settled_by(sorter, index, segment);
 
-		bool too_much = order->fresh_bytes > order->memory;
-
-		chunk->first_sequence = file.sequence;
-		merge_add(&order->merge, chunk, too_much);
-		status = too_much ? shelve(order, chunk, part, err) : 0;
-		file.time_ns = MAX(file.time_ns, settled_by(order, part, chunk));
-		file.sequence += chunk->records.count + 2 * chunk->pairs.count;
-		heap_push(&order->parts, file);
+		sorter->read_bytes += segment->raw_size;
+		sorter->file_bytes += segment->end_offset - part->end_offset;
+		part->end_offset = segment->end_offset;
+		record_counts_add(&part->counts, &segment->counts);
+		count_late(sorter, segment);
+		heap_push(&sorter->reading,
+			  (struct heap_item){ MAX(file.time_ns, settled_ns),
+					      file.sequence + segment->items.count, NULL });
+		add_runs(sorter, segment, file.sequence, batch);
 	}
-	raise_limit(order);
-	return status;
+	raise_limit(sorter);
 }
 
-/*
- * Pieces that overlap in time have to be in memory together. When too many do, which takes a file
- * in no order at all, they are merged into pieces that follow one another, and shelved again.
- */
-static int reshelve(struct order *order, struct error *err)
+/* The inner loop. No waiting run starts before `before_ns`. */
+static void take_active(struct sorter *sorter, uint64_t before_ns, struct sorted_batch *batch)
 {
-	struct perf_record record;
+	const struct tournament active = sorter->active;
+	struct contender winner = tournament_winner(&active);
+	const struct perf_item **to = batch->items.items + batch->items.count;
+	const struct perf_item **end = batch->items.items + BATCH_ITEMS;
 
-	for (struct heap_item next; (next = merge_peek(&order->merge)).time_ns != TIME_NEVER;) {
-		merge_take(&order->merge, TIME_NEVER, &record, 1);
-		if (shelf_put(&order->shelf, &record, next.sequence, NULL, err))
-			return -1;
-	}
-	return shelf_close(&order->shelf, err);
-}
+	while (to < end && winner.time_ns < before_ns) {
+		struct run *run = &active.runs[winner.leaf];
+		const struct perf_item *item = run->at;
 
-static int reload_more(struct order *order, struct error *err)
-{
-	struct chunk *chunk;
-
-	if (order->reloaded_bytes > MAX(order->memory, LEAST_RELOADED))
-		return reshelve(order, err);
-	if (shelf_take(&order->shelf, &chunk, err))
-		return -1;
-	order->reloaded_bytes += chunk_footprint(chunk);
-	merge_add(&order->merge, chunk, false);
-	return 0;
-}
-
-/* Takes what is settled, and comes before all that is shelved. Returns how many that is. */
-static size_t take_ready(struct order *order, struct perf_record *records, size_t most)
-{
-	const struct time_heap *pieces = &order->shelf.pieces;
-	struct heap_item next = merge_peek(&order->merge);
-	uint64_t before_ns = heap_first_ns(pieces);
-
-	/* At the very time of a shelved piece, each record has to be compared with it. */
-	if (pieces->count && next.time_ns == before_ns && heap_item_before(&next, pieces->items)) {
-		before_ns++;
-		most = 1;
-	}
-
-	size_t count = merge_take(&order->merge, MIN(before_ns, order->limit_ns), records, most);
-
-	if (count)
-		order->newest_out_ns = MAX(order->newest_out_ns, records[count - 1].time_ns);
-	return count;
-}
-
-int order_fill(struct order *order, struct parcel *parcel, size_t most, struct error *err)
-{
-	size_t spent = 0;
-	int status = 0;
-
-	vec_reserve(&parcel->records, most);
-	while (!status && parcel->records.count < most && spent < MOST_SPENT) {
-		size_t count = take_ready(order, parcel->records.items + parcel->records.count,
-					  most - parcel->records.count);
-
-		if (count)
-			parcel->records.count += count;
-		else if (heap_first_ns(&order->shelf.pieces) < order->limit_ns)
-			status = reload_more(order, err);
-		else if (order->parts.count)
-			status = read_more(order, err);
-		else
+		*to++ = item;
+		if (unlikely(++item == run->end)) {
+			drop_winner(sorter, batch);
 			break;
-		spent += collect_spent(order, parcel);
+		}
+		run->at = item;
+		prefetch_ahead(item);
+		winner.time_ns = item->time_ns;
+		winner = tournament_replay(&active, winner);
 	}
-	parcel->progress = feed_progress(order->feed);
+	batch->items.count = to - batch->items.items;
+}
 
-	/* What is shelved has been through about half of its work. */
-	parcel->progress.file_bytes -= MIN(parcel->progress.file_bytes, order->shelf.bytes) / 2;
-	return status ? -1 : parcel->records.count || parcel->spent;
+int sorter_fill(struct sorter *sorter, struct sorted_batch *batch)
+{
+	vec_reserve(&batch->items, BATCH_ITEMS);
+	batch->file_bytes = sorter->file_bytes;
+	while (batch->items.count < BATCH_ITEMS && batch->spent_count < MOST_SPENT) {
+		uint64_t active_ns = tournament_winner(&sorter->active).time_ns;
+		uint64_t waiting_ns = heap_first_ns(&sorter->waiting);
+
+		if (MIN(active_ns, waiting_ns) >= sorter->limit_ns)
+			return sorter->reading.count ? (int)(sorter->reading.items[0].sequence >>
+							     SEQUENCE_PART_SHIFT)
+						     : SORTER_ENDED;
+		if (waiting_ns > active_ns) {
+			take_active(sorter, MIN(sorter->limit_ns, waiting_ns), batch);
+			continue;
+		}
+
+		struct run *waiting = heap_pop(&sorter->waiting).value;
+		struct run run =
+			waiting->segment ? *waiting : reload(sorter, (struct piece *)waiting);
+
+		tournament_add(&sorter->active, &run);
+	}
+	return SORTER_FULL;
 }

@@ -1,40 +1,39 @@
 /*
- * Puts a capture's records in time order, in bounded memory. It reads until it knows that nothing
- * older than some time is still to come, merges what it holds up to that time, and reads on. What
- * does not fit in memory meanwhile is shelved.
+ * Puts a capture's items in time order, in bounded memory. It takes segments until it knows that
+ * nothing older than some time is still to come, merges what it holds up to that time, and takes
+ * more. What does not fit in memory meanwhile is spilled. The order depends on the capture alone.
  */
 #ifndef FORMATS_PERF_SORTING_SORTER_H
 #define FORMATS_PERF_SORTING_SORTER_H
 
-#include "formats/perf/sorting/prefetcher.h"
+#include "formats/perf/sorting/segment.h"
 
-struct order;
+struct sorter;
 
-/* Bytes of memory, as perf_reader_options.memory gives them. */
-#define ORDER_MEMORY_DEFAULT ((size_t)24 << 20)
+struct sorter *sorter_new(const struct capture *capture, size_t memory, bool file_order);
+void sorter_free(struct sorter *sorter);
 
-/* The size for the pool's chunks. */
-size_t order_chunk_size(const struct capture *capture, size_t memory);
-
-/* Borrows all three. */
-struct order *order_new(const struct capture *capture, struct feed *feed, struct chunk_pool *pool,
-			size_t memory);
-void order_free(struct order *order);
-
-/* The next records in time order. A zeroed parcel is empty. */
-struct parcel {
-	VEC(struct perf_record) records;
-	struct chunk *spent; /* chunks that no later parcel points into */
-	struct feed_progress progress;
+/* The next items in order. A zeroed batch is empty. */
+struct sorted_batch {
+	VEC(const struct perf_item *) items;
+	struct segment *spent; /* no later batch points into these */
+	size_t spent_count;
+	uint64_t file_bytes; /* read so far */
 };
 
-/* Returns 1 with at most `most` records, and perhaps none; 0 at the end; or -1. */
-int order_fill(struct order *order, struct parcel *parcel, size_t most, struct error *err);
+#define SORTER_FULL (-1)
+#define SORTER_ENDED (-2)
 
-/* Empties a parcel, once neither it nor any before it is in use. */
-void order_release(struct order *order, struct parcel *parcel);
+/* Adds to a batch. Returns one of the above, or else the part whose next segment it needs. */
+int sorter_fill(struct sorter *sorter, struct sorted_batch *batch);
 
-/* Records that came after newer ones had been handed out. */
-uint64_t order_late_records(const struct order *order);
+/* Takes over the segment that was asked for. NULL says that the part has no more. */
+void sorter_add(struct sorter *sorter, struct segment *segment, struct sorted_batch *batch);
+
+/* The sum of the counts of a part's segments so far. */
+struct record_counts *sorter_counts(struct sorter *sorter, size_t part);
+
+/* Fills in out_of_order, and warns if spilling failed. */
+void sorter_report(const struct sorter *sorter, struct reader_stats *stats);
 
 #endif

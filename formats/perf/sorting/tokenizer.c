@@ -3,13 +3,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "formats/base/huge.h"
 #include "formats/perf/container/window.h"
-#include "formats/perf/sorting/intake.h"
-#include "formats/perf/sorting/mapping.h"
-
-/* All of a mapping is resident. A step of whole huge pages is the quickest to map. */
-#define MAPPED_MEMORY (8 * MIB) /* over all files */
 
 /* All the compressed records of a file are one zstd frame, whose records straddle them. */
 struct inflater {
@@ -18,116 +12,115 @@ struct inflater {
 	uint64_t input_offset;
 	bool has_more;
 	VEC(uint8_t) partial; /* the start of a record */
-	VEC(uint8_t) output;  /* where pairs are folded; else the chunk takes it */
 };
 
-struct walk {
+struct tokenizer {
 	const struct capture *capture;
-	struct chunk_pool *pool;
+	size_t segment_size;
+	size_t early_samples; /* still to come */
 	struct window window;
 	uint64_t offset; /* of the file's next record */
 	bool ended;
 	struct inflater inflater;
-	struct mapping mapping;
-	struct intake intake;
+	struct record_counts counts;
 };
 
-struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool)
+struct tokenizer *tokenizer_new(const struct capture *capture, size_t part, size_t segment_size)
 {
 	const struct capture_part *file = &capture->parts.items[part];
-	struct walk *walk = xmalloc(sizeof(*walk));
+	struct tokenizer *tokenizer = xmalloc(sizeof(*tokenizer));
 
-	*walk = (struct walk){ .capture = capture, .pool = pool, .offset = file->start };
-	window_init(&walk->window, file->source, file->end, capture->meta.swap);
-	intake_init(&walk->intake, capture);
-	return walk;
+	*tokenizer =
+		(struct tokenizer){ .capture = capture,
+				    .segment_size = segment_size,
+				    .early_samples = PERF_EARLY_SAMPLES / capture->parts.count + 1,
+				    .offset = file->start };
+	window_init(&tokenizer->window, file->source, file->end, capture->meta.swap);
+	return tokenizer;
 }
 
-static void release_buffers(struct walk *walk)
+static void release_buffers(struct tokenizer *tokenizer)
 {
-	ZSTD_freeDCtx(walk->inflater.zstd);
-	walk->inflater.zstd = NULL;
-	vec_fini(&walk->inflater.partial);
-	vec_fini(&walk->inflater.output);
-	window_fini(&walk->window);
-	mapping_fini(&walk->mapping);
+	ZSTD_freeDCtx(tokenizer->inflater.zstd);
+	tokenizer->inflater.zstd = NULL;
+	vec_fini(&tokenizer->inflater.partial);
+	window_fini(&tokenizer->window);
 }
 
-void walk_free(struct walk *walk)
+void tokenizer_free(struct tokenizer *tokenizer)
 {
-	if (!walk)
+	if (!tokenizer)
 		return;
-	release_buffers(walk);
-	intake_fini(&walk->intake);
-	free(walk);
+	release_buffers(tokenizer);
+	record_counts_fini(&tokenizer->counts);
+	free(tokenizer);
 }
 
-void walk_fold(struct walk *walk, struct folder *folder)
+const struct record_counts *tokenizer_counts(const struct tokenizer *tokenizer)
 {
-	walk->intake.folder = folder;
-	walk->mapping.step = (MAPPED_MEMORY / walk->capture->parts.count + HUGE_PAGE_BYTES / 2) /
-			     HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+	return &tokenizer->counts;
 }
 
-const struct census *walk_census(const struct walk *walk)
+static bool is_compressed(uint32_t type)
 {
-	return &walk->intake.census;
+	return type == PERF_RECORD_COMPRESSED || type == PERF_RECORD_COMPRESSED2;
 }
 
-static void stop_at_cut(struct walk *walk, uint64_t offset, const char *what)
+static void stop_at_cut(struct tokenizer *tokenizer, uint64_t offset, const char *what)
 {
-	notes_add(&walk->intake.census.damage, "offset 0x%" PRIx64 ": %s is not whole%s", offset,
-		  what, walk->capture->unfinished ? "" : " (was the capture cut short?)");
-	walk->ended = true;
+	notes_add(&tokenizer->counts.damage, "offset 0x%" PRIx64 ": %s is not whole%s", offset,
+		  what, tokenizer->capture->unfinished ? "" : " (was the capture cut short?)");
+	tokenizer->ended = true;
 }
 
-static void stop(struct walk *walk, uint64_t offset, const char *cause)
+static void stop(struct tokenizer *tokenizer, uint64_t offset, const char *cause)
 {
-	uint64_t end = MIN(walk->window.end, walk->window.source->size);
+	uint64_t end = MIN(tokenizer->window.end, tokenizer->window.source->size);
 
 	if (end == SIZE_UNKNOWN)
-		notes_add(&walk->intake.census.damage,
+		notes_add(&tokenizer->counts.damage,
 			  "offset 0x%" PRIx64 ": %s; the rest is left unread", offset, cause);
 	else
-		notes_add(&walk->intake.census.damage,
+		notes_add(&tokenizer->counts.damage,
 			  "offset 0x%" PRIx64 ": %s; the last %" PRIu64 " bytes are left unread",
 			  offset, cause, elapsed(offset, end));
-	walk->ended = true;
+	tokenizer->ended = true;
 }
 
 /* The records end here, with `rest` where the next should be. Says why, unless it is the end. */
-static void finish(struct walk *walk, struct cursor rest)
+static void finish(struct tokenizer *tokenizer, struct cursor rest)
 {
-	const struct source *source = walk->window.source;
+	const struct source *source = tokenizer->window.source;
 	bool whole_header = rest.left >= PERF_RECORD_HEADER_SIZE;
-	bool known_end = walk->window.end != SIZE_UNKNOWN;
+	bool known_end = tokenizer->window.end != SIZE_UNKNOWN;
 
-	walk->ended = true;
+	tokenizer->ended = true;
 	if (whole_header && !record_header_is_plausible(record_header_at(rest.at, rest.swap)))
-		stop(walk, walk->offset, "what stands here is not a record");
-	else if (rest.left || (known_end && walk->offset != walk->window.end))
-		stop_at_cut(walk, walk->offset, "the last record");
-	else if (walk->inflater.partial.count)
-		stop_at_cut(walk, walk->inflater.input_offset,
+		stop(tokenizer, tokenizer->offset, "what stands here is not a record");
+	else if (rest.left || (known_end && tokenizer->offset != tokenizer->window.end))
+		stop_at_cut(tokenizer, tokenizer->offset, "the last record");
+	else if (tokenizer->inflater.partial.count)
+		stop_at_cut(tokenizer, tokenizer->inflater.input_offset,
 			    "the last of the compressed records");
 	if (source->stream_damage)
-		notes_add(&walk->intake.census.damage, "%s", source->stream_damage);
+		notes_add(&tokenizer->counts.damage, "%s", source->stream_damage);
 }
 
-static void start_inflating(struct walk *walk, struct record_header header, struct cursor record)
+static void start_inflating(struct tokenizer *tokenizer, struct record_header header,
+			    struct cursor record)
 {
-	struct inflater *inflater = &walk->inflater;
+	struct inflater *inflater = &tokenizer->inflater;
 	struct perf_record counted;
 	struct error ignored;
 	uint64_t size = record.left - PERF_RECORD_HEADER_SIZE;
 
 	record_start(&counted, record.at, header, record.file_offset);
-	census_count(&walk->intake.census, walk->capture, &counted, true);
-	walk->intake.census.compressed = true;
+	record_counts_note(&tokenizer->counts, tokenizer->capture, &counted, true);
+	tokenizer->counts.compressed = true;
 	if (cursor_skip(&record, PERF_RECORD_HEADER_SIZE, &ignored) ||
 	    (header.type == PERF_RECORD_COMPRESSED2 && cursor_u64(&record, &size, &ignored)) ||
 	    size > record.left) {
-		stop(walk, walk->offset, "the compressed data overruns its record");
+		stop(tokenizer, tokenizer->offset, "the compressed data overruns its record");
 		return;
 	}
 	if (!inflater->zstd) {
@@ -137,25 +130,72 @@ static void start_inflating(struct walk *walk, struct record_header header, stru
 		ZSTD_DCtx_setParameter(inflater->zstd, ZSTD_d_windowLogMax, UNPACK_WINDOW_LOG);
 	}
 	inflater->input = (ZSTD_inBuffer){ record.at, size, 0 };
-	inflater->input_offset = walk->offset;
+	inflater->input_offset = tokenizer->offset;
 	inflater->has_more = true;
-	walk->offset += header.size;
+	tokenizer->offset += header.size;
 }
 
-/* A chunk may grow only while no record points into it. */
-static bool make_room(struct chunk *chunk, size_t size)
+/* A segment grows only for a first record that is larger than it. Returns its free bytes, or 0. */
+static size_t room_for(const struct tokenizer *tokenizer, struct raw_segment *raw, size_t size)
 {
-	if (!chunk->records.count) {
-		chunk->size = 0;
-		chunk_reserve(chunk, size);
+	size_t most = raw->records ? tokenizer->segment_size : MAX(tokenizer->segment_size, size);
+	size_t room = elapsed(raw->bytes.count, most);
+
+	vec_reserve(&raw->bytes, most);
+	return room < size ? 0 : room;
+}
+
+static void add_span(struct raw_segment *raw, size_t size, uint64_t file_offset, bool inflated)
+{
+	size_t start = raw->bytes.count;
+
+	raw->bytes.count += size;
+	if (size)
+		vec_push(&raw->spans,
+			 (struct record_span){ start, start + size, file_offset, inflated });
+}
+
+/*
+ * Takes the records among `size` bytes that were put at the segment's end, up to one that is not
+ * whole or that needs more than decoding. Returns how many bytes that is.
+ */
+static ALWAYS_INLINE size_t frame_in_order(struct raw_segment *raw, size_t size, bool swap)
+{
+	const uint8_t *bytes = raw->bytes.items + raw->bytes.count;
+	size_t at = 0, records = 0, samples = 0;
+
+	for (; size - at >= PERF_RECORD_HEADER_SIZE; records++) {
+		uint32_t type = load_u32(bytes + at, swap);
+		size_t length = load_u16(bytes + at + 6, swap);
+
+		if (unlikely(type - 1 >= PERF_RECORD_USER_FIRST - 1)) {
+			struct record_header header = record_header_at(bytes + at, swap);
+
+			length = header.size;
+			if (!record_header_is_plausible(header) || length > size - at ||
+			    is_compressed(type) || record_payload_size(bytes + at, header, swap))
+				break;
+		}
+		if (unlikely(length < PERF_RECORD_HEADER_SIZE || length > size - at))
+			break;
+		samples += type == PERF_RECORD_SAMPLE;
+		at += length;
 	}
-	return chunk->capacity - chunk->size >= size;
+	raw->records += records;
+	raw->samples += samples;
+	return at;
+}
+
+static size_t frame(const struct tokenizer *tokenizer, struct raw_segment *raw, size_t size)
+{
+	return tokenizer->window.swap ? frame_in_order(raw, size, true)
+				      : frame_in_order(raw, size, false);
 }
 
 /* Keeps what follows the last whole record, since a record from outside may come in between. */
-static void keep_partial(struct walk *walk, const uint8_t *bytes, size_t left)
+static void keep_partial(struct tokenizer *tokenizer, const uint8_t *bytes, size_t left)
 {
-	struct inflater *inflater = &walk->inflater;
+	struct inflater *inflater = &tokenizer->inflater;
 
 	vec_reserve(&inflater->partial, left);
 	memcpy(inflater->partial.items, bytes, left);
@@ -163,45 +203,25 @@ static void keep_partial(struct walk *walk, const uint8_t *bytes, size_t left)
 	if (left < PERF_RECORD_HEADER_SIZE)
 		return;
 
-	struct record_header header = record_header_at(inflater->partial.items, walk->window.swap);
+	struct record_header header =
+		record_header_at(inflater->partial.items, tokenizer->window.swap);
 
 	if (!record_header_is_plausible(header) || header.size <= left || header.size > UINT16_MAX)
-		stop(walk, inflater->input_offset,
+		stop(tokenizer, inflater->input_offset,
 		     "the compressed data holds something that is not a record");
 }
 
-/* Takes the records of bytes that were just inflated, for which the chunk has room. */
-static void take_inflated(struct walk *walk, struct chunk *chunk, const uint8_t *bytes, size_t size)
+/* This and take_one_record return 1 if the segment has room for more, 0 if it has not, or -1. */
+static int inflate_some(struct tokenizer *tokenizer, struct raw_segment *raw, struct error *err)
 {
-	uint64_t offset = walk->inflater.input_offset;
-	size_t start = chunk->size, taken;
-
-	if (walk->intake.folder) {
-		taken = intake_folding(&walk->intake, chunk,
-				       cursor_over(bytes, size, offset, false));
-	} else {
-		chunk->size += size;
-		chunk->size = intake_in_place(&walk->intake, chunk, start, offset);
-		taken = chunk->size - start;
-	}
-	keep_partial(walk, bytes + taken, size - taken);
-}
-
-/* This and take_one_record return 1 if the chunk has room for more, 0 if it has not, or -1. */
-static int inflate_some(struct walk *walk, struct chunk *chunk, struct error *err)
-{
-	struct inflater *inflater = &walk->inflater;
+	struct inflater *inflater = &tokenizer->inflater;
 	size_t partial = inflater->partial.count;
-	bool folds = walk->intake.folder;
+	size_t room = room_for(tokenizer, raw, 2 * partial + 1);
+	uint8_t *bytes = raw->bytes.items + raw->bytes.count;
+	ZSTD_outBuffer output = { bytes, room, partial };
 
-	if ((folds && !folder_has_room(chunk)) || !make_room(chunk, 2 * partial + 1))
+	if (!room)
 		return 0;
-	if (folds)
-		vec_reserve(&inflater->output, chunk->capacity);
-
-	ZSTD_outBuffer output = { folds ? inflater->output.items : chunk->bytes + chunk->size,
-				  chunk->capacity - chunk->size, partial };
-
 	if (partial)
 		memcpy(output.dst, inflater->partial.items, partial);
 
@@ -212,142 +232,107 @@ static int inflate_some(struct walk *walk, struct chunk *chunk, struct error *er
 			err, "offset 0x%" PRIx64 ": the zstd window is above the limit of %d MiB",
 			inflater->input_offset, 1 << (UNPACK_WINDOW_LOG - 20));
 	if (ZSTD_isError(result)) {
-		stop(walk, inflater->input_offset, "the compressed data is damaged");
+		stop(tokenizer, inflater->input_offset, "the compressed data is damaged");
 		return 0;
 	}
 	inflater->has_more =
 		inflater->input.pos < inflater->input.size || output.pos == output.size;
-	take_inflated(walk, chunk, output.dst, output.pos);
-	return output.pos < output.size || (folds && chunk->size < chunk->capacity / 2);
+
+	size_t taken = frame(tokenizer, raw, output.pos);
+
+	add_span(raw, taken, inflater->input_offset, true);
+	keep_partial(tokenizer, bytes + taken, output.pos - taken);
+	return output.pos < output.size;
 }
 
 /* Reading a payload's last byte shows that all of it is there. */
-static int skip_payload(struct walk *walk, uint64_t record_offset, uint64_t size, struct error *err)
+static int skip_payload(struct tokenizer *tokenizer, uint64_t record_offset, uint64_t size,
+			struct error *err)
 {
 	struct cursor last;
 
-	walk->offset = add_saturating(walk->offset, size);
-	if (window_view(&walk->window, walk->offset - 1, 1, &last, err))
+	tokenizer->offset = add_saturating(tokenizer->offset, size);
+	if (window_view(&tokenizer->window, tokenizer->offset - 1, 1, &last, err))
 		return -1;
 	if (!last.left)
-		stop_at_cut(walk, record_offset, "the data that follows this record");
+		stop_at_cut(tokenizer, record_offset, "the data that follows this record");
 	return 0;
 }
 
 /* The slow way, through the window, which copes with every kind of record and with the end. */
-static int take_one_record(struct walk *walk, struct chunk *chunk, struct error *err)
+static int take_one_record(struct tokenizer *tokenizer, struct raw_segment *raw, struct error *err)
 {
 	struct record_header header;
 	struct cursor record;
-	int found = window_record(&walk->window, walk->offset, &header, &record, err);
+	int found = window_record(&tokenizer->window, tokenizer->offset, &header, &record, err);
 
 	if (found <= 0) {
 		if (!found)
-			finish(walk, record);
+			finish(tokenizer, record);
 		return found;
 	}
-	if (record_is_compressed(header.type)) {
-		start_inflating(walk, header, record);
-		return chunk->inflated;
+	if (is_compressed(header.type)) {
+		start_inflating(tokenizer, header, record);
+		return 1;
 	}
-	if (!make_room(chunk, header.size))
+	if (!room_for(tokenizer, raw, header.size))
 		return 0;
 
-	uint8_t *copy = memcpy(chunk->bytes + chunk->size, record.at, header.size);
-	uint64_t payload = record_payload_size(copy, header, record.swap);
+	uint64_t payload = record_payload_size(record.at, header, record.swap);
 
-	chunk->size += header.size;
-	intake_record(&walk->intake, chunk, copy, header, walk->offset);
-	walk->offset += header.size;
-	return payload && skip_payload(walk, record.file_offset, payload, err) ? -1 : 1;
+	memcpy(raw->bytes.items + raw->bytes.count, record.at, header.size);
+	add_span(raw, header.size, tokenizer->offset, false);
+	raw->records++;
+	raw->samples += header.type == PERF_RECORD_SAMPLE;
+	tokenizer->offset += header.size;
+	return payload && skip_payload(tokenizer, record.file_offset, payload, err) ? -1 : 1;
 }
 
-/* The fast way: the file is read straight into the chunk, and decoded where it lands. */
-static int take_many_records(struct walk *walk, struct chunk *chunk, struct error *err)
+/* The fast way: the file is read straight into an empty segment. */
+static int take_many_records(struct tokenizer *tokenizer, struct raw_segment *raw,
+			     struct error *err)
 {
-	size_t start = chunk->size, got;
+	size_t room = room_for(tokenizer, raw, 1), got;
 
-	if (window_read(&walk->window, walk->offset, chunk->bytes + start, chunk->capacity - start,
-			&got, err))
+	if (window_read(&tokenizer->window, tokenizer->offset, raw->bytes.items, room, &got, err))
 		return -1;
-	chunk->size += got;
 
-	size_t end = intake_in_place(&walk->intake, chunk, start, walk->offset - start);
+	size_t taken = frame(tokenizer, raw, got);
 
-	walk->offset += end - start;
-	window_put_back(&walk->window, walk->offset, chunk->bytes + end, chunk->size - end);
-	chunk->size = end;
+	add_span(raw, taken, tokenizer->offset, false);
+	tokenizer->offset += taken;
+	window_put_back(&tokenizer->window, tokenizer->offset, raw->bytes.items + taken,
+			got - taken);
 	return 0;
 }
 
-/* Folds as many bytes as a chunk holds, mapped if they can be. The records are the same if not. */
-static int fold_some(struct walk *walk, struct chunk *chunk, struct error *err)
-{
-	const struct source *source = walk->window.source;
-	uint64_t start = walk->offset;
-	size_t size = MIN(chunk->capacity, elapsed(start, MIN(walk->window.end, source->size)));
-	const uint8_t *mapped = mapping_enter(&walk->mapping, source, start, size);
-	struct cursor view = cursor_over(mapped, size, start, false);
-
-	if (!mapped && window_view(&walk->window, start, size, &view, err))
-		return -1;
-	walk->offset += intake_folding(&walk->intake, chunk, view);
-	if (mapped && !mapping_leave(&walk->mapping))
-		return error_set(err,
-				 "offset 0x%" PRIx64
-				 ": the file shrank or its disk failed while it was being read; "
-				 "read it again when nothing writes to it",
-				 start);
-	return 0;
-}
-
-/* The fast way where pairs are folded: the file is looked at in place, and only the rest is copied.
- */
-static int fold_many_records(struct walk *walk, struct chunk *chunk, struct error *err)
-{
-	uint64_t start;
-
-	do {
-		start = walk->offset;
-		if (fold_some(walk, chunk, err))
-			return -1;
-	} while (walk->offset - start > chunk->capacity / 2 && folder_has_room(chunk));
-	return 0;
-}
-
-static int fill(struct walk *walk, struct chunk *chunk, struct error *err)
+static int fill(struct tokenizer *tokenizer, struct raw_segment *raw, struct error *err)
 {
 	int more = 1;
 
-	chunk->inflated = walk->inflater.zstd;
-	if (!chunk->inflated) {
-		if ((walk->intake.folder ? fold_many_records : take_many_records)(walk, chunk, err))
+	if (!tokenizer->inflater.zstd) {
+		if (take_many_records(tokenizer, raw, err))
 			return -1;
-		if (chunk_read_size(chunk) > chunk->capacity / 2)
+		if (raw->bytes.count > tokenizer->segment_size / 2)
 			return 0;
 	}
-	while (more > 0 && !walk->ended)
-		more = walk->inflater.has_more ? inflate_some(walk, chunk, err)
-					       : take_one_record(walk, chunk, err);
+	while (more > 0 && !tokenizer->ended)
+		more = tokenizer->inflater.has_more ? inflate_some(tokenizer, raw, err)
+						    : take_one_record(tokenizer, raw, err);
 	return MIN(more, 0);
 }
 
-int walk_next(struct walk *walk, struct chunk **chunk, struct error *err)
+int tokenizer_next(struct tokenizer *tokenizer, struct raw_segment *raw, struct error *err)
 {
-	*chunk = NULL;
-	if (walk->ended)
+	raw->bytes.count = raw->spans.count = raw->records = raw->samples = 0;
+	if (tokenizer->ended)
 		return 0;
-
-	struct chunk *filled = chunk_get(walk->pool);
-
-	if (fill(walk, filled, err)) {
-		chunk_put(walk->pool, filled);
-		return error_context(err, "%s", walk->window.source->name);
-	}
-	if (walk->ended)
-		release_buffers(walk);
-	intake_seal(&walk->intake, filled);
-	filled->end_offset = walk->offset;
-	*chunk = filled;
+	if (fill(tokenizer, raw, err))
+		return error_context(err, "%s", tokenizer->window.source->name);
+	if (tokenizer->ended)
+		release_buffers(tokenizer);
+	raw->early_samples = MIN(tokenizer->early_samples, raw->samples);
+	tokenizer->early_samples -= raw->early_samples;
+	raw->end_offset = tokenizer->offset;
 	return 1;
 }

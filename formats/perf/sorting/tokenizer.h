@@ -1,25 +1,21 @@
 /*
- * Walks the records of one file, inflating those that perf compressed, and cuts them into chunks.
- * Damage ends the walk, and is noted in its census. Walks over different files are independent.
+ * Cuts one file into segments of whole records, and inflates those that perf compressed. It reads
+ * only their headers. Damage ends the file, and is noted in its counts.
  */
 #ifndef FORMATS_PERF_SORTING_TOKENIZER_H
 #define FORMATS_PERF_SORTING_TOKENIZER_H
 
-#include "formats/perf/sorting/chunk.h"
-#include "formats/perf/sorting/folder.h"
-#include "formats/perf/sorting/record_counts.h"
+#include "formats/perf/sorting/segment.h"
 
-struct walk;
+struct tokenizer;
 
-struct walk *walk_new(const struct capture *capture, size_t part, struct chunk_pool *pool);
-void walk_free(struct walk *walk);
+struct tokenizer *tokenizer_new(const struct capture *capture, size_t part, size_t segment_size);
+void tokenizer_free(struct tokenizer *tokenizer);
 
-/* Before the first chunk: borrows a folder for the pairs. */
-void walk_fold(struct walk *walk, struct folder *folder);
+/* Returns 1 with `raw` filled, though perhaps with nothing; 0 at the end; or -1. */
+int tokenizer_next(struct tokenizer *tokenizer, struct raw_segment *raw, struct error *err);
 
-/* Returns 1 with a chunk, perhaps an empty one, that the caller gives to the pool; 0; or -1. */
-int walk_next(struct walk *walk, struct chunk **chunk, struct error *err);
-
-const struct census *walk_census(const struct walk *walk);
+/* Of the compressed records, and of the damage that ended the file. */
+const struct record_counts *tokenizer_counts(const struct tokenizer *tokenizer);
 
 #endif

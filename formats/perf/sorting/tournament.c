@@ -1,6 +1,6 @@
 #include "formats/perf/sorting/tournament.h"
 
-#define LEAST_WIDTH 4
+#define LEAST_WIDTH 2
 
 void tournament_fini(struct tournament *tournament)
 {
@@ -10,7 +10,7 @@ void tournament_fini(struct tournament *tournament)
 	*tournament = (struct tournament){ 0 };
 }
 
-static void seat(struct tournament *tournament, const struct chunk_run *run)
+static void add_leaf(struct tournament *tournament, const struct run *run)
 {
 	size_t leaf = tournament->free_leaves.items[--tournament->free_leaves.count];
 
@@ -34,15 +34,15 @@ static void resize(struct tournament *tournament, size_t width)
 	}
 	for (size_t i = old.width; i < 2 * old.width; i++)
 		if (old.nodes[i].time_ns != TIME_NEVER)
-			seat(tournament, &old.runs[i]);
+			add_leaf(tournament, &old.runs[i]);
 	tournament_fini(&old);
 }
 
-void tournament_add(struct tournament *tournament, const struct chunk_run *run)
+void tournament_add(struct tournament *tournament, const struct run *run)
 {
 	if (!tournament->free_leaves.count)
 		resize(tournament, MAX(2 * tournament->width, LEAST_WIDTH));
-	seat(tournament, run);
+	add_leaf(tournament, run);
 }
 
 void tournament_remove(struct tournament *tournament, size_t leaf)

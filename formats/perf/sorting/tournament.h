@@ -6,7 +6,7 @@
 #ifndef FORMATS_PERF_SORTING_TOURNAMENT_H
 #define FORMATS_PERF_SORTING_TOURNAMENT_H
 
-#include "formats/perf/sorting/chunk.h"
+#include "formats/perf/sorting/segment.h"
 
 struct contender {
 	uint64_t time_ns; /* TIME_NEVER for a free leaf */
@@ -16,7 +16,7 @@ struct contender {
 /* A zeroed tournament is empty. */
 struct tournament {
 	struct contender *nodes; /* the root is 1, and the leaves are from `width` on */
-	struct chunk_run *runs;	 /* by the number of their leaf */
+	struct run *runs;	 /* by the number of their leaf */
 	size_t width, count;
 	VEC(size_t) free_leaves;
 };
@@ -24,7 +24,7 @@ struct tournament {
 void tournament_fini(struct tournament *tournament);
 
 /* Copies the run. Both of these may move the others to other leaves. */
-void tournament_add(struct tournament *tournament, const struct chunk_run *run);
+void tournament_add(struct tournament *tournament, const struct run *run);
 void tournament_remove(struct tournament *tournament, size_t leaf);
 
 static inline struct contender tournament_winner(const struct tournament *tournament)
@@ -44,8 +44,8 @@ static ALWAYS_INLINE struct contender tournament_replay(const struct tournament 
 
 		nodes[at] = best;
 		if (unlikely(rival.time_ns == best.time_ns) && best.time_ns != TIME_NEVER)
-			beaten = chunk_run_sequence(&tournament->runs[rival.leaf]) <
-				 chunk_run_sequence(&tournament->runs[best.leaf]);
+			beaten = tournament->runs[rival.leaf].sequence <
+				 tournament->runs[best.leaf].sequence;
 
 		/* Written as a choice, this would be compiled as a branch. */
 		best.leaf ^= (best.leaf ^ rival.leaf) & -beaten;

@@ -1,0 +1,80 @@
+/*
+ * The records that make up nearly all of a capture, as small values that say what happened. They
+ * are what the reader sorts and what modules are fed. Any other record is handed on whole.
+ */
+#ifndef DECODERS_EVENT_H
+#define DECODERS_EVENT_H
+
+#include "formats/perf/records/record.h"
+
+enum event_kind {
+	EVENT_RECORD = PERF_ITEM_RECORD,
+	EVENT_UNREADABLE, /* a sample that is too short for its format */
+	EVENT_LOCK_BEGIN,
+	EVENT_LOCK_END,
+	EVENT_LOCK_RELEASE,
+	EVENT_SWITCH_RECORD,
+	EVENT_SCHED_SWITCH,
+	EVENT_WAKING,
+	EVENT_WAKEUP,
+	EVENT_WAKEUP_NEW,
+	EVENT_MM_LOCKING, /* a task is about to take an mmap_lock */
+	EVENT_MM_LOCKED,
+	EVENT_KINDS
+};
+
+/* The flags of an event. */
+enum {
+	/* Lock events: the task is outside the recorder's PID namespace, and `tid` is the kernel's.
+	 */
+	EVENT_HIDDEN_TASK = 1 << 0,
+
+	/* Switches. */
+	EVENT_ARRIVAL = 1 << 1,	  /* written by the next task, just after the switch */
+	EVENT_PREEMPTED = 1 << 2, /* the task that leaves could have run on */
+	EVENT_HAS_OTHER = 1 << 3, /* a per-task record knows only its own task */
+
+	/* Scheduler tracepoints: the payload gives the writer another tid than the record does. */
+	EVENT_OTHER_TID = 1 << 4,
+	EVENT_OTHER_NAMESPACE = 1 << 5, /* and the record's is that of a living task */
+	EVENT_IN_INTERRUPT = 1 << 6,
+};
+
+/* It has the layout of a struct perf_item. Names and origins are ids in struct event_decoder. */
+struct __attribute__((may_alias)) event {
+	uint64_t time_ns;
+	uint8_t kind, flags;
+	int16_t cpu;
+	int32_t pid, tid; /* of the task that wrote it; in a sched_switch, of the one that leaves */
+	union {
+		uint32_t origin; /* a begin, a release or a waking; NO_ID if it was not asked for */
+		int32_t ret;	 /* an end */
+		uint32_t name;	 /* a sched_switch: of the task that leaves; NO_ID if it has none */
+	};
+	union {
+		uint64_t address; /* of a lock or an mm_struct */
+
+		/* The other task of a switch, or the task that is woken. */
+		struct {
+			int32_t other_tid;
+			union {
+				int32_t other_pid;   /* in a switch record */
+				uint32_t other_name; /* in a tracepoint */
+			};
+		};
+	};
+};
+
+_Static_assert(sizeof(struct event) == sizeof(struct perf_item) &&
+		       offsetof(struct event, kind) == offsetof(struct perf_item, kind),
+	       "an event is an item");
+
+/* Where a sample came from: the part of it that many samples have in common. */
+struct origin {
+	uint64_t cgroup;     /* its id; 0 if it was not recorded */
+	uint32_t lock_flags; /* of a begin */
+	uint16_t kernel_depth, depth;
+	uint64_t addresses[]; /* innermost first: the kernel's, then the user's */
+};
+
+#endif

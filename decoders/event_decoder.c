@@ -1,0 +1,357 @@
+#include "decoders/event_decoder.h"
+
+#include "decoders/lock_events.h"
+#include "decoders/origin.h"
+#include "formats/perf/sorting/segment.h"
+
+/* The places of the fields in the lists below. What the scheduler calls a pid is a tid. */
+enum {
+	LOCK_TID,
+	LOCK_ADDRESS,
+	LOCK_VALUE
+};
+enum {
+	PREV_TID,
+	PREV_NAME,
+	NEXT_TID,
+	NEXT_NAME,
+	PREV_STATE
+};
+enum {
+	WOKEN_TID,
+	WOKEN_NAME,
+	WAKER_FLAGS,
+	WAKER_TID
+};
+
+#define WAKE_FIELDS "pid", "?comm", "?common_flags", "?common_pid"
+
+static const struct {
+	const char *name;
+	const char *fields[EVENT_FIELDS_MAX];
+} tracepoints[EVENT_KINDS] = {
+	[EVENT_LOCK_BEGIN] = { EVENT_CONTENTION_BEGIN, { "?common_pid", "lock_addr", "flags" } },
+	[EVENT_LOCK_END] = { EVENT_CONTENTION_END, { "?common_pid", "lock_addr", "ret" } },
+	[EVENT_LOCK_RELEASE] = { EVENT_CONTENDED_RELEASE, { "?common_pid", "lock_addr" } },
+	[EVENT_SCHED_SWITCH] = { "sched:sched_switch",
+				 { "prev_pid", "?prev_comm", "next_pid", "?next_comm",
+				   "prev_state" } },
+	[EVENT_WAKING] = { "sched:sched_waking", { WAKE_FIELDS } },
+	[EVENT_WAKEUP] = { "sched:sched_wakeup", { WAKE_FIELDS } },
+	[EVENT_WAKEUP_NEW] = { "sched:sched_wakeup_new", { WAKE_FIELDS } },
+	[EVENT_MM_LOCKING] = { "mmap_lock:mmap_lock_start_locking", { "?mm" } },
+	[EVENT_MM_LOCKED] = { "mmap_lock:mmap_lock_acquire_returned", { NULL } },
+};
+
+/* The bit that marks a preemption has moved between kernels, but has always been above these. */
+#define SLEEPING_STATES 0xff
+
+/* In a tracepoint's common_flags: it fired in a hard or soft interrupt, or an NMI. */
+#define IN_INTERRUPT (0x08 | 0x10 | 0x40)
+
+#define TASK_NAME_SIZE 16
+#define RECENT_NAMES 256
+
+/* One thread's state. */
+struct decoding {
+	const struct event_decoder *decoder;
+	struct interner_view origins, names;
+	struct origin *draft; /* NULL where origins are not wanted */
+
+	/* By the low bits of a tid. An id is stored plus one. */
+	struct recent_name {
+		char field[TASK_NAME_SIZE];
+		uint32_t id;
+	} recent_names[RECENT_NAMES];
+};
+
+const char *event_tracepoint(enum event_kind kind)
+{
+	return tracepoints[kind].name;
+}
+
+static struct decoding *decoding_new(struct event_decoder *decoder)
+{
+	struct decoding *decoding = xcalloc(1, sizeof(*decoding));
+
+	decoding->decoder = decoder;
+	decoding->origins.shared = &decoder->origins;
+	decoding->names.shared = &decoder->names;
+	return decoding;
+}
+
+static void *start(void *decoder)
+{
+	struct decoding *decoding = decoding_new(decoder);
+
+	decoding->draft = xmalloc(ORIGIN_SIZE_MAX);
+	return decoding;
+}
+
+static void stop(void *state)
+{
+	struct decoding *decoding = state;
+
+	interner_view_fini(&decoding->origins);
+	interner_view_fini(&decoding->names);
+	free(decoding->draft);
+	free(decoding);
+}
+
+/* NO_ID if the user frames have to be unwound, or come later. That takes the whole record. */
+static uint32_t intern_origin(struct decoding *decoding, const struct perf_record *record,
+			      uint32_t lock_flags)
+{
+	const struct event_decoder *decoder = decoding->decoder;
+	struct origin *origin = decoding->draft;
+	uint64_t cookie,
+		hash = origin_read(origin, decoder->meta, record, decoder->user_frames, &cookie);
+
+	if (cookie ||
+	    (decoder->user_frames &&
+	     decoder->meta->events.items[record->event]->attr.sample_type & PERF_SAMPLE_STACK_USER))
+		return NO_ID;
+	origin->lock_flags = lock_flags;
+	hash = hash_mix(hash_mix(0, hash), origin->cgroup + lock_flags);
+	return interner_view_id(&decoding->origins, origin, origin_size(origin), hash_finish(hash));
+}
+
+static NOINLINE uint32_t intern_name(struct decoding *decoding, const struct perf_record *record,
+				     const struct trace_field *field)
+{
+	struct perf_text name = tracepoint_text(record, field, decoding->decoder->meta->swap);
+
+	return name.length ? interner_view_id(&decoding->names, name.bytes, name.length,
+					      hash_bytes(name.bytes, name.length))
+			   : NO_ID;
+}
+
+static ALWAYS_INLINE uint32_t name_of(struct decoding *decoding, const struct perf_record *record,
+				      const struct trace_field *field, int32_t tid)
+{
+	struct recent_name *recent = &decoding->recent_names[(uint32_t)tid % RECENT_NAMES];
+	const uint8_t *bytes = record->bytes + record->raw_offset + field->offset;
+
+	if (field->kind != TRACE_FIELD_ARRAY || field->size != TASK_NAME_SIZE)
+		return intern_name(decoding, record, field);
+	if (unlikely(memcmp(recent->field, bytes, TASK_NAME_SIZE) != 0)) {
+		memcpy(recent->field, bytes, TASK_NAME_SIZE);
+		recent->id = intern_name(decoding, record, field) + 1;
+	}
+	return recent->id - 1;
+}
+
+static ALWAYS_INLINE int32_t int_at(const struct perf_record *record,
+				    const struct trace_field *field, bool swap)
+{
+	return (int32_t)tracepoint_int(record, field, swap);
+}
+
+static ALWAYS_INLINE void decode_sched_switch(struct decoding *decoding,
+					      const struct perf_record *record,
+					      const struct trace_field *fields, bool swap,
+					      struct event *event)
+{
+	int32_t prev_tid = int_at(record, &fields[PREV_TID], swap);
+	int32_t next_tid = int_at(record, &fields[NEXT_TID], swap);
+	bool slept = tracepoint_uint(record, &fields[PREV_STATE], swap) & SLEEPING_STATES;
+
+	event->flags = EVENT_HAS_OTHER | (slept ? 0 : EVENT_PREEMPTED);
+	if (unlikely(prev_tid != record->tid)) {
+		event->flags |= EVENT_OTHER_TID | (record->tid > 0 ? EVENT_OTHER_NAMESPACE : 0);
+		event->pid = TID_UNKNOWN;
+		event->tid = MAX(prev_tid, TID_UNKNOWN);
+	}
+	event->name = name_of(decoding, record, &fields[PREV_NAME], prev_tid);
+	event->other_tid = MAX(next_tid, TID_UNKNOWN);
+	event->other_name = name_of(decoding, record, &fields[NEXT_NAME], next_tid);
+}
+
+static ALWAYS_INLINE void decode_wake(struct decoding *decoding, const struct perf_record *record,
+				      const struct trace_field *fields, bool swap,
+				      struct event *event)
+{
+	int32_t woken = int_at(record, &fields[WOKEN_TID], swap);
+
+	if (tracepoint_uint(record, &fields[WAKER_FLAGS], swap) & IN_INTERRUPT)
+		event->flags |= EVENT_IN_INTERRUPT;
+	if (fields[WAKER_TID].size && int_at(record, &fields[WAKER_TID], swap) != record->tid)
+		event->flags |= EVENT_OTHER_TID;
+	event->other_tid = MAX(woken, TID_UNKNOWN);
+	event->other_name = name_of(decoding, record, &fields[WOKEN_NAME], woken);
+}
+
+/* Returns a begin's flags. Every task outside the recorder's PID namespace has tid 0. */
+static ALWAYS_INLINE uint32_t decode_lock(const struct perf_record *record,
+					  const struct trace_field *fields, bool swap,
+					  struct event *event)
+{
+	int32_t value = int_at(record, &fields[LOCK_VALUE], swap);
+
+	if (unlikely(!record->tid) && int_at(record, &fields[LOCK_TID], swap) > 0) {
+		event->flags = EVENT_HIDDEN_TASK;
+		event->tid = int_at(record, &fields[LOCK_TID], swap);
+	}
+	event->address = tracepoint_uint(record, &fields[LOCK_ADDRESS], swap);
+	if (event->kind != EVENT_LOCK_END)
+		return value;
+	event->ret = value;
+	return 0;
+}
+
+static ALWAYS_INLINE void start_event(struct event *event, const struct perf_record *record,
+				      enum event_kind kind)
+{
+	*event = (struct event){ .time_ns = record->time_ns,
+				 .kind = kind,
+				 .cpu = (int16_t)record->cpu,
+				 .pid = record->pid,
+				 .tid = record->tid,
+				 .origin = NO_ID };
+}
+
+/* Returns a begin's flags. */
+static ALWAYS_INLINE uint32_t decode_sample(struct decoding *decoding,
+					    const struct perf_record *record, enum event_kind kind,
+					    bool swap, struct event *event)
+{
+	const struct event_format *format = &decoding->decoder->formats[kind];
+
+	start_event(event, record, kind);
+	if (unlikely(record->raw_size < format->payload_size))
+		event->kind = kind == EVENT_MM_LOCKING ? EVENT_MM_LOCKED : EVENT_UNREADABLE;
+	else if (kind <= EVENT_LOCK_RELEASE)
+		return decode_lock(record, format->fields, swap, event);
+	else if (kind == EVENT_SCHED_SWITCH)
+		decode_sched_switch(decoding, record, format->fields, swap, event);
+	else if (kind <= EVENT_WAKEUP_NEW)
+		decode_wake(decoding, record, format->fields, swap, event);
+	else
+		event->address = tracepoint_uint(record, format->fields, swap);
+	return 0;
+}
+
+static ALWAYS_INLINE bool is_switch(const struct event_decoder *decoder,
+				    const struct perf_record *record)
+{
+	return record->type - PERF_RECORD_SWITCH <= 1 && decoder->switch_records;
+}
+
+static ALWAYS_INLINE void decode_switch(const struct perf_record *record, bool swap,
+					struct event *event)
+{
+	struct perf_switch body = perf_switch_of(record, swap);
+
+	start_event(event, record, EVENT_SWITCH_RECORD);
+	event->flags = (body.out ? body.preempted * EVENT_PREEMPTED : EVENT_ARRIVAL) |
+		       (record->type == PERF_RECORD_SWITCH_CPU_WIDE ? EVENT_HAS_OTHER : 0);
+	event->other_pid = body.other_pid;
+	event->other_tid = body.other_tid;
+}
+
+static ALWAYS_INLINE bool wants_origin(const struct event_decoder *decoder,
+				       const struct event *event)
+{
+	return event->kind == EVENT_LOCK_BEGIN || event->kind == EVENT_LOCK_RELEASE ||
+	       (event->kind == EVENT_WAKING && decoder->waking_origins && !event->flags);
+}
+
+static ALWAYS_INLINE enum record_fate decode_item(void *state, const struct perf_record *record,
+						  struct perf_item *item, bool swap)
+{
+	struct decoding *decoding = state;
+	const struct event_decoder *decoder = decoding->decoder;
+	struct event *event = (struct event *)item;
+
+	if (record->type != PERF_RECORD_SAMPLE) {
+		if (unlikely(decoder->kept_types[MIN(record->type, KEPT_TYPES)]))
+			return RECORD_KEPT;
+		if (!is_switch(decoder, record))
+			return RECORD_DROPPED;
+		decode_switch(record, swap, event);
+		return RECORD_DECODED;
+	}
+
+	struct sample_plan plan = decoder->plans[record->event];
+
+	if (unlikely(plan.kept_whole || plan.kind == EVENT_RECORD))
+		return plan.kept_whole ? RECORD_KEPT : RECORD_DROPPED;
+
+	uint32_t lock_flags = decode_sample(decoding, record, plan.kind, swap, event);
+
+	if (!wants_origin(decoder, event))
+		return RECORD_DECODED;
+	event->origin = intern_origin(decoding, record, lock_flags);
+	return likely(event->origin != NO_ID) ? RECORD_DECODED : RECORD_KEPT;
+}
+
+static void decode(void *state, struct segment_decoder *segments, const struct raw_segment *raw,
+		   struct segment *segment)
+{
+	if (segments->capture->meta.swap)
+		segment_decode(segments, raw, segment, true, decode_item, state);
+	else
+		segment_decode(segments, raw, segment, false, decode_item, state);
+}
+
+bool event_decode_whole(struct event_decoder *decoder, const struct perf_record *record,
+			struct event *event, uint32_t *lock_flags)
+{
+	enum event_kind kind = record->type == PERF_RECORD_SAMPLE
+				       ? decoder->plans[record->event].kind
+				       : EVENT_RECORD;
+
+	if (kind != EVENT_RECORD)
+		*lock_flags = decode_sample(decoder->own, record, kind, decoder->meta->swap, event);
+	else if (is_switch(decoder, record))
+		decode_switch(record, decoder->meta->swap, event);
+	else
+		return false;
+	return true;
+}
+
+void event_decoder_init(struct event_decoder *decoder, const struct perf_meta *meta)
+{
+	struct record_translator translator = { start, stop, decode, decoder };
+
+	*decoder = (struct event_decoder){
+		.plans = xcalloc(meta->events.count, sizeof(*decoder->plans)),
+		.origins.lock = PTHREAD_MUTEX_INITIALIZER,
+		.names.lock = PTHREAD_MUTEX_INITIALIZER,
+		.meta = meta,
+		.translator = xmemdup(&translator, sizeof(translator)),
+	};
+	decoder->own = decoding_new(decoder);
+}
+
+void event_decoder_fini(struct event_decoder *decoder)
+{
+	stop(decoder->own);
+	free(decoder->translator);
+	shared_interner_fini(&decoder->origins);
+	shared_interner_fini(&decoder->names);
+	free(decoder->plans);
+}
+
+int event_decoder_want(struct event_decoder *decoder, enum event_kind kind, struct error *err)
+{
+	struct event_format *format = &decoder->formats[kind];
+	const char *name = tracepoints[kind].name;
+
+	decoder->switch_records |= kind == EVENT_SWITCH_RECORD;
+	if (!name)
+		return 0;
+	if (tracepoints[kind].fields[0] &&
+	    tracepoint_bind(decoder->meta, name, tracepoints[kind].fields, format->fields,
+			    &format->payload_size, err))
+		return -1;
+	vec_each(event, &decoder->meta->events)
+		if (!strcmp((*event)->name, name))
+			decoder->plans[(*event)->index].kind = kind;
+	return 0;
+}
+
+void event_decoder_attach(const struct event_decoder *decoder, struct perf_reader *reader)
+{
+	perf_reader_translate(reader, decoder->translator);
+}

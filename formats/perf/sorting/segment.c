@@ -1,0 +1,150 @@
+#include "formats/perf/sorting/segment.h"
+
+/* More runs than this cost the sorter, which is serial, more than sorting them here does. */
+#define RUNS_MAX 32
+
+void segment_free(struct segment *list)
+{
+	for (struct segment *next; list; list = next) {
+		next = list->next;
+		vec_fini(&list->items);
+		vec_fini(&list->records);
+		vec_fini(&list->runs);
+		vec_fini(&list->dropped_ns);
+		vec_fini(&list->round_newest_ns);
+		record_counts_fini(&list->counts);
+		free(list);
+	}
+}
+
+size_t segment_footprint(const struct segment *segment)
+{
+	return sizeof(*segment) + segment->items.capacity * sizeof(struct perf_item) +
+	       segment->records.capacity;
+}
+
+uint64_t segment_keep_record(struct segment *segment, const struct perf_record *record)
+{
+	size_t offset = segment->records.count, size = sizeof(*record) + record->size;
+
+	segment->records.count += (size + 7) / 8 * 8;
+	vec_reserve(&segment->records, segment->records.count);
+
+	uint8_t *at = segment->records.items + offset;
+
+	memset(at + segment->records.count - offset - 8, 0, 8);
+	memcpy(mempcpy(at, record, sizeof(*record)), record->bytes, record->size);
+	return offset;
+}
+
+void segment_link_records(struct segment *segment)
+{
+	if (!segment->records.count)
+		return;
+	vec_each(item, &segment->items) {
+		if (likely(item->kind != PERF_ITEM_RECORD))
+			continue;
+
+		struct perf_record *record = (void *)(segment->records.items + item->offset);
+
+		record->bytes = (const uint8_t *)(record + 1);
+		item->record = record;
+	}
+}
+
+bool segment_decode_record(struct segment_decoder *decoder, struct segment *segment,
+			   struct perf_record *record)
+{
+	const struct capture *capture = decoder->capture;
+	bool sound = decode_record(&capture->meta, &capture->events, record);
+
+	if (sound && record->type == PERF_RECORD_SAMPLE)
+		decoder->samples[record->event]++;
+	else
+		record_counts_note(&segment->counts, capture, record, sound);
+	return sound;
+}
+
+static struct perf_item *rising_end(struct perf_item *at, const struct perf_item *end)
+{
+	while (++at < end && at->time_ns >= at[-1].time_ns)
+		continue;
+	return at;
+}
+
+/* An overwrite ring has its records newest first. */
+static void reverse_if_falling(struct perf_item *first, const struct perf_item *end)
+{
+	struct perf_item *last = first;
+
+	while (last + 1 < end && last[1].time_ns < last->time_ns)
+		last++;
+	for (; first < last; first++, last--) {
+		struct perf_item swapped = *first;
+
+		*first = *last;
+		*last = swapped;
+	}
+}
+
+static struct perf_item *merge_two(struct run a, struct run b, struct perf_item *to)
+{
+	while (a.at < a.end && b.at < b.end) {
+		bool from_b = b.at->time_ns < a.at->time_ns;
+
+		*to++ = *(from_b ? b.at : a.at);
+		a.at += !from_b;
+		b.at += from_b;
+	}
+	to = mempcpy(to, a.at, (a.end - a.at) * sizeof(*to));
+	return mempcpy(to, b.at, (b.end - b.at) * sizeof(*to));
+}
+
+static void merge_runs(struct segment *segment)
+{
+	struct perf_item *spare = xreallocarray(NULL, segment->items.capacity, sizeof(*spare));
+	struct run *runs = segment->runs.items;
+
+	for (size_t count = segment->runs.count; count > 1; count = (count + 1) / 2) {
+		struct perf_item *to = spare;
+
+		for (size_t i = 0; i < count; i += 2) {
+			struct run none = { .at = to, .end = to }, merged = none;
+
+			merged.end = to =
+				merge_two(runs[i], i + 1 < count ? runs[i + 1] : none, to);
+			runs[i / 2] = merged;
+		}
+		to = segment->items.items;
+		segment->items.items = spare;
+		spare = to;
+	}
+	segment->runs.count = 1;
+	free(spare);
+}
+
+void segment_find_runs(struct segment *segment, bool file_order)
+{
+	struct perf_item *end = segment->items.items + segment->items.count;
+
+	for (struct perf_item *at = segment->items.items, *next; at < end; at = next) {
+		if (!file_order)
+			reverse_if_falling(at, end);
+		next = file_order ? end : rising_end(at, end);
+		vec_push(&segment->runs, (struct run){ .at = at, .end = next });
+	}
+	if (segment->runs.count > RUNS_MAX)
+		merge_runs(segment);
+}
+
+static enum record_fate keep(UNUSED void *context, UNUSED const struct perf_record *record,
+			     UNUSED struct perf_item *item, UNUSED bool swap)
+{
+	return RECORD_KEPT;
+}
+
+void segment_decode_whole(struct segment_decoder *decoder, const struct raw_segment *raw,
+			  struct segment *segment)
+{
+	segment_decode(decoder, raw, segment, decoder->capture->meta.swap, keep, NULL);
+}

@@ -1,0 +1,181 @@
+/*
+ * A segment is a few hundred KiB of one file's records, decoded into items. Segments are decoded
+ * independently, so any thread can take any of them.
+ */
+#ifndef FORMATS_PERF_SORTING_SEGMENT_H
+#define FORMATS_PERF_SORTING_SEGMENT_H
+
+#include "formats/perf/records/fixed_sample.h"
+#include "formats/perf/sorting/record_counts.h"
+
+/* Records that follow one another in a file, or that came out of one compressed record. */
+struct record_span {
+	size_t start, end; /* in the bytes */
+	uint64_t file_offset;
+	bool inflated;
+};
+
+static inline uint64_t span_offset(const struct record_span *span, size_t into)
+{
+	return span->file_offset + (span->inflated ? 0 : into);
+}
+
+/* Whole records as the tokenizer found them. A thread fills the same one again and again. */
+struct raw_segment {
+	VEC(uint8_t) bytes;
+	VEC(struct record_span) spans;
+	size_t records, samples;
+	size_t early_samples; /* how many of its first samples are early */
+	uint64_t end_offset;  /* how far the file has been read */
+};
+
+/* Items in time order. At equal times, the run with the lower sequence number goes first. */
+struct run {
+	const struct perf_item *at, *end;
+	struct segment *segment;
+	uint64_t sequence;
+};
+
+struct segment {
+	VEC(struct perf_item) items;
+	VEC(uint8_t) records; /* that its items point at, each followed by its bytes */
+	VEC(struct run) runs;
+	VEC(uint64_t) dropped_ns; /* the times of the records that gave no item */
+
+	/* The newest time before each FINISHED_ROUND, and at the end that after the last one. */
+	VEC(uint64_t) round_newest_ns;
+	struct record_counts counts; /* but for what struct segment_decoder counts */
+	size_t raw_size;
+	uint64_t end_offset;
+
+	bool decoded;
+	size_t runs_left;     /* to be merged */
+	struct segment *next; /* in whatever list holds it */
+};
+
+/* Frees a list, which may be empty. */
+void segment_free(struct segment *list);
+
+/* The memory that it holds. */
+size_t segment_footprint(const struct segment *segment);
+
+/* Appends a copy of a record to `records`, and returns its offset there. */
+uint64_t segment_keep_record(struct segment *segment, const struct perf_record *record);
+
+/* Turns the items' offsets into pointers, once `records` is complete. */
+void segment_link_records(struct segment *segment);
+
+/* Divides the items into runs. Where those would be many, it sorts the items into one. */
+void segment_find_runs(struct segment *segment, bool file_order);
+
+/* What one thread needs to decode segments. It counts the most frequent records itself. */
+struct segment_decoder {
+	const struct capture *capture;
+	uint64_t *samples;    /* by event */
+	uint64_t switches[2]; /* SWITCH and SWITCH_CPU_WIDE */
+};
+
+enum record_fate {
+	RECORD_DROPPED,
+	RECORD_KEPT,	/* whole */
+	RECORD_DECODED, /* the item is filled in */
+};
+
+typedef enum record_fate item_decoder(void *context, const struct perf_record *record,
+				      struct perf_item *item, bool swap);
+
+/* Private: decodes and counts a record of any form. False if it is damaged. */
+bool segment_decode_record(struct segment_decoder *decoder, struct segment *segment,
+			   struct perf_record *record);
+
+static ALWAYS_INLINE bool decode_fixed_record(struct segment_decoder *decoder,
+					      const struct event_set *events,
+					      struct perf_record *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE) {
+		if (!decode_fixed_sample(events, record))
+			return false;
+		decoder->samples[record->event]++;
+		return true;
+	}
+	if (record->type - PERF_RECORD_SWITCH > 1 || !decode_fixed_switch(events, record))
+		return false;
+	decoder->switches[record->type - PERF_RECORD_SWITCH]++;
+	return true;
+}
+
+/* Fills an empty segment. It is inline so that `decode` and `swap` are compiled in. */
+static ALWAYS_INLINE void segment_decode(struct segment_decoder *decoder,
+					 const struct raw_segment *raw, struct segment *segment,
+					 bool swap, item_decoder *decode, void *context)
+{
+	const struct event_set events = decoder->capture->events;
+	struct perf_item *item = segment->items.items;
+	uint64_t *dropped = segment->dropped_ns.items;
+	uint64_t newest_ns = 0, before_first_ns = TIME_NEVER;
+	size_t early = raw->early_samples;
+
+	vec_each(span, &raw->spans) {
+		const uint8_t *start = raw->bytes.items + span->start;
+		const uint8_t *end = raw->bytes.items + span->end;
+
+		for (const uint8_t *at = start, *next; at < end; at = next) {
+			struct record_header header = record_header_at(at, swap);
+			struct perf_record record, copy;
+
+			next = at + header.size;
+			record_start(&record, at, header, 0);
+			if (unlikely(swap || !decode_fixed_record(decoder, &events, &record))) {
+				record_start(&copy, at, header, span_offset(span, at - start));
+				if (!segment_decode_record(decoder, segment, &copy))
+					continue;
+				record = copy;
+				if (header.type == PERF_RECORD_FINISHED_ROUND) {
+					vec_push(&segment->round_newest_ns, newest_ns);
+					newest_ns = 0;
+				}
+			}
+			newest_ns = MAX(newest_ns, record.time_ns);
+			before_first_ns = MIN(before_first_ns, record.time_ns - 1); /* 0 wraps */
+
+			bool is_early = unlikely(early) && header.type == PERF_RECORD_SAMPLE;
+			enum record_fate fate =
+				is_early ? RECORD_KEPT : decode(context, &record, item, swap);
+
+			if (likely(fate == RECORD_DECODED)) {
+				prefetch_for_writing(item++);
+			} else if (fate == RECORD_DROPPED) {
+				*dropped++ = record.time_ns;
+			} else {
+				copy = record;
+				copy.file_offset = span_offset(span, at - start);
+				*item++ = (struct perf_item){ .time_ns = record.time_ns,
+							      .is_early = is_early,
+							      .offset = segment_keep_record(
+								      segment, &copy) };
+				early -= is_early;
+			}
+		}
+	}
+	segment->items.count = item - segment->items.items;
+	segment->dropped_ns.count = dropped - segment->dropped_ns.items;
+	vec_push(&segment->round_newest_ns, newest_ns);
+	segment->counts.first_ns = before_first_ns + 1;
+}
+
+/* The same with every record kept whole. */
+void segment_decode_whole(struct segment_decoder *decoder, const struct raw_segment *raw,
+			  struct segment *segment);
+
+/* Turns records into items of other kinds, on the reader's threads. */
+struct record_translator {
+	void *(*start)(void *context); /* returns the state of one thread */
+	void (*stop)(void *state);
+
+	/* Calls segment_decode. */
+	void (*decode)(void *state, struct segment_decoder *decoder, const struct raw_segment *raw,
+		       struct segment *segment);
+	void *context;
+};
+
+#endif
