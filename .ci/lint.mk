@@ -1,7 +1,7 @@
 # Static checks. `make lint` runs them all; FILES='a.c b.h' limits the C checks to those files.
 
 FILES = $(call find,formats decoders analyzer tests man,*.[ch])
-SHELL_FILES = configure .ci/run tests/run $(call find,.ci tests,*.sh)
+SHELL_FILES = configure .ci/run tests/run $(call find,.ci analyzer tests,*.sh)
 MAN_PAGES := $(call find,man,*.[157])
 
 .PHONY: lint lint-includes lint-format lint-tidy lint-shell lint-man format

@@ -72,7 +72,7 @@ const char *event_tracepoint(enum event_kind kind)
 
 static struct decoding *decoding_new(struct event_decoder *decoder)
 {
-	struct decoding *decoding = xcalloc(1, sizeof(*decoding));
+	struct decoding *decoding = xcalloc_apart(1, sizeof(*decoding));
 
 	decoding->decoder = decoder;
 	decoding->origins.shared = &decoder->origins;
@@ -84,7 +84,7 @@ static void *start(void *decoder)
 {
 	struct decoding *decoding = decoding_new(decoder);
 
-	decoding->draft = xmalloc(ORIGIN_SIZE_MAX);
+	decoding->draft = xcalloc_apart(1, ORIGIN_SIZE_MAX);
 	return decoding;
 }
 
@@ -99,18 +99,19 @@ static void stop(void *state)
 }
 
 /* NO_ID if the user frames have to be unwound, or come later. That takes the whole record. */
-static uint32_t intern_origin(struct decoding *decoding, const struct perf_record *record,
-			      uint32_t lock_flags)
+static ALWAYS_INLINE uint32_t intern_origin(struct decoding *decoding,
+					    const struct perf_record *record, uint32_t lock_flags,
+					    bool swap)
 {
 	const struct event_decoder *decoder = decoding->decoder;
+	uint64_t sample_type = decoder->plans[record->event].sample_type, cookie = 0;
 	struct origin *origin = decoding->draft;
-	uint64_t cookie,
-		hash = origin_read(origin, decoder->meta, record, decoder->user_frames, &cookie);
+	uint64_t hash = origin_read_chain(origin, record, swap, decoder->user_frames, &cookie);
 
-	if (cookie ||
-	    (decoder->user_frames &&
-	     decoder->meta->events.items[record->event]->attr.sample_type & PERF_SAMPLE_STACK_USER))
+	if (decoder->user_frames && (cookie || sample_type & PERF_SAMPLE_STACK_USER))
 		return NO_ID;
+	origin->cgroup =
+		sample_type & PERF_SAMPLE_CGROUP ? perf_sample_cgroup(decoder->meta, record) : 0;
 	origin->lock_flags = lock_flags;
 	hash = hash_mix(hash_mix(0, hash), origin->cgroup + lock_flags);
 	return interner_view_id(&decoding->origins, origin, origin_size(origin), hash_finish(hash));
@@ -281,7 +282,7 @@ static ALWAYS_INLINE enum record_fate decode_item(void *state, const struct perf
 
 	if (!wants_origin(decoder, event))
 		return RECORD_DECODED;
-	event->origin = intern_origin(decoding, record, lock_flags);
+	event->origin = intern_origin(decoding, record, lock_flags, swap);
 	return likely(event->origin != NO_ID) ? RECORD_DECODED : RECORD_KEPT;
 }
 
@@ -315,12 +316,14 @@ void event_decoder_init(struct event_decoder *decoder, const struct perf_meta *m
 	struct record_translator translator = { start, stop, decode, decoder };
 
 	*decoder = (struct event_decoder){
-		.plans = xcalloc(meta->events.count, sizeof(*decoder->plans)),
+		.plans = xcalloc_apart(meta->events.count, sizeof(*decoder->plans)),
 		.origins.lock = PTHREAD_MUTEX_INITIALIZER,
 		.names.lock = PTHREAD_MUTEX_INITIALIZER,
 		.meta = meta,
 		.translator = xmemdup(&translator, sizeof(translator)),
 	};
+	vec_each(event, &meta->events)
+		decoder->plans[(*event)->index].sample_type = (*event)->attr.sample_type;
 	decoder->own = decoding_new(decoder);
 }
 

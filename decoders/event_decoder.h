@@ -22,6 +22,7 @@ const char *event_tracepoint(enum event_kind kind);
 struct sample_plan {
 	uint8_t kind;	 /* EVENT_RECORD if they are not decoded */
 	bool kept_whole; /* as well */
+	uint64_t sample_type;
 };
 
 struct event_decoder {

@@ -1,4 +1,4 @@
-/* Reads the call chain and the cgroup of a sample. */
+/* Reads the call chain of a sample into a struct origin. */
 #ifndef DECODERS_ORIGIN_H
 #define DECODERS_ORIGIN_H
 
@@ -13,11 +13,47 @@ static inline size_t origin_size(const struct origin *origin)
 }
 
 /*
- * Fills in all but the lock flags, and returns a hash of the addresses. Frames of a hypervisor or a
- * guest are left out: the capture's symbols are not theirs. If the user frames come in a later
- * record, `*cookie` identifies them, and otherwise it is 0.
+ * Fills in the addresses, and returns their hash. Frames of a hypervisor or a guest are left out:
+ * the capture's symbols are not theirs. If the user frames come in a later record, sets `*cookie`.
  */
-uint64_t origin_read(struct origin *origin, const struct perf_meta *meta,
-		     const struct perf_record *record, bool user_frames, uint64_t *cookie);
+static ALWAYS_INLINE uint64_t origin_read_chain(struct origin *origin,
+						const struct perf_record *record, bool swap,
+						bool user_frames, uint64_t *cookie)
+{
+	const uint8_t *at = record->bytes + record->chain_offset;
+	const uint8_t *end = at + record->chain_depth * sizeof(uint64_t);
+	bool from_user = (record->misc & PERF_CPUMODE_MASK) == PERF_CPUMODE_USER;
+	uint64_t context = from_user ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL, hash = 0;
+	size_t depth = 0, kernel_depth = 0;
+
+	while (at < end) {
+		uint64_t word = load_u64(at, swap);
+
+		if (word >= PERF_CONTEXT_FIRST) {
+			if (!user_frames && depth)
+				break;
+			context = word;
+		} else if (context == PERF_CONTEXT_KERNEL && depth == kernel_depth) {
+			/* The hot loop. A rotation and a sum make a shorter chain than hash_mix. */
+			for (; at < end && (word = load_u64(at, swap)) < PERF_CONTEXT_FIRST;
+			     at += sizeof(word)) {
+				origin->addresses[depth++] = word;
+				hash = (hash << 11 | hash >> 53) + word;
+			}
+			kernel_depth = depth;
+			continue;
+		} else if (user_frames && context == PERF_CONTEXT_USER && word) {
+			origin->addresses[depth++] = word;
+			hash = (hash << 11 | hash >> 53) + word;
+		} else if (user_frames && context == PERF_CONTEXT_USER_DEFERRED) {
+			*cookie = word;
+			break;
+		}
+		at += sizeof(word);
+	}
+	origin->kernel_depth = kernel_depth;
+	origin->depth = depth;
+	return hash;
+}
 
 #endif

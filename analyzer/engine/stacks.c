@@ -100,9 +100,10 @@ struct site site_of_sample(struct pass *pass, const struct perf_record *record)
 	const struct perf_attr *attr = &pass->meta->events.items[record->event]->attr;
 	struct origin *draft = pass->stacks.draft;
 	bool user_frames = pass->decoder.user_frames;
-	struct site site;
+	struct site site = { 0 };
 
-	origin_read(draft, pass->meta, record, user_frames, &site.cookie);
+	origin_read_chain(draft, record, pass->meta->swap, user_frames, &site.cookie);
+	draft->cgroup = perf_sample_cgroup(pass->meta, record);
 	if (user_frames && attr->sample_type & PERF_SAMPLE_STACK_USER && !site.cookie &&
 	    draft->depth == draft->kernel_depth)
 		unwind_user(pass, record, draft);

@@ -9,7 +9,7 @@ struct wait_groups {
 	const struct threads *threads;
 	bool filters_in_pass;
 	TABLE(struct wait_group)
-		table; /* key.thread is a name_key unless the query splits threads */
+	table; /* key.thread is a name_key unless the query splits threads */
 	VEC(struct first_waiter) first_waiters; /* by group */
 	TABLE(struct hold_group) hold_groups;
 	struct owner_counts *owner_counts;

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-#include "analyzer/model/glob.h"
+#include "formats/base/alloc.h"
+#include <fnmatch.h>
+#include <stdlib.h>
 
 /*
  * Patterns are matched against a name without its leading underscores, so one stands for
@@ -164,10 +166,12 @@ static const char *const syscall_prefixes[] = {
 
 static bool is_listed(const char *const *patterns, const char *name, size_t length)
 {
-	for (; *patterns; patterns++)
-		if (**patterns == *name && glob_matches(*patterns, name, length))
-			return true;
-	return false;
+	char *whole = xstrndup(name, length);
+
+	while (*patterns && (**patterns != *name || fnmatch(*patterns, whole, 0)))
+		patterns++;
+	free(whole);
+	return *patterns;
 }
 
 static const char *skip_underscores(const char *name)

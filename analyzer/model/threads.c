@@ -256,15 +256,7 @@ uint32_t threads_at(const struct threads *threads, int32_t tid, int32_t cpu, uin
 	if (!state || !state->history.count)
 		return NO_ID;
 
-	size_t low = 0, high = state->history.count;
+	size_t by_then = vec_count_while(change, &state->history, change->time_ns <= time_ns);
 
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (state->history.items[middle].time_ns <= time_ns)
-			low = middle;
-		else
-			high = middle;
-	}
-	return state->history.items[low].id;
+	return state->history.items[by_then ? by_then - 1 : 0].id;
 }

@@ -1,6 +1,6 @@
 #include "analyzer/naming/matches.h"
 
-#include "analyzer/model/glob.h"
+#include <fnmatch.h>
 
 /* The lock tracepoints came with it. An older release that has them is a vendor's mixture. */
 #define FIRST_TRACED_VERSION 5019
@@ -40,12 +40,11 @@ static void add_patterns_of(struct matcher *matcher, const char *function)
 	const struct rules *rules = matcher->rules;
 	const struct indexed_name *exact;
 	size_t count = name_index_find(&rules->exact_firsts, function, &exact);
-	size_t length = strlen(function);
 
 	for (size_t i = 0; i < count; i++)
 		vec_push(&matcher->pattern_ids, exact[i].id);
 	vec_each(entry, &rules->wildcard_firsts.entries)
-		if (glob_matches(entry->name, function, length))
+		if (!fnmatch(entry->name, function, 0))
 			vec_push(&matcher->pattern_ids, entry->id);
 }
 
@@ -83,7 +82,7 @@ static bool step_fits(const struct search *search, const struct step *step, uint
 	const char *name = function_in(search, depth)->stable;
 
 	for (const struct alternative *each = step->alternatives; name && each; each = each->next)
-		if (glob_matches(each->glob, name, strlen(name)))
+		if (!fnmatch(each->glob, name, 0))
 			return true;
 	return false;
 }

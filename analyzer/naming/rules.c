@@ -90,16 +90,9 @@ size_t name_index_find(const struct name_index *index, const char *name,
 		       const struct indexed_name **first)
 {
 	const struct indexed_name *entries = index->entries.items;
-	size_t low = 0, high = index->entries.count;
+	size_t low = vec_count_while(entry, &index->entries, strcmp(entry->name, name) < 0),
+	       high = low;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (strcmp(entries[middle].name, name) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (high < index->entries.count && !strcmp(entries[high].name, name))
 		high++;
 	*first = high > low ? &entries[low] : NULL;

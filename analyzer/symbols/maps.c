@@ -322,16 +322,8 @@ size_t maps_modules(const struct maps *maps, const struct module_map **modules)
 /* Since Linux 6.4 a module's length counts data that lies elsewhere, so maps overlap. */
 const struct module_map *maps_module_at(const struct maps *maps, uint64_t address)
 {
-	size_t low = 0, high = maps->modules.count;
+	size_t low = vec_count_while(module, &maps->modules, module->start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (maps->modules.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low && address < maps->modules.items[low - 1].end ? &maps->modules.items[low - 1]
 								 : NULL;
 }

@@ -26,6 +26,17 @@ void *xcalloc(size_t count, size_t size)
 	return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
+void *xcalloc_apart(size_t count, size_t size)
+{
+	const size_t lines = 128; /* CPUs fetch them in pairs */
+	size_t bytes;
+
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX - lines)
+		out_of_memory();
+	bytes = (bytes / lines + 1) * lines;
+	return memset(checked(aligned_alloc(lines, bytes)), 0, bytes);
+}
+
 void *xreallocarray(void *array, size_t count, size_t size)
 {
 	return checked(reallocarray(array, count ? count : 1, size ? size : 1));

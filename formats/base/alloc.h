@@ -17,6 +17,10 @@ _Noreturn void out_of_memory(void);
 
 RETURNS_NONNULL void *xmalloc(size_t size);
 RETURNS_NONNULL void *xcalloc(size_t count, size_t size);
+/* As xcalloc, in cache lines of its own: for what one thread writes or all read, for every record.
+ */
+RETURNS_NONNULL void *xcalloc_apart(size_t count, size_t size);
+
 RETURNS_NONNULL void *xreallocarray(void *array, size_t count, size_t size);
 RETURNS_NONNULL void *xmemdup(const void *bytes, size_t size);
 RETURNS_NONNULL char *xstrdup(const char *text);

@@ -1,5 +1,7 @@
 #include "formats/base/load.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <pthread.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -142,38 +144,29 @@ int load_file(const char *path, size_t most, struct loaded_file *file, struct er
 	return kept ? 0 : -1;
 }
 
-static char *put_utf8(char *out, uint32_t code)
+static int convert_utf16(const char *path, struct loaded_file *file, struct error *err)
 {
-	static const uint8_t lead[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	size_t left = file->size, room = file->size / 2 * 3;
+	char *text = xmalloc(room + 1), *from = file->bytes, *to = text;
+	int status = 0;
 
-	*out++ = (char)(lead[more] | code >> 6 * more);
-	while (more--)
-		*out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-	return out;
-}
-
-/* Half a surrogate pair becomes the replacement character. */
-static void convert_utf16(struct loaded_file *file, bool swap)
-{
-	size_t units = file->size / 2;
-	char *text = xreallocarray(NULL, units, 3), *out = text;
-
-	for (size_t i = 1; i < units; i++) {
-		uint32_t code = load_u16(file->bytes + 2 * i, swap);
-		uint32_t next = i + 1 < units ? load_u16(file->bytes + 2 * i + 2, swap) : 0;
-
-		if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-			code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-			i++;
-		} else if ((code & 0xf800) == 0xd800) {
-			code = 0xfffd;
-		}
-		out = put_utf8(out, code);
-	}
-	*out = 0;
+	if ((intptr_t)converter == -1)
+		status = error_system(err, errno, "%s: cannot convert UTF-16; save it as UTF-8",
+				      path);
+	else if (iconv(converter, &from, &left, &to, &room) == (size_t)-1)
+		status = error_set(err, "%s: offset 0x%zx: this is not valid UTF-16", path,
+				   file->size - left);
+	if ((intptr_t)converter != -1)
+		iconv_close(converter);
+	*to = 0;
 	free(file->bytes);
-	*file = (struct loaded_file){ text, out - text };
+	*file = (struct loaded_file){ text, to - text };
+	if (status) {
+		free(text);
+		*file = (struct loaded_file){ 0 };
+	}
+	return status;
 }
 
 int load_text(const char *path, size_t most, struct loaded_file *file, struct error *err)
@@ -183,7 +176,5 @@ int load_text(const char *path, size_t most, struct loaded_file *file, struct er
 
 	uint16_t mark = file->size >= 2 ? load_u16(file->bytes, false) : 0;
 
-	if (mark == 0xfeff || mark == 0xfffe)
-		convert_utf16(file, mark == 0xfffe);
-	return 0;
+	return mark == 0xfeff || mark == 0xfffe ? convert_utf16(path, file, err) : 0;
 }

@@ -38,7 +38,7 @@
 #define table_id(t, key_pointer)                                                                   \
 	__extension__({                                                                            \
 		const __typeof__((t)->items->key) *key_ = (key_pointer);                           \
-		uint32_t hash_ = hash_bytes(key_, sizeof(*key_));                                  \
+		uint32_t hash_ = hash_key(key_, sizeof(*key_));                                    \
 		uint32_t id_ = table_search((t)->items, sizeof(*(t)->items), &(t)->index, key_,    \
 					    sizeof(*key_), hash_);                                 \
 		if (unlikely(id_ == NO_ID)) {                                                      \
@@ -56,6 +56,42 @@
 
 #define table_fini(t) (hash_index_fini(&(t)->index), vec_fini(t))
 
+/*
+ * A key was mostly just filled in, 32 bits at a time. Reading it the same way lets the compiler
+ * keep it in registers, and else spares the CPU a wait for those stores.
+ */
+static ALWAYS_INLINE uint32_t word_of_key(const void *key, size_t size, size_t at)
+{
+	uint32_t word = 0;
+
+	memcpy(&word, (const char *)key + at, MIN(size - at, sizeof(word)));
+	return word;
+}
+
+static ALWAYS_INLINE uint32_t hash_key(const void *key, size_t size)
+{
+	uint64_t state = 0;
+
+#pragma GCC unroll 4
+	for (size_t at = 0; at < size; at += 8)
+		state = hash_mix(state,
+				 word_of_key(key, size, at) +
+					 (at + 4 < size ? word_of_key(key, size, at + 4) *
+								  UINT64_C(0x1d8e4e27c47d124f)
+							: 0));
+	return hash_finish(state);
+}
+
+static ALWAYS_INLINE bool is_same_key(const void *a, const void *b, size_t size)
+{
+	uint32_t difference = 0;
+
+#pragma GCC unroll 8
+	for (size_t at = 0; at < size; at += 4)
+		difference |= word_of_key(a, size, at) ^ word_of_key(b, size, at);
+	return !difference;
+}
+
 static ALWAYS_INLINE uint32_t table_search(const void *items, size_t item_size,
 					   const struct hash_index *index, const void *key,
 					   size_t key_size, uint32_t hash)
@@ -65,7 +101,7 @@ static ALWAYS_INLINE uint32_t table_search(const void *items, size_t item_size,
 	if (!items)
 		return NO_ID;
 	while ((id = hash_index_next(index, hash, &probe)) != NO_ID)
-		if (likely(!memcmp((const char *)items + id * item_size, key, key_size)))
+		if (likely(is_same_key((const char *)items + id * item_size, key, key_size)))
 			break;
 	return id;
 }
@@ -74,8 +110,7 @@ static ALWAYS_INLINE void *table_lookup(void *items, size_t item_size,
 					const struct hash_index *index, const void *key,
 					size_t key_size)
 {
-	uint32_t id =
-		table_search(items, item_size, index, key, key_size, hash_bytes(key, key_size));
+	uint32_t id = table_search(items, item_size, index, key, key_size, hash_key(key, key_size));
 
 	return id == NO_ID ? NULL : (char *)items + id * item_size;
 }
@@ -86,10 +121,10 @@ static ALWAYS_INLINE void table_erase(void *items, size_t item_size, size_t *cou
 	char *entry = (char *)items + id * item_size;
 	uint32_t last = --*count;
 
-	hash_index_remove(index, hash_bytes(entry, key_size), id);
+	hash_index_remove(index, hash_key(entry, key_size), id);
 	if (id != last) {
 		memcpy(entry, (char *)items + last * item_size, item_size);
-		hash_index_renumber(index, hash_bytes(entry, key_size), last, id);
+		hash_index_renumber(index, hash_key(entry, key_size), last, id);
 	}
 }
 

@@ -58,6 +58,11 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 	return a + b < a ? UINT64_MAX : a + b;
 }
 
+static inline uint64_t multiply_saturating(uint64_t a, uint64_t b)
+{
+	return __builtin_mul_overflow(a, b, &a) ? UINT64_MAX : a;
+}
+
 /* The time from `start` to `end`, and none if they are out of order. */
 static inline uint64_t elapsed(uint64_t start, uint64_t end)
 {

@@ -61,4 +61,23 @@ static inline void *vec_fit(void *items, size_t *capacity, size_t needed, size_t
 
 #define vec_fini(v) (free((v)->items), (v)->items = NULL, (void)((v)->count = (v)->capacity = 0))
 
+/*
+ * Binary search: the number of items at the start of a vector for which `test` holds. It must hold
+ * for none after those. In `test`, `item` points at the item.
+ */
+#define vec_count_while(item, v, test)                                                             \
+	__extension__({                                                                            \
+		size_t low_ = 0, high_ = (v)->count;                                               \
+		while (low_ < high_) {                                                             \
+			size_t middle_ = low_ + (high_ - low_) / 2;                                \
+			/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */             \
+			const __typeof__(*(v)->items) *item = &(v)->items[middle_];                \
+			if (test)                                                                  \
+				low_ = middle_ + 1;                                                \
+			else                                                                       \
+				high_ = middle_;                                                   \
+		}                                                                                  \
+		low_;                                                                              \
+	})
+
 #endif

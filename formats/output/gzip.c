@@ -3,14 +3,12 @@
 #include "config.h"
 #include "formats/base/alloc.h"
 
-/* The most that a stored block of RFC 1951 holds. */
-#define BLOCK_SIZE 65535
-
 #if HAVE_ZLIB
 
 #define ZLIB_CONST
 #include <zlib.h>
 
+#define BLOCK_SIZE 65536
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define MEMORY_LEVEL 8
 
@@ -39,41 +37,9 @@ void out_gzip(struct out *out, const void *bytes, size_t size)
 
 #else
 
-static void little_endian(struct out *out, uint32_t value, unsigned bytes)
-{
-	for (; bytes--; value >>= 8)
-		out_char(out, value & 0xff);
-}
-
-static uint32_t checksum(const unsigned char *bytes, size_t size)
-{
-	uint32_t crc = UINT32_MAX;
-
-	while (size--) {
-		crc ^= *bytes++;
-		for (int bit = 0; bit < 8; bit++)
-			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-	}
-	return ~crc;
-}
-
 void out_gzip(struct out *out, const void *bytes, size_t size)
 {
-	static const unsigned char header[] = { 0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3 };
-	size_t done = 0;
-
-	out_write(out, header, sizeof(header));
-	do {
-		size_t step = MIN(size - done, BLOCK_SIZE);
-
-		out_char(out, done + step == size);
-		little_endian(out, step, 2);
-		little_endian(out, ~step, 2);
-		out_write(out, (const char *)bytes + done, step);
-		done += step;
-	} while (done < size);
-	little_endian(out, checksum(bytes, size), 4);
-	little_endian(out, size, 4);
+	out_write(out, bytes, size);
 }
 
 #endif

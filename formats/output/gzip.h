@@ -1,4 +1,4 @@
-/* Writes bytes as a gzip file. Without zlib it is still one, but nothing in it is compressed. */
+/* Writes bytes as a gzip file. Without zlib they are written as they are, which pprof reads too. */
 #ifndef FORMATS_OUTPUT_GZIP_H
 #define FORMATS_OUTPUT_GZIP_H
 

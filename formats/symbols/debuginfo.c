@@ -104,16 +104,8 @@ static int compare_ranges(const void *left, const void *right)
 
 static bool find_range(const struct die_ranges *ranges, uint64_t address, Dwarf_Die *die)
 {
-	size_t low = 0, high = ranges->all.count;
+	size_t low = vec_count_while(range, &ranges->all, range->start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ranges->all.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low || address >= ranges->all.items[low - 1].end)
 		return false;
 	*die = ranges->all.items[low - 1].die;

@@ -120,16 +120,8 @@ const struct symbol *symtab_below(const struct symtab *table, uint64_t address,
 				  const struct symbol **next)
 {
 	const struct symbol *all = table->symbols.items;
-	size_t low = 0, high = table->symbols.count;
+	size_t low = vec_count_while(symbol, &table->symbols, symbol->address <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (all[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	*next = low < table->symbols.count ? &all[low] : NULL;
 	if (!low)
 		return NULL;

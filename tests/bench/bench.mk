@@ -1,5 +1,5 @@
-# `make bench` runs every case in tests/bench/cases, or those in BENCH='report forms'. Inputs are
-# made once and kept in BENCH_DIR: about 7 GB, and 10 GB more for the case called large.
+# `make bench` runs every case in tests/bench/cases, or those in BENCH='applications forms'. Inputs are
+# made once and kept in BENCH_DIR: about 15 GB, and 10 GB more for the case called large.
 
 BENCH_DIR ?= build/bench
 BENCH_TOOLS = $(addprefix build/tests/bench/,lengthen generate measure)

@@ -48,6 +48,21 @@ lengthened() {
 		make_lengthened "$testdata/$1" "$2" "${3:-file}") && echo "$made/perf.data"
 }
 
+make_recording() {
+	if ! (cd "$2" && "$PLOCKAN" record -- sh "$PLOCKAN_SOURCE/tests/bench/load.sh" "$1" 5) \
+		>"$BENCH_DIR/errors" 2>&1; then
+		echo "bench: $1 cannot be recorded here: $(tail -n 1 "$BENCH_DIR/errors")"
+		return 1
+	fi
+}
+
+# recorded APPLICATION SIZE: the same for 5 seconds of load.sh under `plockan record`. It fails where
+# the application is not installed, or cannot be recorded.
+recorded() {
+	original=$(cached "$1" make_recording "$1") &&
+		made=$(cached "$1-$2" make_lengthened "$original/perf.data" "$2" file) && echo "$made/perf.data"
+}
+
 # generated SHAPE COUNT: prints the path of a capture as generate.c describes.
 generated() {
 	made=$(cached "generated-$1-$2" "$tools/generate" "$1" "$2") && echo "$made/perf.data"
@@ -86,4 +101,19 @@ measure_perf() {
 	shift 2
 	measure "$program lock contention $*" \
 		"$program" lock contention -i "$file" --kallsyms "$(dirname "$file")/kallsyms" "$@"
+}
+
+# measure_commands TITLE CAPTURE
+measure_commands() {
+	heading "$1"
+	measure cat cat "$2"
+	measure report "$PLOCKAN" report "$2"
+	measure 'report -j 1' "$PLOCKAN" report -j 1 "$2"
+	measure 'report --worst 10' "$PLOCKAN" report --worst 10 "$2"
+	measure 'report --by thread' "$PLOCKAN" report --by thread "$2"
+	measure 'report --save' "$PLOCKAN" report --save - "$2"
+	measure 'report --format html' "$PLOCKAN" report --format html "$2"
+	measure 'show 1' "$PLOCKAN" show 1 "$2"
+	measure 'diff, against itself' "$PLOCKAN" diff "$2" "$2"
+	measure_perf perf7 "$2"
 }

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "analyzer/model/frame_roles.h"
-#include "analyzer/model/glob.h"
 #include "tests/support/test.h"
 
 static void expect_roles(enum frame_role (*role_of)(const char *), enum frame_role role,
@@ -93,15 +92,6 @@ static void stable_names_lose_what_builds_add(void **state UNUSED)
 	assert_int_equal(user_function_base_length("work.part.0.cold"), strlen("work"));
 }
 
-static void a_glob_fits_the_whole_name(void **state UNUSED)
-{
-	assert_true(glob_matches("a*b*c", "abxbcbc", 7));
-	assert_true(glob_matches("ab*", "ab.cold", 2));
-	assert_true(glob_matches("*", "", 0));
-	assert_false(glob_matches("a*b", "abc", 3));
-	assert_false(glob_matches("abc", "abc", 2));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -112,7 +102,6 @@ int main(void)
 		cmocka_unit_test(user_space_has_its_own_primitives),
 		cmocka_unit_test(primitives_say_what_they_implement),
 		cmocka_unit_test(stable_names_lose_what_builds_add),
-		cmocka_unit_test(a_glob_fits_the_whole_name),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

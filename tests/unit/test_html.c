@@ -1,7 +1,6 @@
 /* The data in the HTML report. How the page shows it is tested in tests/browser. */
 #include <string.h>
 
-#include "analyzer/render/html/sha256.h"
 #include "formats/output/units.h"
 #include "tests/support/scenario.h"
 #include "tests/support/test.h"
@@ -66,18 +65,6 @@ static void assert_window_is_exact(const char *path, json_t *timeline, int64_t f
 	add_steps(&sum, value_at(timeline, "all.begun"), first, last);
 	assert_int_equal(sum.count, int_at(report, "total.contended"));
 	assert_int_equal(sum.ns, int_at(report, "total.wait_total_ns"));
-}
-
-static void digests_are_those_of_the_standard(UNUSED void **state)
-{
-	const char *two_blocks = "abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq";
-
-	assert_string_equal(digest_of("", 0).base64,
-			    "47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=");
-	assert_string_equal(digest_of("abc", 3).base64,
-			    "ungWv48Bz+pBQUDeXa4iI7ADYaOWF3qctBD/YfIAFa0=");
-	assert_string_equal(digest_of(two_blocks, strlen(two_blocks)).base64,
-			    "JI1qYdIGOLjlwCaTDD5gOaM85Flk/yFn9uzt1BnbBsE=");
 }
 
 static void check_against_report(const char *path)
@@ -258,7 +245,6 @@ static void options_of_the_text_table_are_refused(UNUSED void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(digests_are_those_of_the_standard),
 		cmocka_unit_test(every_part_adds_up_to_the_report),
 		scenario_test(a_wait_is_spread_over_the_steps_that_it_covers),
 		scenario_test(filters_narrow_the_charts),

@@ -97,7 +97,10 @@ static void utf16_becomes_utf8(UNUSED void **state)
 	assert_text("", 0, "");
 	assert_text("\xff\xfe", 2, "");
 	assert_text("\xff\xfez\0\xe5\0\x3d\xd8\x12\xdd", 10, "z\xc3\xa5\xf0\x9f\x94\x92");
-	assert_text("\xfe\xff\0z\x20\xac\xd8\x3d", 8, "z\xe2\x82\xac\xef\xbf\xbd");
+	assert_text("\xfe\xff\0z\x20\xac", 6, "z\xe2\x82\xac");
+	write_file("text", "\xfe\xff\0z\xd8\x3d", 6);
+	assert_int_equal(load_text("text", 100, &(struct loaded_file){ 0 }, &err), -1);
+	assert_string_equal(err.message, "text: offset 0x4: this is not valid UTF-16");
 }
 
 int main(void)

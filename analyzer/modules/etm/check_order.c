@@ -133,17 +133,9 @@ static void index_entries(struct search *search, const struct etm_change *change
 static size_t find_occurrence(const struct search *search, int64_t tid, size_t entry)
 {
 	struct occurrence wanted = { tid, entry };
-	size_t low = 0, high = search->occurrences.count;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_occurrences(&search->occurrences.items[middle], &wanted) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_count_while(other, &search->occurrences,
+			       compare_occurrences(other, &wanted) < 0);
 }
 
 /* Windows only move forward. */

@@ -37,18 +37,8 @@ struct turn_list switch_log_of(const struct switch_log *log, int32_t cpu)
 /* How many turns end before a time, or else how many start by it. */
 static size_t count_before(struct turn_list turns, uint64_t time_ns, bool by_end)
 {
-	size_t low = 0, high = turns.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct logged_turn *turn = &turns.items[middle];
-
-		if (by_end ? turn->end_ns < time_ns : turn->start_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_count_while(turn, &turns,
+			       by_end ? turn->end_ns < time_ns : turn->start_ns <= time_ns);
 }
 
 struct turn_list turns_within(struct turn_list turns, uint64_t start_ns, uint64_t end_ns)

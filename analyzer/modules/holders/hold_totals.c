@@ -1,11 +1,37 @@
 #include "analyzer/modules/holders/hold_totals.h"
 
+/* Waits' parts of one length. */
+struct parts {
+	uint64_t count, failed;
+	uint64_t spin_ns, on_cpu_ns, off_cpu_ns; /* in all */
+};
+
+/* When in a wait its task spun or slept is not kept, so each part gets its share of those. */
+struct proportions {
+	const struct wait *wait;
+	uint64_t whole_ns;
+	double spin, on_cpu, off_cpu;
+};
+
 /* One holder's part of the wait that is being added. */
 struct share {
 	struct holder holder; /* of its longest interval */
-	uint64_t longest_ns;
+	uint64_t longest_ns, ns;
 	struct held_time time;
 	bool has_many_instances;
+};
+
+/*
+ * In a deep queue, one wait after another has the very same share of a holder. Such repeats are
+ * only counted, and added to the hold together, which is several times quicker.
+ */
+#define DEEP_FROM_HOLDERS 16
+
+struct repeats {
+	uint32_t group, hold; /* the second plus one */
+	uint32_t thread, stack;
+	struct held_time time;
+	struct parts parts;
 };
 
 struct hold_id {
@@ -32,6 +58,7 @@ void hold_totals_fini(struct hold_totals *totals)
 	vec_fini(&totals->group_ids);
 	vec_fini(&totals->share_of_holder);
 	vec_fini(&totals->shares);
+	vec_fini(&totals->repeats);
 }
 
 uint64_t sum_of_activities(const uint64_t ns[ACTIVITY_COUNT])
@@ -66,7 +93,8 @@ static bool are_two_instances(const struct hold_totals *totals, uint32_t a, uint
 					  threads_get(totals->threads, b)->instance;
 }
 
-static void add_to_share(struct hold_totals *totals, const struct hold_interval *interval)
+static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
+				       const struct hold_interval *interval)
 {
 	uint64_t ns = interval_length_ns(interval);
 
@@ -88,6 +116,7 @@ static void add_to_share(struct hold_totals *totals, const struct hold_interval 
 		share->longest_ns = ns;
 		share->holder = interval->holder;
 	}
+	share->ns += ns;
 	share->time.activity_ns[interval->activity] += ns;
 	share->time.shared_ns += interval->holder.shared ? ns : 0;
 }
@@ -106,23 +135,47 @@ static void add_to_chain(struct hold_totals *totals, uint32_t group,
 	*ns = add_saturating(*ns, interval_length_ns(interval));
 }
 
-static uint64_t in_proportion(uint64_t ns, uint64_t part_ns, uint64_t whole_ns)
+static struct proportions proportions_of(const struct wait *wait)
+{
+	uint64_t ns = wait_length_ns(wait);
+	double whole = (double)MAX(ns, 1);
+
+	return (struct proportions){ wait, ns, (double)wait->spin_ns / whole,
+				     (double)wait->on_cpu_ns / whole,
+				     (double)wait->off_cpu_ns / whole };
+}
+
+static ALWAYS_INLINE uint64_t in_proportion(uint64_t ns, double share, uint64_t part_ns,
+					    uint64_t whole_ns)
 {
 	if (!ns || ns >= whole_ns || part_ns == whole_ns)
 		return MIN(ns, part_ns);
-	return (uint64_t)((double)ns / (double)whole_ns * (double)part_ns);
+	return (uint64_t)(share * (double)part_ns);
 }
 
-/* When in a wait its task spun or slept is not kept, so each part gets its share of those. */
-static void add_part(struct wait_stats *stats, const struct wait *wait, uint64_t ns)
+static ALWAYS_INLINE void count_part(struct parts *parts, const struct proportions *of, uint64_t ns)
 {
-	uint64_t whole_ns = wait_length_ns(wait);
+	parts->count++;
+	parts->failed += of->wait->ret != 0;
+	parts->spin_ns += in_proportion(of->wait->spin_ns, of->spin, ns, of->whole_ns);
+	parts->on_cpu_ns += in_proportion(of->wait->on_cpu_ns, of->on_cpu, ns, of->whole_ns);
+	parts->off_cpu_ns += in_proportion(of->wait->off_cpu_ns, of->off_cpu, ns, of->whole_ns);
+}
 
+static ALWAYS_INLINE void add_parts(struct wait_stats *stats, const struct parts *parts,
+				    uint64_t ns)
+{
 	stats_add_length(stats, ns);
-	stats->failed += wait->ret != 0;
-	stats->spin_ns += in_proportion(wait->spin_ns, ns, whole_ns);
-	stats->on_cpu_ns += in_proportion(wait->on_cpu_ns, ns, whole_ns);
-	stats->off_cpu_ns += in_proportion(wait->off_cpu_ns, ns, whole_ns);
+	if (parts->count > 1) {
+		stats->count += parts->count - 1;
+		stats->total_ns =
+			add_saturating(stats->total_ns, multiply_saturating(ns, parts->count - 1));
+		histogram_add_bucket(&stats->histogram, histogram_bucket_of(ns), parts->count - 1);
+	}
+	stats->failed += parts->failed;
+	stats->spin_ns += parts->spin_ns;
+	stats->on_cpu_ns += parts->on_cpu_ns;
+	stats->off_cpu_ns += parts->off_cpu_ns;
 }
 
 static uint32_t hold_of(struct hold_totals *totals, struct group_total *group,
@@ -146,36 +199,79 @@ static uint32_t hold_of(struct hold_totals *totals, struct group_total *group,
 	return known->id - 1;
 }
 
-/* A holder's whole share goes to one of its holds, so that the wait counts once in its row. */
-static uint64_t add_to_hold(struct hold_totals *totals, struct group_total *group,
-			    const struct wait *wait, const struct share *share)
+static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, uint32_t id,
+				      const struct held_time *time, const struct parts *parts)
 {
-	const struct holder *holder = &share->holder;
-	uint64_t ns = sum_of_activities(share->time.activity_ns);
-	uint32_t id = hold_of(totals, group, holder, share->time.shared_ns > ns / 2);
 	struct hold_total *hold = &totals->holds.items[id];
-	struct hold *kept = &totals->unexported.items[id];
+	uint64_t ns = sum_of_activities(time->activity_ns);
 
-	add_part(&kept->stats, wait, ns);
-	if (!kept->has_many_instances)
-		kept->has_many_instances = share->has_many_instances ||
-					   are_two_instances(totals, kept->thread, holder->thread);
-	hold->shared_ns = add_saturating(hold->shared_ns, share->time.shared_ns);
-	if (!hold->time && share->time.activity_ns[ACTIVITY_UNKNOWN] != ns) {
+	add_parts(&totals->unexported.items[id].stats, parts, ns);
+	hold->shared_ns =
+		add_saturating(hold->shared_ns, multiply_saturating(time->shared_ns, parts->count));
+	if (!hold->time && time->activity_ns[ACTIVITY_UNKNOWN] != ns) {
 		(void)vec_add(&totals->times);
 		hold->time = totals->times.count;
 	}
-	if (hold->time)
-		held_time_add(&totals->times.items[hold->time - 1], &share->time);
-	totals->share_of_holder.items[holder->id] = 0;
-	return ns;
+	for (size_t i = 0; hold->time && i < ACTIVITY_COUNT; i++) {
+		uint64_t *sum_ns = &totals->times.items[hold->time - 1].activity_ns[i];
+
+		*sum_ns = add_saturating(*sum_ns,
+					 multiply_saturating(time->activity_ns[i], parts->count));
+	}
+}
+
+static void settle_repeats(struct hold_totals *totals, const struct repeats *repeats)
+{
+	if (repeats->parts.count)
+		add_to_hold(totals, repeats->hold - 1, &repeats->time, &repeats->parts);
+}
+
+/* A holder's whole share goes to one of its holds, so that the wait counts once in its row. */
+static uint32_t add_share(struct hold_totals *totals, struct group_total *group,
+			  const struct proportions *of, const struct share *share)
+{
+	uint32_t id = hold_of(totals, group, &share->holder, share->time.shared_ns > share->ns / 2);
+	struct hold *kept = &totals->unexported.items[id];
+	struct parts one = { 0 };
+
+	count_part(&one, of, share->ns);
+	add_to_hold(totals, id, &share->time, &one);
+	if (!kept->has_many_instances)
+		kept->has_many_instances =
+			share->has_many_instances ||
+			are_two_instances(totals, kept->thread, share->holder.thread);
+	return id;
+}
+
+static void add_or_repeat_share(struct hold_totals *totals, struct group_total *group,
+				const struct proportions *of, const struct share *share)
+{
+	const struct holder *holder = &share->holder;
+
+	vec_extend(&totals->repeats, (size_t)holder->id + 1);
+
+	struct repeats *last = &totals->repeats.items[holder->id];
+	uint64_t difference = last->time.shared_ns ^ share->time.shared_ns;
+
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		difference |= last->time.activity_ns[i] ^ share->time.activity_ns[i];
+	if (!difference && last->group == group->group && last->thread == holder->thread &&
+	    last->stack == holder->stack && !share->has_many_instances) {
+		count_part(&last->parts, of, share->ns);
+		return;
+	}
+	settle_repeats(totals, last);
+	*last = (struct repeats){ group->group,	  add_share(totals, group, of, share) + 1,
+				  holder->thread, holder->stack,
+				  share->time,	  { 0 } };
 }
 
 void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
 		     uint64_t runnable_ns)
 {
 	struct group_total *group = group_of(totals, wait->hold_group);
-	uint64_t rest_ns = wait_length_ns(wait);
+	struct proportions proportions = proportions_of(wait);
+	uint64_t rest_ns = proportions.whole_ns;
 
 	totals->shares.count = 0;
 	for (const struct hold_interval *interval; (interval = wait_holds_next(&holds));) {
@@ -183,10 +279,20 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct
 		if (interval->links)
 			add_to_chain(totals, wait->hold_group, interval);
 	}
-	vec_each(share, &totals->shares)
-		rest_ns -= add_to_hold(totals, group, wait, share);
-	if (rest_ns || !totals->shares.count)
-		add_part(&group->rest, wait, rest_ns);
+	vec_each(share, &totals->shares) {
+		if (totals->shares.count < DEEP_FROM_HOLDERS)
+			add_share(totals, group, &proportions, share);
+		else
+			add_or_repeat_share(totals, group, &proportions, share);
+		totals->share_of_holder.items[share->holder.id] = 0;
+		rest_ns -= share->ns;
+	}
+	if (rest_ns || !totals->shares.count) {
+		struct parts one = { 0 };
+
+		count_part(&one, &proportions, rest_ns);
+		add_parts(&group->rest, &one, rest_ns);
+	}
 	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);
 }
 
@@ -204,6 +310,8 @@ struct held_time hold_totals_time(const struct hold_totals *totals, const struct
 
 void hold_totals_export(struct hold_totals *totals, struct profile *profile)
 {
+	vec_each(repeats, &totals->repeats)
+		settle_repeats(totals, repeats);
 	vec_move(&profile->holds, &totals->unexported);
 	for (uint32_t i = 0; i < totals->holds.count; i++) {
 		struct wait_group *group = &profile->groups.items[totals->holds.items[i].group];

@@ -50,6 +50,7 @@ struct hold_totals {
 	VEC(struct held_time) times;
 	VEC(uint32_t) group_ids, share_of_holder; /* plus one */
 	VEC(struct share) shares;
+	VEC(struct repeats) repeats; /* by holder */
 };
 
 void hold_totals_fini(struct hold_totals *totals);

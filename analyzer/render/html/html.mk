@@ -1,3 +1,13 @@
-# The page's files are built into the program.
+# The files of page/ become one, which is built into the program.
 
-build/analyzer/render/html/template.o: $(patsubst %,build/%.inc,$(call find,analyzer/render/html/page,*.*))
+PAGE = $(srcdir)/analyzer/render/html/page
+
+# Each comes after those that it imports.
+PAGE_MODULES = dom units store theme tooltip summary table bars series row_detail lock_table \
+	time_plot brush heat_map cpu_timeline flame_tree flame_graph report_flame report \
+	diff_table diff_charts diff main
+
+build/analyzer/render/html/page.inc: $(srcdir)/analyzer/render/html/join.sh $(wildcard $(PAGE)/*)
+	$(call say,EMBED) sh $< $(PAGE) $(PAGE_MODULES) >$@.html && $(call embed,$@.html)
+
+build/analyzer/render/html/template.o: build/analyzer/render/html/page.inc

@@ -1,4 +1,4 @@
-/* Puts the files of page/, which are built into the program, together as one. */
+/* Writes the page, which is built into the program, around its data. */
 #ifndef ANALYZER_RENDER_HTML_TEMPLATE_H
 #define ANALYZER_RENDER_HTML_TEMPLATE_H
 

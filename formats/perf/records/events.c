@@ -169,7 +169,7 @@ static void index_near_ids(struct event_set *set)
 	vec_each(id, &set->ids)
 		if (id->key - set->first_id < NEAR_IDS_MOST)
 			set->near_id_count = MAX(set->near_id_count, id->key - set->first_id + 1);
-	set->near_ids = xcalloc(set->near_id_count, sizeof(*set->near_ids));
+	set->near_ids = xcalloc_apart(set->near_id_count, sizeof(*set->near_ids));
 	for (size_t i = 0; i < set->near_id_count; i++)
 		set->near_ids[i] = (struct near_id){ .owner = { CPU_UNKNOWN, PERF_NO_EVENT },
 						     .least_sample_size = UINT32_MAX,

@@ -76,4 +76,7 @@ struct perf_sample {
 int perf_sample_parse(const struct perf_meta *meta, const struct perf_record *record,
 		      struct perf_sample *sample, struct error *err);
 
+/* The id of a sample's cgroup; 0 if it has none. */
+uint64_t perf_sample_cgroup(const struct perf_meta *meta, const struct perf_record *record);
+
 #endif

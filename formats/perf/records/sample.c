@@ -181,3 +181,23 @@ int perf_sample_parse(const struct perf_meta *meta, const struct perf_record *re
 		return -1;
 	return read_tail(&c, attr, sample, err);
 }
+
+uint64_t perf_sample_cgroup(const struct perf_meta *meta, const struct perf_record *record)
+{
+	const uint64_t between =
+		PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+		PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC |
+		PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR;
+	uint64_t type = meta->events.items[record->event]->attr.sample_type;
+	size_t after_payload = record->raw_offset + record->raw_size;
+	struct perf_sample sample;
+	struct error unused;
+
+	if (!(type & PERF_SAMPLE_CGROUP))
+		return 0;
+	if (type & PERF_SAMPLE_RAW && !(type & between))
+		return after_payload + WORD <= record->size
+			       ? load_u64(record->bytes + after_payload, meta->swap)
+			       : 0;
+	return perf_sample_parse(meta, record, &sample, &unused) ? 0 : sample.cgroup;
+}

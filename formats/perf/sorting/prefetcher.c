@@ -8,7 +8,7 @@
 #define BATCHES 16
 #define SEGMENT_SIZE_MAX (256 * KIB) /* it stays in a core's cache while it is decoded */
 #define READ_AHEAD (4 * MIB)	     /* over all files */
-#define SPARE_BYTES (8 * MIB)
+#define SPARE_BYTES (32 * MIB)	     /* a round is freed at once, and the next needs as much */
 
 /* One file, and its segments that the sorter has yet to take. */
 struct lane {
@@ -57,12 +57,12 @@ static struct worker *worker_new(struct prefetcher *self)
 	struct worker worker = {
 		.prefetcher = self,
 		.decoder = { .capture = self->capture,
-			     .samples =
-				     xcalloc(self->capture->meta.events.count, sizeof(uint64_t)) },
+			     .samples = xcalloc_apart(self->capture->meta.events.count,
+						      sizeof(uint64_t)) },
 		.translator_state = translator ? translator->start(translator->context) : NULL,
 	};
 
-	return xmemdup(&worker, sizeof(worker));
+	return memcpy(xcalloc_apart(1, sizeof(worker)), &worker, sizeof(worker));
 }
 
 static void worker_free(struct worker *worker)

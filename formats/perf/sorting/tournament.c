@@ -24,8 +24,8 @@ static void resize(struct tournament *tournament, size_t width)
 	struct tournament old = *tournament;
 
 	*tournament = (struct tournament){
-		.nodes = xcalloc(2 * width, sizeof(*old.nodes)),
-		.runs = xcalloc(2 * width, sizeof(*old.runs)),
+		.nodes = xcalloc_apart(2 * width, sizeof(*old.nodes)),
+		.runs = xcalloc_apart(2 * width, sizeof(*old.runs)),
 		.width = width,
 	};
 	for (size_t i = 0; i < width; i++) {

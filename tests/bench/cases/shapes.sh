@@ -19,4 +19,4 @@ shape cpus 256 cpu
 shape threads 100000 thread
 shape locks 1000000 lock
 shape stacks 1000000 stack
-shape waiters 10000 holder
+shape waiters 2000 holder
