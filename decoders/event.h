@@ -9,7 +9,8 @@
 
 enum event_kind {
 	EVENT_RECORD = PERF_ITEM_RECORD,
-	EVENT_UNREADABLE, /* a sample that is too short for its format */
+	EVENT_GAP = PERF_ITEM_GAP, /* a struct perf_gap */
+	EVENT_UNREADABLE,	   /* a sample that is too short for its format */
 	EVENT_LOCK_BEGIN,
 	EVENT_LOCK_END,
 	EVENT_LOCK_RELEASE,

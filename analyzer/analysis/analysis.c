@@ -2,6 +2,7 @@
 
 #include "analyzer/engine/profile_build.h"
 #include "analyzer/engine/waits.h"
+#include "analyzer/modules/contention/estimates.h"
 #include "analyzer/modules/scheduler/context.h"
 
 extern const struct module contention_module, mmap_lock_module, blame_module, bursts_module,
@@ -9,8 +10,9 @@ extern const struct module contention_module, mmap_lock_module, blame_module, bu
 
 /* In the order in which they get each event. A new one is a folder in modules/ and a line here. */
 static const struct module *const modules[] = {
-	&contention_module, &mmap_lock_module, &blame_module,	  &bursts_module, &lockdep_module,
-	&futex_module,	    &wait_cpu_module,  &cpu_usage_module, &etm_module,	  &plugins_module,
+	&contention_module, &estimates_module, &mmap_lock_module, &blame_module,
+	&bursts_module,	    &lockdep_module,   &futex_module,	  &wait_cpu_module,
+	&cpu_usage_module,  &etm_module,       &plugins_module,
 };
 
 static bool lacks_formats(const struct perf_meta *meta)
@@ -135,15 +137,6 @@ static int refuse_capture(const struct analysis *analysis, struct error *err)
 			 *events ? events : "none");
 }
 
-static void warn_of_mispairing(struct pass *pass)
-{
-	pass_warnings(pass); /* the damage itself is told first */
-	notes_add(&pass->warnings,
-		  "%s: long waits may be false, and totals too high: where records are missing, "
-		  "one wait's begin can meet another's end",
-		  pass->meta->name);
-}
-
 int analysis_read(struct analysis *analysis, struct error *err)
 {
 	struct profile *profile = &analysis->profile;
@@ -156,8 +149,6 @@ int analysis_read(struct analysis *analysis, struct error *err)
 		return -1;
 	if (!pass_found_anything(pass) && !analysis_has_waits(analysis))
 		return refuse_capture(analysis, err);
-	if (recording_may_mispair(profile->recordings.items))
-		warn_of_mispairing(pass);
 	return 0;
 }
 

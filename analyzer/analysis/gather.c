@@ -1,6 +1,7 @@
 #include "analyzer/analysis/gather.h"
 
 #include "analyzer/analysis/summarize.h"
+#include "analyzer/model/spinlock_tracing.h"
 #include "analyzer/naming/naming.h"
 #include "analyzer/summary/codec.h"
 
@@ -63,12 +64,14 @@ static void add_recording_alone(struct summary *summary, struct analysis *analys
 	vec_push(&summary->profile.recordings,
 		 (struct recording){ .name = intern_string(strings, from.name),
 				     .host = intern_string(strings, from.host),
+				     .events = intern_string(strings, from.events),
 				     .first_ns = from.first_ns,
 				     .last_ns = from.last_ns,
 				     .samples = from.samples,
 				     .lost = from.lost,
 				     .damaged = from.damaged,
-				     .waits = from.waits });
+				     .waits = from.waits,
+				     .blind_spots = from.blind_spots });
 	(void)vec_add(&summary->totals);
 	vec_each(line, &pass_warnings(analysis->pass)->lines)
 		vec_push(&summary->warnings, intern_string(strings, *line));
@@ -78,7 +81,12 @@ static int add_capture(struct gathering *gathering, const char *path, const stru
 		       struct error *err)
 {
 	struct out *out = out_open_memory();
-	struct analysis *analysis = summarize_capture(path, query, out, err);
+	struct query own = *query;
+
+	if (gathering->until_ns)
+		own.input.until_ns = gathering->until_ns[gathering->summary.totals.count];
+
+	struct analysis *analysis = summarize_capture(path, &own, out, err);
 	size_t size;
 	char *encoded = out_take(out, &size);
 	int status = analysis ? 0 : -1;
@@ -141,6 +149,11 @@ int gather(struct gathering *gathering, const struct string_list *paths, const s
 					     : add_capture(gathering, path, query, err))
 			return -1;
 	}
+	/* A summary from before blind spots were stored has only the count of lost records. */
+	vec_each(recording, &summary->profile.recordings)
+		if (recording->lost && !recording->blind_spots.count[BLIND_LOST])
+			recording->blind_spots.count[BLIND_LOST] = 1;
+	profile_judge_spinlocks(&gathering->summary.profile);
 	warn_of_repeats(gathering, first);
 	for (size_t i = first_warning; i < summary->warnings.count; i++)
 		notes_add(&gathering->warnings, "%s", summary->warnings.items[i]);

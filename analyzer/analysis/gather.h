@@ -10,6 +10,7 @@ struct gathering {
 	struct summary summary;
 	struct summary_file
 		*copy; /* if set, it gets each recording, and `summary` may lack the waits */
+	const uint64_t *until_ns; /* if set, where to stop reading each recording */
 	struct notes warnings;
 };
 

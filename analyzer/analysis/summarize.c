@@ -106,6 +106,8 @@ static void encode_analysis(const struct analysis *analysis, struct out *out)
 	struct recording_totals *totals = vec_add(&summary.totals);
 
 	totals->span_ns = elapsed(extent.start_ns, extent.stop_ns);
+	totals->blind_ns = blind_spots_cover_ns(&analysis->profile.blind_spots, BLIND_CAUSES,
+						extent.start_ns, extent.stop_ns);
 	totals->has_waits = analysis_has_waits(analysis);
 	add_activity(analysis, totals);
 	add_slices(&summary, analysis, extent);

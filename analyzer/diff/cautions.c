@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analyzer/model/spinlock_tracing.h"
+#include "decoders/lock_events.h"
 #include "formats/output/units.h"
 
 #define DURATION_RATIO 1.25 /* beyond which durations differ */
@@ -9,6 +11,62 @@
 #define DISAGREEMENTS_SHOWN 3
 
 static const char *const side_words[SIDES] = { "before", "after" };
+
+static const char *scope_of(const struct recording *recording)
+{
+	return recording->is_system_wide ? "system-wide"
+	       : recording->is_per_task	 ? "of some tasks"
+					 : NULL;
+}
+
+static const char *arch_of(const struct recording *recording)
+{
+	return recording->arch;
+}
+
+static const char *spinlocks_of(const struct recording *recording)
+{
+	return recording->spinlocks ? spinlock_tracing_label(recording->spinlocks) : NULL;
+}
+
+/* Says so if a recording differs from the first in a property that both are known to have. */
+static void check_property(struct comparison *comparison, const char *name,
+			   const char *(*value_of)(const struct recording *))
+{
+	const struct recording *first = comparison->sides[BEFORE].recordings;
+
+	vec_each(other, &comparison->profile->recordings) {
+		if (!value_of(first) || !value_of(other) ||
+		    !strcmp(value_of(first), value_of(other)))
+			continue;
+		notes_add(&comparison->warnings, "the %s differs between %s (%s) and %s (%s)", name,
+			  first->name, value_of(first), other->name, value_of(other));
+		return;
+	}
+}
+
+/* On PREEMPT_RT, rwsems and spinlocks are built on rt_mutex, and their waits have its flag. */
+static void check_preemption(struct comparison *comparison)
+{
+	const struct profile *profile = comparison->profile;
+	uint64_t rt[SIDES] = { 0 }, other[SIDES] = { 0 };
+
+	vec_each(group, &profile->groups) {
+		enum side side =
+			recording_of_group(profile, group) >= comparison->sides[AFTER].first;
+		uint32_t flags = group->key.flags;
+
+		if (flags && !contention_is_spinning(flags))
+			(flags & CONTENTION_RT ? rt : other)[side] += group->stats.count;
+	}
+	for (enum side side = BEFORE; side < SIDES; side++)
+		if (rt[side] > other[side] && other[!side] > rt[!side])
+			notes_add(&comparison->warnings,
+				  "%s: the kernel seems to be PREEMPT_RT, unlike the other side's, "
+				  "so "
+				  "its locks are of other types",
+				  side_words[side]);
+}
 
 /* Each recording is held against the first. */
 static void check_setup(struct comparison *comparison)
@@ -48,7 +106,7 @@ static void check_completeness(struct comparison *comparison, enum side side)
 {
 	const struct side_totals *totals = &comparison->sides[side];
 	uint64_t lost = 0, records = 0, completed_ns = 0, left_out_ns = 0;
-	bool damaged = false;
+	bool is_blind = false;
 
 	for (size_t i = 0; i < totals->count; i++) {
 		const struct recording *recording = &totals->recordings[i];
@@ -60,20 +118,22 @@ static void check_completeness(struct comparison *comparison, enum side side)
 		completed_ns = add_saturating(completed_ns, ns[WAIT_COMPLETED]);
 		left_out_ns = add_saturating(left_out_ns,
 					     add_saturating(ns[WAIT_OPEN], ns[WAIT_SUSPECT]));
-		damaged |= recording->damaged;
+		is_blind |= blind_totals_any(&recording->blind_spots);
 	}
 	if (lost)
 		notes_add(&comparison->warnings,
 			  "%s: %s of the records were lost, so its figures are too low",
 			  side_words[side], as_percent(share_of(lost, records)).text);
-	if (damaged)
-		notes_add(&comparison->warnings,
-			  "%s: a capture is damaged or incomplete, so its figures may be too low "
-			  "or too high",
-			  side_words[side]);
+	if (is_blind)
+		notes_add(
+			&comparison->warnings,
+			"%s: has blind spots, so a change that they could explain gets no verdict; "
+			"`plockan report` names them",
+			side_words[side]);
 	if ((double)left_out_ns > LEFT_OUT_SHARE * (double)completed_ns)
 		notes_add(&comparison->warnings,
-			  "%s: %s of waiting had not ended or spans a loss, and is on no row; see "
+			  "%s: %s of waiting had not ended or spans a blind spot, and is on no "
+			  "row; see "
 			  "`plockan report`",
 			  side_words[side], as_duration(left_out_ns).text);
 }
@@ -127,6 +187,10 @@ void comparison_add_cautions(struct comparison *comparison)
 	size_t disagreements = 0;
 
 	check_setup(comparison);
+	check_property(comparison, "scope", scope_of);
+	check_property(comparison, "architecture", arch_of);
+	check_property(comparison, "tracing of spinlocks", spinlocks_of);
+	check_preemption(comparison);
 	check_duration(comparison);
 	for (enum side side = BEFORE; side < SIDES; side++)
 		check_completeness(comparison, side);

@@ -53,10 +53,10 @@ const char *presence_name(enum presence presence)
 static double divisor_of(const struct comparer *comparer, size_t recording)
 {
 	const struct comparison_options *options = &comparer->comparison->options;
+	const struct recording_totals *totals = &comparer->summary->totals.items[recording];
 
 	if (options->basis == BASIS_SECOND)
-		return (double)MAX(comparer->summary->totals.items[recording].span_ns, 1) /
-		       NS_PER_S;
+		return (double)MAX(elapsed(totals->blind_ns, totals->span_ns), 1) / NS_PER_S;
 	return options->basis == BASIS_WORK ? options->work[recording] : 1;
 }
 
@@ -100,7 +100,7 @@ static void total_side(const struct comparer *comparer, struct side_totals *side
 		const struct recording_totals *totals = &comparer->summary->totals.items[i];
 		double divisor = comparer->runs[i].divisor * (double)side->count;
 
-		span_ns = add_saturating(span_ns, totals->span_ns);
+		span_ns = add_saturating(span_ns, elapsed(totals->blind_ns, totals->span_ns));
 		for (enum recording_activity kind = 0; kind < ACTIVITY_KINDS; kind++)
 			side->activity[kind] += recording_has_activity(totals, kind)
 							? (double)totals->activity[kind] / divisor
@@ -108,6 +108,44 @@ static void total_side(const struct comparer *comparer, struct side_totals *side
 	}
 	side->recordings = comparer->summary->profile.recordings.items + side->first;
 	side->span_ns = span_ns / side->count;
+}
+
+/* Waits on CPUs that only the other side recorded, or in time that only it has, have no bound. */
+static bool hides_without_bound(const struct comparer *comparer, size_t index)
+{
+	const struct comparison *comparison = comparer->comparison;
+	const struct blind_totals *blind =
+		&comparison->profile->recordings.items[index].blind_spots;
+
+	if (comparison->options.windows_differ)
+		return true;
+	if (comparison->options.basis != BASIS_SECOND &&
+	    (blind->count[BLIND_OVERWRITTEN] || blind->count[BLIND_PAUSED]))
+		return true;
+	vec_each(other, &comparison->profile->recordings)
+		if (blind->tasks_roam && other->blind_spots.recorded_cpus != blind->recorded_cpus)
+			return true;
+	return false;
+}
+
+/* A rate is of the time in which every CPU was seen, so it takes only the waits from that time. */
+static void total_hidden(struct comparer *comparer, struct profile *profile)
+{
+	struct comparison *comparison = comparer->comparison;
+
+	for (size_t i = 0; i < profile->recordings.count; i++)
+		if (hides_without_bound(comparer, i))
+			comparison->sides[comparer->runs[i].side].hidden_ns = INFINITY;
+	vec_each(group, &profile->groups) {
+		const struct run *run = run_of(comparer, group);
+		bool is_left_out =
+			group->key.partly_seen && comparison->options.basis == BASIS_SECOND;
+
+		if (group->selected && (is_left_out || group->key.state == WAIT_SUSPECT))
+			comparison->sides[run->side].hidden_ns +=
+				(double)group->stats.total_ns * run->weight;
+		group->selected &= !is_left_out;
+	}
 }
 
 static void total_waits(struct comparer *comparer)
@@ -174,6 +212,12 @@ static void measure_row(struct comparer *comparer, struct compared_row *row)
 	row->judgement =
 		judge_row(samples, fmax(host_group->wait_ns[BEFORE], host_group->wait_ns[AFTER]),
 			  &comparison->options.thresholds);
+
+	double change_ns = row->judgement.mean[AFTER] - row->judgement.mean[BEFORE];
+
+	if (row->judgement.doubt == DOUBT_NONE &&
+	    fabs(change_ns) <= comparison->sides[change_ns > 0 ? BEFORE : AFTER].hidden_ns)
+		row->judgement.doubt = DOUBT_BLIND;
 	row->presence = !stats[BEFORE].count  ? PRESENT_NEW
 			: !stats[AFTER].count ? PRESENT_VANISHED
 					      : PRESENT_IN_BOTH;
@@ -338,6 +382,7 @@ void comparison_make(struct comparison *comparison, struct summary *summary, siz
 	find_runs(&comparer, before);
 	for (enum side side = BEFORE; side < SIDES; side++)
 		total_side(&comparer, &comparison->sides[side]);
+	total_hidden(&comparer, &summary->profile);
 	total_waits(&comparer);
 	compare_rows(&comparer);
 	if (options->stacks)

@@ -22,7 +22,8 @@ struct comparison_options {
 	enum basis basis;
 	const double *work; /* for BASIS_WORK, of each recording */
 	struct thresholds thresholds;
-	bool stacks; /* fill in comparison.stacks */
+	bool windows_differ; /* one is cut short, and the others could not be cut to match */
+	bool stacks;	     /* fill in comparison.stacks */
 };
 
 struct side_totals {
@@ -30,7 +31,8 @@ struct side_totals {
 	size_t first, count; /* in profile->recordings */
 	uint64_t span_ns;    /* the mean of the recordings' */
 	uint64_t contended, wait_total_ns;
-	double wait_ns; /* of all rows, on the basis */
+	double wait_ns;	  /* of all rows, on the basis */
+	double hidden_ns; /* the most that blind spots may have taken from a row, likewise */
 
 	/* On the basis; NAN unless every recording has it. */
 	double activity[ACTIVITY_KINDS];

@@ -80,6 +80,13 @@ static void level_roles(struct profile *profile)
 			lock->facts.role = NULL;
 }
 
+/* Some rules need the kernel's version, which a capture that was cut short does not give. */
+static void level_kernels(struct profile *profile)
+{
+	vec_each(recording, &profile->recordings)
+		profile->ignores_kernel_versions |= !recording->kernel;
+}
+
 static bool has_same_events(const struct profile *profile)
 {
 	vec_each(recording, &profile->recordings)
@@ -124,6 +131,7 @@ const struct recording *level_evidence(struct profile *profile, size_t before,
 	enum evidence least = prescan.most[poorer], most = prescan.most[!poorer];
 
 	level_roles(profile);
+	level_kernels(profile);
 	if (least == EVIDENCE_ADDRESSES && most > least) {
 		forget_names(profile, has_same_events(profile));
 		notes_add(warnings,
@@ -182,6 +190,23 @@ static const struct recording *blind_to(const struct profile *profile, enum fami
 	return blind;
 }
 
+static void level_spinlocks(struct profile *profile, struct notes *warnings)
+{
+	const struct recording *blind = NULL;
+
+	vec_each(recording, &profile->recordings)
+		if (!blind && recording->spinlocks == SPINLOCKS_NONE)
+			blind = recording;
+	vec_each(group, &profile->groups) {
+		if (!blind || !group->selected || group->key.type != LOCK_SPINLOCK)
+			continue;
+		group->selected = false;
+		notes_add(warnings,
+			  "%s: seems not to trace spinlocks, so they are left out on both sides",
+			  blind->name);
+	}
+}
+
 int level_families(struct profile *profile, bool asked_for, struct notes *warnings,
 		   struct error *err)
 {
@@ -191,6 +216,7 @@ int level_families(struct profile *profile, bool asked_for, struct notes *warnin
 	enum family dropped = FAMILIES;
 	bool any_left = false;
 
+	level_spinlocks(profile, warnings);
 	vec_each(group, &profile->groups) {
 		if (group->selected && blind[family_of(group)]) {
 			dropped = family_of(group);

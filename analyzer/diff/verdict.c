@@ -23,7 +23,8 @@ const char *verdict_name(enum verdict_kind kind)
 const char *doubt_name(enum doubt doubt)
 {
 	static const char *const names[] = {
-		NULL, "small-change", "small-share", "small-time", "noise", "one-sided",
+		NULL,	 "small-change", "small-share", "small-time",
+		"noise", "one-sided",	 "blind-spot",
 	};
 
 	return names[doubt];

@@ -28,6 +28,7 @@ enum doubt {
 	DOUBT_SMALL_TIME,
 	DOUBT_NOISE,
 	DOUBT_ONE_SIDED, /* its host was recorded on one side only */
+	DOUBT_BLIND,	 /* the blind spots of the lesser side could hide the difference */
 };
 
 enum method {

@@ -55,6 +55,7 @@ struct pass *pass_open(const struct input_options *input, const struct symbol_op
 {
 	struct perf_reader_options options = { .file_order = input->file_order,
 					       .rewindable = input->rewindable,
+					       .until_ns = input->until_ns,
 					       .threads = thread_count(input->jobs),
 					       .formats_from = input->formats_from,
 					       .guess_formats = infer_lock_formats };
@@ -90,6 +91,7 @@ struct pass *pass_over(struct perf_reader *reader, const struct input_options *i
 	pass->decoder.user_frames = true;
 	pass->spill.memory_left = SPILL_MEMORY;
 	stacks_init(&pass->stacks);
+	blind_spots_init(&pass->blind, pass->meta);
 	pass->routing = xcalloc(1, sizeof(*pass->routing));
 	pass->routing->by_event = xcalloc(pass->meta->events.count, sizeof(struct routes));
 	return pass;
@@ -120,6 +122,7 @@ void pass_free(struct pass *pass)
 	notes_fini(&pass->warnings);
 	table_fini(&pass->cgroups);
 	stacks_fini(&pass->stacks);
+	blind_spots_fini(&pass->blind);
 	threads_fini(&pass->threads);
 	interner_fini(&pass->strings);
 	symbolizer_free(pass->symbolizer);
@@ -132,6 +135,8 @@ void pass_free(struct pass *pass)
 int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler, void *state,
 		struct error *err)
 {
+	if (event_tracepoint(kind) && !pass_has_kind(pass, kind))
+		return 0;
 	if (event_decoder_want(&pass->decoder, kind, err))
 		return -1;
 	vec_push(&pass->routing->by_kind[kind], (struct listener){ handler, state });
@@ -140,7 +145,9 @@ int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler,
 
 bool pass_has_kind(const struct pass *pass, enum event_kind kind)
 {
-	return perf_meta_event(pass->meta, event_tracepoint(kind));
+	const struct perf_event *event = perf_meta_event(pass->meta, event_tracepoint(kind));
+
+	return event && !perf_event_is_sampled(event);
 }
 
 void *pass_state(const struct pass *pass, const struct module *module)
@@ -211,10 +218,15 @@ static void follow_sideband(struct pass *pass, const struct perf_record *record)
 	}
 }
 
-static ALWAYS_INLINE void feed_event(const struct routing *routing, const struct event *event)
+/* Every command decodes these, so that all find the same silences. */
+#define HEARD_KINDS (1u << EVENT_LOCK_BEGIN | 1u << EVENT_LOCK_END | 1u << EVENT_SCHED_SWITCH)
+
+static ALWAYS_INLINE void feed_event(struct pass *pass, const struct routing *routing,
+				     const struct event *event)
 {
 	const struct listener *listener = routing->by_kind[event->kind].items;
 
+	blind_spots_hear(&pass->blind, HEARD_KINDS >> event->kind & 1 ? event->time_ns : 0);
 	for (size_t left = routing->by_kind[event->kind].count; left; left--, listener++)
 		listener->handler(listener->state, event);
 }
@@ -231,7 +243,7 @@ static NOINLINE void feed_record(struct pass *pass, const struct perf_item *item
 		follow_sideband(pass, record);
 	pass->record = record;
 	if (event_decode_whole(&pass->decoder, record, &event, &pass->lock_flags))
-		feed_event(pass->routing, &event);
+		feed_event(pass, pass->routing, &event);
 	if (record->type == PERF_RECORD_SAMPLE)
 		vec_each(route, &pass->routing->by_event[record->event].list)
 			route->feed_sample(route->state, record, route->which);
@@ -251,7 +263,7 @@ static void feed(struct pass *pass, struct perf_batch batch)
 		/* Another core may have decoded them. */
 		__builtin_prefetch(batch.items[MIN(i + ITEMS_AHEAD, batch.count - 1)]);
 		if (likely(item->kind != PERF_ITEM_RECORD))
-			feed_event(routing, (const struct event *)item);
+			feed_event(pass, routing, (const struct event *)item);
 		else
 			feed_record(pass, item);
 	}
@@ -262,6 +274,11 @@ static void count_unreadable(void *pass, UNUSED const struct event *event)
 	((struct pass *)pass)->unreadable++;
 }
 
+static void add_gap(void *blind, const struct event *event)
+{
+	blind_spots_add_gap(blind, (const struct perf_gap *)event);
+}
+
 static void ask_for_records(struct pass *pass)
 {
 	static const uint32_t sideband[] = { PERF_RECORD_COMM,	 PERF_RECORD_FORK,
@@ -270,6 +287,7 @@ static void ask_for_records(struct pass *pass)
 					     PERF_RECORD_CGROUP, PERF_RECORD_HEADER_BUILD_ID };
 	struct routing *routing = pass->routing;
 	struct event_decoder *decoder = &pass->decoder;
+	struct error unused; /* a module that needs the format has said what is wrong with it */
 
 	for (size_t type = 0; type <= KEPT_TYPES; type++)
 		decoder->kept_types[type] = routing->by_type[type].list.count;
@@ -279,6 +297,10 @@ static void ask_for_records(struct pass *pass)
 		decoder->plans[i].kept_whole =
 			routing->by_event[i].list.count || decoder->kept_types[PERF_RECORD_SAMPLE];
 	vec_push(&routing->by_kind[EVENT_UNREADABLE], (struct listener){ count_unreadable, pass });
+	vec_push(&routing->by_kind[EVENT_GAP], (struct listener){ add_gap, &pass->blind });
+	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+		if (HEARD_KINDS >> kind & 1 && pass_has_kind(pass, kind))
+			event_decoder_want(decoder, kind, &unused);
 	event_decoder_attach(decoder, pass->reader);
 }
 
@@ -304,6 +326,7 @@ int pass_run(struct pass *pass, struct error *err)
 	ask_for_records(pass);
 	if (read_all(pass, err))
 		return -1;
+	blind_spots_finish(&pass->blind, perf_reader_stats(pass->reader));
 	vec_each(instance, &routing->instances)
 		if (instance->module->finish && instance->module->finish(instance->state, err))
 			return -1;
@@ -351,7 +374,22 @@ bool pass_is_flawed(const struct pass *pass)
 	const struct reader_stats *stats = perf_reader_stats(pass->reader);
 
 	return stats->damaged || stats->bad_records || stats->lost || stats->loss.count ||
-	       pass->unreadable || pass->flawed;
+	       pass->unreadable || pass->flawed || blind_totals_any(&pass->blind.totals);
+}
+
+/* Lost records and a cut have warnings of their own, with counts and places. */
+static void warn_of_blind_spots(struct pass *pass)
+{
+	for (enum blind_cause cause = 0; cause < BLIND_CAUSES; cause++) {
+		if (!pass->blind.totals.count[cause] || cause == BLIND_LOST || cause == BLIND_CUT)
+			continue;
+
+		char *label = blind_cause_label(&pass->blind.totals, cause);
+
+		notes_add(&pass->warnings, "%s: %s; %s", pass->meta->name, label,
+			  blind_cause_remedy(cause));
+		free(label);
+	}
 }
 
 const struct notes *pass_warnings(struct pass *pass)
@@ -365,6 +403,7 @@ const struct notes *pass_warnings(struct pass *pass)
 			  "larger `perf record -m` avoids it",
 			  pass->meta->name, as_count(stats->lost).text,
 			  stats->lost == 1 ? " was" : "s were");
+	warn_of_blind_spots(pass);
 	notes_add_all(&pass->warnings, symbolizer_warnings(pass->symbolizer));
 	return &pass->warnings;
 }

@@ -5,6 +5,7 @@
 #ifndef ANALYZER_ENGINE_PASS_H
 #define ANALYZER_ENGINE_PASS_H
 
+#include "analyzer/engine/blind_spots.h"
 #include "analyzer/engine/module.h"
 #include "analyzer/engine/stacks.h"
 #include "analyzer/model/threads.h"
@@ -17,7 +18,10 @@ struct input_options {
 	const char *path, *formats_from;
 	uint64_t jobs; /* 0 for one a CPU */
 	bool strict, quiet;
-	bool rewindable, file_order; /* for the reader; commands set these, not users */
+
+	/* For the reader. Commands set these, not users. */
+	bool rewindable, file_order;
+	uint64_t until_ns;
 };
 
 struct cgroup {
@@ -35,6 +39,7 @@ struct pass {
 	struct interner strings; /* names that must outlive their records */
 	struct threads threads;
 	struct stacks stacks;
+	struct blind_spots blind;
 	TABLE(struct cgroup) cgroups;
 	struct notes warnings; /* modules add theirs */
 	uint64_t unreadable;   /* samples whose payload was too short for its format */
@@ -68,11 +73,12 @@ void *pass_add(struct pass *pass, const struct module *module, const void *confi
 
 typedef void event_handler(void *state, const struct event *event);
 
-/* Has events of a kind fed to a handler. Fails as event_decoder_want does. */
+/* Has events of a kind fed to a handler, unless they were sampled. Fails as event_decoder_want
+ * does. */
 int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler, void *state,
 		struct error *err);
 
-/* Whether the capture was set up to record the tracepoint of a kind. */
+/* Whether the capture was set up to record every hit of a kind's tracepoint. */
 bool pass_has_kind(const struct pass *pass, enum event_kind kind);
 
 /* The state of a module that was added, or NULL. */
@@ -101,7 +107,7 @@ static ALWAYS_INLINE uint32_t pass_thread_of(struct pass *pass, const struct eve
 /* The first damage that reading met, with file and place, or NULL. It may be why all else fails. */
 const char *pass_first_damage(const struct pass *pass);
 
-/* After a run: whether anything was damaged or lost, and every warning so far. */
+/* After a run: whether anything was damaged or unseen, and every warning so far. */
 bool pass_is_flawed(const struct pass *pass);
 const struct notes *pass_warnings(struct pass *pass);
 

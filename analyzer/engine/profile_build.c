@@ -2,6 +2,7 @@
 
 #include "analyzer/engine/waits.h"
 #include "analyzer/model/frame_roles.h"
+#include "analyzer/model/spinlock_tracing.h"
 #include "decoders/lock_events.h"
 #include "formats/output/out.h"
 
@@ -69,11 +70,16 @@ static void add_recording(struct profile *profile, const struct pass *pass)
 		.command_line = join(profile, meta->command_line.items, meta->command_line.count),
 		.events = event_names(profile, meta),
 		.cpus = meta->cpus_online,
-		.first_ns = stats->first_ns,
+		.first_ns = blind_spots_start_ns(&pass->blind, stats),
 		.last_ns = stats->last_ns,
 		.lost = stats->lost,
 		.damaged = stats->damaged || stats->bad_records || pass->unreadable,
+		.is_system_wide = meta->target.scope == SCOPE_SYSTEM,
+		.is_per_task = meta->target.scope == SCOPE_TASKS,
+		.blind_spots = pass->blind.totals,
 	};
+	vec_each(spot, &pass->blind.spots)
+		vec_push(&profile->blind_spots, *spot);
 	vec_each(samples, &stats->samples)
 		recording->samples += *samples;
 }
@@ -119,16 +125,16 @@ static void find_addresses(struct addresses *addresses, const struct raw_stack *
 		struct address_key key = { place.address, place.user ? stack->layout : 0,
 					   place.user, place.is_return };
 		size_t known = addresses->table.count;
-		uint32_t id = table_id(&addresses->table, &key);
-		struct place *kept = &addresses->table.items[id].place;
+		struct code_address *address = table_get(&addresses->table, &key);
+		struct place *kept = &address->place;
 
-		if (id == known) {
+		if (addresses->table.count > known) {
 			*kept = place;
 		} else if (!place.user) {
 			kept->first_ns = MIN(kept->first_ns, place.first_ns);
 			kept->last_ns = MAX(kept->last_ns, place.last_ns);
 		}
-		vec_push(&addresses->of_stacks, id);
+		vec_push(&addresses->of_stacks, address - addresses->table.items);
 	}
 }
 
@@ -220,5 +226,6 @@ int profile_build(struct profile *profile, struct pass *pass, struct waits *wait
 	profile->recordings.items[0].has_kernel_symbols = symbolizer_has_kernel(pass->symbolizer);
 	add_stacks(profile, pass);
 	settle_types(profile);
+	profile_judge_spinlocks(profile);
 	return 0;
 }

@@ -103,6 +103,7 @@ void wait_groups_add(struct wait_groups *groups, struct wait *wait)
 		.state = wait->state,
 		.passed = !groups->filters_in_pass || filter_passes_wait(&query->filter, wait),
 		.flags = wait->flags,
+		.partly_seen = wait->partly_seen,
 	};
 	uint32_t id = table_id(&groups->table, &key);
 	struct wait_group *group = &groups->table.items[id];

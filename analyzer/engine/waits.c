@@ -4,11 +4,14 @@
 #include "analyzer/engine/wait_table.h"
 #include "formats/perf/records/sideband.h"
 
+/* A wait in doubt is counted once so many more have ended, which bounds the memory they take. */
+#define DOUBT_WAITS 65536
+
 struct slot {
 	struct wait wait;
-	uint64_t losses_before; /* LOST records seen when it began */
-	uint64_t cookie;	/* of its deferred user frames, or 0 */
-	uint32_t next;		/* free, or waiting for the same thread's frames; or NO_ID */
+	struct doubt_of_wait doubt;
+	uint64_t cookie; /* of its deferred user frames, or 0 */
+	uint32_t next;	 /* free, or waiting for the same thread's frames; or NO_ID */
 };
 
 struct known_lock {
@@ -23,6 +26,11 @@ struct deferred {
 	uint32_t count, first, last;
 };
 
+struct doubted_wait {
+	uint64_t closed; /* how many had, by then */
+	uint32_t slot;
+};
+
 struct waits {
 	struct pass *pass;
 	bool expected, keeps_table;
@@ -33,10 +41,11 @@ struct waits {
 	uint64_t first_ns;
 	TABLE(struct deferred) deferred;
 
-	/* LOST records are numbered from 1; these are the latest numbers. */
-	uint64_t losses, loss_on_unknown_cpu;
-	VEC(uint64_t) loss_by_cpu;
-	uint64_t records_lost;
+	wait_witness *stayed_on_cpu;
+	void *witness;
+	uint64_t closed;
+	VEC(struct doubted_wait) in_doubt; /* from `first_in_doubt` on */
+	size_t first_in_doubt;
 
 	uint64_t unmatched_ends;
 	TABLE(struct known_lock) locks;
@@ -75,7 +84,7 @@ static void waits_destroy(void *state)
 	vec_fini(&waits->on_unmatched_end);
 	row_table_fini(&waits->table);
 	vec_fini(&waits->slots);
-	vec_fini(&waits->loss_by_cpu);
+	vec_fini(&waits->in_doubt);
 	vec_fini(&waits->left_open);
 	free(waits);
 }
@@ -90,6 +99,12 @@ void waits_listen(struct waits *waits, struct wait_listener listener)
 		vec_push(&waits->on_counted, listener);
 	if (listener.unmatched_end)
 		vec_push(&waits->on_unmatched_end, listener);
+}
+
+void waits_set_witness(struct waits *waits, wait_witness *stayed_on_cpu, void *context)
+{
+	waits->stayed_on_cpu = stayed_on_cpu;
+	waits->witness = context;
 }
 
 const uint64_t *waits_first_ns(const struct waits *waits)
@@ -129,6 +144,7 @@ uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t p
 
 struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 {
+	blind_spots_hear(&waits->pass->blind, start->time_ns);
 	if (waits->first_free == NO_ID) {
 		if (!waits->slots.count)
 			waits->first_ns = start->time_ns;
@@ -140,7 +156,7 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 	struct slot *slot = &waits->slots.items[index];
 
 	waits->first_free = slot->next;
-	slot->losses_before = waits->losses;
+	slot->doubt = (struct doubt_of_wait){ 0 };
 	slot->cookie = start->site.cookie;
 	slot->wait = (struct wait){
 		.address = start->address,
@@ -170,19 +186,13 @@ struct wait *waits_get(struct waits *waits, uint32_t slot)
 
 bool waits_saw_loss(const struct waits *waits, uint32_t index)
 {
-	const struct slot *slot = &waits->slots.items[index];
-	size_t cpu = slot->wait.cpu;
+	const struct wait *wait = &waits->slots.items[index].wait;
 
-	if (likely(waits->losses == slot->losses_before))
-		return false;
-	if (!slot->wait.holds_cpu || slot->wait.cpu == CPU_UNKNOWN)
-		return true;
-	return waits->loss_on_unknown_cpu > slot->losses_before ||
-	       (cpu < waits->loss_by_cpu.count &&
-		waits->loss_by_cpu.items[cpu] > slot->losses_before);
+	return blind_spots_hide(&waits->pass->blind, wait->holds_cpu ? wait->cpu : CPU_UNKNOWN,
+				wait->begin_ns);
 }
 
-static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
+static ALWAYS_INLINE void count_now(struct waits *waits, struct slot *slot)
 {
 	struct wait *wait = &slot->wait;
 
@@ -195,6 +205,37 @@ static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
 		listener->counted(listener->context, wait);
 	slot->next = waits->first_free;
 	waits->first_free = wait->slot;
+}
+
+/* Counts the waits in doubt that have been so for long enough, or else all of them. */
+static NOINLINE void settle_doubts(struct waits *waits, bool all)
+{
+	for (; waits->first_in_doubt < waits->in_doubt.count; waits->first_in_doubt++) {
+		struct doubted_wait oldest = waits->in_doubt.items[waits->first_in_doubt];
+		struct slot *slot = &waits->slots.items[oldest.slot];
+
+		if (!all && waits->closed - oldest.closed < DOUBT_WAITS)
+			break;
+		if (blind_spots_confirm(&waits->pass->blind, slot->doubt))
+			slot->wait.state = WAIT_SUSPECT;
+		count_now(waits, slot);
+	}
+	if (2 * waits->first_in_doubt < waits->in_doubt.count || !waits->first_in_doubt)
+		return;
+	waits->in_doubt.count -= waits->first_in_doubt;
+	memmove(waits->in_doubt.items, waits->in_doubt.items + waits->first_in_doubt,
+		waits->in_doubt.count * sizeof(struct doubted_wait));
+	waits->first_in_doubt = 0;
+}
+
+static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
+{
+	if (unlikely(slot->doubt.silence_ns || slot->doubt.migration))
+		vec_push(&waits->in_doubt, (struct doubted_wait){ waits->closed, slot->wait.slot });
+	else
+		count_now(waits, slot);
+	if (unlikely(waits->in_doubt.count) && ++waits->closed % 1024 == 0)
+		settle_doubts(waits, false);
 }
 
 static void defer(struct waits *waits, const struct slot *slot)
@@ -244,11 +285,37 @@ static ALWAYS_INLINE void close_wait(struct waits *waits, uint32_t index, enum w
 		count(waits, slot);
 }
 
-void waits_end(struct waits *waits, uint32_t slot, uint64_t time_ns, int32_t ret)
+/* A spinning wait, or one whose task has stayed where it was, can have ended only on its own CPU.
+ */
+static NOINLINE enum wait_state judge(struct waits *waits, struct slot *slot, uint64_t now_ns)
 {
-	waits_get(waits, slot)->ret = ret;
-	close_wait(waits, slot, waits_saw_loss(waits, slot) ? WAIT_SUSPECT : WAIT_COMPLETED,
-		   time_ns);
+	const struct blind_spots *blind = &waits->pass->blind;
+	struct wait *wait = &slot->wait;
+	bool stayed = wait->holds_cpu ||
+		      (waits->stayed_on_cpu && waits->stayed_on_cpu(waits->witness, wait, now_ns));
+	int32_t cpu = stayed ? wait->cpu : CPU_UNKNOWN;
+
+	if (blind->totals.count[BLIND_SAMPLED]) {
+		waits->unmatched_ends++;
+		return WAIT_UNMATCHED;
+	}
+	if (blind_spots_hide(blind, cpu, wait->begin_ns))
+		return WAIT_SUSPECT;
+	slot->doubt = blind_spots_doubt(blind, cpu, wait->begin_ns);
+	wait->partly_seen = wait->begin_ns < blind->gap_until_ns;
+	return WAIT_COMPLETED;
+}
+
+void waits_end(struct waits *waits, uint32_t index, uint64_t time_ns, int32_t ret)
+{
+	struct slot *slot = &waits->slots.items[index];
+	enum wait_state state = WAIT_COMPLETED;
+
+	slot->wait.ret = ret;
+	blind_spots_hear(&waits->pass->blind, time_ns);
+	if (unlikely(slot->wait.begin_ns < waits->pass->blind.doubt_until_ns))
+		state = judge(waits, slot, time_ns);
+	close_wait(waits, index, state, state == WAIT_UNMATCHED ? 0 : time_ns);
 }
 
 void waits_drop(struct waits *waits, uint32_t slot)
@@ -256,18 +323,19 @@ void waits_drop(struct waits *waits, uint32_t slot)
 	close_wait(waits, slot, WAIT_UNMATCHED, 0);
 }
 
-/*
- * A ring that stayed full to the end never wrote its LOST record, and a capture that was cut short
- * lacks whatever was still in the rings.
- */
+/* A sleeper may have woken on a CPU that was not recorded, and left no sign of that. */
 void waits_leave_open(struct waits *waits, uint32_t index)
 {
-	const struct reader_stats *stats = perf_reader_stats(waits->pass->reader);
-	struct slot *slot = &waits->slots.items[index];
+	const struct blind_totals *blind = &waits->pass->blind.totals;
+	struct wait *wait = waits_get(waits, index);
 
-	slot->wait.end_maybe_lost = waits->losses > slot->losses_before ||
-				    stats->lost > waits->records_lost || stats->damaged;
-	close_wait(waits, index, WAIT_OPEN, stats->last_ns);
+	if (blind->count[BLIND_SAMPLED]) {
+		waits_drop(waits, index);
+		return;
+	}
+	wait->end_maybe_lost = waits_saw_loss(waits, index) || waits->pass->unreadable ||
+			       (blind->count[BLIND_CPUS] && !wait->holds_cpu);
+	close_wait(waits, index, WAIT_OPEN, perf_reader_stats(waits->pass->reader)->last_ns);
 }
 
 void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,
@@ -278,28 +346,9 @@ void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread,
 		listener->unmatched_end(listener->context, address, thread, ret, time_ns);
 }
 
-static void note_loss(struct waits *waits, const struct perf_record *record)
-{
-	waits->losses++;
-	waits->records_lost =
-		add_saturating(waits->records_lost, perf_lost_count_of(waits->pass->meta, record));
-	if (record->cpu == CPU_UNKNOWN) {
-		waits->loss_on_unknown_cpu = waits->losses;
-		return;
-	}
-	vec_extend(&waits->loss_by_cpu, (size_t)record->cpu + 1);
-	waits->loss_by_cpu.items[record->cpu] = waits->losses;
-}
-
 static void waits_feed(void *state, const struct perf_record *record)
 {
 	struct waits *waits = state;
-
-	if (record->type == PERF_RECORD_LOST) {
-		note_loss(waits, record);
-		return;
-	}
-
 	struct deferred *list = table_find(&waits->deferred, &record->tid);
 
 	if (list)
@@ -312,6 +361,7 @@ static int waits_finish(void *state, UNUSED struct error *err)
 
 	vec_each(list, &waits->deferred)
 		release_deferred(waits, list, NULL);
+	settle_doubts(waits, true);
 	return 0;
 }
 
@@ -350,7 +400,7 @@ void waits_export(struct waits *waits, struct profile *profile)
 
 const struct module waits_module = {
 	.name = "waits",
-	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_CALLCHAIN_DEFERRED, 0 },
+	.record_types = (const uint32_t[]){ PERF_RECORD_CALLCHAIN_DEFERRED, 0 },
 	.create = waits_create,
 	.feed_record = waits_feed,
 	.finish = waits_finish,

@@ -1,6 +1,6 @@
 /*
  * Where waits are published. A source, such as the pairing of lock events, opens and closes them
- * here. This module judges them against lost records, joins deferred call chains, adds them up
+ * here. This module judges them against blind spots, joins deferred call chains, adds them up
  * in groups, and tells its listeners.
  */
 #ifndef ANALYZER_ENGINE_WAITS_H
@@ -24,7 +24,8 @@ struct wait_listener {
 
 	/*
 	 * It now has its group and its whole stack. This follows `closed` at once, unless its user
-	 * frames were deferred. After it, the slot is used again.
+	 * frames were deferred or it is in doubt, in which case it may have become suspect since.
+	 * After it, the slot is used again.
 	 */
 	void (*counted)(void *context, const struct wait *wait);
 
@@ -42,6 +43,10 @@ uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t p
 
 /* Where the time of the first begin is kept, once there has been one. */
 const uint64_t *waits_first_ns(const struct waits *waits);
+
+/* Lets a module that follows switches vouch that a task has not left its CPU since its begin. */
+typedef bool wait_witness(void *context, const struct wait *wait, uint64_t now_ns);
+void waits_set_witness(struct waits *waits, wait_witness *stayed_on_cpu, void *context);
 
 /* For sources. */
 
@@ -65,11 +70,11 @@ void waits_open(struct waits *waits, const struct wait *wait);
 /* An open wait. The pointer is valid until the next waits_prepare. */
 struct wait *waits_get(struct waits *waits, uint32_t slot);
 
-/* Whether records that may have held its end were lost since it began. */
+/* Whether its end may lie in a blind spot that is known by now. */
 bool waits_saw_loss(const struct waits *waits, uint32_t index);
 
 /* These three close a wait: at its end; when its end is missing; and in the source's `finish`. */
-void waits_end(struct waits *waits, uint32_t slot, uint64_t time_ns, int32_t ret);
+void waits_end(struct waits *waits, uint32_t index, uint64_t time_ns, int32_t ret);
 void waits_drop(struct waits *waits, uint32_t slot);
 void waits_leave_open(struct waits *waits, uint32_t index);
 

@@ -25,6 +25,7 @@ void profile_fini(struct profile *profile)
 	owner_counts_free(profile->owner_counts);
 	vec_fini(&profile->holds);
 	vec_fini(&profile->open_waits);
+	vec_fini(&profile->blind_spots);
 	interner_fini(&profile->strings);
 }
 
@@ -100,14 +101,6 @@ void profile_type_locks(struct profile *profile)
 		free(sum_ns);
 	}
 	free(most_ns);
-}
-
-bool recording_may_mispair(const struct recording *recording)
-{
-	const struct wait_counts *waits = &recording->waits;
-
-	return recording->damaged && waits->by_state[WAIT_COMPLETED] &&
-	       (waits->by_state[WAIT_UNMATCHED] || waits->unmatched_ends);
 }
 
 struct wait_counts profile_wait_counts(const struct profile *profile)

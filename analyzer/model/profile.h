@@ -7,11 +7,20 @@
 #ifndef ANALYZER_MODEL_PROFILE_H
 #define ANALYZER_MODEL_PROFILE_H
 
+#include "analyzer/model/blind_spot.h"
 #include "analyzer/model/frame.h"
 #include "analyzer/model/lock_name.h"
 #include "analyzer/model/owner_counts.h"
 #include "analyzer/model/stats.h"
 #include "analyzer/model/threads.h"
+
+/* Which of the waits for a spinlock reach the tracepoint. */
+enum spinlock_tracing {
+	SPINLOCKS_UNKNOWN,
+	SPINLOCKS_ALL,
+	SPINLOCKS_QUEUED, /* all but the first waiter's */
+	SPINLOCKS_NONE,
+};
 
 struct recording {
 	const char *name;				 /* of its file */
@@ -21,8 +30,24 @@ struct recording {
 	uint64_t first_ns, last_ns;
 	uint64_t samples, lost;
 	bool damaged, has_kernel_symbols;
+	bool is_system_wide, is_per_task; /* neither if that is unknown */
 	struct wait_counts waits;
+	struct blind_totals blind_spots;
+	enum spinlock_tracing spinlocks; /* set by profile_judge_spinlocks */
 };
+
+/* The time for which it was recording. */
+static inline uint64_t recording_duration_ns(const struct recording *recording)
+{
+	return elapsed(recording->blind_spots.hidden_ns[BLIND_PAUSED],
+		       elapsed(recording->first_ns, recording->last_ns));
+}
+
+/* Whether --strict refuses it. */
+static inline bool recording_is_flawed(const struct recording *recording)
+{
+	return recording->damaged || recording->lost || blind_totals_any(&recording->blind_spots);
+}
 
 struct stack {
 	uint32_t first, depth; /* in profile.stack_frames, innermost first */
@@ -50,6 +75,7 @@ struct wait_group {
 		uint8_t type, mode, state; /* enum lock_type, lock_mode and wait_state */
 		uint8_t passed; /* the filters on time, CPU and length, which act in the pass */
 		uint32_t flags;
+		uint32_t partly_seen; /* 1 if some other CPU had a blind spot meanwhile */
 	} key;
 	struct wait_stats stats;
 	uint64_t first_ns, last_ns; /* the first begin and the last end */
@@ -120,7 +146,9 @@ struct profile {
 	VEC(struct wait_group) groups;
 	struct owner_counts *owner_counts; /* NULL if no group has many processes */
 	VEC(struct hold) holds;
-	VEC(struct wait) open_waits; /* longest first */
+	VEC(struct wait) open_waits;	    /* longest first */
+	struct blind_spot_list blind_spots; /* of one capture; a summary keeps only their totals */
+	bool ignores_kernel_versions;	    /* when its locks are named */
 };
 
 void profile_fini(struct profile *profile);
@@ -157,11 +185,5 @@ void profile_type_locks(struct profile *profile);
 
 /* The sum of the recordings' counts. */
 struct wait_counts profile_wait_counts(const struct profile *profile);
-
-/*
- * Whether some waits may be two waits and the time between. perf writes one CPU's buffer after
- * another, so a cut takes a long stretch of some CPUs' records, and no LOST record marks it.
- */
-bool recording_may_mispair(const struct recording *recording);
 
 #endif

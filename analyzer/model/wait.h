@@ -26,7 +26,7 @@ enum lock_mode {
 
 enum wait_state {
 	WAIT_COMPLETED,
-	WAIT_SUSPECT,	/* records were lost between its begin and its end */
+	WAIT_SUSPECT,	/* its true end may lie in a blind spot */
 	WAIT_OPEN,	/* it had no end when the capture stopped */
 	WAIT_UNMATCHED, /* a later begin showed that its end is missing; it has no length */
 	WAIT_STATE_COUNT,
@@ -62,8 +62,9 @@ struct wait {
 	enum lock_type type;
 	enum lock_mode mode;
 	enum wait_state state;
-	bool holds_cpu;	     /* a spinning wait, which only a loss on its own CPU makes suspect */
-	bool end_maybe_lost; /* open, with a loss after its begin: never call it a hang */
+	bool holds_cpu; /* a spinning wait, which only its own CPU's blind spots make suspect */
+	bool end_maybe_lost; /* open, with a blind spot after its begin: never call it a hang */
+	bool partly_seen;    /* completed, though another CPU had a blind spot meanwhile */
 };
 
 static inline uint64_t wait_length_ns(const struct wait *wait)

@@ -275,7 +275,9 @@ static uint32_t *find_versions(const struct profile *profile)
 	uint32_t *versions = xcalloc(profile->recordings.count, sizeof(*versions));
 
 	for (size_t i = 0; i < profile->recordings.count; i++) {
-		uint32_t version = kernel_version(profile->recordings.items[i].kernel);
+		uint32_t version = profile->ignores_kernel_versions
+					   ? 0
+					   : kernel_version(profile->recordings.items[i].kernel);
 
 		versions[i] = version >= FIRST_TRACED_VERSION ? version : 0;
 	}

@@ -1,5 +1,6 @@
 #include "analyzer/render/heading.h"
 
+#include "analyzer/model/spinlock_tracing.h"
 #include "formats/output/escape.h"
 #include "formats/output/units.h"
 
@@ -15,11 +16,6 @@ void heading_line(struct out *out, const char *label, enum style style, const ch
 
 	out_paragraph(out, style, LABEL_WIDTH, "%-*s%s", LABEL_WIDTH, label, text);
 	free(text);
-}
-
-static uint64_t duration_ns(const struct recording *recording)
-{
-	return elapsed(recording->first_ns, recording->last_ns);
 }
 
 static const char *without_directory(const char *command)
@@ -64,8 +60,8 @@ static void machine_to_text(const struct recording *recording, struct out *out)
 static void recording_to_text(const struct recording *recording, struct out *out)
 {
 	heading_line(out, "Capture", STYLE_PLAIN, "%s: %s, %s sample%s", recording->name,
-		     as_duration(duration_ns(recording)).text, as_count(recording->samples).text,
-		     plural(recording->samples));
+		     as_duration(recording_duration_ns(recording)).text,
+		     as_count(recording->samples).text, plural(recording->samples));
 	machine_to_text(recording, out);
 	/* Some versions of perf store only their own name. */
 	if (recording->command_line && strchr(recording->command_line, ' '))
@@ -85,7 +81,7 @@ void recordings_to_text(const struct profile *profile, struct out *out)
 	}
 	vec_each(recording, &profile->recordings) {
 		intern_string(&hosts, recording->host);
-		total_ns = add_saturating(total_ns, duration_ns(recording));
+		total_ns = add_saturating(total_ns, recording_duration_ns(recording));
 	}
 	heading_line(out, "Captures", STYLE_PLAIN, "%s recordings from %s named host%s, %s in all",
 		     as_count(profile->recordings.count).text, as_count(hosts.entries.count).text,
@@ -183,7 +179,7 @@ char *trust_label(const struct profile *profile)
 	if (clause(&clauses, lost, "record"))
 		out_text(clauses.out, " lost");
 	if (clause(&clauses, counts.by_state[WAIT_SUSPECT], "suspect wait"))
-		out_printf(clauses.out, " across a loss (%s)",
+		out_printf(clauses.out, " across a blind spot (%s)",
 			   as_duration(counts.ns_by_state[WAIT_SUSPECT]).text);
 	if (clause(&clauses, counts.by_state[WAIT_OPEN], "wait"))
 		describe_open_waits(profile, &clauses, counts.ns_by_state[WAIT_OPEN]);
@@ -192,10 +188,50 @@ char *trust_label(const struct profile *profile)
 	return out_take(clauses.out, NULL);
 }
 
-static bool may_mispair(const struct profile *profile)
+/* The blind spots of all recordings together. */
+static struct blind_totals blind_spots_of(const struct profile *profile)
+{
+	struct blind_totals sum = { 0 };
+
+	vec_each(recording, &profile->recordings) {
+		const struct blind_totals *one = &recording->blind_spots;
+
+		for (enum blind_cause cause = 0; cause < BLIND_CAUSES; cause++)
+			sum.count[cause] += one->count[cause] != 0;
+		for (enum blind_cause cause = 0; cause < BLIND_TIMED_CAUSES; cause++)
+			sum.hidden_ns[cause] =
+				add_saturating(sum.hidden_ns[cause], one->hidden_ns[cause]);
+		sum.recorded_cpus = MAX(sum.recorded_cpus, one->recorded_cpus);
+		sum.tasks_roam |= one->tasks_roam;
+	}
+	return sum;
+}
+
+void blind_spots_describe(const struct profile *profile, struct notes *lines)
+{
+	struct blind_totals sum = blind_spots_of(profile);
+
+	for (enum blind_cause cause = 0; cause < BLIND_CAUSES; cause++) {
+		if (!sum.count[cause])
+			continue;
+
+		char *label = blind_cause_label(&sum, cause);
+
+		if (profile->recordings.count > 1)
+			notes_add(lines, "%s, in %s recording%s: %s; %s", blind_cause_name(cause),
+				  as_count(sum.count[cause]).text, plural(sum.count[cause]), label,
+				  blind_cause_remedy(cause));
+		else
+			notes_add(lines, "%s: %s; %s", blind_cause_name(cause), label,
+				  blind_cause_remedy(cause));
+		free(label);
+	}
+}
+
+static bool misses_spinlocks(const struct profile *profile)
 {
 	vec_each(recording, &profile->recordings)
-		if (recording_may_mispair(recording))
+		if (recording->spinlocks == SPINLOCKS_NONE)
 			return true;
 	return false;
 }
@@ -203,17 +239,46 @@ static bool may_mispair(const struct profile *profile)
 void trust_to_text(const struct profile *profile, struct out *out)
 {
 	char *doubts = trust_label(profile);
+	struct notes blind = { 0 };
+	const char *label = "Trust";
 
+	blind_spots_describe(profile, &blind);
+	vec_each(line, &blind.lines) {
+		heading_line(out, label, STYLE_WARNING, "%s", *line);
+		label = "";
+	}
 	if (*doubts)
-		heading_line(out, "Trust", STYLE_WARNING, "left out of the figures: %s", doubts);
-	else
-		heading_line(out, "Trust", STYLE_GOOD, "nothing lost%s",
+		heading_line(out, label, STYLE_WARNING, "left out of the figures: %s", doubts);
+	else if (*label)
+		heading_line(out, label, STYLE_GOOD, "nothing lost%s",
 			     profile->groups.count ? ", unpaired or still open" : "");
-	if (may_mispair(profile))
-		heading_line(
-			out, "", STYLE_WARNING,
-			"long waits may be false, and totals too high, as records are missing");
+	if (misses_spinlocks(profile))
+		heading_line(out, "", STYLE_WARNING, "%s", spinlock_tracing_label(SPINLOCKS_NONE));
+	notes_fini(&blind);
 	free(doubts);
+}
+
+static void blind_spots_to_json(const struct blind_totals *totals, struct jw *json)
+{
+	jw_array(json, "blind_spots");
+	for (enum blind_cause cause = 0; cause < BLIND_CAUSES; cause++) {
+		if (!totals->count[cause])
+			continue;
+
+		char *label = blind_cause_label(totals, cause);
+
+		jw_object(json, NULL);
+		jw_string(json, "cause", blind_cause_name(cause));
+		if (cause < BLIND_TIMED_CAUSES)
+			jw_uint(json, "hidden_ns", totals->hidden_ns[cause]);
+		else
+			jw_null(json, "hidden_ns");
+		jw_string(json, "text", label);
+		jw_string(json, "remedy", blind_cause_remedy(cause));
+		jw_end(json);
+		free(label);
+	}
+	jw_end(json);
 }
 
 static void recording_to_json(const struct recording *recording, struct jw *json)
@@ -227,11 +292,17 @@ static void recording_to_json(const struct recording *recording, struct jw *json
 	jw_string(json, "command_line", recording->command_line);
 	jw_string(json, "events", recording->events);
 	jw_uint(json, "first_ns", recording->first_ns);
-	jw_uint(json, "duration_ns", duration_ns(recording));
+	jw_uint(json, "duration_ns", recording_duration_ns(recording));
 	jw_uint(json, "samples", recording->samples);
 	jw_uint(json, "lost", recording->lost);
 	jw_bool(json, "damaged", recording->damaged);
 	jw_bool(json, "kernel_symbols", recording->has_kernel_symbols);
+	jw_string(json, "scope",
+		  recording->is_system_wide ? "system"
+		  : recording->is_per_task  ? "tasks"
+					    : NULL);
+	jw_string(json, "spinlock_tracing", spinlock_tracing_name(recording->spinlocks));
+	blind_spots_to_json(&recording->blind_spots, json);
 	jw_end(json);
 }
 

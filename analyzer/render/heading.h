@@ -3,6 +3,7 @@
 #define ANALYZER_RENDER_HEADING_H
 
 #include "analyzer/query/rows.h"
+#include "formats/base/notes.h"
 #include "formats/output/json.h"
 
 /* A line that starts with a label in a column of its own. */
@@ -16,6 +17,9 @@ void waits_to_text(const struct rows *rows, bool filtered, struct out *out);
 
 /* Loss, damage and the waits that make no row, for free(); empty if there are none. */
 char *trust_label(const struct profile *profile);
+
+/* Adds a line for each cause of blind spots, with what it hides and how to avoid it. */
+void blind_spots_describe(const struct profile *profile, struct notes *lines);
 void trust_to_text(const struct profile *profile, struct out *out);
 
 /* The members "recordings" and "waits". */

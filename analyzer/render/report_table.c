@@ -6,8 +6,9 @@
 #include "analyzer/render/sections.h"
 
 static const struct section *const sections[] = {
-	&holders_section, &open_waits_section, &bursts_section, &lockdep_section,
-	&futex_section,	  &context_section,    &etm_section,	&plugins_section,
+	&estimates_section, &holders_section, &open_waits_section,
+	&bursts_section,    &lockdep_section, &futex_section,
+	&context_section,   &etm_section,     &plugins_section,
 };
 
 static int plan(struct report_settings *settings, UNUSED struct error *err)
@@ -55,6 +56,21 @@ static bool time_misses_capture(const struct report *report)
 	return true;
 }
 
+static const char *what_did_not_wait(const struct recording *recording)
+{
+	if (!strstr(recording->events, "lock:") && strstr(recording->events, "syscalls:"))
+		return "No contention on futexes. The kernel's locks were not recorded.";
+	if (recording->spinlocks == SPINLOCKS_ALL)
+		return "No contention on the kernel's mutexes, semaphores and spinlocks.";
+	if (recording->spinlocks == SPINLOCKS_QUEUED)
+		return "No contention on the kernel's mutexes and semaphores, and no spinlock had "
+		       "two "
+		       "waiters at once; a first waiter is not traced.";
+	return "No contention on the kernel's mutexes and semaphores. No wait for a spinlock was "
+	       "seen "
+	       "either, but some kernels trace few or none of those.";
+}
+
 const char *report_why_empty(const struct report *report)
 {
 	const struct profile *profile = report->profile;
@@ -68,12 +84,22 @@ const char *report_why_empty(const struct report *report)
 		       "capture's clock, whose range `plockan info` gives.";
 	if (counts.by_state[WAIT_COMPLETED])
 		return "No wait passes the filters.";
+	vec_each(recording, &profile->recordings) {
+		const uint64_t *blind = recording->blind_spots.count;
+
+		if (blind[BLIND_SAMPLED])
+			return "No wait can be timed, as the lock events were sampled.";
+		if (blind[BLIND_EXCLUDED])
+			return "No wait could be seen, as the lock events could not fire.";
+	}
+	if (counts.by_state[WAIT_SUSPECT])
+		return "Every wait that ended may be false, as it spans a blind spot.";
 	if (profile->groups.count || counts.unmatched_ends)
 		return "No wait has both its begin and its end in the capture.";
 	vec_each(recording, &profile->recordings)
-		if (recording->damaged || recording->lost)
-			return "No contention in what could be read.";
-	return "No contention: the lock events were on, and no task had to wait.";
+		if (recording_is_flawed(recording))
+			return "No wait was seen, but the capture has blind spots or damage.";
+	return what_did_not_wait(profile->recordings.items);
 }
 
 void report_sections_to_text(const struct report *report, struct out *out)

@@ -22,6 +22,7 @@
 #define MAYBE_OF(tag, member, table)                                                               \
 	COLUMN(tag, REFERENCE, member, .limit = TABLE_##table, .nullable = true)
 #define FACT(tag, kind, member) COLUMN(tag, kind, facts.member, .nullable = true, .optional = true)
+#define LATER(tag, member, most) COLUMN(tag, NUMBER, member, .limit = (most), .optional = true)
 
 /* Takes five tags. */
 #define STATS(tag)                                                                                 \
@@ -52,6 +53,23 @@ static const struct stored_column recording_columns[] = {
 	NUMBER(19, waits.ns_by_state[WAIT_SUSPECT]),
 	NUMBER(20, waits.ns_by_state[WAIT_OPEN]),
 	NUMBER(21, waits.unmatched_ends),
+	LATER(22, is_system_wide, 1),
+	LATER(23, is_per_task, 1),
+	LATER(24, blind_spots.count[BLIND_LOST], 0),
+	LATER(25, blind_spots.count[BLIND_OVERWRITTEN], 0),
+	LATER(26, blind_spots.count[BLIND_CUT], 0),
+	LATER(27, blind_spots.count[BLIND_PAUSED], 0),
+	LATER(28, blind_spots.count[BLIND_CPUS], 0),
+	LATER(29, blind_spots.count[BLIND_SAMPLED], 0),
+	LATER(30, blind_spots.count[BLIND_EXCLUDED], 0),
+	LATER(31, blind_spots.count[BLIND_TASKS], 0),
+	LATER(32, blind_spots.hidden_ns[BLIND_LOST], 0),
+	LATER(33, blind_spots.hidden_ns[BLIND_OVERWRITTEN], 0),
+	LATER(34, blind_spots.hidden_ns[BLIND_CUT], 0),
+	LATER(35, blind_spots.hidden_ns[BLIND_PAUSED], 0),
+	LATER(36, blind_spots.cut_ns, 0),
+	LATER(37, blind_spots.recorded_cpus, 0),
+	LATER(38, blind_spots.tasks_roam, 1),
 	{ 0 },
 };
 #undef ITEM
@@ -68,6 +86,7 @@ static const struct stored_column totals_columns[] = {
 	NUMBER(8, activity[ACTIVITY_TRACE_PACKETS]),
 	NUMBER(9, activity[ACTIVITY_UNMATCHED_PACKETS]),
 	NUMBER(10, activity[ACTIVITY_CONFLICTS]),
+	LATER(11, blind_ns, 0),
 	{ 0 },
 };
 #undef ITEM
@@ -150,6 +169,7 @@ static const struct stored_column group_columns[] = {
 	STEPS(18, last_ns),
 	CPU(19, only_cpu),
 	COLUMN(20, HOLDS, first_hold, .limit = 0),
+	LATER(21, key.partly_seen, 1),
 	{ 0 },
 };
 #undef ITEM

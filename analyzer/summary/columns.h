@@ -37,7 +37,7 @@ enum column_kind {
 	COLUMN_SLICES,	  /* struct group_slices */
 };
 
-#define COLUMN_TAG_MAX 31
+#define COLUMN_TAG_MAX 63
 #define STORED_DEPTH_MAX 4096
 
 struct stored_column {

@@ -23,7 +23,8 @@ enum recording_activity {
 };
 
 struct recording_totals {
-	uint64_t span_ns; /* its duration, or from the start of --time to its stop */
+	uint64_t span_ns;  /* its duration, or from the start of --time to its stop */
+	uint64_t blind_ns; /* the part of that in which some CPU had a blind spot */
 	uint64_t activity[ACTIVITY_KINDS];
 	bool has_waits, has_context, has_trace; /* it was recorded with the events for each */
 };

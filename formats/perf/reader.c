@@ -65,6 +65,8 @@ static struct perf_reader *reader_new(struct capture *capture,
 					.total_bytes = total_size(capture) };
 	if (!options->memory)
 		reader->options.memory = SORTING_MEMORY;
+	if (!options->until_ns)
+		reader->options.until_ns = TIME_NEVER;
 	start_reading(reader);
 	return reader;
 }
@@ -132,6 +134,7 @@ static void finish_reading(struct perf_reader *reader)
 	reader->has_late_build_ids = true;
 	record_counts_report(&counts, capture, &reader->stats);
 	record_counts_fini(&counts);
+	reader->stats.last_ns = MIN(reader->stats.last_ns, reader->options.until_ns);
 	reader->ended = true;
 	stop_reading(reader);
 }
@@ -157,6 +160,9 @@ int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struc
 		if (status <= 0)
 			return status;
 		*batch = (struct perf_batch){ sorted->items.items, sorted->items.count };
+		while (batch->count &&
+		       batch->items[batch->count - 1]->time_ns > reader->options.until_ns)
+			batch->count--;
 		reader->file_bytes = sorted->file_bytes;
 	}
 	return 1;

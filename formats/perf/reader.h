@@ -20,6 +20,8 @@ struct perf_reader_options {
 	unsigned threads; /* the most to use, the caller's included; 0 means 1 */
 	size_t memory;	  /* bytes to hold for sorting before spilling; 0 means 32 MiB */
 
+	uint64_t until_ns; /* unless it is 0, the capture is read as if it ended then */
+
 	/* A capture that has the tracepoint formats which this one lacks, or NULL. */
 	const char *formats_from;
 
@@ -43,7 +45,8 @@ const struct reader_stats *perf_reader_stats(const struct perf_reader *reader);
 
 /*
  * Before the first batch: has records translated into items of other kinds, or dropped. Without
- * this, every item is a whole record. The translator is borrowed until the end or a rewind.
+ * this, every item is a whole record. With it, in time order, some items are a struct perf_gap.
+ * The translator is borrowed until the end or a rewind.
  */
 struct record_translator;
 void perf_reader_translate(struct perf_reader *reader, const struct record_translator *translator);

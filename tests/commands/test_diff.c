@@ -117,13 +117,11 @@ static void unlike_recordings_of_one_load_match(UNUSED void **state)
 {
 	const char *lockdep = shared_path("captures/x86-7.3-lockdep/lockdep-mmap.data");
 	const char *contention = shared_path("captures/x86-7.3-lockdep/contention.data");
-	json_t *diff = plockan_json("diff %s %s", lockdep, contention);
 
-	assert_true(null_at(row_where(diff, "rows", "class", "mmap_lock"), "presence"));
-	assert_refused(run_plockan("diff --by caller %s %s", lockdep, contention),
-		       "no call stacks");
-	diff = plockan_json("diff %s %s", shared_path("captures/x86-7.3-c/futex.data"),
-			    shared_path("captures/x86-7.3-c/futex-pie.data"));
+	assert_refused(run_plockan("diff %s %s", lockdep, contention), "only lockdep's events");
+
+	json_t *diff = plockan_json("diff %s %s", shared_path("captures/x86-7.3-c/futex.data"),
+				    shared_path("captures/x86-7.3-c/futex-pie.data"));
 	assert_int_equal(count_at(diff, "rows"), 2);
 	assert_no_verdict(diff);
 }

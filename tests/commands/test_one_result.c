@@ -49,6 +49,7 @@ static const struct {
 struct task {
 	uint64_t waits_for; /* or 0 */
 	unsigned cpu;
+	bool may_lose;
 };
 
 /* Mostly a task begins a wait or ends one. Now and then something gets in the way. */
@@ -56,7 +57,7 @@ static void take_step(struct scenario *s, uint64_t *random, struct task *task, u
 {
 	unsigned roll = random_below(random, 200), kind = random_below(random, ARRAY_SIZE(kinds));
 
-	if (roll == 0) {
+	if (roll == 0 && task->may_lose) {
 		emit_lost(s, now, 1 + kind);
 	} else if (roll < 6) {
 		emit_comm(s, now, textf("name-%u", kind));
@@ -72,6 +73,19 @@ static void take_step(struct scenario *s, uint64_t *random, struct task *task, u
 	}
 }
 
+/*
+ * A killed recorder's file is whole up to each CPU's last record, so these come after the story.
+ * The writer puts records of equal times in one ring, so every ring gets one of each CPU.
+ */
+static void end_story(struct scenario *s, uint64_t now)
+{
+	as_task(s, 99, 99);
+	for (unsigned i = 0; i < CPUS * CPUS; i++) {
+		on_cpu(s, (i / CPUS + i) % CPUS);
+		emit_comm(s, now + 1 + i / CPUS, "last");
+	}
+}
+
 /* Some records share a time, so that the order among equals matters. */
 static struct scenario *random_story(uint64_t seed, unsigned steps)
 {
@@ -79,6 +93,8 @@ static struct scenario *random_story(uint64_t seed, unsigned steps)
 	struct task tasks[TASKS] = { 0 };
 	uint64_t now = NS_PER_S;
 
+	for (size_t i = 0; i < TASKS; i++)
+		tasks[i].may_lose = seed % 2;
 	for (unsigned step = 0; step < steps; step++) {
 		unsigned index = random_below(&seed, TASKS);
 		int32_t tid = index ? 100 + index : 0;
@@ -90,6 +106,7 @@ static struct scenario *random_story(uint64_t seed, unsigned steps)
 		as_task(s, tid / 4 * 4, tid);
 		take_step(s, &seed, &tasks[index], now);
 	}
+	end_story(s, now);
 	return s;
 }
 
@@ -137,6 +154,10 @@ static void try_every_form(unsigned seed, bool narrow)
 	expected = result_of(run_plockan(QUESTION " -j 1 %s", scenario_save(s)));
 	assert_true(int_at(expected, "waits.completed") > STEPS / 10);
 	for (size_t form = 0; form < ARRAY_SIZE(forms); form++) {
+		/* The writer moves records of equal times between rings, and with them a loss's
+		 * start. */
+		if (seed % 2 && forms[form].order == ORDER_OVERWRITE)
+			continue;
 		s->layout = variant_of(form, seed);
 		s->layout.narrow = narrow;
 		assert_same(expected,
@@ -202,6 +223,7 @@ static struct scenario *system_calls(uint64_t seed, bool deferred)
 		if (deferred)
 			emit_deferred(s, now, call, frames);
 	}
+	end_story(s, NS_PER_MS);
 	return s;
 }
 

@@ -95,6 +95,8 @@ struct scenario {
 	const char *arch;	  /* NULL for one that suits the layout */
 	const char *command_line; /* split at spaces */
 	unsigned cpus;		  /* 4, and on_cpu raises it */
+	unsigned unrecorded_cpus; /* so many of the last ones have only the dummy event */
+	bool follows_one_task;	  /* the events are opened for task 100, and not inherited */
 
 	bool no_kernel_map, no_kallsyms;
 	const char *kernel_build_id; /* in hex */

@@ -14,6 +14,7 @@
 extern const struct module contention_module;
 
 struct blamed {
+	uint64_t begin_ns;
 	uint64_t length_ns;
 	enum lock_type type;
 	size_t first, count;
@@ -24,7 +25,7 @@ struct part {
 	int32_t tid;
 };
 
-/* The completed waits of one reading, in the order of their ends. */
+/* The completed waits of one reading, in the order of their begins. */
 struct reading {
 	const struct pass *pass;
 	VEC(struct blamed) waits;
@@ -51,8 +52,16 @@ static void on_blamed(void *context, const struct wait *wait, const struct wait_
 							 threads_get(&reading->pass->threads,
 								     interval->holder.thread)
 								 ->tid });
-	vec_push(&reading->waits, (struct blamed){ wait_length_ns(wait), wait->type, first,
-						   reading->parts.count - first });
+	vec_push(&reading->waits, (struct blamed){ wait->begin_ns, wait_length_ns(wait), wait->type,
+						   first, reading->parts.count - first });
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+	const struct blamed *x = a, *y = b;
+
+	return x->begin_ns != y->begin_ns ? COMPARE(x->begin_ns, y->begin_ns)
+					  : COMPARE(x->length_ns, y->length_ns);
 }
 
 static void hide(const struct pass *pass, const char *name)
@@ -91,6 +100,7 @@ static struct reading read_capture(const char *path, enum holder_evidence best)
 	blame_listen(blame, (struct blame_listener){ on_blamed, &reading });
 	assert_int_equal(analysis_run(analysis, &err), 0);
 	analysis_free(analysis);
+	vec_sort(&reading.waits, earliest_first);
 	return reading;
 }
 

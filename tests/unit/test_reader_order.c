@@ -85,7 +85,7 @@ static void assert_same(const struct reading *expected, struct reading got)
 {
 	assert_int_equal(got.records.count, expected->records.count);
 	assert_int_equal(got.untimed, expected->untimed);
-	for (size_t i = 0; i < got.records.count; i++) {
+	for (size_t i = 0; i < MIN(got.records.count, expected->records.count); i++) {
 		const struct seen *x = &expected->records.items[i], *y = &got.records.items[i];
 
 		if (x->time_ns != y->time_ns || x->file_offset != y->file_offset ||

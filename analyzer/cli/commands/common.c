@@ -126,7 +126,7 @@ int gathering_conclude(const struct gathering *gathering, const struct notes *wa
 	if (!input->quiet)
 		print_warnings(warnings);
 	vec_each(recording, &gathering->summary.profile.recordings)
-		if (input->strict && (recording->damaged || recording->lost))
+		if (input->strict && recording_is_flawed(recording))
 			return EXIT_DAMAGED;
 	return EXIT_DONE;
 }

@@ -4,7 +4,10 @@
 #include "analyzer/analysis/gather.h"
 #include "analyzer/cli/commands/common.h"
 #include "analyzer/diff/level.h"
+#include "analyzer/diff/sight.h"
 #include "analyzer/render/diff_view.h"
+#include "formats/output/units.h"
+#include <sys/stat.h>
 
 /* The least and most that an amount of work may be, so that figures divided by it stay finite. */
 #define WORK_LEAST 1e-9
@@ -302,17 +305,78 @@ static int compare(struct gathering *gathering, const struct diff_settings *sett
 	return status;
 }
 
-static int read_and_compare(struct gathering *gathering, const struct diff_settings *settings,
-			    const struct string_list sides[SIDES], struct out *out,
-			    struct error *err)
+static int read_sides(struct gathering *gathering, const struct diff_settings *settings,
+		      const struct string_list sides[SIDES], size_t *before, struct error *err)
 {
 	if (gather_side(gathering, settings, BEFORE, &sides[BEFORE], err))
 		return -1;
-
-	size_t before = gathering->summary.totals.count;
-
+	*before = gathering->summary.totals.count;
 	if (gather_side(gathering, settings, AFTER, &sides[AFTER], err) ||
-	    check_recordings(settings, &gathering->summary, err) ||
+	    check_recordings(settings, &gathering->summary, err))
+		return -1;
+	return sight_check(&gathering->summary, err);
+}
+
+static bool can_read_again(const struct string_list sides[SIDES])
+{
+	for (size_t i = 0; i < sides[BEFORE].count + sides[AFTER].count; i++) {
+		const char *path = sides[BEFORE].items[i];
+		struct stat status;
+
+		if (stat(path, &status) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) ||
+		    summary_file_is_at(path))
+			return false;
+	}
+	return true;
+}
+
+/* A run's start can differ from the rest of it, so all are cut where the shortest is. */
+static int match_cuts(struct gathering *gathering, struct diff_settings *settings,
+		      const struct string_list sides[SIDES], struct error *err)
+{
+	const struct profile *profile = &gathering->summary.profile;
+	uint64_t whole_ns;
+	const struct recording *shortest = sight_shortest(profile, &whole_ns);
+	struct gathering again = { 0 };
+	size_t before;
+
+	if (!shortest)
+		return 0;
+	if (settings->work.count || !can_read_again(sides)) {
+		notes_add(&gathering->warnings,
+			  "%s: is cut short after %s, so no row gets a verdict; give captures as "
+			  "files, without --work, to compare that much of each",
+			  shortest->name, as_duration(whole_ns).text);
+		settings->comparing.windows_differ = true;
+		return 0;
+	}
+
+	uint64_t *until_ns = xcalloc(profile->recordings.count, sizeof(*until_ns));
+
+	for (size_t i = 0; i < profile->recordings.count; i++)
+		until_ns[i] = profile->recordings.items[i].first_ns + whole_ns - 1;
+	again.until_ns = until_ns;
+	notes_add(&again.warnings,
+		  "%s: is cut short, so only the first %s of each recording is compared",
+		  shortest->name, as_duration(whole_ns).text);
+	gathering_fini(gathering);
+	*gathering = again;
+
+	int status = read_sides(gathering, settings, sides, &before, err);
+
+	gathering->until_ns = NULL;
+	free(until_ns);
+	return status;
+}
+
+static int read_and_compare(struct gathering *gathering, struct diff_settings *settings,
+			    const struct string_list sides[SIDES], struct out *out,
+			    struct error *err)
+{
+	size_t before;
+
+	if (read_sides(gathering, settings, sides, &before, err) ||
+	    match_cuts(gathering, settings, sides, err) ||
 	    classify(gathering, settings, before, err))
 		return -1;
 	return compare(gathering, settings, before, out, err);

@@ -4,6 +4,7 @@
  * since it may end on another CPU.
  */
 #include "analyzer/engine/waits.h"
+#include "analyzer/modules/contention/flags.h"
 #include "analyzer/modules/contention/pairings.h"
 #include "decoders/lock_events.h"
 
@@ -39,22 +40,6 @@ static void end_phase(struct contention *c, uint32_t slot, uint64_t time_ns)
 	pairing->phase_ns = time_ns;
 }
 
-/* On RT an rwlock has an rwsem's flags too; its stack tells them apart after the pass. */
-static enum lock_type type_of(uint32_t flags)
-{
-	bool two_sided = flags & (CONTENTION_READ | CONTENTION_WRITE);
-
-	if (flags & CONTENTION_MUTEX)
-		return LOCK_MUTEX;
-	if (flags & CONTENTION_SPIN)
-		return two_sided ? LOCK_RWLOCK : LOCK_SPINLOCK;
-	if (flags & CONTENTION_PERCPU)
-		return LOCK_PERCPU_RWSEM;
-	if (two_sided)
-		return LOCK_RWSEM;
-	return flags & CONTENTION_RT ? LOCK_RT_MUTEX : flags ? LOCK_UNKNOWN : LOCK_SEMAPHORE;
-}
-
 /*
  * A task that spins can neither sleep nor change CPU, so such an open wait has lost its end, and so
  * has any spin around it. Only a few are looked past, or damage could make every wait search them.
@@ -77,13 +62,6 @@ static uint32_t outer_lock_of(struct contention *c, const struct waiter *task, b
 	return NO_ID;
 }
 
-static enum lock_mode mode_of(uint32_t flags)
-{
-	return flags & CONTENTION_READ	  ? MODE_READ
-	       : flags & CONTENTION_WRITE ? MODE_WRITE
-					  : MODE_NONE;
-}
-
 static void open_wait(struct contention *c, const struct event *event, uint32_t flags,
 		      struct waiter *task, struct place_in_set place)
 {
@@ -93,8 +71,8 @@ static void open_wait(struct contention *c, const struct event *event, uint32_t 
 	struct wait *wait = waits_prepare(c->waits, &start);
 
 	wait->flags = flags;
-	wait->type = type_of(flags);
-	wait->mode = mode_of(flags);
+	wait->type = contention_type(flags);
+	wait->mode = contention_mode(flags);
 	wait->holds_cpu = contention_is_spinning(flags);
 	wait->outer_lock = outer_lock_of(c, task, wait->holds_cpu, wait->cpu);
 
@@ -104,8 +82,14 @@ static void open_wait(struct contention *c, const struct event *event, uint32_t 
 	waits_open(c->waits, wait);
 }
 
-static NOINLINE void drop(struct contention *c, struct place_in_set place, uint32_t slot)
+static NOINLINE void drop(struct contention *c, const struct waiter *task,
+			  struct place_in_set place, uint32_t slot)
 {
+	const struct wait *wait = waits_get(c->waits, slot);
+
+	/* Another task's spin may lack its end because that task exited, and its events with it. */
+	if (c->open.by_slot.items[slot].task == task->index && task->key.id != TID_UNKNOWN)
+		blind_spots_explain(&c->pass->blind, wait->begin_ns, !wait->holds_cpu);
 	pairings_forget(&c->open, place, slot);
 	waits_drop(c->waits, slot);
 }
@@ -119,6 +103,7 @@ static void on_begin(void *state, const struct event *event)
 	struct place_in_set place = pairings_place(&c->open, task, spinning, event->cpu);
 	uint32_t slot = pairings_find(&c->open, place, event->address);
 
+	task->last_ns = event->time_ns;
 	if (slot != NO_ID) {
 		struct pairing *pairing = &c->open.by_slot.items[slot];
 
@@ -129,11 +114,11 @@ static void on_begin(void *state, const struct event *event)
 			pairing->flags = flags;
 			return;
 		}
-		drop(c, place, slot);
+		drop(c, task, place, slot);
 	}
 	/* Only on RT can a task sleep on one lock inside its wait for another. */
 	if (!spinning && !(flags & CONTENTION_RT) && task->plain)
-		drop(c, place, task->plain - 1);
+		drop(c, task, place, task->plain - 1);
 	open_wait(c, event, flags, task, place);
 }
 
@@ -154,6 +139,9 @@ static void on_end(void *state, const struct event *event)
 		place = pairings_place(&c->open, task, false, event->cpu);
 		slot = pairings_find(&c->open, place, event->address);
 	}
+	if (unlikely(slot == NO_ID) && task->key.id != TID_UNKNOWN)
+		blind_spots_explain(&c->pass->blind, task->last_ns, true);
+	task->last_ns = event->time_ns;
 	if (unlikely(slot == NO_ID)) {
 		waits_unmatched_end(c->waits, event->address, pass_thread_of(c->pass, event),
 				    event->ret, event->time_ns);
@@ -194,8 +182,7 @@ static int contention_finish(void *state, UNUSED struct error *err)
 
 static bool has_both_events(const struct pass *pass, UNUSED const struct query *query)
 {
-	return perf_meta_event(pass->meta, EVENT_CONTENTION_BEGIN) &&
-	       perf_meta_event(pass->meta, EVENT_CONTENTION_END);
+	return pass_has_kind(pass, EVENT_LOCK_BEGIN) && pass_has_kind(pass, EVENT_LOCK_END);
 }
 
 const struct module contention_module = {

@@ -30,7 +30,8 @@ struct open_set {
 
 struct waiter {
 	struct owner key;
-	uint32_t index; /* in the table */
+	uint32_t index;	  /* in the table */
+	uint64_t last_ns; /* of its latest event */
 	struct open_set sleeping;
 	struct open_set spinning; /* only where samples do not give the CPU */
 	uint32_t plain;		  /* its one sleeping wait without the RT flag */

@@ -97,7 +97,7 @@ static void join_queue(struct blame *blame, const struct wait *wait)
 static NOINLINE void start_following(struct blame *blame, const struct wait *wait)
 {
 	vec_extend(&blame->slots, (size_t)wait->slot + 1);
-	blame->slots.items[wait->slot] = (struct slot_state){ .losses = blame->losses };
+	blame->slots.items[wait->slot] = (struct slot_state){ 0 };
 	if (blame->context && !wait->holds_cpu)
 		blame->slots.items[wait->slot].runnable_ns =
 			runnable_clock(blame, wait->thread, wait->begin_ns);
@@ -224,8 +224,8 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 
 	struct wait_holds *holds = queues_leave(&blame->queues, wait);
 
-	/* Lost records put every holder in doubt. */
-	if (blame->slots.items[wait->slot].losses != blame->losses)
+	/* A release can be on any CPU, so any blind spot puts every holder in doubt. */
+	if (blind_spots_hide(&blame->pass->blind, CPU_UNKNOWN, wait->begin_ns))
 		holds->end = holds->next;
 	if (!queue->waiters)
 		blame->locks.items[wait->lock].queues[wait->holds_cpu] = 0;
@@ -357,9 +357,7 @@ static void feed_record(void *state, const struct perf_record *record)
 {
 	struct blame *blame = state;
 
-	if (record->type == PERF_RECORD_LOST)
-		blame->losses++;
-	else if (record->tid > 0)
+	if (record->tid > 0)
 		blame_note_exit(blame,
 				threads_current(&blame->pass->threads, record->pid, record->tid,
 						record->cpu),
@@ -414,7 +412,7 @@ static bool wanted(UNUSED const struct pass *pass, const struct query *query)
 
 const struct module blame_module = {
 	.name = "blame",
-	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, PERF_RECORD_EXIT, 0 },
+	.record_types = (const uint32_t[]){ PERF_RECORD_EXIT, 0 },
 	.create = blame_create,
 	.feed_record = feed_record,
 	.finish = blame_finish,

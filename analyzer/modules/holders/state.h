@@ -40,7 +40,6 @@ struct task_state {
 struct slot_state {
 	uint64_t runnable_ns; /* its thread's clock while it is open, and then the difference */
 	uint64_t woken_ns;    /* by the last wake-up that was taken for a release */
-	uint64_t losses;      /* before it began */
 };
 
 struct known_holder {
@@ -60,7 +59,7 @@ struct blame {
 	struct blame_facts facts;
 	uint32_t followed_types; /* a bit for each type whose waits join queues */
 	bool keeps_tasks;	 /* for anything but hand-offs */
-	uint64_t open, losses;
+	uint64_t open;
 
 	bool reads_releases;
 

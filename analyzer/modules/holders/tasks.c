@@ -62,7 +62,8 @@ struct last_owner blame_last_owner(const struct blame *blame, uint32_t lock_id, 
 	const struct lock_state *lock =
 		lock_id < blame->locks.count ? &blame->locks.items[lock_id] : NULL;
 
-	if (!lock || !lock->taken_ns || (spinning && lock->sleeps))
+	if (!lock || !lock->taken_ns || (spinning && lock->sleeps) ||
+	    blind_spots_hide(&blame->pass->blind, CPU_UNKNOWN, lock->taken_ns))
 		return (struct last_owner){ 0 };
 
 	uint32_t instance = blame_instance(blame, lock->owner);

@@ -53,7 +53,7 @@ static void on_contention(void *state, const struct wait *wait)
 	uint64_t offset = held->address - wait->address;
 
 	/* The queue lock inside an rwlock has no map, and lies 4 bytes in. */
-	if (held->step != HELD_TAKEN && held->losses == lockdep->losses &&
+	if (held->step != HELD_TAKEN && lockdep_is_sure(lockdep, held) &&
 	    offset <= MAP_OFFSET_MAX && offset % 8 == 0)
 		lockdep_name_lock(lockdep, wait->lock, held);
 }
@@ -121,12 +121,8 @@ static void lockdep_feed(void *state, const struct perf_record *record, unsigned
 	struct task_key key = task_key_of(step.event.kernel_tid, record->cpu);
 
 	step.task = table_get(&lockdep->tasks, &key);
+	blind_spots_hear(&lockdep->pass->blind, record->time_ns);
 	lockdep_take_step(lockdep, &step, which);
-}
-
-static void lockdep_note_loss(void *state, UNUSED const struct perf_record *record)
-{
-	((struct lockdep *)state)->losses++;
 }
 
 const struct lockdep_result *lockdep_result(const void *state)
@@ -162,10 +158,8 @@ static bool found(UNUSED const void *state)
 const struct module lockdep_module = {
 	.name = "lockdep",
 	.events = lockdep_event_names,
-	.record_types = (const uint32_t[]){ PERF_RECORD_LOST, 0 },
 	.create = lockdep_create,
 	.feed_sample = lockdep_feed,
-	.feed_record = lockdep_note_loss,
 	.finish = lockdep_finish,
 	.destroy = lockdep_destroy,
 	.wanted = wanted,

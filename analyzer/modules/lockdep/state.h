@@ -10,7 +10,6 @@
 struct acquisition {
 	uint64_t address;
 	uint64_t since_ns; /* of its latest step */
-	uint64_t losses;   /* seen by then */
 	uint32_t usage, slot;
 	enum {
 		HELD_ASKED,
@@ -58,7 +57,6 @@ struct lockdep {
 	TABLE(struct usage_id) ids;    /* numbered like result.locks */
 	VEC(struct traced_name) names; /* by the id of a lock that was waited for */
 	VEC(bool) cpu_has_released;    /* by CPU plus one */
-	uint64_t losses;
 	struct lockdep_result result;
 };
 
@@ -76,5 +74,11 @@ int lockdep_finish(void *state, struct error *err);
 
 /* Gives lockdep's name for `held` to a lock that was waited for. */
 void lockdep_name_lock(struct lockdep *lockdep, uint32_t lock, const struct acquisition *held);
+
+/* Whether the capture has seen everything since an acquisition's latest step. */
+static inline bool lockdep_is_sure(const struct lockdep *lockdep, const struct acquisition *held)
+{
+	return !blind_spots_hide(&lockdep->pass->blind, CPU_UNKNOWN, held->since_ns);
+}
 
 #endif

@@ -124,7 +124,7 @@ static bool is_recursive(struct lockdep *lockdep, struct task_locks *task,
 		return false;
 	if (again->reader || event->reader || again->step == HELD_WAITING ||
 	    (again->step == HELD_ASKED && !again->is_runqueue))
-		return again->timed && again->losses == lockdep->losses;
+		return again->timed && lockdep_is_sure(lockdep, again);
 	if (again->is_runqueue)
 		forget_unseen_switch(lockdep, task);
 	else
@@ -138,7 +138,6 @@ static void on_acquire(struct lockdep *lockdep, const struct step *step)
 	struct acquisition held = {
 		.address = step->event.address,
 		.since_ns = step->record->time_ns,
-		.losses = lockdep->losses,
 		.usage = usage_of(lockdep, &step->event),
 		.step = step->event.trylock ? HELD_TAKEN : HELD_ASKED,
 		.trylock = step->event.trylock,
@@ -167,7 +166,6 @@ static void on_contended(struct lockdep *lockdep, const struct step *step, struc
 		return;
 	held->step = HELD_WAITING;
 	held->since_ns = step->record->time_ns;
-	held->losses = lockdep->losses;
 	if (!lockdep->publishes)
 		return;
 
@@ -179,7 +177,7 @@ static void on_contended(struct lockdep *lockdep, const struct step *step, struc
 
 	wait->mode = held->reader ? MODE_READ : MODE_NONE;
 	vec_each(outer, &step->task->held)
-		if (outer < held && outer->step == HELD_WAITING && outer->losses == lockdep->losses)
+		if (outer < held && outer->step == HELD_WAITING && lockdep_is_sure(lockdep, outer))
 			wait->outer_lock = waits_get(lockdep->waits, outer->slot)->lock;
 	held->slot = wait->slot;
 	step->task->waiter = wait->thread;
@@ -192,7 +190,7 @@ static void end_wait(struct lockdep *lockdep, const struct acquisition *held, ui
 {
 	struct wait wait = { .begin_ns = held->since_ns, .end_ns = time_ns, .ret = ret };
 
-	if (held->selected && held->losses == lockdep->losses)
+	if (held->selected && lockdep_is_sure(lockdep, held))
 		stats_add_wait(&lockdep->result.locks.items[held->usage].waited, &wait);
 	if (lockdep->publishes)
 		waits_end(lockdep->waits, held->slot, time_ns, ret);
@@ -213,7 +211,6 @@ static void on_acquired(struct lockdep *lockdep, const struct step *step, struct
 	count_acquisition(&usage->proved, held);
 	held->step = HELD_TAKEN;
 	held->since_ns = step->record->time_ns;
-	held->losses = lockdep->losses;
 }
 
 static void count_holds(struct lockdep *lockdep, struct task_locks *task)
@@ -243,7 +240,7 @@ static void end_hold(struct lockdep *lockdep, const struct step *step,
 		forget_unseen_switch(lockdep, task);
 	if (held->step == HELD_ASKED)
 		count_acquisition(&lockdep->result.locks.items[held->usage].unproved, held);
-	if (held->selected && held->timed && !held->recursive && held->losses == lockdep->losses)
+	if (held->selected && held->timed && !held->recursive && lockdep_is_sure(lockdep, held))
 		vec_push(&task->in_doubt,
 			 (struct ended_hold){ held->usage, held->step == HELD_TAKEN || handed_over,
 					      elapsed(held->since_ns, step->record->time_ns) });
@@ -297,7 +294,7 @@ static void tell_what_waiter_holds(struct lockdep *lockdep, const struct task_lo
 		uint32_t lock = waits_find_lock(lockdep->waits, held->address, NO_ID);
 
 		if (lock != NO_ID && held->step == HELD_TAKEN && held->timed &&
-		    !held->is_runqueue && held->losses == lockdep->losses &&
+		    !held->is_runqueue && lockdep_is_sure(lockdep, held) &&
 		    !blame_last_owner(lockdep->blame, lock, false).time_ns)
 			blame_acquire(lockdep->blame, lock, task->waiter, EMPTY_STACK, held->reader,
 				      held->since_ns);

@@ -196,6 +196,10 @@ static void on_sched_switch(void *state, const struct event *event)
 			  "%s: sched_switch numbers threads differently from the other records, as "
 			  "in a PID namespace, so its threads may be misnamed",
 			  context->pass->meta->name);
+	if (unlikely(context->last_switch_ns < context->pass->blind.pause_until_ns))
+		timeline_lose(&context->timeline,
+			      &(struct perf_gap){ .cpu = CPU_UNKNOWN,
+						  .end_ns = context->pass->blind.pause_until_ns });
 	on_switch(context, event);
 }
 
@@ -254,20 +258,17 @@ static void on_sign_of_life(struct context *context, const struct perf_record *r
 		timeline_exit(timeline, seen.thread);
 }
 
-static void feed_record(void *state, const struct perf_record *record)
+static void feed_record(void *context, const struct perf_record *record)
 {
-	struct context *context = state;
-
-	switch (record->type) {
-	case PERF_RECORD_ITRACE_START:
+	if (record->type == PERF_RECORD_ITRACE_START)
 		on_trace_start(context, record);
-		break;
-	case PERF_RECORD_LOST:
-		timeline_lose(&context->timeline, record->cpu);
-		break;
-	default:
+	else
 		on_sign_of_life(context, record);
-	}
+}
+
+static void on_gap(void *context, const struct event *event)
+{
+	timeline_lose(&((struct context *)context)->timeline, (const struct perf_gap *)event);
 }
 
 static void *create(struct pass *pass, const void *config, struct error *err)
@@ -286,6 +287,7 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 		if (pass_listen(pass, kind, handler, context, err))
 			notes_add(&pass->warnings, "%s", err->message);
 	}
+	pass_listen(pass, EVENT_GAP, on_gap, context, err);
 	if (has_switch_records(pass->meta))
 		follows(context, CONTEXT_SWITCH_RECORDS);
 	return context;
@@ -319,9 +321,8 @@ static void destroy(void *state)
 
 const struct module context_module = {
 	.name = "context",
-	.record_types =
-		(const uint32_t[]){ PERF_RECORD_ITRACE_START, PERF_RECORD_LOST, PERF_RECORD_COMM,
-				    PERF_RECORD_EXIT, PERF_RECORD_AUX, 0 },
+	.record_types = (const uint32_t[]){ PERF_RECORD_ITRACE_START, PERF_RECORD_COMM,
+					    PERF_RECORD_EXIT, PERF_RECORD_AUX, 0 },
 	.create = create,
 	.feed_record = feed_record,
 	.finish = finish,

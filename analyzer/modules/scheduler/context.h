@@ -1,6 +1,6 @@
 /*
  * Thread context: who runs on each CPU, and what each thread is doing, as of the record that the
- * pass has reached. Before a CPU's first record and after a loss these are unknown, not guessed.
+ * pass has reached. Before a CPU's first record and in a gap these are unknown, not guessed.
  *
  * Add it in your module's `create`, with a NULL config, and it has seen each record before you do.
  * Threads are ids in pass->threads; every id of one instance gives the same answers.

@@ -3,6 +3,7 @@
 #define ANALYZER_MODULES_SCHEDULER_THREAD_STATES_H
 
 #include "formats/base/vec.h"
+#include "formats/perf/records/record.h"
 
 enum thread_state {
 	THREAD_UNKNOWN,
@@ -22,36 +23,33 @@ struct thread_clock {
 struct instance_state {
 	struct thread_clock clock;
 	uint64_t since_ns;
-	uint64_t losses; /* that could have hidden a change, when the state was last sure */
+	uint64_t sure_ns; /* when a record last gave its state */
 };
 
 /* A zeroed one knows nothing. */
 struct thread_states {
 	VEC(struct instance_state) instances;
-	VEC(uint64_t) losses_by_cpu;
-	uint64_t losses, losses_anywhere;
+
+	/* When the latest gaps end: on each CPU, on every one, and on any. */
+	VEC(uint64_t) cpu_gap_ns;
+	uint64_t common_gap_ns, any_gap_ns;
 };
 
 void thread_states_fini(struct thread_states *states);
 
-/* Records were lost on a CPU, or on any if it is negative. */
-void thread_states_lose(struct thread_states *states, int32_t cpu);
+/* Records are missing from now until the gap's end. */
+void thread_states_lose(struct thread_states *states, const struct perf_gap *gap);
 
-/* The rest is inline, as every switch goes through it. The first five are private. */
+/* When the latest gap ends that can hide a CPU's records, or any CPU's if it is negative. */
+uint64_t thread_states_gap_ns(const struct thread_states *states, int32_t cpu);
+
+/* The rest is inline, as every switch goes through it. The first four are private. */
 void thread_states_grow(struct thread_states *states, uint32_t index);
 
-/* A running thread's next switch is on its own CPU. Any other thread's can be on any. */
-static inline uint64_t losses_for(const struct thread_states *states,
-				  const struct thread_clock *clock)
-{
-	if (clock->state != THREAD_RUNNING || clock->cpu < 0)
-		return states->losses;
-	if ((size_t)clock->cpu >= states->losses_by_cpu.count)
-		return states->losses_anywhere;
-	return states->losses_anywhere + states->losses_by_cpu.items[clock->cpu];
-}
-
-/* Losses are applied here, when a thread is next looked at, so that one costs nothing. */
+/*
+ * Gaps are applied here, when a thread is next looked at, so that one costs nothing. A running
+ * thread's next switch is on its own CPU. Any other thread's can be on any.
+ */
 static ALWAYS_INLINE struct instance_state *instance_state_of(struct thread_states *states,
 							      uint32_t index)
 {
@@ -60,7 +58,9 @@ static ALWAYS_INLINE struct instance_state *instance_state_of(struct thread_stat
 	if (unlikely(index >= states->instances.count))
 		thread_states_grow(states, index);
 	instance = &states->instances.items[index];
-	if (unlikely(states->losses) && instance->losses != losses_for(states, &instance->clock))
+	if (unlikely(instance->sure_ns < states->any_gap_ns) &&
+	    (instance->clock.state != THREAD_RUNNING ||
+	     instance->sure_ns < thread_states_gap_ns(states, instance->clock.cpu)))
 		instance->clock.state = THREAD_UNKNOWN;
 	return instance;
 }
@@ -71,14 +71,12 @@ static ALWAYS_INLINE void advance_clock(struct instance_state *instance, uint64_
 	instance->since_ns = MAX(instance->since_ns, now_ns);
 }
 
-static ALWAYS_INLINE void enter_state(const struct thread_states *states,
-				      struct instance_state *instance, uint64_t now_ns,
+static ALWAYS_INLINE void enter_state(struct instance_state *instance, uint64_t now_ns,
 				      enum thread_state state)
 {
 	advance_clock(instance, now_ns);
 	instance->clock.state = state;
-	if (unlikely(states->losses))
-		instance->losses = losses_for(states, &instance->clock);
+	instance->sure_ns = instance->since_ns;
 }
 
 /* The clock is valid until the next call. */
@@ -106,7 +104,7 @@ static ALWAYS_INLINE void thread_states_set(struct thread_states *states, uint32
 	    (was_running && cpu >= 0 && old->clock.cpu >= 0 && old->clock.cpu != cpu))
 		old->clock.state = THREAD_UNKNOWN;
 	old->clock.cpu = cpu;
-	enter_state(states, old, now_ns, state);
+	enter_state(old, now_ns, state);
 }
 
 /* Only a sleeping or new thread becomes runnable: any other may still be on its CPU. */
@@ -116,7 +114,7 @@ static inline void thread_states_wake(struct thread_states *states, uint32_t ins
 	struct instance_state *old = instance_state_of(states, instance);
 
 	if (old->clock.state == THREAD_ASLEEP || (is_new && old->clock.state == THREAD_UNKNOWN))
-		enter_state(states, old, now_ns, THREAD_RUNNABLE);
+		enter_state(old, now_ns, THREAD_RUNNABLE);
 }
 
 #endif

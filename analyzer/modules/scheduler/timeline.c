@@ -205,6 +205,9 @@ void timeline_arrive(struct timeline *timeline, struct sighting seen)
 		.became = NO_ID,
 	};
 	set_state(timeline, seen, false, THREAD_RUNNING);
+	if (unlikely(seen.time_ns < timeline->states.any_gap_ns) &&
+	    seen.time_ns < thread_states_gap_ns(&timeline->states, seen.cpu))
+		cut_slice(timeline, open);
 }
 
 void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice_end end,
@@ -237,12 +240,12 @@ void timeline_exit(struct timeline *timeline, uint32_t id)
 		(void)table_get(&timeline->exited_leaders, &thread->process);
 }
 
-void timeline_lose(struct timeline *timeline, int32_t cpu)
+void timeline_lose(struct timeline *timeline, const struct perf_gap *gap)
 {
-	thread_states_lose(&timeline->states, cpu);
-	if (timeline_holder(timeline, cpu) != NO_ID)
-		cut_slice(timeline, &timeline->by_cpu.items[cpu]);
-	if (cpu < 0 || timeline->by_tid.count)
+	thread_states_lose(&timeline->states, gap);
+	if (timeline_holder(timeline, gap->cpu) != NO_ID)
+		cut_slice(timeline, &timeline->by_cpu.items[gap->cpu]);
+	if (gap->cpu == CPU_UNKNOWN || timeline->by_tid.count)
 		timeline_finish(timeline, 0);
 }
 

@@ -59,7 +59,7 @@ struct timeline {
 
 void timeline_fini(struct timeline *timeline);
 
-/* A thread at a moment. Without a CPU, itsturns are followed by its tid. */
+/* A thread at a moment. Without a CPU, its slices are followed by its tid. */
 struct sighting {
 	uint32_t thread;
 	int32_t cpu;
@@ -93,8 +93,8 @@ void timeline_exit(struct timeline *timeline, uint32_t id);
 /* Sets a thread's state to running, with no effect on the slices. */
 void timeline_mark_running(struct timeline *timeline, struct sighting seen);
 
-/* Records were lost on a CPU, or on any if it is unknown. */
-void timeline_lose(struct timeline *timeline, int32_t cpu);
+/* Cuts short the slices whose ends may lie in a gap that starts now. */
+void timeline_lose(struct timeline *timeline, const struct perf_gap *gap);
 
 /* Ends every slice: as open until `end_ns`, or as cut short if that is 0. */
 void timeline_finish(struct timeline *timeline, uint64_t end_ns);

@@ -38,6 +38,16 @@ static void on_closed(void *state, struct wait *wait)
 	wait->off_cpu_ns = total - wait->on_cpu_ns;
 }
 
+static bool stayed_on_cpu(void *state, const struct wait *wait, uint64_t now_ns)
+{
+	struct wait_cpu *self = state;
+	const struct thread_clock *now = context_thread_clock(self->context, wait->thread, now_ns);
+
+	return now->state == THREAD_RUNNING &&
+	       now->ns[THREAD_RUNNING] - self->at_begin.items[wait->slot].ns[THREAD_RUNNING] ==
+		       now_ns - wait->begin_ns;
+}
+
 static void *create(struct pass *pass, const void *query, struct error *err)
 {
 	struct context *context = pass_add(pass, &context_module, NULL, err);
@@ -50,6 +60,7 @@ static void *create(struct pass *pass, const void *query, struct error *err)
 	self->context = context;
 	waits_listen(waits, (struct wait_listener){
 				    .opened = on_opened, .closed = on_closed, .context = self });
+	waits_set_witness(waits, stayed_on_cpu, self);
 	return self;
 }
 

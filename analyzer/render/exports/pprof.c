@@ -221,8 +221,7 @@ static void add_heading(struct encoder *e)
 	message_number(&e->top, PROFILE_PERIOD, 1);
 	message_number(&e->top, PROFILE_DEFAULT_TYPE, string_id(e, "delay"));
 	vec_each(recording, &e->profile->recordings)
-		duration_ns = add_saturating(duration_ns,
-					     elapsed(recording->first_ns, recording->last_ns));
+		duration_ns = add_saturating(duration_ns, recording_duration_ns(recording));
 	message_number(&e->top, PROFILE_DURATION, MIN(duration_ns, INT64_MAX));
 	message_number(&e->item, MAPPING_ID, ONLY_MAPPING);
 	message_number(&e->item, MAPPING_FILE, string_id(e, e->profile->recordings.items[0].name));

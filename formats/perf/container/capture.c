@@ -7,6 +7,7 @@
 #include "formats/perf/container/directory.h"
 #include "formats/perf/container/header.h"
 #include "formats/perf/container/pipe_header.h"
+#include "formats/perf/container/target.h"
 #include "formats/perf/records/bounds.h"
 
 void capture_free(struct capture *capture)
@@ -22,6 +23,7 @@ void capture_free(struct capture *capture)
 	vec_fini(&capture->formats);
 	vec_fini(&capture->meta.events);
 	vec_fini(&capture->meta.command_line);
+	vec_fini(&capture->meta.target.cpus);
 	vec_fini(&capture->meta.pmus);
 	vec_fini(&capture->meta.build_ids);
 	free((void *)capture->meta.attachment.bytes);
@@ -85,6 +87,7 @@ static int describe(struct capture *capture, bool must_seek, struct error *err)
 	/* Hardware trace is decoded after a first pass, from wherever it lies. */
 	if (capture->has_aux_trace && source_spool(source, err))
 		return -1;
+	target_find(capture);
 	return event_set_seal(&capture->events, &capture->meta, err);
 }
 

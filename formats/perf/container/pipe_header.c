@@ -70,7 +70,8 @@ static void take_id_index(struct capture *capture, struct cursor body)
 {
 	enum {
 		ENTRY_SIZE = 32,
-		CPU_OFFSET = 16
+		CPU_OFFSET = 16,
+		TID_OFFSET = 24
 	};
 	struct error ignored;
 	struct cursor entry;
@@ -83,7 +84,11 @@ static void take_id_index(struct capture *capture, struct cursor body)
 		uint64_t cpu = load_u64(entry.at + CPU_OFFSET, body.swap);
 		struct event_id *known = table_find(&capture->events.ids, &id);
 
-		if (known && cpu < PERF_MAX_CPUS)
+		if (!known)
+			continue;
+		known->is_indexed = true;
+		known->follows_task = (int32_t)load_u64(entry.at + TID_OFFSET, body.swap) >= 0;
+		if (cpu < PERF_MAX_CPUS)
 			known->owner.cpu = cpu;
 	}
 }

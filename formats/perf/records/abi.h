@@ -120,6 +120,8 @@ enum {
 };
 
 /* perf_attr.flags: bit i is the i-th flag of perf_event_attr, whatever the writer's byte order. */
+#define PERF_COUNT_SW_DUMMY 9
+
 #define PERF_ATTR_INHERIT (UINT64_C(1) << 1)
 #define PERF_ATTR_EXCLUDE_USER (UINT64_C(1) << 4)
 #define PERF_ATTR_EXCLUDE_KERNEL (UINT64_C(1) << 5)

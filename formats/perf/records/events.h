@@ -17,6 +17,7 @@ struct id_owner {
 struct event_id {
 	uint64_t key;
 	struct id_owner owner;
+	bool is_indexed, follows_task; /* by ID_INDEX */
 };
 
 /* Where an event's fields lie. An offset is 0 for a field that was not recorded. */

@@ -52,6 +52,13 @@ static inline bool perf_event_lacks_format(const struct perf_event *event)
 	return event->attr.type == PERF_TYPE_TRACEPOINT && !event->format;
 }
 
+/* With PERF_SAMPLE_PERIOD and no frequency, the kernel records every hit of a tracepoint. */
+static inline bool perf_event_is_sampled(const struct perf_event *event)
+{
+	return event->attr.flags & PERF_ATTR_FREQ ||
+	       (event->attr.sample_period > 1 && !(event->attr.sample_type & PERF_SAMPLE_PERIOD));
+}
+
 #define BUILD_ID_MAX 20
 
 struct build_id {
@@ -70,6 +77,24 @@ struct perf_pmu {
 	const char *name;
 };
 
+/* What the recorder was told to watch, by the id index and the command line. */
+struct perf_target {
+	enum perf_scope {
+		SCOPE_UNKNOWN,
+		SCOPE_SYSTEM, /* every task on the recorded CPUs */
+		SCOPE_TASKS,
+	} scope;
+	bool has_thread_rings; /* a ring for each thread, not for each CPU */
+	VEC(bool) cpus;	       /* which were recorded; empty if that is not known */
+	uint32_t cpu_count;    /* of those */
+	bool omits_cpus;
+
+	uint64_t delay_ns;		       /* before the events were first turned on */
+	uint64_t pauses_ns, shortest_pause_ns; /* between the ranges of -D */
+	bool is_controlled;		       /* --control may have turned them off */
+	size_t workload;		       /* its first word in the command line, or 0 */
+};
+
 #define PERF_ATTACHMENT_MAGIC 0x184D2A5C
 
 /* A string is NULL, and a number 0, when the capture does not say. */
@@ -85,6 +110,7 @@ struct perf_meta {
 	uint32_t cpus_available, cpus_online;
 	uint64_t total_memory_kb;
 	VEC(const char *) command_line;
+	struct perf_target target;
 	VEC(struct perf_pmu) pmus;
 	VEC(struct perf_build_id) build_ids; /* from the BUILD_ID feature and its records */
 

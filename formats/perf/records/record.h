@@ -39,7 +39,7 @@ struct perf_record {
  */
 struct perf_item {
 	uint64_t time_ns;
-	uint8_t kind;  /* PERF_ITEM_RECORD, or the decoder's */
+	uint8_t kind;  /* one of the PERF_ITEM_ values, or the decoder's */
 	bool is_early; /* it is one of the first PERF_EARLY_SAMPLES of the capture */
 	uint8_t rest[14];
 	union {
@@ -49,6 +49,23 @@ struct perf_item {
 };
 
 #define PERF_ITEM_RECORD 0
+#define PERF_ITEM_GAP 1
+
+/* Stands for the CPUs of which a capture has no record at all. */
+#define CPU_UNSEEN (-2)
+
+/* An item that says that records after its time are missing. It has the layout of the others. */
+struct __attribute__((may_alias)) perf_gap {
+	uint64_t start_ns;
+	uint8_t kind; /* PERF_ITEM_GAP */
+	enum perf_gap_cause {
+		GAP_LOST,
+		GAP_OVERWRITTEN,
+		GAP_CUT,
+	} cause;
+	int32_t cpu;	 /* CPU_UNKNOWN if it may be any, or CPU_UNSEEN */
+	uint64_t end_ns; /* TIME_NEVER if they never resume */
+};
 
 /* So many samples are always handed out whole. A directory's files share them equally. */
 #define PERF_EARLY_SAMPLES 4096

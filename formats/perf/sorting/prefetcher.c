@@ -88,7 +88,7 @@ struct prefetcher *prefetcher_new(const struct capture *capture,
 		.capture = capture,
 		.translator = translator,
 		.file_order = file_order,
-		.sorter = sorter_new(capture, memory, file_order),
+		.sorter = sorter_new(capture, memory, file_order, translator && !file_order),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.job_added = PTHREAD_COND_INITIALIZER,
 		.job_done = PTHREAD_COND_INITIALIZER,
@@ -149,9 +149,12 @@ static void decode(struct worker *worker, struct segment *segment)
 	const struct raw_segment *raw = &worker->raw;
 
 	record_counts_fini(&segment->counts);
-	segment->records.count = segment->runs.count = segment->round_newest_ns.count = 0;
+	segment->records.count = segment->runs.count = segment->drains.count = 0;
 	segment->raw_size = raw->bytes.count;
 	segment->end_offset = raw->end_offset;
+	segment->is_inflated = false;
+	vec_each(span, &raw->spans)
+		segment->is_inflated |= span->inflated;
 	vec_reserve(&segment->items, raw->records);
 	vec_reserve(&segment->dropped_ns, raw->records);
 	if (self->translator)

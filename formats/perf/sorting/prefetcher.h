@@ -17,17 +17,16 @@ struct prefetcher;
 struct prefetcher *prefetcher_new(const struct capture *capture,
 				  const struct record_translator *translator, size_t memory,
 				  bool file_order);
-void prefetcher_free(struct prefetcher *prefetcher);
+void prefetcher_free(struct prefetcher *self);
 
 /* Call it once at most. Fewer start if no more can be had. */
-void prefetcher_start_workers(struct prefetcher *prefetcher, size_t count);
+void prefetcher_start_workers(struct prefetcher *self, size_t count);
 
 /* Returns 1 with a batch, perhaps an empty one, that is valid until the next call; 0; or -1. */
-int prefetcher_next(struct prefetcher *prefetcher, const struct sorted_batch **batch,
-		    struct error *err);
+int prefetcher_next(struct prefetcher *self, const struct sorted_batch **batch, struct error *err);
 
 /* After the last batch: adds up what was counted, and gives `stats` what the sorter knows. */
-void prefetcher_report(struct prefetcher *prefetcher, struct record_counts *counts,
+void prefetcher_report(struct prefetcher *self, struct record_counts *counts,
 		       struct reader_stats *stats);
 
 #endif

@@ -11,7 +11,7 @@ void segment_free(struct segment *list)
 		vec_fini(&list->records);
 		vec_fini(&list->runs);
 		vec_fini(&list->dropped_ns);
-		vec_fini(&list->round_newest_ns);
+		vec_fini(&list->drains);
 		record_counts_fini(&list->counts);
 		free(list);
 	}
@@ -63,6 +63,62 @@ bool segment_decode_record(struct segment_decoder *decoder, struct segment *segm
 	else
 		record_counts_note(&segment->counts, capture, record, sound);
 	return sound;
+}
+
+static int64_t ring_of(const struct capture *capture, const struct perf_record *record)
+{
+	const struct perf_meta *meta = &capture->meta;
+	bool backward = record->event != PERF_NO_EVENT &&
+			meta->events.items[record->event]->attr.flags & PERF_ATTR_WRITE_BACKWARD;
+
+	return 2 * (int64_t)(meta->target.has_thread_rings ? record->tid : record->cpu) + backward;
+}
+
+static struct drain next_drain(struct segment *segment, struct drain drain, int64_t ring)
+{
+	if (drain.bytes) {
+		vec_push(&segment->drains, drain);
+		segment->counts.first_ns =
+			earliest_time(segment->counts.first_ns, drain.before_first_ns + 1);
+		segment->counts.last_ns = MAX(segment->counts.last_ns, drain.last_ns);
+	}
+	return (struct drain){ .ring = ring, .before_first_ns = TIME_NEVER };
+}
+
+struct drain segment_follow_record(const struct capture *capture, struct segment *segment,
+				   struct drain drain, const struct perf_record *record, bool sound)
+{
+	uint32_t type = record->type;
+	struct drain mark = { .kind = !sound && type < PERF_RECORD_USER_FIRST ? DRAIN_DAMAGE
+				      : !sound				      ? DRAIN_RECORDS
+				      : type == PERF_RECORD_LOST	      ? DRAIN_LOSS
+				      : type == PERF_RECORD_FINISHED_INIT     ? DRAIN_INIT
+				      : type == PERF_RECORD_FINISHED_ROUND    ? DRAIN_ROUND
+									      : DRAIN_RECORDS,
+			      .ring = sound ? ring_of(capture, record) : 0 };
+
+	if (mark.kind != DRAIN_RECORDS) {
+		drain = next_drain(segment, drain, drain.ring);
+		vec_push(&segment->drains, mark);
+	}
+	if (!sound || !record->time_ns || record->time_ns >= TIME_MADE_UP)
+		return drain;
+	if (mark.ring != drain.ring)
+		drain = next_drain(segment, drain, mark.ring);
+
+	/* Some recorders give a mapping the time at which it was made, perhaps days before. */
+	bool is_mapping = type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
+
+	drain_add(&drain, record->size, is_mapping ? 0 : record->time_ns);
+	return mark.kind == DRAIN_LOSS && mark.ring & 1 ? next_drain(segment, drain, drain.ring)
+							: drain;
+}
+
+void segment_end_drains(struct segment *segment, struct drain drain, bool is_cut)
+{
+	next_drain(segment, drain, 0);
+	if (is_cut)
+		vec_push(&segment->drains, (struct drain){ .kind = DRAIN_CUT });
 }
 
 static struct perf_item *rising_end(struct perf_item *at, const struct perf_item *end)

@@ -27,6 +27,7 @@ struct raw_segment {
 	size_t records, samples;
 	size_t early_samples; /* how many of its first samples are early */
 	uint64_t end_offset;  /* how far the file has been read */
+	bool is_cut;	      /* damage ends the file here */
 };
 
 /* Items in time order. At equal times, the run with the lower sequence number goes first. */
@@ -36,17 +37,32 @@ struct run {
 	uint64_t sequence;
 };
 
+/* Timed records of one ring that follow each other in the file, or a mark between such. */
+struct drain {
+	enum {
+		DRAIN_RECORDS,
+		DRAIN_LOSS,   /* the ring's next record is a LOST record */
+		DRAIN_DAMAGE, /* a record was stepped over */
+		DRAIN_INIT,   /* FINISHED_INIT */
+		DRAIN_ROUND,
+		DRAIN_CUT,
+	} kind;
+	uint32_t bytes, largest_record;
+	int64_t ring; /* twice its CPU or tid, plus one if it is written backward */
+	uint64_t before_first_ns, last_ns; /* TIME_NEVER and 0 if they have no useful time */
+};
+
 struct segment {
 	VEC(struct perf_item) items;
 	VEC(uint8_t) records; /* that its items point at, each followed by its bytes */
 	VEC(struct run) runs;
 	VEC(uint64_t) dropped_ns; /* the times of the records that gave no item */
 
-	/* The newest time before each FINISHED_ROUND, and at the end that after the last one. */
-	VEC(uint64_t) round_newest_ns;
+	VEC(struct drain) drains;
 	struct record_counts counts; /* but for what struct segment_decoder counts */
 	size_t raw_size;
 	uint64_t end_offset;
+	bool is_inflated;
 
 	bool decoded;
 	size_t runs_left;     /* to be merged */
@@ -88,6 +104,23 @@ typedef enum record_fate item_decoder(void *context, const struct perf_record *r
 bool segment_decode_record(struct segment_decoder *decoder, struct segment *segment,
 			   struct perf_record *record);
 
+/* Private: adds such a record to the present drain, or ends that and returns the next. */
+struct drain segment_follow_record(const struct capture *capture, struct segment *segment,
+				   struct drain drain, const struct perf_record *record,
+				   bool sound);
+void segment_end_drains(struct segment *segment, struct drain drain, bool is_cut);
+
+/* perf stamps the samples that it makes up for --off-cpu from here on. */
+#define TIME_MADE_UP UINT64_C(0xffffffff00000000)
+
+static ALWAYS_INLINE void drain_add(struct drain *drain, uint32_t size, uint64_t time_ns)
+{
+	drain->bytes += size;
+	drain->largest_record = MAX(drain->largest_record, size);
+	drain->before_first_ns = MIN(drain->before_first_ns, time_ns - 1); /* 0 wraps */
+	drain->last_ns = MAX(drain->last_ns, time_ns);
+}
+
 static ALWAYS_INLINE bool decode_fixed_record(struct segment_decoder *decoder,
 					      const struct event_set *events,
 					      struct perf_record *record)
@@ -112,7 +145,8 @@ static ALWAYS_INLINE void segment_decode(struct segment_decoder *decoder,
 	const struct event_set events = decoder->capture->events;
 	struct perf_item *item = segment->items.items;
 	uint64_t *dropped = segment->dropped_ns.items;
-	uint64_t newest_ns = 0, before_first_ns = TIME_NEVER;
+	struct drain drain = { .ring = INT64_MIN };
+	bool by_cpu = !events.backward && !decoder->capture->meta.target.has_thread_rings;
 	size_t early = raw->early_samples;
 
 	vec_each(span, &raw->spans) {
@@ -127,16 +161,22 @@ static ALWAYS_INLINE void segment_decode(struct segment_decoder *decoder,
 			record_start(&record, at, header, 0);
 			if (unlikely(swap || !decode_fixed_record(decoder, &events, &record))) {
 				record_start(&copy, at, header, span_offset(span, at - start));
-				if (!segment_decode_record(decoder, segment, &copy))
+
+				bool sound = segment_decode_record(decoder, segment, &copy);
+
+				drain = segment_follow_record(decoder->capture, segment, drain,
+							      &copy, sound);
+				if (!sound)
 					continue;
 				record = copy;
-				if (header.type == PERF_RECORD_FINISHED_ROUND) {
-					vec_push(&segment->round_newest_ns, newest_ns);
-					newest_ns = 0;
-				}
+			} else if (likely(by_cpu && 2 * (int64_t)record.cpu == drain.ring &&
+					  record.time_ns - 1 < TIME_MADE_UP - 1)) {
+				drain_add(&drain, header.size, record.time_ns);
+			} else {
+				copy = record;
+				drain = segment_follow_record(decoder->capture, segment, drain,
+							      &copy, true);
 			}
-			newest_ns = MAX(newest_ns, record.time_ns);
-			before_first_ns = MIN(before_first_ns, record.time_ns - 1); /* 0 wraps */
 
 			bool is_early = unlikely(early) && header.type == PERF_RECORD_SAMPLE;
 			enum record_fate fate =
@@ -159,8 +199,7 @@ static ALWAYS_INLINE void segment_decode(struct segment_decoder *decoder,
 	}
 	segment->items.count = item - segment->items.items;
 	segment->dropped_ns.count = dropped - segment->dropped_ns.items;
-	vec_push(&segment->round_newest_ns, newest_ns);
-	segment->counts.first_ns = before_first_ns + 1;
+	segment_end_drains(segment, drain, raw->is_cut);
 }
 
 /* The same with every record kept whole. */

@@ -2,6 +2,7 @@
 
 #include "formats/base/spill.h"
 #include "formats/perf/sorting/heap.h"
+#include "formats/perf/sorting/rings.h"
 #include "formats/perf/sorting/tournament.h"
 
 #define BATCH_ITEMS 4096
@@ -20,6 +21,7 @@
 
 /* An item's sequence number is that of its file, and then its own in that file. */
 #define SEQUENCE_PART_SHIFT 48
+#define GAP_SEQUENCE (UINT64_C(1) << 63)
 
 /* Part of a run, in the spill. Its run has no segment. */
 struct piece {
@@ -29,7 +31,7 @@ struct piece {
 
 struct part {
 	struct record_counts counts;
-	uint64_t newest_ns, last_round_newest_ns; /* in this round so far, and in the one before */
+	struct rings rings;
 	uint64_t end_offset;
 };
 
@@ -42,7 +44,9 @@ struct sorter {
 	struct time_heap marks; /* times that all parts have settled, each with read_bytes then */
 	uint64_t read_bytes, file_bytes;
 	uint64_t limit_ns; /* older items may be handed out */
-	uint64_t late_records;
+	uint64_t late_records, late_gaps;
+	bool gives_gaps;
+	struct gap_list gaps; /* found, and not yet among the runs */
 
 	/* A run waits until its time comes, so that only those which overlap are compared. */
 	struct time_heap waiting;
@@ -51,19 +55,24 @@ struct sorter {
 	struct spill spill;
 };
 
-struct sorter *sorter_new(const struct capture *capture, size_t memory, bool file_order)
+struct sorter *sorter_new(const struct capture *capture, size_t memory, bool file_order,
+			  bool gives_gaps)
 {
 	struct sorter *sorter = xmalloc(sizeof(*sorter));
 
 	/* Records without a time need not wait for anything. */
 	*sorter = (struct sorter){ .capture = capture,
 				   .file_order = file_order,
+				   .gives_gaps = gives_gaps,
 				   .parts = xcalloc(capture->parts.count, sizeof(struct part)),
 				   .limit_ns = file_order ? TIME_NEVER : 1,
 				   .memory = file_order ? SIZE_MAX : memory };
-	for (uint64_t i = 0; i < capture->parts.count; i++)
+	for (uint64_t i = 0; i < capture->parts.count; i++) {
+		sorter->parts[i].rings =
+			(struct rings){ .capture = capture, .gaps = &sorter->gaps };
 		heap_push(&sorter->reading,
 			  (struct heap_item){ .sequence = i << SEQUENCE_PART_SHIFT });
+	}
 	return sorter;
 }
 
@@ -114,8 +123,11 @@ void sorter_free(struct sorter *sorter)
 	while (sorter->active.count)
 		drop_winner(sorter, &rest);
 	segment_free(rest.spent);
-	for (size_t i = 0; i < sorter->capture->parts.count; i++)
+	for (size_t i = 0; i < sorter->capture->parts.count; i++) {
 		record_counts_fini(&sorter->parts[i].counts);
+		rings_fini(&sorter->parts[i].rings);
+	}
+	vec_fini(&sorter->gaps);
 	free(sorter->parts);
 	tournament_fini(&sorter->active);
 	vec_fini(&sorter->waiting);
@@ -133,6 +145,11 @@ struct record_counts *sorter_counts(struct sorter *sorter, size_t part)
 void sorter_report(const struct sorter *sorter, struct reader_stats *stats)
 {
 	stats->out_of_order = sorter->late_records;
+	if (sorter->late_gaps)
+		notes_add(&stats->warnings,
+			  "%s: a loss came to light long after it began, so waits that ended "
+			  "meanwhile may be false",
+			  sorter->capture->meta.name);
 	if (sorter->spill.problem)
 		notes_add(&stats->warnings, "%s: %s", sorter->capture->meta.name,
 			  sorter->spill.problem);
@@ -218,33 +235,12 @@ static void count_late(struct sorter *sorter, const struct segment *segment)
 }
 
 /*
- * A round only says that every ring was visited. So what comes after it is no older than the
- * newest record of the round before. This round must reach that time too, or one damaged stamp far
- * in the future would settle all the rest of the capture. Returns the time that is settled, or 0.
- */
-static uint64_t follow_rounds(struct part *part, const struct segment *segment)
-{
-	uint64_t settled_ns = 0;
-
-	for (size_t i = 0; i < segment->round_newest_ns.count; i++) {
-		part->newest_ns = MAX(part->newest_ns, segment->round_newest_ns.items[i]);
-		part->counts.last_ns = MAX(part->counts.last_ns, part->newest_ns);
-		if (!part->newest_ns || i + 1 == segment->round_newest_ns.count)
-			continue;
-		settled_ns = MIN(part->last_round_newest_ns, part->newest_ns);
-		part->last_round_newest_ns = part->newest_ns;
-		part->newest_ns = 0;
-	}
-	return settled_ns;
-}
-
-/*
  * The first file has rounds, or else settles nothing before its end. Each other one is a single
  * ring, which is in order but for what interrupts wrote. Overwrite rings promise nothing.
  */
 static uint64_t settled_by(struct sorter *sorter, size_t part, const struct segment *segment)
 {
-	uint64_t by_rounds_ns = follow_rounds(&sorter->parts[part], segment);
+	uint64_t by_rounds_ns = rings_follow(&sorter->parts[part].rings, segment);
 
 	if (sorter->file_order || sorter->capture->events.backward)
 		return 0;
@@ -261,6 +257,61 @@ static void raise_limit(struct sorter *sorter)
 	while (marks->count &&
 	       (!sorter->reading.count || sorter->read_bytes - marks->items[0].sequence >= SLACK))
 		sorter->limit_ns = heap_pop(marks).time_ns;
+}
+
+/* A gap goes after the items of its own time, as the last of those is not missing. */
+static void add_gaps(struct sorter *sorter, struct sorted_batch *batch)
+{
+	if (!sorter->gives_gaps)
+		sorter->gaps.count = 0;
+	if (!sorter->gaps.count)
+		return;
+
+	struct segment *segment = xcalloc(1, sizeof(*segment));
+
+	_Static_assert(sizeof(struct perf_gap) == sizeof(struct perf_item), "a gap is an item");
+	vec_each(gap, &sorter->gaps) {
+		sorter->late_gaps += gap->cause == GAP_LOST && gap->start_ns + 1 < sorter->limit_ns;
+		memcpy(vec_add(&segment->items), gap, sizeof(*gap));
+	}
+	sorter->gaps.count = 0;
+	segment_find_runs(segment, false);
+	add_runs(sorter, segment, GAP_SEQUENCE + sorter->read_bytes, batch);
+}
+
+/* perf's closing totals count what the LOST records did, and what none was left to tell. */
+static void place_last_losses(struct sorter *sorter)
+{
+	size_t parts = sorter->capture->parts.count;
+	uint64_t told = 0, total = 0;
+	bool placed = false;
+
+	for (size_t i = 0; i < parts; i++) {
+		total = add_saturating(total, sorter->parts[i].counts.lost_by_closing_totals);
+		vec_each(ring, &sorter->parts[i].counts.rings)
+			told = add_saturating(told, ring->loss.records);
+	}
+	for (size_t i = 0; i < parts && total > told; i++)
+		placed |= rings_blame_full(&sorter->parts[i].rings);
+	for (size_t i = 0; i < parts && total > told && !placed; i++)
+		rings_blame_all(&sorter->parts[i].rings);
+}
+
+static void end_part(struct sorter *sorter, size_t index)
+{
+	const struct capture *capture = sorter->capture;
+	struct part *part = &sorter->parts[index];
+
+	if (capture->parts.items[index].missing)
+		vec_push(&sorter->gaps,
+			 (struct perf_gap){ 0, PERF_ITEM_GAP, GAP_CUT, CPU_UNSEEN, TIME_NEVER });
+	if (rings_end(&part->rings, capture->parts.count == 1))
+		notes_add(&part->counts.damage,
+			  "offset 0x%" PRIx64
+			  ": the last round of records is not whole (was the capture cut short?)",
+			  part->end_offset);
+	if (!sorter->reading.count)
+		place_last_losses(sorter);
 }
 
 void sorter_add(struct sorter *sorter, struct segment *segment, struct sorted_batch *batch)
@@ -281,7 +332,10 @@ void sorter_add(struct sorter *sorter, struct segment *segment, struct sorted_ba
 			  (struct heap_item){ MAX(file.time_ns, settled_ns),
 					      file.sequence + segment->items.count, NULL });
 		add_runs(sorter, segment, file.sequence, batch);
+	} else {
+		end_part(sorter, index);
 	}
+	add_gaps(sorter, batch);
 	raise_limit(sorter);
 }
 

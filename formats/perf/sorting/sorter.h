@@ -10,7 +10,9 @@
 
 struct sorter;
 
-struct sorter *sorter_new(const struct capture *capture, size_t memory, bool file_order);
+/* With `gives_gaps`, a struct perf_gap follows the last item before any that are missing. */
+struct sorter *sorter_new(const struct capture *capture, size_t memory, bool file_order,
+			  bool gives_gaps);
 void sorter_free(struct sorter *sorter);
 
 /* The next items in order. A zeroed batch is empty. */

@@ -334,5 +334,6 @@ int tokenizer_next(struct tokenizer *tokenizer, struct raw_segment *raw, struct 
 	raw->early_samples = MIN(tokenizer->early_samples, raw->samples);
 	tokenizer->early_samples -= raw->early_samples;
 	raw->end_offset = tokenizer->offset;
+	raw->is_cut = tokenizer->counts.damage.lines.count;
 	return 1;
 }

@@ -60,8 +60,10 @@ static uint64_t sample_type(const struct scenario *s, const struct scenario_even
 
 static uint64_t attr_flags(const struct scenario *s, const struct scenario_event *event)
 {
-	uint64_t flags = event->flags | ATTR_FLAG(FLAG_INHERIT) | ATTR_FLAG(FLAG_SAMPLE_ID_ALL);
+	uint64_t flags = event->flags | ATTR_FLAG(FLAG_SAMPLE_ID_ALL);
 
+	if (!s->follows_one_task)
+		flags |= ATTR_FLAG(FLAG_INHERIT);
 	if (event == &dummy && s->story->has_switches)
 		flags |= ATTR_FLAG(FLAG_CONTEXT_SWITCH);
 	if (s->story->has_clock)
@@ -142,20 +144,23 @@ void encode_id_index(const struct scenario *s, struct bytes *out)
 {
 	const unsigned most = 2000;
 
-	for (size_t event = 0; event < event_count(s); event++)
-		for (unsigned first = 0; first < s->cpus; first += most) {
+	for (size_t event = 0; event < event_count(s); event++) {
+		unsigned cpus = s->cpus - (event_at(s, event) == &dummy ? 0 : s->unrecorded_cpus);
+
+		for (unsigned first = 0; first < cpus; first += most) {
 			size_t start = open_record(out, RECORD_ID_INDEX, 0);
-			unsigned count = MIN(most, s->cpus - first);
+			unsigned count = MIN(most, cpus - first);
 
 			bytes_u64(out, count);
 			for (unsigned cpu = first; cpu < first + count; cpu++) {
 				bytes_u64(out, event_id(s, event, cpu));
 				bytes_u64(out, cpu);
 				bytes_u64(out, cpu);
-				bytes_u64(out, -1);
+				bytes_u64(out, s->follows_one_task ? 100 : -1);
 			}
 			close_record(out, start);
 		}
+	}
 }
 
 static void word_if(uint64_t wanted, uint64_t value, struct bytes *out)

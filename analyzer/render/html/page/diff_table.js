@@ -17,6 +17,7 @@ const DOUBTS = {
   "small-time": "the change is too short a time",
   noise: "the change is within the noise",
   "one-sided": "its host was recorded on one side only",
+  "blind-spot": "what one side could not see may explain the change",
 };
 
 /** @param {DiffRow} row */

@@ -1,0 +1,31 @@
+/* What the flags of lock:contention_begin say of a lock. */
+#ifndef ANALYZER_MODULES_CONTENTION_FLAGS_H
+#define ANALYZER_MODULES_CONTENTION_FLAGS_H
+
+#include "analyzer/model/wait.h"
+#include "decoders/lock_events.h"
+
+/* On RT an rwlock has an rwsem's flags too; its stack tells them apart after the pass. */
+static inline enum lock_type contention_type(uint32_t flags)
+{
+	bool two_sided = flags & (CONTENTION_READ | CONTENTION_WRITE);
+
+	if (flags & CONTENTION_MUTEX)
+		return LOCK_MUTEX;
+	if (flags & CONTENTION_SPIN)
+		return two_sided ? LOCK_RWLOCK : LOCK_SPINLOCK;
+	if (flags & CONTENTION_PERCPU)
+		return LOCK_PERCPU_RWSEM;
+	if (two_sided)
+		return LOCK_RWSEM;
+	return flags & CONTENTION_RT ? LOCK_RT_MUTEX : flags ? LOCK_UNKNOWN : LOCK_SEMAPHORE;
+}
+
+static inline enum lock_mode contention_mode(uint32_t flags)
+{
+	return flags & CONTENTION_READ	  ? MODE_READ
+	       : flags & CONTENTION_WRITE ? MODE_WRITE
+					  : MODE_NONE;
+}
+
+#endif
