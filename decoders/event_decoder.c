@@ -257,6 +257,32 @@ static ALWAYS_INLINE bool wants_origin(const struct event_decoder *decoder,
 	       (event->kind == EVENT_WAKING && decoder->waking_origins && !event->flags);
 }
 
+/*
+ * `perf inject -s` writes a task's last sched_switch again in place of each sched_stat event, with
+ * that event's time, and its delay as the period.
+ */
+static NOINLINE bool is_replayed(const struct event_decoder *decoder,
+				 const struct perf_record *record)
+{
+	struct perf_sample sample;
+	struct error ignored;
+
+	return !perf_sample_parse(decoder->meta, record, &sample, &ignored) && sample.period > 1;
+}
+
+static ALWAYS_INLINE enum event_kind kind_of_sample(const struct event_decoder *decoder,
+						    const struct perf_record *record)
+{
+	enum event_kind kind = decoder->plans[record->event].kind;
+
+	if (unlikely(decoder->may_have_replays) && kind == EVENT_SCHED_SWITCH) {
+		struct perf_record copy = *record; /* lets the record stay in registers */
+
+		return is_replayed(decoder, &copy) ? EVENT_RECORD : kind;
+	}
+	return kind;
+}
+
 static ALWAYS_INLINE enum record_fate decode_item(void *state, const struct perf_record *record,
 						  struct perf_item *item, bool swap)
 {
@@ -275,6 +301,7 @@ static ALWAYS_INLINE enum record_fate decode_item(void *state, const struct perf
 
 	struct sample_plan plan = decoder->plans[record->event];
 
+	plan.kind = kind_of_sample(decoder, record);
 	if (unlikely(plan.kept_whole || plan.kind == EVENT_RECORD))
 		return plan.kept_whole ? RECORD_KEPT : RECORD_DROPPED;
 
@@ -298,9 +325,8 @@ static void decode(void *state, struct segment_decoder *segments, const struct r
 bool event_decode_whole(struct event_decoder *decoder, const struct perf_record *record,
 			struct event *event, uint32_t *lock_flags)
 {
-	enum event_kind kind = record->type == PERF_RECORD_SAMPLE
-				       ? decoder->plans[record->event].kind
-				       : EVENT_RECORD;
+	enum event_kind kind =
+		record->type == PERF_RECORD_SAMPLE ? kind_of_sample(decoder, record) : EVENT_RECORD;
 
 	if (kind != EVENT_RECORD)
 		*lock_flags = decode_sample(decoder->own, record, kind, decoder->meta->swap, event);
@@ -322,8 +348,10 @@ void event_decoder_init(struct event_decoder *decoder, const struct perf_meta *m
 		.meta = meta,
 		.translator = xmemdup(&translator, sizeof(translator)),
 	};
-	vec_each(event, &meta->events)
+	vec_each(event, &meta->events) {
 		decoder->plans[(*event)->index].sample_type = (*event)->attr.sample_type;
+		decoder->may_have_replays |= strstr((*event)->name, "sched:sched_stat_") != NULL;
+	}
 	decoder->own = decoding_new(decoder);
 }
 

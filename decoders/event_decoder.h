@@ -35,7 +35,7 @@ struct event_decoder {
 
 	/* Private. */
 	const struct perf_meta *meta;
-	bool switch_records;
+	bool switch_records, may_have_replays;
 	struct event_format {
 		struct trace_field fields[EVENT_FIELDS_MAX];
 		uint32_t payload_size;

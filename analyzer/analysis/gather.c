@@ -1,6 +1,7 @@
 #include "analyzer/analysis/gather.h"
 
 #include "analyzer/analysis/summarize.h"
+#include "analyzer/model/runs.h"
 #include "analyzer/model/spinlock_tracing.h"
 #include "analyzer/naming/naming.h"
 #include "analyzer/summary/codec.h"
@@ -177,6 +178,8 @@ int gathering_classify(struct gathering *gathering, const struct query *query, s
 	if (!rules)
 		return -1;
 	vec_sort(&profile->open_waits, longest_first);
+	if (!gathering->keeps_runs_apart)
+		profile_join_runs(profile);
 	profile_find_callers(profile);
 	naming_classify(profile, rules);
 	rules_free(rules);

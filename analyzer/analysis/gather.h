@@ -11,6 +11,7 @@ struct gathering {
 	struct summary_file
 		*copy; /* if set, it gets each recording, and `summary` may lack the waits */
 	const uint64_t *until_ns; /* if set, where to stop reading each recording */
+	bool keeps_runs_apart;	  /* even the files of one --switch-output run */
 	struct notes warnings;
 };
 

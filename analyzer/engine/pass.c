@@ -59,6 +59,9 @@ struct pass *pass_open(const struct input_options *input, const struct symbol_op
 					       .threads = thread_count(input->jobs),
 					       .formats_from = input->formats_from,
 					       .guess_formats = infer_lock_formats };
+
+	out_of_memory_blames(input->path);
+
 	struct perf_reader *reader = perf_reader_open(input->path, &options, err);
 
 	if (!reader)

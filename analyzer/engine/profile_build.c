@@ -72,6 +72,7 @@ static void add_recording(struct profile *profile, const struct pass *pass)
 		.cpus = meta->cpus_online,
 		.first_ns = blind_spots_start_ns(&pass->blind, stats),
 		.last_ns = stats->last_ns,
+		.first_id = meta->target.first_id,
 		.lost = stats->lost,
 		.damaged = stats->damaged || stats->bad_records || pass->unreadable,
 		.is_system_wide = meta->target.scope == SCOPE_SYSTEM,

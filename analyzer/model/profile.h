@@ -28,6 +28,7 @@ struct recording {
 	const char *events;				 /* their names, sorted, between spaces */
 	uint32_t cpus;					 /* online; 0 if unknown */
 	uint64_t first_ns, last_ns;
+	uint64_t first_id; /* of its events: the same in all files of one run; 0 if unknown */
 	uint64_t samples, lost;
 	bool damaged, has_kernel_symbols;
 	bool is_system_wide, is_per_task; /* neither if that is unknown */

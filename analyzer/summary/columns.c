@@ -70,6 +70,7 @@ static const struct stored_column recording_columns[] = {
 	LATER(36, blind_spots.cut_ns, 0),
 	LATER(37, blind_spots.recorded_cpus, 0),
 	LATER(38, blind_spots.tasks_roam, 1),
+	LATER(39, first_id, 0),
 	{ 0 },
 };
 #undef ITEM

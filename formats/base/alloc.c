@@ -3,9 +3,19 @@
 #include <stdio.h>
 #include <string.h>
 
+static char blamed_file[256];
+
+void out_of_memory_blames(const char *name)
+{
+	snprintf(blamed_file, sizeof(blamed_file), "%s: ", name);
+}
+
 void out_of_memory(void)
 {
-	fputs("plockan: out of memory\n", stderr);
+	fprintf(stderr,
+		"plockan: %sout of memory; ask for less with --time or fewer --by keys, or raise "
+		"the limit (ulimit -v)\n",
+		blamed_file);
 	exit(2);
 }
 

@@ -14,6 +14,7 @@ struct opened_file {
 
 static pthread_mutex_t opened_lock = PTHREAD_MUTEX_INITIALIZER;
 static TABLE(struct opened_file) opened;
+static mode_t withheld;
 
 void input_adopt(int fd)
 {
@@ -26,6 +27,9 @@ void input_adopt(int fd)
 
 	pthread_mutex_lock(&opened_lock);
 	(void)table_get(&opened, &key);
+	if (S_ISREG(file.st_mode))
+		withheld |= (file.st_mode & S_IRGRP ? 0 : S_IRWXG) |
+			    (file.st_mode & S_IROTH ? 0 : S_IRWXO);
 	pthread_mutex_unlock(&opened_lock);
 }
 
@@ -37,6 +41,14 @@ bool input_was_opened(const struct stat *file)
 	bool found = table_find(&opened, &key);
 	pthread_mutex_unlock(&opened_lock);
 	return found;
+}
+
+mode_t input_withheld_permissions(void)
+{
+	pthread_mutex_lock(&opened_lock);
+	mode_t bits = withheld;
+	pthread_mutex_unlock(&opened_lock);
+	return bits;
 }
 
 int input_open(const char *path, struct error *err)

@@ -23,4 +23,7 @@ void input_adopt(int fd);
 
 bool input_was_opened(const struct stat *file);
 
+/* The permission bits of the group, or of others, if they may not read one of the files so far. */
+mode_t input_withheld_permissions(void);
+
 #endif

@@ -89,10 +89,9 @@ static void open_temporary(struct replacement *file, const struct stat *old)
 
 	file->temporary = xasprintf("%.*s.plockan-XXXXXX", directory_length, file->target);
 	file->fd = mkostemp(file->temporary, O_CLOEXEC);
-	if (file->fd >= 0) {
+	file->mode = old ? old->st_mode & 0777 : mode_for_new_file();
+	if (file->fd >= 0)
 		track(file);
-		fchmod(file->fd, old ? old->st_mode & 0777 : mode_for_new_file());
-	}
 }
 
 struct replacement *replacement_begin(const char *path, struct error *err)
@@ -123,6 +122,9 @@ static int put_in_place(struct replacement *file, struct error *err)
 {
 	if (refuse_input(file->name, err))
 		return -1;
+	if (fchmod(file->fd, file->mode & ~input_withheld_permissions()) && errno != EPERM &&
+	    errno != EOPNOTSUPP)
+		return error_system(err, errno, "cannot write %s", file->name);
 	if (fsync(file->fd) && errno != EINVAL)
 		return error_system(err, errno, "cannot write %s", file->name);
 	if (rename(file->temporary, file->target))

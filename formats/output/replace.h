@@ -1,15 +1,18 @@
 /*
  * Replaces a file whole or not at all: the new content goes to a temporary file beside it, which is
  * renamed at the end, and removed if the program exits or is interrupted before. A device or a FIFO
- * is written directly.
+ * is written directly. What comes from a capture holds kernel addresses, so the file is never
+ * readable by more users than the inputs are.
  */
 #ifndef FORMATS_OUTPUT_REPLACE_H
 #define FORMATS_OUTPUT_REPLACE_H
 
 #include "formats/base/error.h"
+#include <sys/types.h>
 
 struct replacement {
 	int fd;
+	mode_t mode;
 	char *name;		  /* as the user gave it */
 	char *target, *temporary; /* NULL when written directly */
 	struct replacement *next;

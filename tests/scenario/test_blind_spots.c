@@ -477,6 +477,84 @@ static void no_cut_gets_a_verdict_against_its_original(UNUSED void **state)
 	assert_true(compared > 0);
 }
 
+static void a_sample_before_the_switch_in_does_not_hide_a_migration(void **state)
+{
+	struct scenario *s = *state;
+
+	switch_to(s, 100, 100, 101);
+	emit_switch(s, 200, SWITCH_OUT);
+	on_cpu(s, 1);
+	emit_wait(s, 290, 295, LOCK_A, F_SPIN);
+	emit_switch(s, 300, SWITCH_IN);
+	emit_switch(s, 400, SWITCH_OUT);
+	assert_int_equal(int_at(plockan_json("report %s", scenario_save(s)), "context.migrations"),
+			 1);
+}
+
+static void a_mutex_waiter_under_proxy_execution_is_not_preempted(void **state)
+{
+	struct scenario *s = *state;
+
+	s->os_release = "7.3.8";
+	emit_switch(s, 100, SWITCH_IN);
+	emit_begin(s, 200, LOCK_A, F_MUTEX);
+	emit_switch(s, 300, SWITCH_PREEMPTED);
+	emit_switch(s, 400, SWITCH_IN);
+	emit_end(s, 500, LOCK_A);
+	emit_switch(s, 600, SWITCH_PREEMPTED);
+	assert_int_equal(int_at(plockan_json("report %s", scenario_save(s)), "context.preemptions"),
+			 1);
+}
+
+static void the_files_of_one_run_share_their_locks(UNUSED void **state)
+{
+	for (uint64_t part = 0; part < 3; part++) {
+		struct scenario *s = scenario_new(NULL);
+
+		emit_wait(s, 1000 + part * 1000, 1500 + part * 1000, LOCK_A, F_WRITE);
+		scenario_save_as(s, ".", textf("part.%" PRIu64, part));
+		scenario_free(s);
+	}
+	assert_int_equal(count_at(plockan_json("report --by lock,thread part.?"), "rows"), 1);
+	assert_int_equal(count_at(plockan_json("report -q --by lock part.0 part.0"), "rows"), 2);
+}
+
+static void an_output_is_as_private_as_its_capture(void **state)
+{
+	emit_wait(*state, 100, 200, LOCK_A, F_WRITE);
+
+	const char *path = scenario_save(*state);
+
+	assert_string_equal(
+		run_shell("umask 022; \"$PLOCKAN\" report --save open %s && chmod 600 %s && "
+			  "\"$PLOCKAN\" report --save shut %s && stat -c %%a open shut",
+			  path, path, path)
+			->out,
+		"644\n600\n");
+}
+
+static void formats_from_a_pipe_serve_every_capture(UNUSED void **state)
+{
+	const char *killed = testdata("x86-7.3-b/killed.data");
+	const struct run *run =
+		run_shell("cat %s | \"$PLOCKAN\" report -q --format json --formats-from - %s %s",
+			  testdata("x86-7.3-b/zstd.data"), killed, killed);
+
+	assert_status(run, 0);
+	assert_int_equal(count_at(json_of(run), "recordings"), 2);
+}
+
+static void contention_selects_and_limits_as_perf_does(UNUSED void **state)
+{
+	const char *path = testdata("x86-7.3-a/sigfork.data");
+
+	assert_string_equal(
+		run_shell("\"$PLOCKAN\" contention -q -l -L tasklist_lock %s | wc -l", path)->out,
+		"1\n");
+	assert_string_equal(run_shell("\"$PLOCKAN\" contention -q -E 0 %s | wc -l", path)->out,
+			    "1\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -493,6 +571,12 @@ int main(void)
 		cmocka_unit_test(real_twins_have_no_false_wait),
 		cmocka_unit_test(sampled_events_give_estimated_counts),
 		cmocka_unit_test(no_cut_gets_a_verdict_against_its_original),
+		scenario_test(a_sample_before_the_switch_in_does_not_hide_a_migration),
+		scenario_test(a_mutex_waiter_under_proxy_execution_is_not_preempted),
+		cmocka_unit_test(the_files_of_one_run_share_their_locks),
+		scenario_test(an_output_is_as_private_as_its_capture),
+		cmocka_unit_test(formats_from_a_pipe_serve_every_capture),
+		cmocka_unit_test(contention_selects_and_limits_as_perf_does),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

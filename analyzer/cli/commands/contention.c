@@ -31,6 +31,17 @@ static int option_perf_figures(void *field, const struct option_use *use, struct
 	return option_figures(field, use, err);
 }
 
+/* perf prints a row before it counts, so its -E 0 shows one. */
+static int option_entries(void *field, const struct option_use *use, struct error *err)
+{
+	uint64_t *limit = field;
+
+	if (option_number(field, use, err))
+		return -1;
+	*limit = MAX(*limit, 1);
+	return 0;
+}
+
 static const struct cli_option row_options[] = {
 	{ 'l', "lock-addr", NULL, "a row for each lock", option_flag,
 	  .offset = SETTING(by_address) },
@@ -44,7 +55,7 @@ static const struct cli_option row_options[] = {
 	  perf_figure_names, false },
 	{ 'F', "field", "FIELDS", "show these", option_perf_figures, SETTING(layout.table.figures),
 	  perf_figure_names, false },
-	{ 'E', "entries", "N", "show only the first N rows", option_count,
+	{ 'E', "entries", "N", "show only the first N rows", option_entries,
 	  .offset = SETTING(layout.table.limit) },
 	{ 'v', "verbose", NULL, "a row for each call stack, with its frames", option_flag,
 	  .offset = SETTING(layout.table.stacks) },
@@ -122,6 +133,20 @@ static void trim_stacks(const struct settings *s, struct profile *profile)
 	profile_find_callers(profile);
 }
 
+/* An inner lock is of its outer lock's class, but perf's -L knows only symbols and addresses. */
+static void drop_inner_locks(const struct string_list *words, struct profile *profile)
+{
+	vec_each(group, &profile->groups) {
+		struct lock inner = profile->locks.items[group->key.lock];
+		bool is_named = !words->count || inner.name.part_of == NO_ID;
+
+		inner.name.class = inner.facts.symbol = NULL;
+		for (size_t i = 0; i < words->count; i++)
+			is_named |= lock_answers_to(&inner, words->items[i]);
+		group->selected &= is_named;
+	}
+}
+
 static int analyse(const struct settings *s, struct analysis *analysis, struct out *out,
 		   struct error *err)
 {
@@ -141,6 +166,7 @@ static int analyse(const struct settings *s, struct analysis *analysis, struct o
 				 name);
 	if (s->layout.table.stacks && s->layout.mode != PERF_BY_CALLER)
 		notes_add(report.warnings, "as in perf, -v adds stacks only to rows by caller");
+	drop_inner_locks(&s->query.filter.locks, &analysis->profile);
 	if (s->max_stack || s->stack_skip)
 		trim_stacks(s, &analysis->profile);
 	rows_build(&rows, &analysis->profile, &grouping);

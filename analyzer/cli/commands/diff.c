@@ -255,6 +255,7 @@ static int classify(struct gathering *gathering, const struct diff_settings *set
 
 	bool names_locks = filter->types || filter->locks.count;
 
+	gathering->keeps_runs_apart = true;
 	if (gathering_classify(gathering, &settings->query, err) ||
 	    level_families(&gathering->summary.profile, names_locks, &gathering->warnings, err))
 		return -1;

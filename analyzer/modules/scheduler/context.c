@@ -1,6 +1,12 @@
 #include "analyzer/modules/scheduler/context.h"
 
 #include "decoders/aux_target.h"
+#include "decoders/lock_events.h"
+
+struct mutex_sleeper {
+	int32_t key; /* tid */
+	uint64_t mutex;
+};
 
 struct context {
 	struct pass *pass;
@@ -10,6 +16,7 @@ struct context {
 	uint64_t last_switch_ns;
 	struct timeline timeline;
 	struct row_table slices;
+	TABLE(struct mutex_sleeper) mutex_sleepers;
 };
 
 static bool has_switch_records(const struct perf_meta *meta)
@@ -124,9 +131,41 @@ static ALWAYS_INLINE uint32_t identify_other(struct context *context, const stru
 			event->other_tid, cpu, event->other_name);
 }
 
+/*
+ * Under proxy execution a task that blocks on a mutex stays on its runqueue, and so its switch
+ * record says that it was preempted. But the mutex's sleeping phase cannot be preempted.
+ */
+static void on_lock_event(void *state, const struct event *event)
+{
+	struct context *context = state;
+
+	if (event->kind == EVENT_LOCK_BEGIN &&
+	    lock_flags_of(context->pass, event) == CONTENTION_MUTEX) {
+		table_get(&context->mutex_sleepers, &event->tid)->mutex = event->address;
+	} else if (unlikely(context->mutex_sleepers.count)) {
+		struct mutex_sleeper *sleeper = table_find(&context->mutex_sleepers, &event->tid);
+
+		if (sleeper && sleeper->mutex == event->address)
+			table_remove(&context->mutex_sleepers, sleeper);
+	}
+}
+
+static ALWAYS_INLINE bool was_preempted(const struct context *context, const struct event *event)
+{
+	return event->flags & EVENT_PREEMPTED &&
+	       !(context->mutex_sleepers.count &&
+		 table_find(&context->mutex_sleepers, &event->tid));
+}
+
+/* Proxy execution came with Linux 6.17. */
+static bool may_have_proxy_execution(const struct perf_meta *meta)
+{
+	return !meta->os_release || strverscmp(meta->os_release, "6.17") >= 0;
+}
+
 static ALWAYS_INLINE void on_departure(struct context *context, const struct event *event)
 {
-	enum slice_end end = event->flags & EVENT_PREEMPTED ? SLICE_PREEMPTED : SLICE_SLEPT;
+	enum slice_end end = was_preempted(context, event) ? SLICE_PREEMPTED : SLICE_SLEPT;
 	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, event->name),
 				 event->cpu, event->time_ns };
 
@@ -288,6 +327,9 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 			notes_add(&pass->warnings, "%s", err->message);
 	}
 	pass_listen(pass, EVENT_GAP, on_gap, context, err);
+	if (has_switch_records(pass->meta) && may_have_proxy_execution(pass->meta) &&
+	    !pass_listen(pass, EVENT_LOCK_END, on_lock_event, context, err))
+		pass_listen(pass, EVENT_LOCK_BEGIN, on_lock_event, context, err);
 	if (has_switch_records(pass->meta))
 		follows(context, CONTEXT_SWITCH_RECORDS);
 	return context;
@@ -315,6 +357,7 @@ static void destroy(void *state)
 	struct context *context = state;
 
 	row_table_fini(&context->slices);
+	table_fini(&context->mutex_sleepers);
 	timeline_fini(&context->timeline);
 	free(context);
 }

@@ -23,7 +23,8 @@ struct thread_clock {
 struct instance_state {
 	struct thread_clock clock;
 	uint64_t since_ns;
-	uint64_t sure_ns; /* when a record last gave its state */
+	int32_t switched_cpu; /* of its latest switch, plus one */
+	uint64_t sure_ns;     /* when a record last gave its state */
 };
 
 /* A zeroed one knows nothing. */

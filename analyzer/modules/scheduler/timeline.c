@@ -186,9 +186,21 @@ static ALWAYS_INLINE struct open_slice *room_at(struct timeline *timeline, struc
 	return &timeline->by_cpu.items[seen.cpu];
 }
 
+/* Returns the CPU of the thread's switch before this one. Its samples may already be from here. */
+static ALWAYS_INLINE int32_t note_switch(struct timeline *timeline, struct sighting seen)
+{
+	const struct thread *thread = thread_of(timeline, seen.thread);
+	struct instance_state *state = instance_state_of(&timeline->states, thread->instance);
+	int32_t last_cpu = state->switched_cpu - 1;
+
+	if (thread->tid != TID_UNKNOWN)
+		state->switched_cpu = seen.cpu + 1;
+	return last_cpu;
+}
+
 void timeline_arrive(struct timeline *timeline, struct sighting seen)
 {
-	int32_t last_cpu = state_of(timeline, seen.thread)->cpu;
+	int32_t last_cpu = note_switch(timeline, seen);
 
 	cut_slice_at(timeline, seen);
 
@@ -225,6 +237,7 @@ void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice
 	} else {
 		cut_slice_at(timeline, seen);
 	}
+	note_switch(timeline, seen);
 	set_state(timeline, seen, true, states[end]);
 	vec_each(listener, &timeline->listeners)
 		if (listener->departure && is_switch)

@@ -11,7 +11,8 @@ enum track_set {
 	TRACK_SET_CPUS,
 	TRACK_SET_CORESIGHT,
 	TRACK_SET_IDLE,
-	TRACK_SET_UNKNOWN
+	TRACK_SET_UNKNOWN,
+	TRACK_SET_BLIND,
 };
 #define TRACK_SET_PID(set) ((INT64_C(100) + (set)) * 100000)
 
@@ -98,7 +99,8 @@ static bool needs_name(struct tracer *tracer, struct track track, const char *na
 
 static struct track cpu_track(struct tracer *tracer, enum track_set set, int32_t cpu)
 {
-	static const char *const titles[] = { "CPUs", "CoreSight", "idle tasks", "unknown tasks" };
+	static const char *const titles[] = { "CPUs", "CoreSight", "idle tasks", "unknown tasks",
+					      "blind spots" };
 	struct track track = { TRACK_SET_PID(set), TRACK_SET_PID(set) + 2 + cpu };
 
 	if (needs_name(tracer, (struct track){ track.pid, -1 }, titles[set]))
@@ -242,6 +244,18 @@ static void write_coresight(struct tracer *tracer, const struct etm_summary *etm
 			  as_count(timeless).text, timeless == 1 ? " is" : "s are");
 }
 
+static void write_blind_spots(struct tracer *tracer)
+{
+	vec_each(spot, &tracer->profile->blind_spots) {
+		if (!time_windows_overlap(&tracer->filter->time, spot->start_ns, spot->end_ns))
+			continue;
+		trace_slice(&tracer->json,
+			    cpu_track(tracer, TRACK_SET_BLIND, MAX(spot->cpu, CPU_UNKNOWN)),
+			    "blind", blind_cause_name(spot->cause), spot->start_ns, spot->end_ns);
+		trace_slice_end(&tracer->json);
+	}
+}
+
 static void write_rows(struct tracer *tracer, const struct report *report)
 {
 	struct wait_scan waits = analysis_scan(report->analysis);
@@ -277,6 +291,7 @@ static int write_trace(struct report *report, struct out *out, UNUSED struct err
 	trace_begin(&tracer.json, out);
 	if (etm)
 		write_coresight(&tracer, etm, report->warnings);
+	write_blind_spots(&tracer);
 	write_rows(&tracer, report);
 	jw_end(&tracer.json);
 	jw_end(&tracer.json);

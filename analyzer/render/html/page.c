@@ -66,7 +66,7 @@ static void write_recording(struct html_page *page, const struct recording *reco
 	html_text(page, "arch", recording->arch);
 	html_text(page, "command", recording->command_line);
 	jw_id(json, "cpus", recording->cpus ? (int64_t)recording->cpus : -1);
-	jw_uint(json, "duration", elapsed(recording->first_ns, recording->last_ns));
+	jw_uint(json, "duration", recording_duration_ns(recording));
 	jw_end(json);
 }
 
@@ -76,6 +76,7 @@ void html_source(struct html_page *page, const char *key, const struct profile *
 	struct wait_counts counts = profile_wait_counts(profile);
 	char *doubts = trust_label(profile);
 	struct jw *json = &page->json;
+	struct notes blind = { 0 };
 	uint64_t duration_ns = 0;
 
 	jw_object(json, key);
@@ -87,13 +88,18 @@ void html_source(struct html_page *page, const char *key, const struct profile *
 		notes_add(&page->omissions, "Of %s recordings, the first %s are listed.",
 			  as_count(count).text, as_count(shown).text);
 	vec_each(recording, &profile->recordings)
-		duration_ns = add_saturating(duration_ns,
-					     elapsed(recording->first_ns, recording->last_ns));
+		duration_ns = add_saturating(duration_ns, recording_duration_ns(recording));
 	jw_uint(json, "recordingCount", count);
 	jw_uint(json, "duration", duration_ns);
 	jw_uint(json, "completed", counts.by_state[WAIT_COMPLETED]);
 	jw_uint(json, "open", counts.by_state[WAIT_OPEN]);
 	jw_string(json, "doubts", doubts);
+	blind_spots_describe(profile, &blind);
+	jw_array(json, "blindSpots");
+	vec_each(line, &blind.lines)
+		jw_string(json, NULL, *line);
+	jw_end(json);
+	notes_fini(&blind);
 	jw_end(json);
 	free(doubts);
 }

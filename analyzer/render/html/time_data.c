@@ -201,6 +201,22 @@ static void write_set(const struct series_set *set, const struct time_axis *axis
 			  as_count(rank).text, as_count(set->things).text, set->key);
 }
 
+/* The steps in which some CPU had a blind spot. */
+static void write_blind_steps(const struct time_data *data, struct jw *json)
+{
+	const struct time_axis *axis = &data->axis;
+	uint64_t step = 0;
+
+	jw_array(json, "blindSteps");
+	vec_each(spot, &data->profile->blind_spots) {
+		step = MAX(step, elapsed(axis->first_ns, spot->start_ns) / axis->step_ns);
+		for (; step < axis->steps && axis->first_ns + step * axis->step_ns < spot->end_ns;
+		     step++)
+			jw_uint(json, NULL, step);
+	}
+	jw_end(json);
+}
+
 void time_data_to_page(const struct time_data *data, struct html_page *page, const char *key)
 {
 	const struct time_axis *axis = &data->axis;
@@ -213,6 +229,7 @@ void time_data_to_page(const struct time_data *data, struct html_page *page, con
 	jw_uint(json, "step", axis->step_ns);
 	jw_uint(json, "steps", axis->steps);
 	jw_bool(json, "hasGaps", data->has_gaps);
+	write_blind_steps(data, json);
 	jw_object(json, "all");
 	step_series_waits_to_json(&data->all, axis, json);
 	step_series_load_to_json(&data->all, axis, json);

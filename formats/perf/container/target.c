@@ -156,6 +156,7 @@ static size_t read_id_index(struct capture *capture)
 	bool first = true;
 
 	vec_each(id, &capture->events.ids) {
+		target->first_id = target->first_id ? MIN(target->first_id, id->key) : id->key;
 		cpus = MAX(cpus, (size_t)(id->owner.cpu + 1));
 		if (!id->is_indexed || is_dummy(&capture->meta.events.items[id->owner.event]->attr))
 			continue;

@@ -11,6 +11,7 @@
 #define LIMIT_FORMAT_SIZE (64 * KIB)  /* of one tracepoint's format */
 #define LIMIT_RECORD_SIZE (64 * MIB)  /* only simpleperf's pass 64 KiB */
 #define LIMIT_ATTACHMENT_SIZE (1024 * MIB)
+#define LIMIT_PIPED_LENDER_SIZE (256 * MIB) /* for --formats-from */
 #define LIMIT_DIRECTORY_FILES 16384
 
 #endif

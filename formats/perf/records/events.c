@@ -56,6 +56,9 @@ int event_add(struct perf_meta *meta, struct pool *pool, struct cursor attr, str
 {
 	if (meta->events.count == LIMIT_EVENTS)
 		return cursor_fail(&attr, err, "more than the limit of %d events", LIMIT_EVENTS);
+	if (attr.left > LIMIT_ATTR_SIZE)
+		return cursor_fail(&attr, err, "an attr is above the limit of %d bytes",
+				   LIMIT_ATTR_SIZE);
 
 	struct perf_event *event = pool_alloc(pool, sizeof(*event));
 

@@ -86,7 +86,9 @@ struct perf_target {
 	} scope;
 	bool has_thread_rings; /* a ring for each thread, not for each CPU */
 	VEC(bool) cpus;	       /* which were recorded; empty if that is not known */
-	uint32_t cpu_count;    /* of those */
+	uint64_t
+		first_id; /* the least of the events' ids, which the kernel never gives out twice */
+	uint32_t cpu_count; /* of those */
 	bool omits_cpus;
 
 	uint64_t delay_ns;		       /* before the events were first turned on */

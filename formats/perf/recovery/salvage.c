@@ -1,8 +1,11 @@
 #include "formats/perf/recovery/salvage.h"
 
+#include "formats/base/load.h"
 #include "formats/perf/container/tracing.h"
+#include "formats/perf/records/bounds.h"
 #include "formats/perf/records/sideband.h"
 #include "formats/perf/recovery/prescan.h"
+#include <sys/stat.h>
 
 #define KERNEL_MAP_NAME "[kernel.kallsyms]"
 
@@ -186,19 +189,33 @@ static int take_loan(struct loan *loan, struct error *err)
 	return 0;
 }
 
+/* A pipe may have to serve several captures, and load_file remembers what one held. */
+static struct capture *open_lender(const char *path, struct loaded_file *piped, struct error *err)
+{
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return capture_open(path, true, err);
+	if (load_file(path, LIMIT_PIPED_LENDER_SIZE, piped, err))
+		return NULL;
+	return capture_open_source(source_over_memory(path, piped->bytes, piped->size), true, err);
+}
+
 static int borrow(struct capture *capture, const char *path, struct error *err)
 {
-	struct loan loan = { .capture = capture, .lender = capture_open(path, true, err) };
+	struct loaded_file piped = { 0 };
+	struct loan loan = { .capture = capture,
+			     .lender = open_lender(strcmp(path, "-") != 0 ? path : "/dev/stdin",
+						   &piped, err) };
 
-	if (!loan.lender)
-		return -1;
 	loan.own.checks = xcalloc(capture->meta.events.count, sizeof(*loan.own.checks));
 
-	int status = take_loan(&loan, err);
+	int status = loan.lender ? take_loan(&loan, err) : -1;
 
 	free(loan.own.checks);
 	table_fini(&loan.offers);
 	capture_free(loan.lender);
+	free(piped.bytes);
 	return status;
 }
 

@@ -1,6 +1,6 @@
 #include "formats/perf/sorting/rings.h"
 
-/* A ring's size is a power of two, and at least this. */
+/* A ring's size is a power of two, the same for every CPU, and at least this. */
 #define RING_SIZE_LEAST (4 * KIB)
 #define LOST_RECORD_SIZE_MAX 72
 
@@ -10,7 +10,7 @@ struct ring {
 
 	/* Its drain in the present round, and what came before. */
 	uint64_t bytes, first_ns;
-	uint64_t earlier_bytes, earlier_last_ns, most_bytes;
+	uint64_t earlier_bytes, earlier_last_ns;
 
 	bool may_be_full; /* and so it may have lost records, of which it has yet to tell */
 	bool is_broken;	  /* records are missing before its next one */
@@ -62,7 +62,7 @@ static bool fills_ring(const struct rings *rings, const struct ring *ring, uint6
 {
 	uint64_t size = RING_SIZE_LEAST;
 
-	while (size < MAX(bytes, ring->most_bytes))
+	while (size < MAX(bytes, rings->most_bytes[is_backward(ring)]))
 		size *= 2;
 	return size - bytes < MIN(2 * rings->largest_record + LOST_RECORD_SIZE_MAX, size / 2);
 }
@@ -85,7 +85,6 @@ static void end_drain(struct rings *rings, struct ring *ring)
 			ring->earlier_last_ns, ring->first_ns);
 		ring->is_broken = false;
 	}
-	ring->most_bytes = MAX(ring->most_bytes, ring->bytes);
 	ring->earlier_bytes = ring->bytes;
 	ring->earlier_last_ns = ring->last_ns;
 	ring->bytes = ring->first_ns = ring->lost_ns = 0;
@@ -93,6 +92,12 @@ static void end_drain(struct rings *rings, struct ring *ring)
 
 static void end_drains(struct rings *rings)
 {
+	vec_each(id, &rings->drained) {
+		const struct ring *ring = &rings->all.items[*id];
+		uint64_t *most = &rings->most_bytes[is_backward(ring)];
+
+		*most = MAX(*most, is_many_rings(ring) ? 0 : ring->bytes);
+	}
 	vec_each(id, &rings->drained)
 		end_drain(rings, &rings->all.items[*id]);
 	rings->drained.count = 0;

@@ -22,6 +22,7 @@ struct rings {
 	VEC(uint32_t) drained; /* in this round */
 	uint32_t present;      /* plus one */
 	uint32_t largest_record;
+	uint64_t most_bytes[2]; /* in one drain, of a forward ring and of a backward one */
 	uint64_t newest_ns, last_round_newest_ns; /* in this round so far, and in the one before */
 	uint64_t settled_ns, settled_before_ns;
 	bool has_init, has_rounds, is_unsorted, is_compressed, is_cut;

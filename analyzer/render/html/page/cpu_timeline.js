@@ -89,7 +89,8 @@ function describeColumn(timeline, lane, column) {
     known > 0 && `${busy}% busy` + (known < 100 ? `, ${100 - known}% unknown` : ""),
     known === 0 && "what ran is unknown",
     thread && `${thread.label} ran longest`,
-    waited ? `${asDuration(waited)} waited` : "no waits",
+    waited ? `${asDuration(waited)} waited` : "no waits seen",
+    timeline.blindSteps.includes(Math.floor(column / parts)) && "some CPU has a blind spot",
   ].filter((line) => typeof line === "string");
 }
 

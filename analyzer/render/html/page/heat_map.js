@@ -40,11 +40,16 @@ function heatRows(report, timeline, grouping, reveal) {
   return [...shown, { label, load: rest }];
 }
 
-/** @param {number[]} load */
-function totalStrip(load) {
+/**
+ * @param {number[]} load
+ * @param {Set<number>} blind steps, which are shaded
+ */
+function totalStrip(load, blind) {
   const most = Math.max(...load);
   const canvas = strip(load.length, TOTAL_HEIGHT, (pen, step) => {
     const height = load[step] && Math.max(1, (load[step] / most) * (TOTAL_HEIGHT - 2));
+    pen.fillStyle = "#d9a03a55";
+    if (blind.has(step)) pen.fillRect(step, 0, 1, TOTAL_HEIGHT);
     pen.fillStyle = "#6f8fbf";
     pen.fillRect(step, TOTAL_HEIGHT - height, 1, height);
   });
@@ -62,12 +67,14 @@ function totalStrip(load) {
 export function heatMap(report, timeline, grouping, selected, reveal) {
   const { step, steps } = timeline;
   const all = timeline.all.load ?? [];
+  const blind = new Set(timeline.blindSteps);
   const peak = el("div", "dim", `peak ${asTasks(Math.max(0, ...all) / step)} tasks`);
   const total = { label: el("div", "total", el("div", {}, "All locks"), peak), load: all };
   const [labels, strips, legend] = [el("div", "labels"), el("div", "strips"), el("span")];
   const hint =
     `Drag to select a window, in steps of ${asOffset(step)}. ` +
-    "Keys: arrows move it, Shift and arrows resize it, Esc clears it.";
+    "Keys: arrows move it, Shift and arrows resize it, Esc clears it." +
+    (blind.size ? " The shaded stretches are blind spots." : "");
   const plot = el(
     "div",
     { class: "plot", tabindex: "0", role: "application", "aria-label": `Heat map. ${hint}` },
@@ -80,7 +87,7 @@ export function heatMap(report, timeline, grouping, selected, reveal) {
     rows = heatRows(report, timeline, grouping.value, reveal);
     const most = Math.max(0, ...rows.flatMap(({ load }) => load));
     refill(labels, total.label, ...rows.map(({ label }) => label));
-    refill(strips, totalStrip(all), ...rows.map(({ load }) => heatStrip(load, most)));
+    refill(strips, totalStrip(all, blind), ...rows.map(({ load }) => heatStrip(load, most)));
     refill(legend, heatLegend(most / step, asTasks, "tasks waiting"));
   }, isDark);
   addBrush(plot, steps, selected);
@@ -93,7 +100,8 @@ export function heatMap(report, timeline, grouping, selected, reveal) {
     return [
       index ? (rows[index - 1].label.textContent ?? "") : "All locks",
       spanLabel(timeline, at, at + 1),
-      ns ? `${asDuration(ns)} waited, or ${tasks} tasks on average` : "no waits",
+      ns ? `${asDuration(ns)} waited, or ${tasks} tasks on average` : "no waits seen",
+      ...(blind.has(at) ? ["a blind spot: waits may be missing"] : []),
     ];
   });
   return section(

@@ -67,13 +67,16 @@ export function sourceFacts(source) {
  * @param {Source} source
  * @param {boolean} linksToFindings
  */
-export function trustLine({ doubts }, linksToFindings) {
-  if (!doubts) return el("p", "banner good trust", "Nothing lost, unpaired or still open.");
+export function trustLine({ doubts, blindSpots }, linksToFindings) {
+  if (!doubts && !blindSpots.length)
+    return el("p", "banner good trust", "Nothing lost, unpaired or still open.");
   return el(
     "p",
     "banner warning trust",
-    el("strong", {}, "Left out of the figures: "),
-    `${doubts}. `,
+    blindSpots.length > 0 && el("strong", {}, "Blind spots: "),
+    ...blindSpots.map((line) => `${line}. `),
+    doubts !== "" && el("strong", {}, "Left out of the figures: "),
+    doubts !== "" && `${doubts}. `,
     linksToFindings && el("a", { href: "#findings" }, "See the findings."),
   );
 }

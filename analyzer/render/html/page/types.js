@@ -22,6 +22,7 @@
  * @property {number} completed waits, before any filter
  * @property {number} open
  * @property {string} doubts empty if nothing was lost, unpaired or still open
+ * @property {string[]} blindSpots a line for each cause
  */
 
 /**
@@ -94,6 +95,7 @@
  * @property {number} step
  * @property {number} steps
  * @property {boolean} hasGaps
+ * @property {number[]} blindSteps in which some CPU had a blind spot
  * @property {Series} all
  * @property {Series[]} classes of the first rows
  * @property {Series[]} locks
