@@ -7,12 +7,14 @@
 
 extern const struct module contention_module, mmap_lock_module, blame_module, bursts_module,
 	lockdep_module, futex_module, wait_cpu_module, cpu_usage_module, etm_module, plugins_module;
+extern const struct module exposure_module, untraced_module;
 
 /* In the order in which they get each event. A new one is a folder in modules/ and a line here. */
 static const struct module *const modules[] = {
 	&contention_module, &estimates_module, &mmap_lock_module, &blame_module,
 	&bursts_module,	    &lockdep_module,   &futex_module,	  &wait_cpu_module,
-	&cpu_usage_module,  &etm_module,       &plugins_module,
+	&cpu_usage_module,  &exposure_module,  &untraced_module,  &etm_module,
+	&plugins_module,
 };
 
 static bool lacks_formats(const struct perf_meta *meta)

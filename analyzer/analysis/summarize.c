@@ -141,6 +141,10 @@ struct analysis *summarize_capture(const char *path, const struct query *query, 
 		analysis_free(analysis);
 		return NULL;
 	}
+	/* A summary can count a lock's waiters only if its groups tell them apart. */
+	if (analysis->profile.waiters.count)
+		vec_each(thread, &analysis->profile.threads)
+			thread->life_ns = 0;
 	encode_analysis(analysis, out);
 	return analysis;
 }

@@ -146,6 +146,15 @@ int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler,
 	return 0;
 }
 
+void pass_listen_to_samples(struct pass *pass, const struct perf_event *event,
+			    void (*handler)(void *state, const struct perf_record *record,
+					    unsigned which),
+			    void *state, unsigned which)
+{
+	vec_push(&pass->routing->by_event[event->index].list,
+		 (struct route){ handler, NULL, state, which });
+}
+
 bool pass_has_kind(const struct pass *pass, enum event_kind kind)
 {
 	const struct perf_event *event = perf_meta_event(pass->meta, event_tracepoint(kind));
@@ -176,8 +185,8 @@ static void add_routes(struct pass *pass, const struct module *module, void *sta
 	for (unsigned which = 0; module->events && module->events[which]; which++)
 		vec_each(event, &pass->meta->events)
 			if (!strcmp((*event)->name, module->events[which]))
-				vec_push(&routing->by_event[(*event)->index].list,
-					 (struct route){ module->feed_sample, NULL, state, which });
+				pass_listen_to_samples(pass, *event, module->feed_sample, state,
+						       which);
 	for (const uint32_t *type = module->record_types; type && *type; type++)
 		vec_push(&routing->by_type[MIN(*type, KEPT_TYPES)].list,
 			 (struct route){ NULL, module->feed_record, state, *type });

@@ -78,6 +78,12 @@ typedef void event_handler(void *state, const struct event *event);
 int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler, void *state,
 		struct error *err);
 
+/* Has each sample of one of the capture's events fed to a handler whole, with `which`. */
+void pass_listen_to_samples(struct pass *pass, const struct perf_event *event,
+			    void (*handler)(void *state, const struct perf_record *record,
+					    unsigned which),
+			    void *state, unsigned which);
+
 /* Whether the capture was set up to record every hit of a kind's tracepoint. */
 bool pass_has_kind(const struct pass *pass, enum event_kind kind);
 

@@ -12,14 +12,14 @@ struct holder {
 	bool shared;	  /* it was one of perhaps several readers */
 };
 
-/* What a holder was doing. It is known only for time in which the task surely had the lock. */
+/* What a holder was doing. It is known only for time in which the task surely had the lock. In a
+ * hand-over, it is what the next owner was doing, and is unknown if the tracer still had it. */
 enum activity {
 	ACTIVITY_UNKNOWN,
 	ACTIVITY_RUNNING,
 	ACTIVITY_PREEMPTED, /* or woken, and not yet on a CPU */
 	ACTIVITY_ASLEEP,
-	ACTIVITY_WAITING,     /* for another lock */
-	ACTIVITY_TAKING_OVER, /* it was next, and its own wait for this lock had yet to end */
+	ACTIVITY_WAITING, /* for another lock */
 	ACTIVITY_COUNT
 };
 
@@ -39,6 +39,14 @@ struct hold_interval {
 	uint16_t links;
 	uint8_t activity, root_activity;
 };
+
+/* The stand-in for a holder in time that a cause explains. Its id is below those of all others. */
+#define CAUSE_IDS 2
+
+static inline struct holder holder_for_cause(enum holder_evidence cause)
+{
+	return (struct holder){ .thread = NO_ID, .id = cause - HOLDER_HANDOVER, .evidence = cause };
+}
 
 struct hold_intervals {
 	struct hold_interval *items;

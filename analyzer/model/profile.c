@@ -2,9 +2,24 @@
 
 const char *holder_evidence_name(enum holder_evidence evidence)
 {
-	static const char *const names[] = { NULL, "release", "wakeup", "handoff" };
+	static const char *const names[HOLDER_EVIDENCE_KINDS] = { NULL, "release", "wakeup",
+								  "handoff" };
 
 	return names[evidence];
+}
+
+const char *holder_cause_name(enum holder_evidence evidence)
+{
+	return evidence == HOLDER_HANDOVER     ? "handover"
+	       : evidence == HOLDER_UNRECORDED ? "unrecorded"
+					       : NULL;
+}
+
+const char *holder_cause_label(enum holder_evidence evidence)
+{
+	return evidence == HOLDER_HANDOVER     ? "(hand-over)"
+	       : evidence == HOLDER_UNRECORDED ? "(not recorded)"
+					       : "unattributed";
 }
 
 void profile_fini(struct profile *profile)
@@ -24,6 +39,8 @@ void profile_fini(struct profile *profile)
 	vec_fini(&profile->groups);
 	owner_counts_free(profile->owner_counts);
 	vec_fini(&profile->holds);
+	vec_fini(&profile->waiters);
+	vec_fini(&profile->hold_samples);
 	vec_fini(&profile->open_waits);
 	vec_fini(&profile->blind_spots);
 	interner_fini(&profile->strings);

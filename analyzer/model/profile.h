@@ -29,6 +29,8 @@ struct recording {
 	uint32_t cpus;					 /* online; 0 if unknown */
 	uint64_t first_ns, last_ns;
 	uint64_t first_id; /* of its events: the same in all files of one run; 0 if unknown */
+	uint64_t cpu_ns;   /* of the recorded CPUs, or what the recorded tasks used of it; 0 if
+			      unknown */
 	uint64_t samples, lost;
 	bool damaged, has_kernel_symbols;
 	bool is_system_wide, is_per_task; /* neither if that is unknown */
@@ -114,15 +116,25 @@ enum holder_evidence {
 	HOLDER_UNKNOWN,
 	HOLDER_RELEASE,
 	HOLDER_WAKEUP,
-	HOLDER_HANDOFF
+	HOLDER_HANDOFF,
+
+	/* These explain time that has no holder to name. */
+	HOLDER_HANDOVER,   /* the lock had been let go, and its next owner had yet to resume */
+	HOLDER_UNRECORDED, /* the task that let go was not recorded */
+	HOLDER_EVIDENCE_KINDS
 };
 
-/* NULL for HOLDER_UNKNOWN. */
+/* The first is NULL unless a holder is named, and the second unless it is one of the last two. */
 const char *holder_evidence_name(enum holder_evidence evidence);
+const char *holder_cause_name(enum holder_evidence evidence);
+
+/* What stands in a table in place of a holder: "(hand-over)", "(not recorded)" or "unattributed".
+ */
+const char *holder_cause_label(enum holder_evidence evidence);
 
 /*
  * The part of a group's time that was spent behind one holder. If a group has any holds, their
- * totals add up to its own and those that share them; the rest of its time is a hold with no
+ * totals add up to its own and those that share them; the rest of its time is in holds with no
  * thread.
  */
 struct hold {
@@ -132,6 +144,18 @@ struct hold {
 	bool has_many_instances; /* with query.holders_by_name: `thread` is only the first */
 	struct wait_stats stats; /* of each touched wait's part */
 	uint32_t next;		 /* of the same group, or NO_ID */
+};
+
+/* A thread that has sleeping waits in a group, besides the group's own. */
+struct group_waiter {
+	uint32_t group, instance;
+};
+
+/* What a holder did, by a CPU sample or the stack at which it slept, while others waited. */
+struct hold_sample {
+	uint64_t time_ns, ns; /* the second is how much of the hold it stands for */
+	uint32_t lock, thread, stack;
+	bool asleep;
 };
 
 struct profile {
@@ -147,7 +171,9 @@ struct profile {
 	VEC(struct wait_group) groups;
 	struct owner_counts *owner_counts; /* NULL if no group has many processes */
 	VEC(struct hold) holds;
-	VEC(struct wait) open_waits;	    /* longest first */
+	VEC(struct group_waiter) waiters;
+	VEC(struct hold_sample) hold_samples; /* a summary does not keep these */
+	VEC(struct wait) open_waits;	      /* longest first */
 	struct blind_spot_list blind_spots; /* of one capture; a summary keeps only their totals */
 	bool ignores_kernel_versions;	    /* when its locks are named */
 };

@@ -20,6 +20,10 @@ struct thread {
 
 	/* In a pass: the same for all threads of one name. A thread with none has its own id. */
 	uint32_t name_key;
+
+	/* In a profile, of an instance that slept on a lock: for how much of the recording it
+	 * lived. */
+	uint64_t life_ns;
 };
 
 /* One instance of a pid. */

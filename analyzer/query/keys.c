@@ -150,7 +150,7 @@ KEY(holder_description)
 	const struct hold *hold = row_hold(rows, row);
 
 	if (hold->thread == NO_ID)
-		return value_styled(value_text("unattributed"), STYLE_DIM);
+		return value_styled(value_text(holder_cause_label(hold->evidence)), STYLE_DIM);
 
 	char *thread = thread_label(holder_of(rows, row));
 
@@ -182,6 +182,11 @@ KEY(holder_caller)
 KEY(holder_evidence)
 {
 	return value_text(holder_evidence_name(row_hold(rows, row)->evidence));
+}
+
+KEY(cause)
+{
+	return value_text(holder_cause_name(row_hold(rows, row)->evidence));
 }
 
 KEY(holder_shared)
@@ -226,6 +231,7 @@ static const struct row_key all_keys[] = {
 	{ BY_HOLDER, { "holder_caller", "in" }, holder_caller },
 	{ BY_HOLDER, { "holder_evidence", "evidence" }, holder_evidence },
 	{ BY_HOLDER, { "holder_shared", NULL }, holder_shared },
+	{ BY_HOLDER, { "cause", NULL }, cause },
 	{ BY_HOST, { "host", "host" }, host },
 };
 

@@ -1,14 +1,15 @@
 /* The usual form of `report`: a heading, a table of locks, and a section for each module that has
  * one. */
+#include "analyzer/render/findings.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/overview.h"
 #include "analyzer/render/report_view.h"
 #include "analyzer/render/sections.h"
 
 static const struct section *const sections[] = {
-	&estimates_section, &holders_section, &open_waits_section,
-	&bursts_section,    &lockdep_section, &futex_section,
-	&context_section,   &etm_section,     &plugins_section,
+	&estimates_section, &holders_section, &untraced_section, &open_waits_section,
+	&bursts_section,    &lockdep_section, &futex_section,	 &context_section,
+	&etm_section,	    &plugins_section,
 };
 
 static int plan(struct report_settings *settings, UNUSED struct error *err)
@@ -112,15 +113,30 @@ void report_sections_to_text(const struct report *report, struct out *out)
 	}
 }
 
+static void impact_to_text(struct impact impact, struct out *out)
+{
+	char *label = impact_label(impact);
+
+	if (*label)
+		heading_line(out, "Impact", STYLE_PLAIN, "%s", label);
+	free(label);
+}
+
 static void write_text(const struct report *report, const struct rows *rows, struct out *out)
 {
 	const struct report_settings *settings = report->settings;
+	struct findings findings;
 
+	findings_make(&findings, report->profile, report->analysis);
+	if (!settings->table.grouping.count)
+		findings_to_text(&findings, out);
 	recordings_to_text(report->profile, out);
 	if (has_lock_events(report))
 		waits_to_text(rows, !filter_is_empty(&settings->query.filter), out);
 	else
 		heading_line(out, "Waits", STYLE_PLAIN, "not recorded; " HOW_TO_RECORD_LOCKS);
+	impact_to_text(findings.impact, out);
+	findings_fini(&findings);
 	trust_to_text(report->profile, out);
 	if (has_lock_events(report)) {
 		out_char(out, '\n');
@@ -144,9 +160,16 @@ void report_warnings_to_json(const struct report *report, struct jw *json)
 
 static void write_json(const struct report *report, const struct rows *rows, struct out *out)
 {
+	struct findings findings;
 	struct jw json;
 
 	jw_document(&json, out, "report");
+	findings_make(&findings, report->profile, report->analysis);
+	/* Without holders, a finding could only say that it does not know them. */
+	if (report->analysis && !report->analysis->query.holders)
+		findings.count = 0;
+	findings_to_json(&findings, &json);
+	findings_fini(&findings);
 	recordings_to_json(report->profile, &json);
 	total_to_json(rows, &json);
 	jw_array(&json, "by");

@@ -1,7 +1,9 @@
 #include "analyzer/render/row_table.h"
 
+#include "analyzer/query/impact.h"
 #include "analyzer/query/keys.h"
 #include "analyzer/query/labels.h"
+#include "analyzer/render/findings.h"
 
 #define COLUMNS_MAX (ROW_KEYS_MAX + FIGURE_KINDS)
 #define STACKS_SHOWN 3
@@ -138,8 +140,10 @@ static void row_stacks_to_json(const struct rows *rows, const struct row *row, s
 void rows_to_json(const struct rows *rows, const struct table_options *options, struct jw *json,
 		  const char *key)
 {
+	struct impact_meter meter;
 	struct layout layout;
 
+	impact_meter_init(&meter, rows->profile);
 	layout_init(&layout, rows, options, false);
 
 	struct sheet *sheet = sheet_json(json, key, layout.columns, layout.count);
@@ -148,10 +152,13 @@ void rows_to_json(const struct rows *rows, const struct table_options *options, 
 		const struct row *row = &rows->all.items[i];
 
 		write_row(&layout, rows, row, sheet);
+		if (!grouping_has_holders(&rows->grouping))
+			impact_to_json(impact_of_row(&meter, rows, row), json);
 		if (grouping_has(&rows->grouping, BY_STACK))
 			stack_to_json(rows->profile, row_stack(rows, row), json, "frames");
 		if (options->stacks)
 			row_stacks_to_json(rows, row, json);
 	}
 	sheet_end(sheet);
+	impact_meter_fini(&meter);
 }

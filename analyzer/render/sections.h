@@ -16,7 +16,7 @@ struct section {
 	void (*write_json)(const void *state, const struct analysis *analysis, struct jw *json);
 };
 
-extern const struct section estimates_section;
+extern const struct section estimates_section, untraced_section;
 extern const struct section holders_section, open_waits_section, bursts_section, lockdep_section,
 	futex_section, context_section, etm_section, plugins_section;
 

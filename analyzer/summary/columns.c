@@ -71,6 +71,7 @@ static const struct stored_column recording_columns[] = {
 	LATER(37, blind_spots.recorded_cpus, 0),
 	LATER(38, blind_spots.tasks_roam, 1),
 	LATER(39, first_id, 0),
+	LATER(40, cpu_ns, 0),
 	{ 0 },
 };
 #undef ITEM
@@ -119,6 +120,7 @@ static const struct stored_column thread_columns[] = {
 	NAME(3, comm),
 	ONE_OF(4, instance, THREADS),
 	MAYBE_OF(5, process, PROCESSES),
+	LATER(6, life_ns, 0),
 	{ 0 },
 };
 #undef ITEM
@@ -145,7 +147,7 @@ static const struct stored_column lock_columns[] = {
 static const struct stored_column hold_columns[] = {
 	MAYBE_OF(1, thread, THREADS),
 	ONE_OF(2, stack, STACKS),
-	UP_TO(3, evidence, HOLDER_HANDOFF),
+	UP_TO(3, evidence, HOLDER_EVIDENCE_KINDS - 1),
 	FLAG(4, shared),
 	STATS(5),
 	{ 0 },

@@ -86,7 +86,11 @@ static void end_story(struct scenario *s, uint64_t now)
 	}
 }
 
-/* Some records share a time, so that the order among equals matters. */
+/*
+ * In half of the stories some records share a time, so that the order among equals matters. The
+ * writer moves those between rings, which would move the start of a loss; so the others have
+ * losses.
+ */
 static struct scenario *random_story(uint64_t seed, unsigned steps)
 {
 	struct scenario *s = scenario_new(NULL);
@@ -101,7 +105,8 @@ static struct scenario *random_story(uint64_t seed, unsigned steps)
 
 		if (!random_below(&seed, 8))
 			tasks[index].cpu = random_below(&seed, CPUS);
-		now += random_below(&seed, 10) ? random_below(&seed, 100000) : 0;
+		now += tasks->may_lose || random_below(&seed, 10) ? 1 + random_below(&seed, 100000)
+								  : 0;
 		on_cpu(s, tasks[index].cpu);
 		as_task(s, tid / 4 * 4, tid);
 		take_step(s, &seed, &tasks[index], now);
@@ -154,10 +159,6 @@ static void try_every_form(unsigned seed, bool narrow)
 	expected = result_of(run_plockan(QUESTION " -j 1 %s", scenario_save(s)));
 	assert_true(int_at(expected, "waits.completed") > STEPS / 10);
 	for (size_t form = 0; form < ARRAY_SIZE(forms); form++) {
-		/* The writer moves records of equal times between rings, and with them a loss's
-		 * start. */
-		if (seed % 2 && forms[form].order == ORDER_OVERWRITE)
-			continue;
 		s->layout = variant_of(form, seed);
 		s->layout.narrow = narrow;
 		assert_same(expected,

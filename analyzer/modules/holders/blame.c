@@ -24,14 +24,16 @@ static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, ui
 		return;
 	}
 	history_read_clock(&task->history, clock, time_ns);
-	/* A waiter that goes to sleep has just found the lock taken. */
-	if (!preempted && task->sleeping[0] && !task->sleeping[1]) {
-		struct queue *queue = blame_queue(
-			blame, waits_get(blame->waits, task->sleeping[0] - 1)->lock, SIDE_SLEEPING);
+	if (!task->sleeping[0] || task->sleeping[1])
+		return;
 
-		if (!queue->arrival_ns)
-			queue->arrival_ns = time_ns;
-	}
+	const struct wait *wait = waits_get(blame->waits, task->sleeping[0] - 1);
+	struct queue *queue = blame_queue(blame, wait->lock, SIDE_SLEEPING);
+
+	handover_check_sleep(blame, wait, time_ns);
+	/* A waiter that goes to sleep has just found the lock taken. */
+	if (!preempted && !queue->arrival_ns)
+		queue->arrival_ns = time_ns;
 }
 
 /* On RT an rwsem is built otherwise, and what was measured on the usual one does not hold. */
@@ -252,6 +254,8 @@ static NOINLINE void stop_following(struct blame *blame, const struct wait *wait
 
 		*ns = elapsed(*ns, runnable_clock(blame, wait->thread, wait->end_ns));
 	}
+	if (is_followed && has_ended(wait) && !wait->ret && !infers(blame, lock, HOLDER_HANDOFF))
+		handover_end(blame, wait);
 	if (has_ended(wait) && !wait->ret && !(wait->holds_cpu && lock->sleeps)) {
 		if (is_followed || lock->queues[SIDE_SLEEPING])
 			acquire(blame, wait->lock, owner, is_followed);
@@ -308,6 +312,7 @@ static void blame_destroy(void *state)
 	vec_fini(&blame->locks);
 	vec_fini(&blame->slots);
 	vec_fini(&blame->listeners);
+	vec_fini(&blame->samples);
 	table_fini(&blame->holder_keys);
 	unlocks_fini(&blame->unlocks);
 	queues_fini(&blame->queues);
@@ -342,6 +347,12 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 		return NULL;
 	}
 	evidence_choose(blame);
+	samples_listen(blame);
+	blame->misses_tasks =
+		pass->meta->target.scope == SCOPE_TASKS || pass->meta->target.omits_cpus;
+	for (uint16_t id = 0; id < CAUSE_IDS; id++)
+		(void)table_get(&blame->holder_keys,
+				&((struct holder_identity){ .evidence = HOLDER_HANDOVER + id }));
 	blame->queues.spill = &pass->spill;
 	blame->queues.threads = blame->totals.threads = &pass->threads;
 	blame->totals.by_name = query->holders_by_name && !blame->context;
@@ -402,6 +413,7 @@ static int annotate(void *state, struct profile *profile, UNUSED struct error *e
 	struct blame *blame = state;
 
 	hold_totals_export(&blame->totals, profile);
+	vec_move(&profile->hold_samples, &blame->samples);
 	return 0;
 }
 

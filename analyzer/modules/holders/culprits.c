@@ -8,15 +8,21 @@ static void add(uint64_t *sum_ns, uint64_t ns)
 static void add_hold(struct culprits *culprits, const struct hold *hold, uint32_t id,
 		     struct held_time time)
 {
-	struct culprit *culprit = table_get(&culprits->all, &id);
 	uint64_t ns = hold->stats.total_ns;
+
+	add(&culprits->evidence_ns[hold->evidence], ns);
+	if (hold->evidence == HOLDER_HANDOVER)
+		held_time_add(&culprits->handover, &time);
+	if (hold->thread == NO_ID)
+		return;
+
+	struct culprit *culprit = table_get(&culprits->all, &id);
 
 	culprit->holder = (struct holder){ hold->thread, hold->stack, id, hold->evidence, false };
 	held_time_add(&culprit->held, &time);
 	held_time_add(&culprits->held, &time);
 	add(&culprit->root_ns, ns);
 	add(&culprits->attributed_ns, ns);
-	add(&culprits->evidence_ns[hold->evidence], ns);
 }
 
 static void add_chain(struct culprits *culprits, const struct chain_total *part, uint32_t lock)

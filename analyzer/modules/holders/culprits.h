@@ -27,7 +27,8 @@ struct chain {
 struct culprits {
 	struct blame_facts facts;
 	uint64_t total_ns, attributed_ns, chained_ns;
-	uint64_t evidence_ns[HOLDER_HANDOFF + 1];
+	uint64_t evidence_ns[HOLDER_EVIDENCE_KINDS];
+	struct held_time handover; /* by what the next owner was doing */
 	struct held_time held;
 	uint64_t runnable_ns; /* of the waiters */
 

@@ -47,9 +47,8 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 	return unlock;
 }
 
-/* Notes the time until `until_ns` as `activity`, or divides it by a history if there is one. */
-static void note(struct blame *blame, struct queue *queue, const struct holder *holder,
-		 uint64_t until_ns, enum activity activity, const struct history *history)
+void evidence_note(struct blame *blame, struct queue *queue, const struct holder *holder,
+		   uint64_t until_ns, enum activity activity, const struct history *history)
 {
 	while (queue->since_ns < until_ns) {
 		struct hold_interval interval = { .begin_ns = queue->since_ns,
@@ -62,7 +61,7 @@ static void note(struct blame *blame, struct queue *queue, const struct holder *
 
 		if (history)
 			history_explain(history, &interval);
-		if (is_known(blame, holder->thread))
+		if (holder->thread == NO_ID || is_known(blame, holder->thread))
 			queues_note(&blame->queues, queue, &interval);
 		queue->since_ns = interval.end_ns;
 	}
@@ -77,7 +76,7 @@ void evidence_charge_owner(struct blame *blame, struct queue *queue, uint64_t no
 				 .shared = lock->taken_shared };
 
 	identify(blame, &holder, queue->lock);
-	note(blame, queue, &holder, now_ns, ACTIVITY_UNKNOWN, NULL);
+	evidence_note(blame, queue, &holder, now_ns, ACTIVITY_UNKNOWN, NULL);
 	queue->owner_pending = false;
 }
 
@@ -120,20 +119,24 @@ static struct held_lock take_held_lock(struct task_state *task, uint32_t lock)
 }
 
 /*
- * The holder is charged with all the time since the last release, in which the lock may also have
- * been free. It surely had the lock from the end of its own wait, or else from the moment that
- * another task found the lock taken.
+ * A holder that waited for the lock is charged from the end of its wait. One that took it unseen
+ * is charged all the time since the last release, but surely had it only from the moment that
+ * another task found it taken.
  */
 static void charge(struct blame *blame, struct queue *queue, const struct holder *holder,
 		   uint64_t taken_ns, uint64_t now_ns)
 {
 	uint64_t sure_ns = taken_ns ? taken_ns : queue->arrival_ns ? queue->arrival_ns : now_ns;
 
-	note(blame, queue, holder, MIN(sure_ns, now_ns),
-	     taken_ns ? ACTIVITY_TAKING_OVER : ACTIVITY_UNKNOWN, NULL);
-	note(blame, queue, holder, now_ns, ACTIVITY_UNKNOWN,
-	     &blame_task(blame, holder->thread)->history);
+	if (taken_ns)
+		queue->since_ns = MAX(queue->since_ns, taken_ns);
+	evidence_note(blame, queue, holder, MIN(sure_ns, now_ns), ACTIVITY_UNKNOWN, NULL);
+	if (unlikely(blame_task(blame, holder->thread)->samples.count))
+		samples_join(blame, queue->lock, holder->thread, queue->since_ns, now_ns);
+	evidence_note(blame, queue, holder, now_ns, ACTIVITY_UNKNOWN,
+		      &blame_task(blame, holder->thread)->history);
 	queue->arrival_ns = 0;
+	queue->state = QUEUE_FREE;
 }
 
 /*
@@ -157,6 +160,7 @@ static bool release(struct blame *blame, uint32_t id, struct holder holder, uint
 	holder.shared |= kind == UNLOCK_READ || (kind == UNLOCK_UNKNOWN && lock_held.shared);
 	if (sleepers && !is_inner)
 		charge(blame, sleepers, &holder, lock_held.since_ns, now_ns);
+	blame->saw_spinlock_release |= spinners && blame->reads_releases;
 	if (spinners)
 		charge(blame, spinners, &holder, lock->sleeps ? 0 : lock_held.since_ns, now_ns);
 	if (!is_inner && (!holder.shared || lock->owner == holder.thread))

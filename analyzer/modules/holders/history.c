@@ -148,3 +148,16 @@ uint64_t history_asleep_ns(const struct history *history, uint64_t since_ns)
 			ns += spells[i - 1].end_ns - MAX(spells[i - 1].begin_ns, since_ns);
 	return ns;
 }
+
+const struct spell *history_last_sleep(const struct history *history, bool *was_woken)
+{
+	const struct spell *spells = history->spells.items;
+
+	for (size_t i = history->spells.count; i; i--) {
+		if (spells[i - 1].activity != ACTIVITY_ASLEEP)
+			continue;
+		*was_woken = i < history->spells.count && spells[i].activity == ACTIVITY_PREEMPTED;
+		return &spells[i - 1];
+	}
+	return NULL;
+}

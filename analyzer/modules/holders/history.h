@@ -52,4 +52,7 @@ void history_explain(const struct history *history, struct hold_interval *interv
 /* How long the thread has been asleep since a time. */
 uint64_t history_asleep_ns(const struct history *history, uint64_t since_ns);
 
+/* The thread's last sleep, or NULL. `*was_woken` tells whether a wake-up was seen to end it. */
+const struct spell *history_last_sleep(const struct history *history, bool *was_woken);
+
 #endif

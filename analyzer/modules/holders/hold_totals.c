@@ -89,8 +89,9 @@ static struct group_total *group_of(struct hold_totals *totals, uint32_t group)
 
 static bool are_two_instances(const struct hold_totals *totals, uint32_t a, uint32_t b)
 {
-	return totals->by_name && threads_get(totals->threads, a)->instance !=
-					  threads_get(totals->threads, b)->instance;
+	return totals->by_name && a != NO_ID &&
+	       threads_get(totals->threads, a)->instance !=
+		       threads_get(totals->threads, b)->instance;
 }
 
 static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
@@ -181,7 +182,7 @@ static ALWAYS_INLINE void add_parts(struct wait_stats *stats, const struct parts
 static uint32_t hold_of(struct hold_totals *totals, struct group_total *group,
 			const struct holder *holder, bool shared)
 {
-	struct hold_key key = { totals->by_name
+	struct hold_key key = { totals->by_name && holder->thread != NO_ID
 					? threads_get(totals->threads, holder->thread)->name_key
 					: holder->thread,
 				holder->stack, holder->evidence, shared };
@@ -272,13 +273,20 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct
 	struct group_total *group = group_of(totals, wait->hold_group);
 	struct proportions proportions = proportions_of(wait);
 	uint64_t rest_ns = proportions.whole_ns;
+	struct hold_interval tail = { .begin_ns = wait->end_ns,
+				      .end_ns = wait->end_ns,
+				      .holder = holder_for_cause(HOLDER_HANDOVER),
+				      .activity = ACTIVITY_PREEMPTED };
 
 	totals->shares.count = 0;
-	for (const struct hold_interval *interval; (interval = wait_holds_next(&holds));) {
+	for (const struct hold_interval *interval; (interval = wait_parts_next(&holds));) {
 		add_to_share(totals, interval);
 		if (interval->links)
 			add_to_chain(totals, wait->hold_group, interval);
+		tail.begin_ns = interval->end_ns;
 	}
+	if (holds.ends_in_handover && tail.begin_ns < tail.end_ns)
+		add_to_share(totals, &tail);
 	vec_each(share, &totals->shares) {
 		if (totals->shares.count < DEEP_FROM_HOLDERS)
 			add_share(totals, group, &proportions, share);

@@ -40,9 +40,10 @@ static uint32_t new_queue(struct queues *queues, const struct wait *wait)
 
 	queues->free = queue->newest;
 	queue->lock = wait->lock;
-	queue->since_ns = wait->begin_ns;
+	queue->since_ns = queue->taken_ns = wait->begin_ns;
+	queue->state = QUEUE_NEW;
 	queue->arrival_ns = 0;
-	queue->owner_pending = false;
+	queue->owner_pending = queue->owner_waited = false;
 	queue->newest = queue->oldest = NO_ID;
 	queue->log_start += queue->log.count;
 	queue->log.count = 0;

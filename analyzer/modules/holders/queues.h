@@ -11,9 +11,17 @@
 
 struct queue {
 	uint32_t lock, waiters;
-	uint64_t since_ns;	   /* where the next interval begins */
-	uint64_t arrival_ns;	   /* when a waiter first found the lock taken since then; or 0 */
-	bool owner_pending;	   /* its latest owner is to be charged by hand-off */
+	uint64_t since_ns;   /* where the next interval begins */
+	uint64_t arrival_ns; /* when a waiter first found the lock taken since then; or 0 */
+	bool owner_waited;   /* one of its waiters has got the lock */
+	bool owner_pending;  /* its latest owner is to be charged by hand-off */
+	uint64_t taken_ns;   /* when a waiter last got the lock, or the queue began */
+	enum {
+		QUEUE_NEW,  /* nobody has been seen to let go of the lock, or to take it */
+		QUEUE_FREE, /* the last that was seen is a release */
+		QUEUE_TAKEN,
+		QUEUE_LETTING_IN, /* readers, of whom the first has resumed */
+	} state;
 	struct hold_intervals log; /* the end of the log, at least */
 
 	/* Private. Intervals are numbered, and no number is used twice. */
@@ -30,6 +38,7 @@ struct wait_holds {
 	uint64_t next, end; /* in the log */
 	uint64_t begin_ns, end_ns;
 	uint32_t queue, instance;
+	bool ends_in_handover; /* after its last interval */
 };
 
 /* One wait's place in a queue, by its slot. */
@@ -68,11 +77,8 @@ void queues_forget(struct queues *queues, uint32_t slot);
 /* Private. */
 const struct hold_interval *queues_read_back(struct queues *queues, uint32_t id, uint64_t number);
 
-/*
- * The next interval inside the wait, in time order; NULL at the end. It is valid until the next
- * call. The time between intervals has no known holder, and a task is never behind itself.
- */
-static ALWAYS_INLINE const struct hold_interval *wait_holds_next(struct wait_holds *holds)
+/* As wait_holds_next, but also gives the intervals that have a cause in place of a holder. */
+static ALWAYS_INLINE const struct hold_interval *wait_parts_next(struct wait_holds *holds)
 {
 	while (holds->next < holds->end) {
 		struct queues *queues = holds->queues;
@@ -85,8 +91,9 @@ static ALWAYS_INLINE const struct hold_interval *wait_holds_next(struct wait_hol
 
 		if (interval->end_ns <= MAX(interval->begin_ns, holds->begin_ns) ||
 		    interval->end_ns > holds->end_ns ||
-		    threads_get(queues->threads, interval->holder.thread)->instance ==
-			    holds->instance)
+		    (interval->holder.thread != NO_ID &&
+		     threads_get(queues->threads, interval->holder.thread)->instance ==
+			     holds->instance))
 			continue;
 		if (interval->begin_ns >= holds->begin_ns)
 			return interval;
@@ -95,6 +102,20 @@ static ALWAYS_INLINE const struct hold_interval *wait_holds_next(struct wait_hol
 		return &queues->clipped;
 	}
 	return NULL;
+}
+
+/*
+ * The next interval inside the wait, in time order; NULL at the end. It is valid until the next
+ * call. The time between intervals has no known holder, and a task is never behind itself.
+ */
+static ALWAYS_INLINE const struct hold_interval *wait_holds_next(struct wait_holds *holds)
+{
+	const struct hold_interval *interval;
+
+	do
+		interval = wait_parts_next(holds);
+	while (interval && interval->holder.thread == NO_ID);
+	return interval;
 }
 
 #endif

@@ -27,8 +27,15 @@ struct lock_state {
 /* How many of the locks that a task has waited for and taken are remembered. */
 #define HELD_LOCKS 4
 
+struct task_sample {
+	uint64_t time_ns;
+	uint32_t stack;
+	uint32_t ns; /* that a CPU sample stands for; 0 for the stack at which it left its CPU */
+};
+
 struct task_state {
 	struct history history;
+	VEC(struct task_sample) samples; /* the latest */
 	uint32_t sleeping[2]; /* the slots of its last sleeping waits, plus one; on RT they nest */
 	struct held_lock {
 		uint64_t since_ns; /* 0 if unused */
@@ -39,6 +46,7 @@ struct task_state {
 
 struct slot_state {
 	uint64_t runnable_ns; /* its thread's clock while it is open, and then the difference */
+	uint64_t checked_ns;  /* the end of its last sleep that handover.c has looked at */
 	uint64_t woken_ns;    /* by the last wake-up that was taken for a release */
 };
 
@@ -61,7 +69,8 @@ struct blame {
 	bool keeps_tasks;	 /* for anything but hand-offs */
 	uint64_t open;
 
-	bool reads_releases;
+	bool reads_releases, saw_spinlock_release;
+	bool misses_tasks; /* only some tasks, or some CPUs, were recorded */
 
 	VEC(struct lock_state) locks;
 	VEC(struct slot_state) slots;
@@ -71,6 +80,7 @@ struct blame {
 	VEC(uint32_t) exited;  /* the instances among those that may still have a history */
 	size_t exited_kept;    /* how many were left when old ones were last freed */
 	TABLE(struct known_holder) holder_keys;
+	VEC(struct hold_sample) samples;
 	struct unlocks unlocks;
 	struct queues queues;
 	struct hold_totals totals;
@@ -122,10 +132,30 @@ void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns);
 
 void evidence_choose(struct blame *blame);
 
+/* Notes the time until `until_ns` as `activity`, or divides it by a history if there is one. */
+void evidence_note(struct blame *blame, struct queue *queue, const struct holder *holder,
+		   uint64_t until_ns, enum activity activity, const struct history *history);
+
 /* Charges the lock's latest owner, if that is pending, with the time until now. */
 void evidence_charge_owner(struct blame *blame, struct queue *queue, uint64_t now_ns);
 
 /* Takes back a wake-up that turned out not to be a release. */
 void evidence_withdraw(struct queue *queue, uint64_t woken_ns);
+
+/* In handover.c. */
+
+/* For a sleeping wait whose task has run again: looks for a release that was not recorded. */
+void handover_check_sleep(struct blame *blame, const struct wait *wait, uint64_t now_ns);
+
+/* For a wait that has just got its lock, and is still in its queue. */
+void handover_end(struct blame *blame, const struct wait *wait);
+
+/* In samples.c. */
+
+void samples_listen(struct blame *blame);
+
+/* Keeps what a thread was sampled doing since a time, from which it held a lock until now. */
+void samples_join(struct blame *blame, uint32_t lock, uint32_t thread, uint64_t since_ns,
+		  uint64_t now_ns);
 
 #endif

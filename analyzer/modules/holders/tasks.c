@@ -4,10 +4,16 @@
 /* A task still takes locks after its EXIT record. Its history is freed this much later. */
 #define AFTERLIFE_NS NS_PER_S
 
+static void forget_past(struct task_state *task)
+{
+	history_fini(&task->history);
+	vec_fini(&task->samples);
+}
+
 void blame_free_tasks(struct blame *blame)
 {
 	vec_each(task, &blame->tasks)
-		history_fini(&task->history);
+		forget_past(task);
 	vec_fini(&blame->tasks);
 	vec_fini(&blame->task_ids);
 	vec_fini(&blame->exit_ns);
@@ -39,7 +45,7 @@ static void free_old_histories(struct blame *blame, uint64_t now_ns)
 		if (elapsed(blame->exit_ns.items[*instance], now_ns) < AFTERLIFE_NS)
 			blame->exited.items[kept++] = *instance;
 		else
-			history_fini(&blame_task(blame, *instance)->history);
+			forget_past(blame_task(blame, *instance));
 	}
 	blame->exited.count = blame->exited_kept = kept;
 }

@@ -32,6 +32,17 @@ bool context_is_recorded(const struct pass *pass)
 	return has_switch_records(pass->meta) || pass_has_kind(pass, EVENT_SCHED_SWITCH);
 }
 
+const struct perf_event *context_switch_stacks(const struct pass *pass)
+{
+	const struct perf_event *event =
+		perf_meta_event(pass->meta, event_tracepoint(EVENT_SCHED_SWITCH));
+
+	return pass_has_kind(pass, EVENT_SCHED_SWITCH) &&
+			       event->attr.sample_type & PERF_SAMPLE_CALLCHAIN
+		       ? event
+		       : NULL;
+}
+
 void context_listen(struct context *context, struct context_listener listener)
 {
 	vec_push(&context->timeline.listeners, listener);
@@ -68,6 +79,14 @@ static const struct thread *thread_of(const struct context *context, uint32_t id
 uint32_t context_running(const struct context *context, int32_t cpu)
 {
 	return timeline_holder(&context->timeline, cpu);
+}
+
+bool context_sees_every_cpu(const struct context *context)
+{
+	const struct perf_meta *meta = context->pass->meta;
+
+	return meta->cpus_online && !meta->target.omits_cpus &&
+	       context->timeline.running >= meta->cpus_online;
 }
 
 const struct thread_clock *context_thread_clock(struct context *context, uint32_t thread,

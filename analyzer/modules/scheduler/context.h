@@ -28,6 +28,10 @@ struct context;
 /* Before the pass: whether the capture was set up to record switches. */
 bool context_is_recorded(const struct pass *pass);
 
+/* The sched_switch event, if its samples have the stacks at which tasks leave their CPUs; or NULL.
+ */
+const struct perf_event *context_switch_stacks(const struct pass *pass);
+
 /* For slices and departures; see timeline.h. */
 void context_listen(struct context *context, struct context_listener listener);
 
@@ -44,6 +48,9 @@ const struct row_table *context_slices(const struct context *context);
 
 /* The thread on a CPU now, or NO_ID. */
 uint32_t context_running(const struct context *context, int32_t cpu);
+
+/* Whether every CPU now runs a task that is recorded. */
+bool context_sees_every_cpu(const struct context *context);
 
 /*
  * A thread's state at `now_ns`, the time of the present record, and its time in each state until

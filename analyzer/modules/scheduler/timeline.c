@@ -70,6 +70,7 @@ static ALWAYS_INLINE void end_slice(struct timeline *timeline, struct open_slice
 	open->slice.end_ns = MAX(open->slice.end_ns, end_ns);
 	open->slice.end = end;
 	open->is_open = false;
+	timeline->running--;
 	vec_each(listener, &timeline->listeners)
 		if (listener->slice)
 			listener->slice(listener->context, &open->slice);
@@ -207,6 +208,7 @@ void timeline_arrive(struct timeline *timeline, struct sighting seen)
 	struct open_slice *open = room_at(timeline, seen);
 
 	open->is_open = true;
+	timeline->running++;
 	open->holder = seen.thread;
 	open->slice = (struct cpu_slice){
 		.start_ns = seen.time_ns,

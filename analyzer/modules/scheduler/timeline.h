@@ -51,7 +51,8 @@ struct timeline {
 	const struct threads *threads;
 	struct thread_states states;
 	VEC(struct context_listener) listeners;
-	uint64_t gaps; /* where the thread that left was not the one that had arrived */
+	uint32_t running; /* open slices */
+	uint64_t gaps;	  /* where the thread that left was not the one that had arrived */
 	VEC(struct open_slice) by_cpu;
 	TABLE(struct open_slice) by_tid; /* where records have no CPU */
 	TABLE(struct exited_leader) exited_leaders;

@@ -2,11 +2,13 @@
 #include "analyzer/modules/holders/culprits.h"
 #include "analyzer/query/labels.h"
 #include "analyzer/render/heading.h"
+#include "analyzer/render/holders/hold_profile.h"
 #include "analyzer/render/holders/words.h"
 #include "analyzer/render/sections.h"
 
 /* Less of the wait time than this is not worth a line. */
 #define NOTABLE 0.01
+#define FUNCTIONS_SHOWN 6
 
 static bool is_notable(const struct culprits *culprits, uint64_t ns)
 {
@@ -18,31 +20,71 @@ static struct figure percent_of_all(const struct culprits *culprits, uint64_t ns
 	return as_percent(share_of(ns, culprits->total_ns));
 }
 
-static void write_coverage(const struct culprits *culprits, struct out *out)
+static void describe_evidence(const struct culprits *culprits, struct out *line)
 {
-	static const char *const sources[] = { NULL, "from releases", "inferred from wake-ups",
-					       "inferred from hand-offs" };
-	struct out *line = out_open_memory();
+	static const char *const sources[] = {
+		NULL, "seen to let go", "inferred from wake-ups",
+		"inferred from hand-offs, about 80% right in tests"
+	};
+	const char *separator = " (";
 
 	for (size_t i = HOLDER_RELEASE; i <= HOLDER_HANDOFF; i++) {
-		uint64_t ns = culprits->evidence_ns[i];
-
-		if (ns == culprits->attributed_ns)
-			out_printf(line, ", %s", sources[i]);
-		else if (ns)
-			out_printf(line, ", %s %s", percent_of_all(culprits, ns).text, sources[i]);
+		if (culprits->evidence_ns[i]) {
+			out_printf(line, "%s%s", separator, sources[i]);
+			separator = "; ";
+		}
 	}
-	if (culprits->evidence_ns[HOLDER_HANDOFF])
-		out_text(line, " (about 80% right in tests)");
-	else if (is_notable(culprits, culprits->held.shared_ns))
-		out_printf(line, "; %s is behind readers",
+	if (!culprits->evidence_ns[HOLDER_HANDOFF] &&
+	    is_notable(culprits, culprits->held.shared_ns))
+		out_printf(line, "; %s readers",
 			   percent_of_all(culprits, culprits->held.shared_ns).text);
+	out_text(line, culprits->attributed_ns ? ")" : "");
+}
+
+static uint64_t unexplained_ns(const struct culprits *culprits)
+{
+	return elapsed(culprits->attributed_ns + culprits->evidence_ns[HOLDER_HANDOVER] +
+			       culprits->evidence_ns[HOLDER_UNRECORDED],
+		       culprits->total_ns);
+}
+
+static void write_coverage(const struct culprits *culprits, struct out *out)
+{
+	const uint64_t *ns = culprits->evidence_ns;
+	struct out *line = out_open_memory();
+
+	out_printf(line, "%s of the wait time was behind a named holder",
+		   percent_of_all(culprits, culprits->attributed_ns).text);
+	describe_evidence(culprits, line);
+	if (ns[HOLDER_HANDOVER])
+		out_printf(line, ", %s was hand-over",
+			   percent_of_all(culprits, ns[HOLDER_HANDOVER]).text);
+	if (ns[HOLDER_UNRECORDED])
+		out_printf(line, ", %s was behind a holder that was not recorded (record with -a)",
+			   percent_of_all(culprits, ns[HOLDER_UNRECORDED]).text);
+	out_printf(line, ", and %s is unexplained.",
+		   percent_of_all(culprits, unexplained_ns(culprits)).text);
 
 	char *text = out_take(line, NULL);
 
-	heading_line(out, "Holders", STYLE_PLAIN, "named for %s of the wait time%s",
-		     percent_of_all(culprits, culprits->attributed_ns).text, text);
+	heading_line(out, "Holders", STYLE_PLAIN, "%s", text);
 	free(text);
+}
+
+static void write_handover(const struct culprits *culprits, struct out *out)
+{
+	const uint64_t *ns = culprits->handover.activity_ns;
+	uint64_t all_ns = culprits->evidence_ns[HOLDER_HANDOVER];
+
+	if (share_of(all_ns, culprits->total_ns) < 10 * NOTABLE)
+		return;
+	heading_line(out, "", STYLE_PLAIN,
+		     "In a hand-over the lock is free. Its next owner was waking or lacked a CPU "
+		     "(%.0f%%), "
+		     "was on a CPU (%.0f%%), or was in the tracer or unseen (%.0f%%).",
+		     100 * share_of(ns[ACTIVITY_PREEMPTED] + ns[ACTIVITY_ASLEEP], all_ns),
+		     100 * share_of(ns[ACTIVITY_RUNNING], all_ns),
+		     100 * share_of(ns[ACTIVITY_UNKNOWN] + ns[ACTIVITY_WAITING], all_ns));
 }
 
 static void write_most(const struct culprits *culprits, const struct profile *profile,
@@ -71,7 +113,8 @@ static void write_activities(const struct culprits *culprits, const struct profi
 	char *label = activities_label(ns);
 
 	if (culprits->facts.has_switches && *label) {
-		heading_line(out, "", STYLE_PLAIN, "meanwhile %s", label);
+		heading_line(out, "", STYLE_PLAIN,
+			     "While others waited, the named holders were: %s.", label);
 		write_most(culprits, profile,
 			   ns[ACTIVITY_ASLEEP] > ns[ACTIVITY_PREEMPTED] ? ACTIVITY_ASLEEP
 									: ACTIVITY_PREEMPTED,
@@ -115,16 +158,17 @@ static void write_chains(const struct culprits *culprits, const struct profile *
 
 static void write_text(const void *blame, const struct analysis *analysis, struct out *out)
 {
+	struct hold_profile holds = { 0 };
 	struct culprits culprits;
 
 	culprits_find(&culprits, blame, &analysis->profile);
-	if (is_notable(&culprits, culprits.attributed_ns) ||
-	    is_notable(&culprits, culprits.runnable_ns))
+	if (culprits.total_ns) {
 		out_char(out, '\n');
-	if (is_notable(&culprits, culprits.attributed_ns)) {
 		write_coverage(&culprits, out);
-		write_activities(&culprits, &analysis->profile, out);
 	}
+	if (is_notable(&culprits, culprits.attributed_ns))
+		write_activities(&culprits, &analysis->profile, out);
+	write_handover(&culprits, out);
 	if (is_notable(&culprits, culprits.runnable_ns))
 		heading_line(out, "Waiters", STYLE_PLAIN,
 			     "were runnable, and lacked a CPU, for %s%s of the wait time (%s)",
@@ -134,6 +178,9 @@ static void write_text(const void *blame, const struct analysis *analysis, struc
 	if (is_notable(&culprits, culprits.chained_ns))
 		write_chains(&culprits, &analysis->profile, out);
 	culprits_fini(&culprits);
+	hold_profile_of_selection(&holds, &analysis->profile, &analysis->query.filter.task.time);
+	hold_profile_to_text(&holds, &analysis->profile, FUNCTIONS_SHOWN, out);
+	hold_profile_fini(&holds);
 }
 
 static void culprit_to_json(const struct culprit *culprit, const struct profile *profile,
@@ -166,6 +213,10 @@ static void totals_to_json(const struct culprits *culprits, struct jw *json)
 {
 	jw_uint(json, "attributed_ns", culprits->attributed_ns);
 	jw_uint(json, "unattributed_ns", elapsed(culprits->attributed_ns, culprits->total_ns));
+	jw_uint(json, "handover_ns", culprits->evidence_ns[HOLDER_HANDOVER]);
+	jw_uint(json, "unrecorded_ns", culprits->evidence_ns[HOLDER_UNRECORDED]);
+	jw_uint(json, "unexplained_ns", unexplained_ns(culprits));
+	activities_to_json(culprits->handover.activity_ns, json, "handover_activity");
 	jw_uint(json, "release_ns", culprits->evidence_ns[HOLDER_RELEASE]);
 	jw_uint(json, "wakeup_ns", culprits->evidence_ns[HOLDER_WAKEUP]);
 	jw_uint(json, "handoff_ns", culprits->evidence_ns[HOLDER_HANDOFF]);
@@ -181,6 +232,7 @@ static void totals_to_json(const struct culprits *culprits, struct jw *json)
 
 static void write_json(const void *blame, const struct analysis *analysis, struct jw *json)
 {
+	struct hold_profile holds = { 0 };
 	struct culprits culprits;
 
 	culprits_find(&culprits, blame, &analysis->profile);
@@ -194,6 +246,9 @@ static void write_json(const void *blame, const struct analysis *analysis, struc
 	vec_each(chain, &culprits.chains)
 		chain_to_json(chain, &analysis->profile, json);
 	jw_end(json);
+	hold_profile_of_selection(&holds, &analysis->profile, &analysis->query.filter.task.time);
+	hold_profile_to_json(&holds, &analysis->profile, json, "functions");
+	hold_profile_fini(&holds);
 	jw_end(json);
 	culprits_fini(&culprits);
 }

@@ -255,8 +255,9 @@ void lock_page_to_text(const struct lock_page *page, struct out *out)
 		heading_line(out, "Waits", STYLE_PLAIN,
 			     "none that is selected has a begin and an end");
 	if (suspect.count)
-		heading_line(out, "Suspect", STYLE_WARNING, "%s more across a loss, %s in all",
-			     as_count(suspect.count).text, as_duration(suspect.total_ns).text);
+		heading_line(out, "Suspect", STYLE_WARNING,
+			     "%s more across a blind spot, %s in all", as_count(suspect.count).text,
+			     as_duration(suspect.total_ns).text);
 	if (page->all.all.count) {
 		holders_section.write_text(analysis_state(analysis, &blame_module), analysis, out);
 		write_lengths(page, out);

@@ -2,6 +2,7 @@
 
 #include "analyzer/model/wall_clock.h"
 #include "analyzer/query/labels.h"
+#include "analyzer/render/holders/hold_profile.h"
 #include "analyzer/render/holders/words.h"
 
 #define DETAIL_INDENT 12
@@ -109,7 +110,7 @@ static void write_circumstances(struct sheet *sheet, const struct analysis *anal
 	if (wait->ret)
 		detail(sheet, "failed", "with %" PRId32, wait->ret);
 	if (wait->state == WAIT_SUSPECT || wait->end_maybe_lost)
-		detail(sheet, "suspect", "records were lost, so it may have ended sooner");
+		detail(sheet, "suspect", "it spans a blind spot, so it may have ended sooner");
 	else if (wait->state == WAIT_OPEN)
 		detail(sheet, "open", "it had not ended when the capture stopped");
 }
@@ -130,6 +131,14 @@ static void write_holder(struct sheet *sheet, const struct profile *profile,
 		       *doing ? ": " : "", doing);
 	free(holder);
 	free(doing);
+
+	struct hold_profile holds = { 0 };
+
+	hold_profile_of_wait(&holds, profile, &single->wait, behind->holder.thread);
+	doing = hold_profile_label(&holds);
+	detail(sheet, "doing", "%s", doing);
+	free(doing);
+	hold_profile_fini(&holds);
 	if (!behind->links)
 		return;
 
@@ -190,6 +199,7 @@ static void holder_to_members(const struct profile *profile, const struct single
 			      struct jw *json)
 {
 	const struct hold_interval *behind = &single->behind;
+	struct hold_profile holds = { 0 };
 
 	if (behind->holder.thread == NO_ID) {
 		jw_null(json, "holder_frames");
@@ -198,7 +208,10 @@ static void holder_to_members(const struct profile *profile, const struct single
 		stack_to_json(profile, &profile->stacks.items[behind->holder.stack], json,
 			      "holder_frames");
 		activities_to_json(single->held.activity_ns, json, "holder_activity");
+		hold_profile_of_wait(&holds, profile, &single->wait, behind->holder.thread);
 	}
+	hold_profile_to_json(&holds, profile, json, "holder_functions");
+	hold_profile_fini(&holds);
 	if (behind->links) {
 		holder_to_json(profile, &behind->root, json, "root");
 		lock_to_json(&profile->locks.items[behind->root_lock], json, "root_lock");

@@ -94,13 +94,14 @@ void lock_to_json(const struct lock *lock, struct jw *json, const char *key)
 
 void activities_to_json(const uint64_t ns[ACTIVITY_COUNT], struct jw *json, const char *key)
 {
-	static const char *const keys[ACTIVITY_COUNT] = { "unknown_ns",	  "running_ns",
+	static const char *const keys[ACTIVITY_COUNT] = { "unknown_ns", "running_ns",
 							  "preempted_ns", "asleep_ns",
-							  "waiting_ns",	  "taking_over_ns" };
+							  "waiting_ns" };
 
 	jw_object(json, key);
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
 		jw_uint(json, keys[i], ns[i]);
+	jw_uint(json, "taking_over_ns", 0); /* for scripts; such time is a hand-over */
 	jw_end(json);
 }
 

@@ -1,0 +1,59 @@
+/*
+ * Picks out what matters most in a profile, and the pattern that explains each thing. A pattern
+ * needs evidence for at least half of a lock's wait time; with less, the finding says that the
+ * cause is unknown.
+ */
+#ifndef ANALYZER_ANALYSIS_FINDINGS_H
+#define ANALYZER_ANALYSIS_FINDINGS_H
+
+#include "analyzer/analysis/analysis.h"
+#include "analyzer/query/impact.h"
+
+#define FINDINGS_MAX 3
+
+enum pattern {
+	PATTERN_UNEXPLAINED,
+	PATTERN_NEGLIGIBLE, /* all the contention together; the row is the largest */
+	PATTERN_HANG,
+	PATTERN_DEADLOCK,
+	PATTERN_LONG_HOLDER,
+	PATTERN_PREEMPTED_HOLDER,
+	PATTERN_SHORT_HOLDS,
+	PATTERN_SLOW_SCHEDULER, /* these three are slow hand-overs */
+	PATTERN_SLOW_HYPERVISOR,
+	PATTERN_SLOW_HANDOVER,
+	PATTERN_UNRECORDED,
+	PATTERN_TRACER, /* the spins were over before their events were written */
+	PATTERN_RECORDER_LOCK,
+};
+
+struct finding {
+	enum pattern pattern;
+	uint64_t cost_ns;
+	const struct row *row;	 /* by class; NULL for a hang */
+	const struct wait *wait; /* for a hang */
+	const struct lock *lock; /* that has most of the time */
+	bool is_one_lock;	 /* nearly all of it */
+	struct impact impact;
+
+	double share;		   /* of the row's time that the pattern explains */
+	const struct hold *holder; /* of the largest part; NULL if no holder has a twentieth */
+	double holder_share;
+	bool has_many_holders;	  /* of that name */
+	uint64_t longest_hold_ns; /* that one wait spent behind it */
+};
+
+struct findings {
+	const struct profile *profile;
+	struct impact impact;		    /* of all */
+	struct finding items[FINDINGS_MAX]; /* most costly first */
+	size_t count;
+	struct rows rows;
+};
+
+/* `analysis` is NULL for a summary. Both are borrowed. */
+void findings_make(struct findings *findings, const struct profile *profile,
+		   const struct analysis *analysis);
+void findings_fini(struct findings *findings);
+
+#endif

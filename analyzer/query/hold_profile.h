@@ -1,0 +1,36 @@
+/* What holders did while others waited, by function. */
+#ifndef ANALYZER_QUERY_HOLD_PROFILE_H
+#define ANALYZER_QUERY_HOLD_PROFILE_H
+
+#include "analyzer/engine/time_windows.h"
+#include "analyzer/query/selection.h"
+
+struct hold_function {
+	struct hold_function_key {
+		const char *name; /* NULL if unknown */
+		uint64_t asleep;
+	} key;
+	uint64_t ns;
+	uint32_t stack; /* that of its longest sample */
+	uint64_t longest_ns;
+};
+
+/* Zeroed is empty. */
+struct hold_profile {
+	TABLE(struct hold_function) functions; /* most time first */
+	uint64_t total_ns;
+};
+
+/* For each lock, whether any of its waits count; for free(). */
+bool *selected_locks(const struct profile *profile);
+
+/* Of the selected locks, within the windows. */
+void hold_profile_of_selection(struct hold_profile *holds, const struct profile *profile,
+			       const struct time_windows *windows);
+
+/* Of one holder, during one wait. */
+void hold_profile_of_wait(struct hold_profile *holds, const struct profile *profile,
+			  const struct wait *wait, uint32_t holder);
+void hold_profile_fini(struct hold_profile *holds);
+
+#endif
