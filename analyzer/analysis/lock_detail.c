@@ -126,6 +126,7 @@ void lock_detail_build(struct lock_detail *detail, const struct analysis *analys
 	struct wait wait;
 
 	detail->by_thread = analysis->profile;
+	detail->by_thread.waiters.count = 0;
 	memset(&detail->by_thread.groups, 0, sizeof(detail->by_thread.groups));
 	cover_waits(detail, &analysis->profile);
 	for (const struct wait_group *group; (group = wait_scan_next(&scan, &wait));) {

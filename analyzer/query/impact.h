@@ -34,7 +34,7 @@ void impact_meter_init(struct impact_meter *meter, const struct profile *profile
 void impact_meter_fini(struct impact_meter *meter);
 
 /* Adds a group to the present set. The second function ends the set, and gives its impact. */
-void impact_add(struct impact_meter *meter, uint32_t group);
+void impact_add(struct impact_meter *meter, uint32_t id);
 struct impact impact_take(struct impact_meter *meter);
 
 /* Of one row, which is not by holder; and of all the waits that count. */

@@ -91,22 +91,47 @@ static void write_cost(const struct findings *findings, const struct finding *fi
 	out_text(out, ". ");
 }
 
-/* The name of the system call that a stack is in, or NULL. */
+/* A system call's own function may end in a tail call, and leave only these on the stack. */
+static const char *system_call_named(const char *function)
+{
+	static const char *const bodies[][2] = {
+		{ "vm_mmap_pgoff", "mmap" },	    { "ksys_mmap_pgoff", "mmap" },
+		{ "__vm_munmap", "munmap" },	    { "kernel_clone", "clone" },
+		{ "do_mprotect_pkey", "mprotect" }, { "do_madvise", "madvise" },
+		{ "do_sys_openat2", "openat" },
+	};
+	const char *at = strstr(function, "_sys_");
+
+	for (size_t i = 0; i < ARRAY_SIZE(bodies); i++)
+		if (!strcmp(function, bodies[i][0]))
+			return bodies[i][1];
+	if (!strncmp(function, "ksys_", strlen("ksys_")))
+		return function + strlen("ksys_");
+	return at && at > function + 1 && !strncmp(function, "__", 2) ? at + strlen("_sys_") : NULL;
+}
+
+/* The system call that a stack is in, or NULL. What an interrupt interrupted does not count. */
 static const char *system_call_of(const struct profile *profile, const struct stack *stack)
 {
 	const char *name = NULL;
 
 	for (size_t depth = 0; depth < stack->depth; depth++) {
 		const struct frame *frame = stack_frame(profile, stack, depth);
-		const char *at =
-			frame->function && !frame->user && !strncmp(frame->function, "__", 2)
-				? strstr(frame->function, "_sys_")
-				: NULL;
 
-		if (at && at > frame->function + 1)
-			name = at + strlen("_sys_");
+		if (!frame->function || frame->user)
+			continue;
+		if (strstr(frame->function, "do_syscall") ||
+		    strstr(frame->function, "invoke_syscall") ||
+		    strstr(frame->function, "system_call"))
+			return name;
+		if (strstr(frame->function, "softirq") || strstr(frame->function, "sysvec") ||
+		    strstr(frame->function, "common_interrupt") ||
+		    strstr(frame->function, "_irq_handler"))
+			return NULL;
+		if (system_call_named(frame->function))
+			name = system_call_named(frame->function);
 	}
-	return name;
+	return NULL;
 }
 
 static void write_holder(const struct profile *profile, const struct finding *finding,

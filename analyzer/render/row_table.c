@@ -140,10 +140,11 @@ static void row_stacks_to_json(const struct rows *rows, const struct row *row, s
 void rows_to_json(const struct rows *rows, const struct table_options *options, struct jw *json,
 		  const char *key)
 {
-	struct impact_meter meter;
+	struct impact_meter meter = { 0 };
 	struct layout layout;
 
-	impact_meter_init(&meter, rows->profile);
+	if (rows->all.count)
+		impact_meter_init(&meter, rows->profile);
 	layout_init(&layout, rows, options, false);
 
 	struct sheet *sheet = sheet_json(json, key, layout.columns, layout.count);

@@ -16,12 +16,16 @@ static json_t *row_of(json_t *report, int32_t tid)
 	return row_where(report, "rows", "holder_tid", "%d", tid);
 }
 
+/* With tid 0, the time that has no holder, whatever its cause. */
 static int64_t charged(json_t *report, int32_t tid)
 {
-	json_t *row = tid ? find_row(report, "rows", "holder_tid", "%d", tid)
-			  : find_row(report, "rows", "holder_tid", "null");
+	json_t *row = find_row(report, "rows", "holder_tid", "%d", tid);
+	int64_t ns = row ? int_at(row, "wait_total_ns") : 0;
 
-	return row ? int_at(row, "wait_total_ns") : 0;
+	for (size_t i = 0; !tid && i < count_at(report, "rows"); i++)
+		if (null_at(report, "rows[%zu].holder_tid", i))
+			ns += int_at(report, "rows[%zu].wait_total_ns", i);
+	return ns;
 }
 
 static void wakes(struct scenario *s, int32_t waker, uint64_t time, int32_t tid, const char *stack)
@@ -48,8 +52,9 @@ static void release_is_charged_since_the_last_one_or_the_begin(void **state)
 
 	assert_int_equal(count_at(report, "rows"), 3);
 	assert_int_equal(charged(report, CAT), 50 + 20);
-	assert_int_equal(charged(report, ANN), 30);
-	assert_int_equal(charged(report, 0), 10 + 7);
+	assert_int_equal(charged(report, ANN), 20);
+	assert_int_equal(int_at(row_where(report, "rows", "cause", "handover"), "wait_total_ns"),
+			 2 * 10 + 7);
 	assert_int_equal(int_at(row_of(report, CAT), "contended"), 2);
 	assert_int_equal(int_at(row_of(report, CAT), "wait_max_ns"), 50);
 	assert_string_equal(text_at(row_of(report, CAT), "holder_caller"), "work");
@@ -235,7 +240,7 @@ static void handoff_is_not_believed_elsewhere(void **state)
 
 	assert_int_equal(count_at(report, "rows"), 1);
 	assert_true(null_at(report, "rows[0].holder_tid"));
-	assert_lacks(plockan_text("report %s", scenario_save(s)), "Holders");
+	assert_contains(plockan_text("report %s", scenario_save(s)), "100.0% is unexplained");
 }
 
 static void assert_overview_has(struct scenario *s, const char *text)
@@ -305,7 +310,7 @@ static void convoy_behind_a_preempted_holder(void **state)
 	assert_int_equal(int_at(report, "blame.holders[0].activity.preempted_ns"), 900 + 800 + 700);
 	assert_int_equal(int_at(report, "blame.holders[0].activity.asleep_ns"), 3 * 30);
 	assert_int_equal(int_at(report, "blame.holders[0].activity.running_ns"), 3 * 20);
-	assert_int_equal(int_at(report, "blame.activity.taking_over_ns"), 3 * 25);
+	assert_int_equal(int_at(report, "blame.handover_ns"), (3 + 2 + 1) * 25);
 	assert_int_equal(int_at(report, "blame.activity.unknown_ns"), 0);
 	assert_int_equal(int_at(report, "blame.waiter_runnable_ns"), 3 * 20);
 	assert_contains(plockan_text("report %s", scenario_save(s)),
@@ -415,6 +420,7 @@ static void many_releases_agree_with_plain_counting(void **state)
 	struct scenario *s = *state;
 	uint64_t seed = 1, now = 100, since[EVE + 1] = { [ANN] = now };
 	int64_t expected[EVE + 3] = { 0 };
+	bool is_free = false;
 
 	asks(s, ANN, now, LOCK_A, F_MUTEX);
 	for (unsigned step = 0; step < 12000; step++) {
@@ -423,6 +429,7 @@ static void many_releases_agree_with_plain_counting(void **state)
 		now += random_below(&seed, 50);
 		if (tid > EVE) {
 			releases(s, tid, now, LOCK_A, UNLOCK);
+			is_free = true;
 			for (int32_t waiter = ANN; waiter <= EVE; waiter++) {
 				expected[tid] += since[waiter] ? (int64_t)(now - since[waiter]) : 0;
 				since[waiter] = since[waiter] ? now : 0;
@@ -430,6 +437,9 @@ static void many_releases_agree_with_plain_counting(void **state)
 		} else if (since[tid]) {
 			takes(s, tid, now, LOCK_A);
 			since[tid] = 0;
+			for (int32_t waiter = ANN; waiter <= EVE && is_free; waiter++)
+				since[waiter] = since[waiter] ? now : 0;
+			is_free = false;
 		} else {
 			asks(s, tid, since[tid] = now, LOCK_A, F_MUTEX);
 		}

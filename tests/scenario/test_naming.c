@@ -165,7 +165,7 @@ static void other_stacks_settle_a_function_with_two_locks(void **state)
 {
 	waits(*state, 50, LOCK_A, F_SPIN, SPINNING "try_to_wake_up+0x20");
 	assert_true(null_at(row_of(*state, LOCK_A), "name"));
-	waits(*state, 1, LOCK_A, F_SPIN, SPINNING "__schedule");
+	waits(*state, 1, LOCK_A, F_SPIN, SPINNING "sched_tick");
 	expect_name(*state, LOCK_A, "rq_lock", "rq_lock");
 
 	waits(*state, 1, LOCK_B, F_SPIN, SPINNING "try_to_wake_up+0x20");

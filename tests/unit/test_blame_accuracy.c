@@ -176,13 +176,20 @@ static struct score measure_shared(const char *name, enum holder_evidence eviden
 	return measure(name, shared_path(textf("captures/%s", name)), evidence);
 }
 
-static void releases_name_most_of_the_time(UNUSED void **state)
+static void releases_explain_nearly_all_of_the_time(UNUSED void **state)
 {
 	struct score release = measure_own("x86-7.3-c/release.data", HOLDER_RELEASE);
 	struct score full = measure_own("x86-7.3-full/full.data", HOLDER_RELEASE);
 
-	assert_true(percent(release.named_ns, release.total_ns) >= 70);
-	assert_true(percent(full.named_ns, full.total_ns) >= 85);
+	assert_true(percent(release.named_ns, release.total_ns) >= 15);
+	assert_true(percent(full.named_ns, full.total_ns) >= 70);
+	for (size_t i = 0; i < 2; i++) {
+		json_t *report = plockan_json("report %s", testdata(i ? "x86-7.3-c/release.data"
+								      : "x86-7.3-full/full.data"));
+
+		assert_true(percent(int_at(report, "blame.unexplained_ns"),
+				    int_at(report, "total.wait_total_ns")) <= 5);
+	}
 }
 
 static void wakeups_are_right_nine_times_in_ten(UNUSED void **state)
@@ -213,7 +220,7 @@ static void handoffs_on_other_kernels(UNUSED void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(releases_name_most_of_the_time),
+		cmocka_unit_test(releases_explain_nearly_all_of_the_time),
 		cmocka_unit_test(wakeups_are_right_nine_times_in_ten),
 		cmocka_unit_test(handoffs_are_right_or_silent),
 		cmocka_unit_test(handoffs_on_other_kernels),

@@ -61,6 +61,8 @@ void evidence_note(struct blame *blame, struct queue *queue, const struct holder
 
 		if (history)
 			history_explain(history, &interval);
+		if (holder->thread == NO_ID)
+			interval.links = 0;
 		if (holder->thread == NO_ID || is_known(blame, holder->thread))
 			queues_note(&blame->queues, queue, &interval);
 		queue->since_ns = interval.end_ns;
@@ -85,6 +87,8 @@ void evidence_withdraw(struct queue *queue, uint64_t woken_ns)
 	struct hold_intervals *log = &queue->log;
 	size_t end = log->count, floor = end - MIN(end, WITHDRAW_DEPTH);
 
+	if (queue->state == QUEUE_FREE && queue->since_ns == woken_ns)
+		queue->state = QUEUE_TAKEN;
 	while (end > floor && log->items[end - 1].end_ns > woken_ns)
 		end--;
 	for (uint32_t id = end ? log->items[end - 1].holder.id : NO_ID;

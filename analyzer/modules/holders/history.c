@@ -1,13 +1,14 @@
 #include "analyzer/modules/holders/history.h"
 
 /* Between this many and twice as many are kept, of spells and of the parts of waits. */
-#define KEPT 64
+#define SPELLS_KEPT 1024
+#define PARTS_KEPT 64
 
-#define forget_oldest(v)                                                                           \
+#define forget_oldest(v, kept)                                                                     \
 	do {                                                                                       \
-		if ((v)->items && (v)->count == (size_t)2 * KEPT) {                                \
-			memcpy((v)->items, (v)->items + KEPT, KEPT * sizeof(*(v)->items));         \
-			(v)->count = KEPT;                                                         \
+		if ((v)->items && (v)->count == (size_t)2 * (kept)) {                              \
+			memcpy((v)->items, (v)->items + (kept), (kept) * sizeof(*(v)->items));     \
+			(v)->count = (kept);                                                       \
 		}                                                                                  \
 	} while (0)
 
@@ -38,7 +39,7 @@ static void add_spell(struct history *history, struct spell spell)
 		last->end_ns = spell.end_ns;
 		return;
 	}
-	forget_oldest(&history->spells);
+	forget_oldest(&history->spells, SPELLS_KEPT);
 	vec_push(&history->spells, spell);
 }
 
@@ -78,13 +79,13 @@ static void add_part(struct history *history, struct hold_interval part)
 		part.begin_ns = MAX(part.begin_ns, waits->items[waits->count - 1].end_ns);
 	if (part.begin_ns >= part.end_ns)
 		return;
-	forget_oldest(&history->waits);
+	forget_oldest(&history->waits, PARTS_KEPT);
 	vec_push(&history->waits, part);
 }
 
 void history_add_wait(struct history *history, const struct wait *wait, struct wait_holds holds)
 {
-	holds.next = holds.end - MIN(holds.end - holds.next, KEPT);
+	holds.next = holds.end - MIN(holds.end - holds.next, PARTS_KEPT);
 	for (const struct hold_interval *interval; (interval = wait_holds_next(&holds));) {
 		struct hold_interval part = *interval;
 
@@ -122,14 +123,16 @@ static bool explain_by_waits(const struct hold_intervals *waits, struct hold_int
 
 void history_explain(const struct history *history, struct hold_interval *interval)
 {
-	const struct spell *spells = history->spells.items, *spell = NULL;
-
 	if (explain_by_waits(&history->waits, interval))
 		return;
-	for (size_t i = history->spells.count; i && spells[i - 1].end_ns > interval->begin_ns; i--)
-		spell = &spells[i - 1];
-	if (!spell)
+
+	size_t past = vec_count_while(spell, &history->spells, spell->end_ns <= interval->begin_ns);
+
+	if (past == history->spells.count)
 		return;
+
+	const struct spell *spell = &history->spells.items[past];
+
 	if (spell->begin_ns > interval->begin_ns) {
 		interval->end_ns = MIN(interval->end_ns, spell->begin_ns);
 		return;

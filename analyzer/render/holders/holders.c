@@ -24,7 +24,7 @@ static void describe_evidence(const struct culprits *culprits, struct out *line)
 {
 	static const char *const sources[] = {
 		NULL, "seen to let go", "inferred from wake-ups",
-		"inferred from hand-offs, about 80% right in tests"
+		"inferred from hand-offs, about 75% right in tests"
 	};
 	const char *separator = " (";
 
