@@ -58,7 +58,7 @@ older_kernels_are_asked_for_wakeups_with_stacks() {
 	make_system
 	expect_equal "$(plan -- make "it's")" "perf record -o perf.data \
 -e lock:contention_begin/$stack/ -e lock:contention_end -e sched:sched_waking/$stack/ \
---switch-events --sample-cpu -k CLOCK_MONOTONIC -m 8M -- make 'it'\\''s'"
+--switch-events --sample-cpu --buildid-mmap -k CLOCK_MONOTONIC -m 8M -- make 'it'\\''s'"
 	[ ! -e arguments ]
 }
 
@@ -92,7 +92,60 @@ futex_needs_system_call_tracepoints() {
 	make_system
 	refused CONFIG_FTRACE_SYSCALLS -n --futex
 	add_tracepoints syscalls/sys_enter_futex syscalls/sys_exit_futex
-	expect_in "$(plan --futex)" "-e syscalls:sys_enter_futex/$stack/ -e syscalls:sys_exit_futex"
+	expect_in "$(plan --futex --call-graph fp)" "sys_enter_futex/$stack/ -e syscalls:sys_exit_futex -e sched"
+}
+
+futex_calls_alone_copy_the_stack() {
+	case $(uname -m) in x86_64 | aarch64) ;; *) skip 'stack copies are not unwound here' ;; esac
+	make_system
+	for call in futex futex_wait futex_waitv futex_wake restart_syscall; do
+		add_tracepoints "syscalls/sys_enter_$call" "syscalls/sys_exit_$call"
+	done
+	for call in futex futex_wait futex_waitv futex_wake; do
+		expect_in "$(plan --futex)" "sys_enter_$call/call-graph=dwarf,"
+	done
+	expect_in "$(plan --futex)" "contention_begin/$stack/"
+	expect_in "$(plan --futex)" 'sys_enter_restart_syscall -e syscalls:sys_exit_restart_syscall'
+}
+
+build_ids_come_from_the_kernel_where_they_can() {
+	make_system
+	echo 6.1.0-50-amd64 >proc/sys/kernel/osrelease
+	expect_in "$(plan)" --buildid-mmap
+	echo 5.4.0 >proc/sys/kernel/osrelease
+	expect_in "$(plan)" --buildid-all
+}
+
+some_cpus_pin_the_command_or_give_a_warning() {
+	make_system
+	expect_in "$(plan -C 0,2 make 2>err)" '-C 0,2 -- taskset -c 0,2 make'
+	expect_equal "$(cat err)" ''
+	expect_in "$(plan -C 0,2 2>&1)" 'may wake on a CPU that is not recorded'
+}
+
+the_commands_status_is_passed_on_if_asked() {
+	make_system
+	refused '--exit-status needs a command' --exit-status
+	# shellcheck disable=SC2016 # the mock expands it
+	for case in 'exit 0:0' 'exit 7:7' 'kill -USR2 $$:140'; do
+		mock "cp sample perf.data; ${case%:*}"
+		status=0
+		"$PLOCKAN" record --exit-status true || status=$?
+		expect_equal $status "${case#*:}"
+	done
+}
+
+# Until it finishes, perf leaves the size of the data 0.
+a_capture_that_perf_did_not_finish_is_a_failure() {
+	make_system
+	dd if=/dev/zero of=sample bs=1 seek=48 count=8 conv=notrunc 2>/dev/null
+	for signal in HUP XFSZ KILL; do
+		mock "cp sample perf.data; exec env --default-signal sh -c 'kill -$signal \$\$'"
+		refused 'the capture is unfinished, as perf was ended by signal' true
+	done
+	[ -s kallsyms.zst ]
+	mock 'cp sample perf.data; exit 255'
+	refused 'the capture is unfinished' --exit-status true
 }
 
 etm_finds_its_pmu_and_sink() {
@@ -108,6 +161,10 @@ etm_finds_its_pmu_and_sink() {
 	refused '--sink needs --etm' -n --sink tmc_etf0
 	touch $etm/sinks/trbe0
 	expect_in "$(plan --etm)" '-e cs_etm// '
+	mkdir $etm/cpu0/mgmt
+	echo 0x34c01ac2 >$etm/cpu0/mgmt/etmccer
+	expect_in "$(plan --etm)" '-e cs_etm/timestamp=0,contextid=0/ '
+	expect_in "$(plan --etm --sink tmc_etf0)" '-e cs_etm/@tmc_etf0,timestamp=0,contextid=0/ '
 }
 
 lockdep_stands_in_for_missing_tracepoints() {
@@ -230,6 +287,11 @@ run_tests older_kernels_are_asked_for_wakeups_with_stacks \
 	a_command_is_recorded_alone_unless_all_is_asked \
 	stack_depth_keeps_to_the_kernels_limit \
 	futex_needs_system_call_tracepoints \
+	futex_calls_alone_copy_the_stack \
+	build_ids_come_from_the_kernel_where_they_can \
+	some_cpus_pin_the_command_or_give_a_warning \
+	the_commands_status_is_passed_on_if_asked \
+	a_capture_that_perf_did_not_finish_is_a_failure \
 	etm_finds_its_pmu_and_sink \
 	lockdep_stands_in_for_missing_tracepoints \
 	tracefs_is_found_in_its_other_places \

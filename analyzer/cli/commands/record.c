@@ -11,9 +11,12 @@
 #include "analyzer/cli/record/plan.h"
 #include "formats/perf/reader.h"
 
+/* A shell reports death by a signal as its number plus this. */
+#define SHELL_SIGNAL_BASE 128
+
 struct record_settings {
 	struct record_request request;
-	bool dry_run;
+	bool dry_run, exit_status;
 };
 
 #define REQUEST(member) offsetof(struct record_settings, request.member)
@@ -27,7 +30,7 @@ static const struct cli_option target_options[] = {
 	{ .letter = 'C',
 	  .name = "cpu",
 	  .value = "CPUS",
-	  .help = "record everything on these CPUs, such as 0,2-3",
+	  .help = "record these CPUs, such as 0,2-3, and pin COMMAND to them",
 	  .set = option_string,
 	  .offset = REQUEST(cpus) },
 	{ .letter = 'p',
@@ -91,6 +94,10 @@ static const struct cli_option perf_options[] = {
 	  .set = option_strings,
 	  .offset = REQUEST(perf_options),
 	  .repeats = true },
+	{ .name = "exit-status",
+	  .help = "exit with COMMAND's status",
+	  .set = option_flag,
+	  .offset = offsetof(struct record_settings, exit_status) },
 	{ .letter = 'n',
 	  .name = "dry-run",
 	  .help = "print perf's command line, and run nothing",
@@ -122,11 +129,16 @@ static int check_perf(const char *perf, struct error *err)
 		perf);
 }
 
-static int check_command(const struct string_list *command, struct error *err)
+static int check_command(const struct record_request *request, struct error *err)
 {
-	if (!command->count || program_exists(command->items[0]))
+	if (!request->command.count)
 		return 0;
-	return error_set(err, "cannot find the command %s", command->items[0]);
+	if (!program_exists(request->command.items[0]))
+		return error_set(err, "cannot find the command %s", request->command.items[0]);
+	if (request->cpus && !program_exists(PINNING_PROGRAM))
+		return error_set(err, "--cpu: cannot find " PINNING_PROGRAM
+				      " to pin the command with; install util-linux");
+	return 0;
 }
 
 static int check_tracefs(const struct system *system, struct error *err)
@@ -198,10 +210,15 @@ static int show_plan(const struct record_plan *plan, const struct system *system
 	return out_close(out, err);
 }
 
-/* perf's exit status is the command's, so only the file tells whether recording worked. */
-static bool has_new_capture(const char *path, const struct stat *before)
+enum outcome {
+	NO_CAPTURE,
+	UNFINISHED,
+	FINISHED
+};
+
+/* perf takes on the command's exit status and signal, so only the file tells how recording went. */
+static enum outcome check_capture(const char *path, const struct stat *before)
 {
-	struct perf_reader *reader;
 	struct error ignored;
 	struct stat after;
 
@@ -209,10 +226,27 @@ static bool has_new_capture(const char *path, const struct stat *before)
 	    (after.st_ino == before->st_ino && after.st_mtime == before->st_mtime &&
 	     after.st_mtim.tv_nsec == before->st_mtim.tv_nsec) ||
 	    !(S_ISREG(after.st_mode) || S_ISDIR(after.st_mode)))
-		return false;
-	reader = perf_reader_open(path, &(struct perf_reader_options){ 0 }, &ignored);
+		return NO_CAPTURE;
+
+	struct perf_reader *reader =
+		perf_reader_open(path, &(struct perf_reader_options){ 0 }, &ignored);
+	enum outcome outcome = !reader				    ? NO_CAPTURE
+			       : perf_reader_stats(reader)->damaged ? UNFINISHED
+								    : FINISHED;
+
 	perf_reader_free(reader);
-	return reader != NULL;
+	return outcome;
+}
+
+static int explain_unfinished(const char *path, int status, struct error *err)
+{
+	if (WIFSIGNALED(status))
+		return error_set(
+			err,
+			"%s: the capture is unfinished, as perf was ended by signal %d (%s); "
+			"its last records are missing",
+			path, WTERMSIG(status), strsignal(WTERMSIG(status)));
+	return error_set(err, "%s: the capture is unfinished; perf's messages say why", path);
 }
 
 static int explain_failure(const struct record_request *request, const struct system *system,
@@ -241,9 +275,10 @@ static void note_status(int status, struct notes *warnings)
 		notes_add(warnings, "perf or the command was ended by signal %d", WTERMSIG(status));
 }
 
-static int carry_out(const struct record_plan *plan, const struct record_request *request,
+static int carry_out(const struct record_plan *plan, const struct record_settings *settings,
 		     const struct system *system, const struct mounts *mounts, struct error *err)
 {
+	const struct record_request *request = &settings->request;
 	struct notes warnings = { 0 };
 	struct stat before;
 	int status;
@@ -254,13 +289,22 @@ static int carry_out(const struct record_plan *plan, const struct record_request
 		fputs("Recording; Ctrl-C ends it.\n", stderr);
 	if (child_run(plan->argv.items, false, &status, err))
 		return -1;
-	if (!has_new_capture(request->output, &before))
-		return explain_failure(request, system, err);
-	note_status(status, &warnings);
+
+	enum outcome outcome = check_capture(request->output, &before);
+
+	if (outcome == NO_CAPTURE)
+		return WIFSIGNALED(status) ? explain_unfinished(request->output, status, err)
+					   : explain_failure(request, system, err);
+	if (outcome == FINISHED)
+		note_status(status, &warnings);
 	keep_symbols(request->output, mounts, &warnings);
 	print_warnings(&warnings);
 	notes_fini(&warnings);
-	return 0;
+	if (outcome == UNFINISHED)
+		return explain_unfinished(request->output, status, err);
+	if (!settings->exit_status)
+		return EXIT_DONE;
+	return WIFSIGNALED(status) ? SHELL_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 static int run(void *options, const struct string_list *operands, struct error *err)
@@ -273,15 +317,17 @@ static int run(void *options, const struct string_list *operands, struct error *
 	int result = -1;
 
 	request->command = *operands;
-	if (check_request(request, err) || (!settings->dry_run && (check_perf(request->perf, err) ||
-								   check_command(operands, err))))
+	if (settings->exit_status && !operands->count)
+		return error_set(err, "record: --exit-status needs a command");
+	if (check_request(request, err) ||
+	    (!settings->dry_run && (check_perf(request->perf, err) || check_command(request, err))))
 		return -1;
 	scan(&system, &mounts, settings);
 	if ((settings->dry_run || !check_tracefs(&system, err)) &&
 	    !record_plan_make(&plan, request, &system, err)) {
 		print_warnings(&plan.warnings);
 		result = settings->dry_run ? show_plan(&plan, &system, err)
-					   : carry_out(&plan, request, &system, &mounts, err);
+					   : carry_out(&plan, settings, &system, &mounts, err);
 	}
 	record_plan_fini(&plan);
 	system_fini(&system);
@@ -308,7 +354,8 @@ const struct command command_record = {
 		},
 	.settings_size = sizeof(struct record_settings),
 	.defaults = &(const struct record_settings){ .request = { .perf = "perf",
-								  .output = "perf.data" } },
+								  .output = "perf.data",
+								  .unwinder = UNWIND_TO_SUIT } },
 	.operand_ends_options = true,
 	.run = run,
 };

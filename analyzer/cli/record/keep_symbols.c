@@ -1,11 +1,14 @@
 #include "analyzer/cli/record/keep_symbols.h"
 
+#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
+#include "analyzer/engine/pass.h"
 #include "formats/base/load.h"
 #include "formats/output/out.h"
+#include "formats/perf/records/sideband.h"
 
 #define KEPT_FILE_MAX ((size_t)1 << 29)
 
@@ -115,6 +118,80 @@ static int keep_btf(const char *capture, const char *path, struct error *err)
 	return result;
 }
 
+/* The processes of a capture that mapped code, and so may have generated some. */
+struct generators {
+	const struct perf_meta *meta;
+	TABLE(struct generator { int32_t key; }) pids;
+};
+
+static void *generators_create(struct pass *pass, UNUSED const void *config,
+			       UNUSED struct error *err)
+{
+	return xmemdup(&(struct generators){ .meta = pass->meta }, sizeof(struct generators));
+}
+
+static void generators_destroy(void *state)
+{
+	struct generators *generators = state;
+
+	table_fini(&generators->pids);
+	free(generators);
+}
+
+static void generators_feed(void *state, const struct perf_record *record)
+{
+	struct generators *generators = state;
+	struct perf_mmap map = perf_mmap_of(generators->meta, record);
+
+	if (map.executable)
+		(void)table_get(&generators->pids, &map.pid);
+}
+
+static const struct module generators_module = {
+	.name = "generators",
+	.record_types = (const uint32_t[]){ PERF_RECORD_MMAP, PERF_RECORD_MMAP2, 0 },
+	.create = generators_create,
+	.feed_record = generators_feed,
+	.destroy = generators_destroy,
+};
+
+/* Anyone can write to /tmp, so a link there is not followed. */
+static void keep_perf_map(const char *capture, int32_t pid, struct notes *warnings)
+{
+	char *path = xasprintf("/tmp/perf-%d.map", pid);
+	char *copy = xasprintf("%s.perf-%d.map.zst", capture, pid);
+	struct loaded_file file = { 0 };
+	struct stat status;
+	struct error err;
+
+	if (!lstat(path, &status) && S_ISREG(status.st_mode) &&
+	    (load_file(path, KEPT_FILE_MAX, &file, &err) || write_compressed(copy, &file, &err)))
+		notes_add(warnings, "the names of generated code were not saved: %s", err.message);
+	free(file.bytes);
+	free(copy);
+	free(path);
+}
+
+/* The capture is read only if there is a map at all. */
+static int keep_perf_maps(const char *capture, struct notes *warnings, struct error *err)
+{
+	glob_t maps;
+
+	if (glob("/tmp/perf-*.map", GLOB_NOSORT, NULL, &maps))
+		return 0;
+	globfree(&maps);
+
+	struct input_options input = { .path = capture, .quiet = true, .file_order = true };
+	struct pass *pass = pass_open(&input, NULL, err);
+	struct generators *generators = pass ? pass_add(pass, &generators_module, NULL, err) : NULL;
+	int result = generators ? pass_run(pass, err) : -1;
+
+	for (size_t i = 0; !result && i < generators->pids.count; i++)
+		keep_perf_map(capture, generators->pids.items[i].key, warnings);
+	pass_free(pass);
+	return result;
+}
+
 void keep_symbols(const char *capture, const struct mounts *mounts, struct notes *warnings)
 {
 	char *kallsyms = xasprintf("%s/kallsyms", mounts->procfs);
@@ -125,6 +202,8 @@ void keep_symbols(const char *capture, const struct mounts *mounts, struct notes
 		notes_add(warnings, "the kernel's symbols were not saved: %s", err.message);
 	if (keep_btf(capture, btf, &err))
 		notes_add(warnings, "the kernel's types were not saved: %s", err.message);
+	if (keep_perf_maps(capture, warnings, &err))
+		notes_add(warnings, "the names of generated code were not saved: %s", err.message);
 	free(kallsyms);
 	free(btf);
 }

@@ -7,7 +7,8 @@
 
 /*
  * Writes kallsyms.zst and vmlinux.btf.zst, readable by their owner only. Where another boot's are
- * there already, the capture's name goes in front of these. The capture is good without them, so a
+ * there already, the capture's name goes in front of these. It also keeps the perf-PID.map of each
+ * recorded process. The capture is good without them, so a
  * failure is only a warning.
  */
 void keep_symbols(const char *capture, const struct mounts *mounts, struct notes *warnings);

@@ -8,6 +8,12 @@
 /* Enough of a user's stack to get out of the C library and some way into the program. */
 #define USER_STACK_BYTES 4096
 
+#if defined(__x86_64__) || defined(__aarch64__)
+#define CAN_UNWIND_COPIES true
+#else
+#define CAN_UNWIND_COPIES false
+#endif
+
 /* For each CPU. Without privileges this is over the limit on locked memory, and perf's is used. */
 #define DEFAULT_MMAP_PAGES "8M"
 
@@ -31,8 +37,19 @@ static void add_option(struct planner *planner, const char *option, const char *
 static bool has(const struct planner *planner, enum tracepoint tracepoint)
 {
 	if (planner->system->tracefs_errno)
-		return tracepoint != TRACEPOINT_CONTENDED_RELEASE;
+		return tracepoint != TRACEPOINT_CONTENDED_RELEASE &&
+		       tracepoint <= TRACEPOINT_EXIT_FUTEX;
 	return planner->system->has[tracepoint];
+}
+
+/* A distribution's libc has no frame pointers. */
+static bool copies_stack(const struct planner *planner, enum tracepoint tracepoint)
+{
+	bool suits = CAN_UNWIND_COPIES && tracepoint >= TRACEPOINT_ENTER_FUTEX;
+
+	return planner->request->unwinder == UNWIND_TO_SUIT
+		       ? suits
+		       : planner->request->unwinder == UNWIND_DWARF;
 }
 
 /* Stacks are most of a capture's size, so only the events that need one get one. */
@@ -43,7 +60,7 @@ static void add_event(struct planner *planner, enum tracepoint tracepoint, bool 
 	add_word(planner, "-e");
 	if (!with_stack)
 		add_word(planner, "%s", name);
-	else if (planner->request->unwinder == UNWIND_DWARF)
+	else if (copies_stack(planner, tracepoint))
 		add_word(planner, "%s/call-graph=dwarf,stack-size=%d,max-stack=%" PRIu64 "/", name,
 			 USER_STACK_BYTES, planner->max_stack);
 	else
@@ -83,8 +100,9 @@ static int add_futex_events(struct planner *planner, struct error *err)
 		return error_set(err,
 				 "--futex: this kernel has no %s; it needs CONFIG_FTRACE_SYSCALLS",
 				 tracepoint_name(TRACEPOINT_ENTER_FUTEX));
-	add_event(planner, TRACEPOINT_ENTER_FUTEX, true);
-	add_event(planner, TRACEPOINT_EXIT_FUTEX, false);
+	for (enum tracepoint each = TRACEPOINT_ENTER_FUTEX; each <= TRACEPOINT_EXIT_RESTART; each++)
+		if (has(planner, each))
+			add_event(planner, each, strstr(tracepoint_name(each), "enter_futex"));
 	return 0;
 }
 
@@ -94,8 +112,7 @@ static void add_wakeups(struct planner *planner)
 	bool has_releases = has(planner, TRACEPOINT_CONTENDED_RELEASE);
 
 	if (has(planner, TRACEPOINT_SCHED_WAKING))
-		add_event(planner, TRACEPOINT_SCHED_WAKING,
-			  !has_releases || planner->request->futex);
+		add_event(planner, TRACEPOINT_SCHED_WAKING, !has_releases);
 	else if (!has_releases)
 		notes_add(&planner->plan->warnings,
 			  "this kernel has no %s, so few holders of locks will be known",
@@ -138,7 +155,8 @@ static const char *default_sink(const struct system *system)
 	return etr;
 }
 
-/* perf turns on context IDs and timestamps by itself when it records each CPU. */
+/* perf turns on context IDs and timestamps by itself when it records each CPU. Newer ones
+ * then refuse both on ETMv3 (cs_etm_validate_config), unless they are turned off by name. */
 static int add_coresight(struct planner *planner, struct error *err)
 {
 	const struct system *system = planner->system;
@@ -154,7 +172,13 @@ static int add_coresight(struct planner *planner, struct error *err)
 		return -1;
 	sink = sink ? sink : default_sink(system);
 	add_word(planner, "-e");
-	add_word(planner, "cs_etm/%s%s/", sink ? "@" : "", sink ? sink : "");
+	add_word(planner, "cs_etm/%s%s%s%s/", sink ? "@" : "", sink ? sink : "",
+		 sink && system->has_etm3 ? "," : "",
+		 system->has_etm3 ? "timestamp=0,contextid=0" : "");
+	if (system->has_etm3)
+		notes_add(&planner->plan->warnings,
+			  "perf records no timestamps or context IDs on ETMv3, so only the switch "
+			  "records will tell whose the trace is");
 	return 0;
 }
 
@@ -167,6 +191,14 @@ static void add_context(struct planner *planner)
 	add_word(planner, "--sample-cpu");
 	if (planner->system->has_cgroup_events)
 		add_word(planner, "--all-cgroups");
+
+	/*
+	 * Only the kernel knows which file a container mapped. With a trace, perf lists every
+	 * file by itself, and copies it to its cache.
+	 */
+	if (!request->etm)
+		add_word(planner, "--buildid-%s",
+			 planner->system->has_mapped_build_ids ? "mmap" : "all");
 
 	/* Naming a clock records the wall-clock time, but trace timestamps need perf's own clock.
 	 */
@@ -187,6 +219,25 @@ static void add_target(struct planner *planner)
 		add_word(planner, "%s", request->perf_options.items[i]);
 	if (request->command.count)
 		add_word(planner, "--");
+	/*
+	 * perf takes any SIGCHLD for the end of its command, so a stop signal would end the
+	 * recording in the middle of a wait. With no time limit, timeout(1) only passes on signals
+	 * and the status.
+	 */
+	if (request->futex && request->command.count) {
+		add_word(planner, "timeout");
+		add_option(planner, "--foreground", "0");
+	}
+	if (request->cpus && request->command.count) {
+		add_word(planner, PINNING_PROGRAM);
+		add_option(planner, "-c", request->cpus);
+	}
+	if (request->cpus && (!request->command.count || request->all_cpus))
+		notes_add(&planner->plan->warnings,
+			  "--cpu: a task that sleeps for a lock may wake on a CPU that is not "
+			  "recorded, and its wait then has no end; pin the tasks to CPUs %s, or "
+			  "record all CPUs",
+			  request->cpus);
 	for (size_t i = 0; i < request->command.count; i++)
 		add_word(planner, "%s", request->command.items[i]);
 }

@@ -7,6 +7,7 @@
 #include "formats/base/notes.h"
 
 enum unwinder {
+	UNWIND_TO_SUIT = -1, /* DWARF for futex calls, and frame pointers for the rest */
 	UNWIND_FRAME_POINTERS,
 	UNWIND_DWARF
 };
@@ -24,6 +25,9 @@ struct record_request {
 	struct string_list perf_options;
 	struct string_list command;
 };
+
+/* Pins a command to CPUs. */
+#define PINNING_PROGRAM "taskset"
 
 struct record_plan {
 	VEC(char *) argv; /* ended by NULL */

@@ -15,10 +15,23 @@
 const char *tracepoint_name(enum tracepoint tracepoint)
 {
 	static const char *const names[TRACEPOINT_COUNT] = {
-		"lock:contention_begin",   "lock:contention_end", "lock:contended_release",
-		"lock:lock_acquire",	   "lock:lock_contended", "lock:lock_acquired",
-		"lock:lock_release",	   "sched:sched_waking",  "syscalls:sys_enter_futex",
+		"lock:contention_begin",
+		"lock:contention_end",
+		"lock:contended_release",
+		"lock:lock_acquire",
+		"lock:lock_contended",
+		"lock:lock_acquired",
+		"lock:lock_release",
+		"sched:sched_waking",
+		"syscalls:sys_enter_futex",
 		"syscalls:sys_exit_futex",
+		"syscalls:sys_enter_futex_wait",
+		"syscalls:sys_exit_futex_wait",
+		"syscalls:sys_enter_futex_waitv",
+		"syscalls:sys_exit_futex_waitv",
+		"syscalls:sys_enter_futex_wake",
+		"syscalls:sys_enter_restart_syscall",
+		"syscalls:sys_exit_restart_syscall",
 	};
 
 	return names[tracepoint];
@@ -149,6 +162,17 @@ static int compare_names(const void *left, const void *right)
 	return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
+/* Only ETMv3 and PTM have the register ETMCCER. */
+static void scan_trace_unit(struct system *system, directory_opener *open_in,
+			    const struct directory *pmu, const char *cpu)
+{
+	char *path = xasprintf("%s/mgmt/etmccer", cpu), text[TEXT_MAX];
+
+	system->etm_cpus++;
+	system->has_etm3 |= !read_text(open_in, pmu, path, text);
+	free(path);
+}
+
 /* The PMU has a link cpuN for each CPU with a trace unit, and a file for each sink. */
 static void scan_coresight(struct system *system, directory_opener *open_in,
 			   const struct directory *pmu)
@@ -162,8 +186,9 @@ static void scan_coresight(struct system *system, directory_opener *open_in,
 		return;
 	if ((listing = open_listing(open_in, pmu, "."))) {
 		while ((entry = readdir(listing)))
-			system->etm_cpus += !strncmp(entry->d_name, "cpu", 3) &&
-					    strspn(entry->d_name + 3, "0123456789");
+			if (!strncmp(entry->d_name, "cpu", 3) &&
+			    strspn(entry->d_name + 3, "0123456789"))
+				scan_trace_unit(system, open_in, pmu, entry->d_name);
 		closedir(listing);
 	}
 	if ((listing = open_listing(open_in, pmu, "sinks"))) {
@@ -200,6 +225,9 @@ static void scan_limits(struct system *system, directory_opener *open_in,
 	if ((line = strstr(text, capabilities)))
 		system->is_privileged = strtoull(line + strlen(capabilities), NULL, 16) &
 					(CAP_SYS_ADMIN_BIT | CAP_PERFMON_BIT);
+
+	system->has_mapped_build_ids = read_text(open_in, procfs, "sys/kernel/osrelease", text) ||
+				       strverscmp(text, "5.12") >= 0;
 
 	/* Samples can carry a cgroup only if this controller is built in. */
 	read_text(open_in, procfs, "cgroups", text);

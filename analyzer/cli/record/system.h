@@ -19,6 +19,13 @@ enum tracepoint {
 	TRACEPOINT_SCHED_WAKING,
 	TRACEPOINT_ENTER_FUTEX,
 	TRACEPOINT_EXIT_FUTEX,
+	TRACEPOINT_ENTER_FUTEX_WAIT,
+	TRACEPOINT_EXIT_FUTEX_WAIT,
+	TRACEPOINT_ENTER_FUTEX_WAITV,
+	TRACEPOINT_EXIT_FUTEX_WAITV,
+	TRACEPOINT_ENTER_FUTEX_WAKE,
+	TRACEPOINT_ENTER_RESTART,
+	TRACEPOINT_EXIT_RESTART,
 	TRACEPOINT_COUNT
 };
 
@@ -48,14 +55,15 @@ struct system {
 	int tracefs_errno; /* why its events could not be read, or 0 */
 	bool has[TRACEPOINT_COUNT];
 
-	bool has_etm;
+	bool has_etm, has_etm3;
 	unsigned etm_cpus;
 	VEC(char *) sinks; /* sorted */
 
 	bool has_cgroup_events;
-	bool is_privileged; /* this process has CAP_PERFMON or CAP_SYS_ADMIN */
-	long paranoid;	    /* kernel.perf_event_paranoid; 2 if unknown */
-	long max_stack;	    /* kernel.perf_event_max_stack; 127 if unknown */
+	bool has_mapped_build_ids; /* MMAP2 records can carry them, as since Linux 5.12 */
+	bool is_privileged;	   /* this process has CAP_PERFMON or CAP_SYS_ADMIN */
+	long paranoid;		   /* kernel.perf_event_paranoid; 2 if unknown */
+	long max_stack;		   /* kernel.perf_event_max_stack; 127 if unknown */
 };
 
 /* What cannot be read counts as absent. */
