@@ -18,9 +18,11 @@ enum question_kind {
 	ASK_MEMBER_OFFSET = 5, /* "struct.member": the offset */
 	ASK_TYPE_SIZE = 6,     /* struct: the size */
 	ASK_LOCK_ARGUMENT = 7, /* return address: "struct.member" as the name */
-	ASK_USER_CODE = 8,     /* file and offset in it: frames */
+	ASK_USER_CODE = 8,     /* file and offset in it, or perf-PID.map and address: frames */
 	ASK_USER_DATA = 9,     /* file, and offset as if all were mapped like its code: an object */
 	ASK_USER_RULES = 10,   /* file and offset: how to unwind there; see unwind.h */
+	ASK_USER_CALLEE = 11,  /* file, and offset of a return address: the function called, by its
+				  offset in the file and its size */
 	ASK_KINDS
 };
 

@@ -5,6 +5,7 @@
 #include "analyzer/symbols/search.h"
 #include "formats/symbols/cfi.h"
 #include "formats/symbols/debuginfo.h"
+#include "formats/symbols/perf_map.h"
 
 struct image {
 	struct elf_file *file;
@@ -28,8 +29,11 @@ const struct symbol *image_symbol(struct image *image, uint64_t address);
 struct debuginfo *image_debuginfo(struct image *image);
 struct cfi *image_cfi(struct image *image);
 
+#define NO_FILE_FITS "no file that fits was found (see --symfs)"
+
 /* These record what they tried, and return NULL if nothing fits. */
 struct image *image_find_user(struct search *search, const struct mapped_file *file);
+struct perf_map *perf_map_find(struct search *search, int32_t pid);
 
 /* `tree` caches the modules installed for the capture's kernel. Zeroed is not yet listed. */
 struct module_tree {

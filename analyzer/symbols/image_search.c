@@ -18,6 +18,10 @@ struct wanted {
 static bool has_mapped_segment(const struct elf_file *file, const struct mapped_file *mapped)
 {
 	vec_each(segment, &file->segments)
+		if (segment->file_offset == mapped->code_offset &&
+		    segment->file_size == mapped->code_size)
+			return true; /* as `perf inject --jit` maps a function */
+	vec_each(segment, &file->segments)
 		for (uint64_t page = 4096; segment->executable && page <= 65536; page *= 4) {
 			uint64_t start = segment->file_offset & -page;
 			uint64_t end =
@@ -40,6 +44,20 @@ static bool is_for_release(const struct elf_file *module, const char *release)
 	return found;
 }
 
+/* An overlay file system puts the number of a layer in an inode's high bits. */
+static bool is_other_inode(const struct mapped_file *mapped, const struct stat *status)
+{
+	return mapped && mapped->inode && (uint32_t)mapped->inode != (uint32_t)status->st_ino;
+}
+
+/* A new link or mode changes only the ctime. Without an inode, that is all that shows a move. */
+static bool has_changed(const struct search *search, const struct wanted *wanted,
+			const struct stat *status)
+{
+	return (wanted->user && wanted->user->inode ? status->st_mtime : status->st_ctime) >
+	       search->recorded;
+}
+
 /* Returns how a file was checked when the capture has no build id for it, or NULL. */
 static const char *check_without_id(const struct search *search, const struct wanted *wanted,
 				    const struct candidate *candidate, const struct elf_file *file,
@@ -51,8 +69,10 @@ static const char *check_without_id(const struct search *search, const struct wa
 
 	if (!supplied && !search->same_host)
 		fault = "it was recorded on another machine (--symfs names that machine's files)";
-	else if (!supplied && (stat(file->path, &status) || status.st_ctime > search->recorded))
+	else if (!supplied && (stat(file->path, &status) || has_changed(search, wanted, &status)))
 		fault = "the file has changed since";
+	else if (!supplied && is_other_inode(wanted->user, &status))
+		fault = "another file was mapped at that path, perhaps in a container";
 	else if (wanted->user && !has_mapped_segment(file, wanted->user))
 		fault = "the file's code is not the size of what was mapped";
 	else if (!wanted->user && !is_for_release(file, search->meta->os_release))
@@ -128,8 +148,7 @@ static struct image *with_debug_file(struct search *search, const struct wanted 
 
 	if (!file) {
 		vec_push(&search->sources,
-			 (struct symbol_source){ wanted->kind, wanted->name, false,
-						 "no file that fits was found (see --symfs)" });
+			 (struct symbol_source){ wanted->kind, wanted->name, false, NO_FILE_FITS });
 	} else if (file->build_id.left && !elf_file_has_dwarf(file)) {
 		struct wanted debug = { "debug file", wanted->name, build_id_from(file->build_id),
 					NULL };
@@ -142,14 +161,36 @@ static struct image *with_debug_file(struct search *search, const struct wanted 
 	return image;
 }
 
+/*
+ * perf lists build ids by path when the recording ends. If the file that it found there is not the
+ * one that was mapped, the id is another program's, and so is its copy in the cache.
+ */
+static bool has_false_id(const struct search *search, const struct mapped_file *file)
+{
+	struct stat status;
+	struct error ignored;
+
+	if (!file->id.size || !search->same_host || stat(file->path, &status) ||
+	    !is_other_inode(file, &status) || status.st_mtime > search->recorded ||
+	    status.st_ctime > search->recorded)
+		return false;
+
+	struct elf_file *there = search_open_elf(file->path, &file->id, &ignored);
+
+	elf_file_free(there);
+	return there != NULL;
+}
+
 struct image *image_find_user(struct search *search, const struct mapped_file *file)
 {
 	struct wanted wanted = { "user file", file->path, file->id, file };
 	struct candidates all = { 0 };
 
+	if (has_false_id(search, file))
+		wanted.id = (struct build_id){ 0 };
 	if (file->path[0] == '/')
 		candidate_add_rooted(search, &all, "%s", file->path);
-	candidate_add_cached(search, &all, &file->id, file->path[0] == '/' ? "elf" : "vdso");
+	candidate_add_cached(search, &all, &wanted.id, file->path[0] == '/' ? "elf" : "vdso");
 	return with_debug_file(search, &wanted,
 			       first_or_fetched(search, &wanted, &all, FETCH_EXECUTABLE), &all);
 }
@@ -227,4 +268,29 @@ struct image *image_find_module(struct search *search, struct module_tree *tree,
 	candidate_add_debug(search, &all, &wanted.id);
 	return with_debug_file(search, &wanted,
 			       first_or_fetched(search, &wanted, &all, FETCH_DEBUGINFO), &all);
+}
+
+/* Only this machine's /tmp can have the map of a process that ran on it. */
+struct perf_map *perf_map_find(struct search *search, int32_t pid)
+{
+	const char *name = intern_format(&search->strings, "perf-%d.map", pid);
+	struct candidates all = { 0 };
+	struct perf_map *map = NULL;
+	struct error why;
+
+	candidate_add_beside(search, &all, name);
+	candidate_add_rooted(search, &all, "/tmp/%s", name);
+	vec_each(candidate, &all.list) {
+		if (candidate->origin == ORIGIN_SYSTEM && !search->same_host)
+			continue;
+		if ((map = perf_map_load(candidate->path, &why))) {
+			search_taken(search, "perf map", candidate->path,
+				     "it has the process's pid");
+			break;
+		}
+		search_rejected(search, "perf map",
+				&(struct candidate){ candidate->path, ORIGIN_SUPPLIED }, &why);
+	}
+	vec_fini(&all.list);
+	return map;
 }

@@ -16,8 +16,15 @@ struct known_file {
 	struct file_key {
 		uint32_t path;
 		uint8_t id_size, id[BUILD_ID_MAX], zero[3];
+		uint32_t inode[2]; /* in halves, so that nothing is padded */
 	} key;
+	uint32_t namesakes;
 	uint64_t code_offset, code_size;
+};
+
+struct known_path {
+	uint32_t key;
+	uint32_t inodes;
 };
 
 struct listed_id {
@@ -31,6 +38,7 @@ struct maps {
 	struct kernel_map kernel;
 	VEC(struct module_map) modules; /* by rising start */
 	TABLE(struct known_file) files;
+	TABLE(struct known_path) paths;
 	TABLE(struct listed_id) listed; /* older recorders list build ids apart from the maps */
 	size_t listed_count;
 	struct build_id listed_kernel;
@@ -90,19 +98,29 @@ void maps_free(struct maps *maps)
 	interner_fini(&maps->strings);
 	vec_fini(&maps->modules);
 	table_fini(&maps->files);
+	table_fini(&maps->paths);
 	table_fini(&maps->listed);
 	spaces_fini(&maps->spaces);
 	table_fini(&maps->probes);
 	free(maps);
 }
 
-static uint32_t file_id(struct maps *maps, struct perf_text path, const struct build_id *id)
+/* Each container can have a file of its own at one path. */
+static uint32_t file_id(struct maps *maps, struct perf_text path, const struct build_id *id,
+			uint64_t inode)
 {
 	struct file_key key = { .path = intern_bytes(&maps->strings, path.bytes, path.length),
 				.id_size = MIN(id->size, BUILD_ID_MAX) };
 
 	memcpy(key.id, id->bytes, key.id_size);
-	return table_id(&maps->files, &key);
+	memcpy(key.inode, &inode, sizeof(inode));
+
+	size_t known = maps->files.count;
+	uint32_t file = table_id(&maps->files, &key);
+
+	if (file == known && inode)
+		maps->files.items[file].namesakes = table_get(&maps->paths, &key.path)->inodes++;
+	return file;
 }
 
 /* Before 5.2, perf ended the kernel at the first module or at the top of memory. */
@@ -210,8 +228,9 @@ static void feed_mmap(struct maps *maps, const struct perf_record *record)
 			.start = mmap.start,
 			.end = add_saturating(mmap.start, mmap.length),
 			.file_offset = mmap.page_offset,
-			.file = is_anonymous(path) ? NO_ID
-						   : file_id(maps, mmap.path, &mmap.build_id),
+			.file = is_anonymous(path)
+					? NO_ID
+					: file_id(maps, mmap.path, &mmap.build_id, mmap.inode),
 			.executable = mmap.executable,
 		};
 
@@ -228,7 +247,7 @@ static void feed_ksymbol(struct maps *maps, const struct perf_record *record)
 		.start = symbol.address,
 		.end = add_saturating(symbol.address, symbol.length),
 		.file = symbol.removed ? NO_ID
-				       : file_id(maps, symbol.name, &(struct build_id){ 0 }),
+				       : file_id(maps, symbol.name, &(struct build_id){ 0 }, 0),
 	};
 
 	spaces_map(&maps->spaces, KSYMBOL_PID, record->time_ns, &mapping);
@@ -344,8 +363,10 @@ struct mapped_file maps_file(const struct maps *maps, uint32_t file)
 	struct mapped_file found = { .path = maps_path(maps, file),
 				     .id.size = known->key.id_size,
 				     .code_offset = known->code_offset,
-				     .code_size = known->code_size };
+				     .code_size = known->code_size,
+				     .namesakes = known->namesakes };
 
+	memcpy(&found.inode, known->key.inode, sizeof(found.inode));
 	memcpy(found.id.bytes, known->key.id, sizeof(known->key.id));
 	if (!found.id.size)
 		found.id = listed_id(maps, known->key.path);

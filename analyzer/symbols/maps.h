@@ -58,6 +58,8 @@ struct mapped_file {
 	const char *path;
 	struct build_id id;
 	uint64_t code_offset, code_size; /* its first executable mapping; size 0 if it had none */
+	uint64_t inode;			 /* 0 if unknown */
+	uint32_t namesakes; /* how many files of its path and build id were mapped before it */
 };
 
 struct mapping {

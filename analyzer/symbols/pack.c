@@ -171,7 +171,7 @@ static int get_warning(struct parser *p)
 static int get_fact(struct parser *p, uint32_t kind, struct fact *fact)
 {
 	bool has_name = kind != ASK_ADDRESS && kind != ASK_MEMBER_OFFSET && kind != ASK_TYPE_SIZE &&
-			kind != ASK_USER_RULES;
+			kind != ASK_USER_RULES && kind != ASK_USER_CALLEE;
 
 	if ((has_name ? get_string : get_optional)(p, &fact->name) ||
 	    get_optional(p, &fact->detail) || get_optional(p, &fact->module) ||
@@ -265,9 +265,10 @@ int pack_read(struct pack *pack, struct answers *answers, const void *payload, s
 
 	uint32_t version = load_u32(bytes + sizeof(SIGNATURE), HOST_IS_BIG_ENDIAN);
 
-	if (version != PACK_VERSION)
+	pack->version = version;
+	if (!version || version > PACK_VERSION)
 		return error_set(err,
-				 "a pack of version %" PRIu32 ", and this plockan reads version %d "
+				 "a pack of version %" PRIu32 ", and this plockan reads up to %d "
 				 "(use a newer one, or take out the capture with zstd -d)",
 				 version, PACK_VERSION);
 	if (unpack_body(&parser, bytes + HEADER_BYTES, size - HEADER_BYTES) || get_body(&parser))

@@ -9,7 +9,7 @@
 #include "analyzer/symbols/symbolizer.h"
 #include "formats/output/out.h"
 
-#define PACK_VERSION 1
+#define PACK_VERSION 2
 
 /* A user file, whole. */
 struct packed_file {
@@ -19,6 +19,7 @@ struct packed_file {
 
 /* What a pack has besides answers. Its strings are among theirs. Zeroed is empty. */
 struct pack {
+	uint32_t version; /* of a pack that was read */
 	bool has_kernel;
 	VEC(struct symbol_source) sources;
 	VEC(const char *) warnings;

@@ -8,6 +8,9 @@ void sources_fini(struct sources *sources)
 		image_free(slot->image);
 	vec_each(slot, &sources->users)
 		image_free(slot->image);
+	vec_each(slot, &sources->perf_maps)
+		perf_map_free(slot->map);
+	table_fini(&sources->perf_maps);
 	table_fini(&sources->modules);
 	table_fini(&sources->users);
 	vec_fini(&sources->module_tree.files.list);
@@ -250,6 +253,21 @@ static size_t answer_user_data(struct sources *sources, struct image *image, uin
 	return 1;
 }
 
+static size_t answer_callee(struct image *image, const struct elf_segment *segment,
+			    uint64_t return_address, struct fact *fact)
+{
+	uint64_t target;
+	const struct symbol *callee = elf_file_call_target(image->file, return_address, &target)
+					      ? image_symbol(image, target)
+					      : NULL;
+
+	if (!callee || callee->address != target || !symbol_is_code(callee))
+		return 0;
+	*fact = (struct fact){ .offset = target - segment->address + segment->file_offset,
+			       .size = callee->size };
+	return 1;
+}
+
 size_t sources_answer_user(struct sources *sources, const struct question *question,
 			   struct image *image, struct fact facts[FACTS_MAX])
 {
@@ -264,6 +282,8 @@ size_t sources_answer_user(struct sources *sources, const struct question *quest
 
 	uint64_t address = question->number - segment->file_offset + segment->address;
 
+	if (question->kind == ASK_USER_CALLEE)
+		return answer_callee(image, segment, address, facts);
 	if (question->kind == ASK_USER_RULES)
 		return cfi_row_at(image_cfi(image), address, &row) ? unwind_facts_of(&row, facts)
 								   : 0;
@@ -274,6 +294,25 @@ size_t sources_answer_user(struct sources *sources, const struct question *quest
 		return 0;
 	facts[0] = fact_of_symbol(function, address);
 	return add_source_frames(image, address, facts);
+}
+
+size_t sources_answer_generated(struct sources *sources, int32_t pid, uint64_t address,
+				struct fact *fact)
+{
+	struct perf_map_slot *slot = table_find(&sources->perf_maps, &pid);
+
+	if (!slot) {
+		slot = table_get(&sources->perf_maps, &pid);
+		slot->map = perf_map_find(&sources->search, pid);
+	}
+
+	const struct perf_map_entry *entry = slot->map ? perf_map_at(slot->map, address) : NULL;
+
+	if (entry)
+		*fact = (struct fact){ .name = entry->name,
+				       .offset = address - entry->start,
+				       .size = entry->end - entry->start };
+	return entry != NULL;
 }
 
 struct cursor sources_kernel_code(const struct sources *sources, uint64_t address)

@@ -10,12 +10,18 @@ struct image_slot {
 	struct image *image; /* NULL if none was found */
 };
 
+struct perf_map_slot {
+	int32_t key;	      /* pid */
+	struct perf_map *map; /* NULL if none was found */
+};
+
 struct sources {
 	struct search search;
 	struct kernel kernel;
 	struct module_tree module_tree;
 	TABLE(struct image_slot) modules; /* by start */
 	TABLE(struct image_slot) users;	  /* by the file's number in the maps */
+	TABLE(struct perf_map_slot) perf_maps;
 };
 
 void sources_fini(struct sources *sources);
@@ -29,6 +35,8 @@ size_t sources_answer_kernel(struct sources *sources, const struct question *que
 			     const char *subject, struct fact facts[FACTS_MAX]);
 size_t sources_answer_user(struct sources *sources, const struct question *question,
 			   struct image *image, struct fact facts[FACTS_MAX]);
+size_t sources_answer_generated(struct sources *sources, int32_t pid, uint64_t address,
+				struct fact *fact);
 
 /* The kernel's code from an address on; empty if it is unknown. */
 struct cursor sources_kernel_code(const struct sources *sources, uint64_t address);

@@ -1,17 +1,24 @@
 #include "analyzer/symbols/symbolizer.h"
 
+#include <stdio.h>
+
 #include "analyzer/symbols/pack.h"
 #include "analyzer/symbols/sources.h"
 #include "analyzer/symbols/unwind.h"
+#include "formats/base/affix.h"
 
 /* No file's static data lies further than this above its code. */
 #define IMAGE_MAX_BYTES (UINT64_C(16) << 30)
+
+/* More would drown the other warnings. */
+#define MISSING_FILES_TOLD 3
 
 /* A file of the capture's maps, as questions and frames refer to it. */
 struct user_file {
 	uint32_t key;
 	uint32_t subject;
 	const char *name;
+	bool had_nameless_frame;
 };
 
 struct symbolizer {
@@ -19,6 +26,7 @@ struct symbolizer {
 	struct sources sources;
 	struct answers answers;
 	TABLE(struct user_file) files;
+	unsigned files_missed;
 	bool kernel_loaded;
 	int failed; /* and then `failure` says why */
 	struct error failure;
@@ -46,7 +54,7 @@ static void adopt_pack(struct symbolizer *s)
 	const struct symbol_options *options = search->options;
 
 	search_taken(search, "pack", search->meta->name,
-		     "version %d; it was made from the sources that follow", PACK_VERSION);
+		     "version %u; it was made from the sources that follow", s->pack.version);
 	vec_each(source, &s->pack.sources)
 		vec_push(&search->sources, *source);
 	s->searches = names_kernel(options) || options->btf || options->symfs ||
@@ -181,7 +189,10 @@ static struct user_file user_file(struct symbolizer *s, uint32_t number)
 	if (!file->name) {
 		struct mapped_file mapped = maps_file(s->maps, number);
 		const char *slash = strrchr(mapped.path, '/');
-		char *identity = xasprintf("%s:%s", build_id_text(&mapped.id).text, mapped.path);
+		struct build_id_text id = build_id_text(&mapped.id);
+		char *identity = mapped.namesakes ? xasprintf("%s#%u:%s", id.text, mapped.namesakes,
+							      mapped.path)
+						  : xasprintf("%s:%s", id.text, mapped.path);
 
 		file->subject = answers_subject(&s->answers, identity);
 		file->name = slash ? slash + 1 : mapped.path;
@@ -253,17 +264,84 @@ static const struct mapping *user_code_at(const struct symbolizer *s, const stru
 	return mapping && mapping->file != NO_ID ? mapping : NULL;
 }
 
+/* Code in no file is named by the map that its runtime wrote. */
+static const struct answer *ask_generated(struct symbolizer *s, const struct place *place)
+{
+	const struct mapping *mapping = maps_user_at(s->maps, place);
+	char subject[sizeof("perf--2147483648.map")];
+	struct fact fact;
+
+	if (!mapping || !mapping->executable)
+		return &unknown;
+	(void)snprintf(subject, sizeof(subject), "perf-%d.map", place->pid);
+
+	struct question question = { place->address, ASK_USER_CODE,
+				     answers_subject(&s->answers, subject) };
+	const struct answer *answer = table_find(&s->answers.all, &question);
+
+	if (answer || !s->searches)
+		return answer ? answer : &unknown;
+	return answers_keep(
+		&s->answers, &question, &fact,
+		sources_answer_generated(&s->sources, place->pid, place->address, &fact));
+}
+
+/* By the list of sources, which a pack keeps too. NULL if a file was found for the path. */
+static const char *why_missing(const struct search *search, const char *path)
+{
+	const char *first = NULL;
+
+	vec_each(source, &search->sources) {
+		if (source->taken || strcmp(source->path, path) != 0)
+			continue;
+		first = first ? first : source->reason;
+		if (!strcmp(source->reason, NO_FILE_FITS))
+			return first;
+	}
+	return NULL;
+}
+
+static void warn_if_missing(struct symbolizer *s, uint32_t number)
+{
+	struct search *search = &s->sources.search;
+	struct user_file *file = table_get(&s->files, &number);
+	const char *path = maps_path(s->maps, number);
+	bool is_known = file->had_nameless_frame || *path != '/' || user_image(s, number);
+	const char *why = is_known ? NULL : why_missing(search, path);
+
+	file->had_nameless_frame = true;
+	if (why && s->files_missed++ < MISSING_FILES_TOLD)
+		notes_add(&search->warnings, "no names for %s: %s", path, why);
+	else if (why)
+		notes_add(&search->warnings, "more files have no names; `plockan info` lists them");
+}
+
+static const struct answer *ask_user_code(struct symbolizer *s, const struct place *at,
+					  struct frame *frame)
+{
+	const struct mapping *mapping = user_code_at(s, at);
+
+	if (!mapping)
+		return ask_generated(s, at);
+
+	const struct answer *answer = ask_user(s, ASK_USER_CODE, mapping, at->address);
+
+	frame->module = user_file(s, mapping->file).name;
+	frame->offset = offset_in_file(mapping, frame->address);
+	if (!answer->count)
+		warn_if_missing(s, mapping->file);
+	return answer;
+}
+
 /* Fills in what the maps alone say of a frame, and returns the answer that says more. */
 static const struct answer *ask_code(struct symbolizer *s, const struct place *at,
 				     struct frame *frame)
 {
-	const struct mapping *mapping =
-		at->user ? user_code_at(s, at) : maps_ksymbol_at(s->maps, at);
+	if (at->user)
+		return ask_user_code(s, at, frame);
 
-	if (at->user) {
-		frame->module = mapping ? user_file(s, mapping->file).name : NULL;
-		return mapping ? ask_user(s, ASK_USER_CODE, mapping, at->address) : &unknown;
-	}
+	const struct mapping *mapping = maps_ksymbol_at(s->maps, at);
+
 	if (mapping) {
 		frame->function = maps_path(s->maps, mapping->file);
 		frame->offset = frame->address - mapping->start;
@@ -288,11 +366,18 @@ size_t symbolize_code(struct symbolizer *s, const struct place *place,
 	call.address -= place->is_return;
 
 	const struct answer *answer = ask_code(s, &call, &frame);
+	const struct fact *facts = answer->facts;
 	size_t count = MIN(answer->count, FRAMES_AT_MAX);
+
+	/* Of a function that made a tail call, nothing is known but that it was entered. */
+	if (place->user && place->is_return && count && !facts->offset) {
+		facts += count - 1;
+		count = 1;
+	}
 
 	frames[0] = frame;
 	for (size_t i = 0; i < count; i++) {
-		const struct fact *fact = &answer->facts[i];
+		const struct fact *fact = &facts[i];
 
 		frames[i] = frame;
 		frames[i].function = fact->name;
@@ -302,6 +387,7 @@ size_t symbolize_code(struct symbolizer *s, const struct place *place,
 		frames[i].file = fact->detail;
 		frames[i].line = fact->line;
 		frames[i].inlined = i + 1 < count;
+		frame_demangle(&frames[i], &s->answers.strings);
 	}
 	return MAX(count, 1);
 }
@@ -401,6 +487,44 @@ size_t symbolizer_code(struct symbolizer *s, const struct place *place, const ui
 	return code.left;
 }
 
+/*
+ * Generated code has no tables to unwind by. Runtimes that list it for profilers can keep frame
+ * pointers too, and other code's frame pointer is not to be trusted.
+ */
+static const struct answer *rules_at(struct symbolizer *s, const struct unwinder *unwinder,
+				     const struct place *place)
+{
+	const struct mapping *mapping = user_code_at(s, place);
+	const struct answer *rules =
+		mapping ? ask_user(s, ASK_USER_RULES, mapping, place->address) : &unknown;
+
+	if (rules->count || !unwinder->is_return)
+		return rules;
+	if (mapping ? starts_with(user_file(s, mapping->file).name, "jitted-")
+		    : ask_generated(s, place)->count)
+		return unwind_frame_pointer_rules(unwinder);
+	return &unknown;
+}
+
+/*
+ * A function that ends by jumping to another, as to an unlock, leaves no frame. It shows when a
+ * call went elsewhere than to the frame inside it, at `inner`. Returns the address after its first
+ * byte, which stands for it in the stack, or 0.
+ */
+static uint64_t tail_caller(struct symbolizer *s, const struct place *call, uint64_t inner)
+{
+	const struct mapping *mapping = user_code_at(s, call);
+	const struct answer *callee =
+		mapping ? ask_user(s, ASK_USER_CALLEE, mapping, call->address + 1) : &unknown;
+
+	if (!callee->count)
+		return 0;
+
+	uint64_t start = callee->facts->offset - mapping->file_offset + mapping->start;
+
+	return inner - start < callee->facts->size ? 0 : start + 1;
+}
+
 size_t symbolizer_unwind(struct symbolizer *s, const struct perf_record *record,
 			 const struct perf_sample *sample, uint64_t *addresses, size_t most)
 {
@@ -414,13 +538,16 @@ size_t symbolizer_unwind(struct symbolizer *s, const struct perf_record *record,
 	if (!unwinder_start(&unwinder, s->sources.search.meta, record, sample))
 		return 0;
 	while (count < most) {
+		uint64_t inner = place.address;
+
 		place.address = unwinder.address - unwinder.is_return;
 
-		const struct mapping *mapping = user_code_at(s, &place);
+		uint64_t missing = unwinder.is_return ? tail_caller(s, &place, inner) : 0;
 
+		if (missing && count + 1 < most)
+			addresses[count++] = missing;
 		addresses[count++] = unwinder.address;
-		if (!mapping ||
-		    !unwinder_step(&unwinder, ask_user(s, ASK_USER_RULES, mapping, place.address)))
+		if (!unwinder_step(&unwinder, rules_at(s, &unwinder, &place)))
 			break;
 	}
 	return count;

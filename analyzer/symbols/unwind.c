@@ -74,6 +74,26 @@ bool unwinder_start(struct unwinder *unwinder, const struct perf_meta *meta,
 	return unwinder->address;
 }
 
+/* On both machines the frame pointer points at its own last value and the return address. */
+#define FRAME_POINTER_RULES(fp, link)                                                              \
+	{                                                                                          \
+		{ .line = (link) }, { .line = CFI_CFA, .size = UINT64_C(2) * (fp), .offset = 16 }, \
+			{ .line = (fp), .size = UINT64_C(2) * (fp) + 1 },                          \
+			{ .line = (link), .size = UINT64_C(2) * (fp) + 1, .offset = 8 },           \
+	}
+
+const struct answer *unwind_frame_pointer_rules(const struct unwinder *unwinder)
+{
+	static const struct fact facts[][4] = { FRAME_POINTER_RULES(6, 16),
+						FRAME_POINTER_RULES(29, 30) };
+	static const struct answer rules[ARRAY_SIZE(machines)] = {
+		{ .facts = facts[0], .count = ARRAY_SIZE(facts[0]) },
+		{ .facts = facts[1], .count = ARRAY_SIZE(facts[1]) },
+	};
+
+	return &rules[unwinder->machine - machines];
+}
+
 size_t unwind_facts_of(const struct cfi_row *row, struct fact facts[FACTS_MAX])
 {
 	facts[0] = (struct fact){ .line = row->return_register, .size = row->signal_frame };

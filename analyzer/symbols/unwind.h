@@ -23,6 +23,9 @@ bool unwinder_start(struct unwinder *unwinder, const struct perf_meta *meta,
 /* Goes to the caller, by the rules for the present address. False if that cannot be done. */
 bool unwinder_step(struct unwinder *unwinder, const struct answer *rules);
 
+/* The rules for code that keeps a frame pointer, at a call that it makes. */
+const struct answer *unwind_frame_pointer_rules(const struct unwinder *unwinder);
+
 /*
  * Rules as the facts of an answer. The first has the return register as its line, and size 1 for a
  * signal frame. Each of the others is a rule: line is the target, and size is twice the base, plus

@@ -230,14 +230,21 @@ static struct btf *from_elf(const struct loaded_file *file, struct error *err)
 	return btf;
 }
 
+static bool has_magic(const char *start, size_t size)
+{
+	return elf_has_magic(start, size) ||
+	       (size >= HEADER_BYTES &&
+		(load_u16(start, false) == BTF_MAGIC || load_u16(start, true) == BTF_MAGIC));
+}
+
 struct btf *btf_load(const char *path, struct error *err)
 {
 	struct loaded_file file;
 
-	if (load_file(path, BTF_MAX_BYTES, &file, err))
+	if (load_file_if(path, BTF_MAX_BYTES, has_magic, &file, err))
 		return NULL;
 
-	bool is_elf = file.size >= SELFMAG && !memcmp(file.bytes, ELFMAG, SELFMAG);
+	bool is_elf = elf_has_magic(file.bytes, file.size);
 	struct btf *btf = is_elf ? from_elf(&file, err) : adopt(file.bytes, file.size, err);
 
 	if (!btf)

@@ -1,6 +1,7 @@
 #include "formats/symbols/dies.h"
 
 #include "formats/base/affix.h"
+#include "formats/symbols/demangle.h"
 
 #define NAMESPACE_DEPTH_MAX 32
 
@@ -139,7 +140,8 @@ static void list_functions(const struct debuginfo *info, struct die_ranges *func
 
 		if (tag == DW_TAG_subprogram)
 			add_ranges(functions, &child, info->relocator);
-		else if (tag == DW_TAG_namespace && depth < NAMESPACE_DEPTH_MAX)
+		else if ((tag == DW_TAG_namespace || tag == DW_TAG_structure_type) &&
+			 depth < NAMESPACE_DEPTH_MAX)
 			list_functions(info, functions, &child, depth + 1);
 	}
 }
@@ -229,6 +231,100 @@ static struct source_frame line_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
 	};
 }
 
+/* The child of `parent` that is `die` or has it inside. DIEs lie in the order of a walk. */
+static bool child_towards(Dwarf_Die *parent, const Dwarf_Die *die, Dwarf_Die *found)
+{
+	Dwarf_Die child;
+	bool any = false;
+
+	die_each_child(child, parent) {
+		if ((uintptr_t)child.addr > (uintptr_t)die->addr)
+			break;
+		*found = child;
+		any = true;
+	}
+	return any;
+}
+
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+	Dwarf_Attribute attribute;
+
+	for (unsigned i = 0; i < NAMESPACE_DEPTH_MAX; i++)
+		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
+		     !dwarf_attr(&die, DW_AT_specification, &attribute)) ||
+		    !dwarf_formref_die(&attribute, &die))
+			break;
+	return die;
+}
+
+static const char *mangled_name(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	const char *name =
+		dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+
+	if (!name)
+		name = dwarf_formstring(
+			dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+	return symbol_is_mangled(name) ? name : NULL;
+}
+
+/* What one level of nesting adds to the qualified name of a function, or NULL. */
+static const char *scope_name(Dwarf_Die *scope, const char *function)
+{
+	const char *name = dwarf_diename(scope);
+
+	if (name || dwarf_tag(scope) == DW_TAG_lexical_block)
+		return name;
+	if (dwarf_tag(scope) == DW_TAG_namespace)
+		return "(anonymous namespace)";
+	return starts_with(function, "operator()") ? "{lambda}" : "{unnamed type}";
+}
+
+/* GCC gives no symbol to a function that is local to its file, such as a lambda. */
+static const char *qualified_name(struct debuginfo *info, Dwarf_Die *die)
+{
+	Dwarf_Die declaration = declaration_of(*die), scope;
+	const char *name = NULL;
+
+	if (!dwarf_diecu(&declaration, &scope, NULL, NULL))
+		return dwarf_diename(die);
+	for (unsigned i = 0; i < NAMESPACE_DEPTH_MAX && scope.addr != declaration.addr; i++) {
+		Dwarf_Die parent = scope;
+
+		if (!child_towards(&parent, &declaration, &scope))
+			break;
+
+		const char *symbol = mangled_name(&scope),
+			   *part = scope_name(&scope, dwarf_diename(die));
+
+		if (symbol && dwarf_tag(&scope) == DW_TAG_subprogram)
+			name = demangle(&info->names, symbol);
+		else if (part)
+			name = name ? intern_format(&info->names, "%s::%s", name, part) : part;
+	}
+	return name && scope.addr == declaration.addr ? name_without_arguments(&info->names, name)
+						      : dwarf_diename(die);
+}
+
+static bool is_in_c(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11 || language == DW_LANG_Go;
+}
+
+static const char *inlined_name(struct debuginfo *info, Dwarf_Die *unit, Dwarf_Die *die)
+{
+	const char *name = dwarf_diename(die);
+
+	if (!name || is_in_c(unit))
+		return name;
+	return mangled_name(die) ? mangled_name(die) : qualified_name(info, die);
+}
+
 size_t debuginfo_frames(struct debuginfo *info, uint64_t address, struct source_frame *frames,
 			size_t most)
 {
@@ -241,7 +337,7 @@ size_t debuginfo_frames(struct debuginfo *info, uint64_t address, struct source_
 	for (size_t i = scopes.count; i-- > 1;) {
 		if (dwarf_tag(&scopes.dies[i]) != DW_TAG_inlined_subroutine)
 			continue;
-		frames[last].function = dwarf_diename(&scopes.dies[i]);
+		frames[last].function = inlined_name(info, &scopes.unit, &scopes.dies[i]);
 		/* With too many, those in the middle are left out. */
 		if (frames[last].function && last + 1 < most)
 			last++;

@@ -15,7 +15,7 @@ struct debuginfo *debuginfo_open(const struct elf_file *file);
 void debuginfo_free(struct debuginfo *info);
 
 struct source_frame {
-	const char *function, *file; /* NULL when unknown */
+	const char *function, *file; /* NULL when unknown; an inlined function may be mangled */
 	uint32_t line;
 };
 

@@ -126,6 +126,18 @@ static void place_module_code(struct elf_file *file)
 	}
 }
 
+/* The files that an older `perf inject --jit` wrote have no program headers. */
+static void take_sections_for_segments(struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; next_section(file, &section, &header);)
+		if (header.sh_type == SHT_PROGBITS && header.sh_flags & SHF_EXECINSTR)
+			vec_push(&file->segments,
+				 (struct elf_segment){ header.sh_addr, header.sh_offset,
+						       header.sh_size, true });
+}
+
 /* libelf takes a file whose section headers were cut off for one that has none. */
 static bool is_whole(const struct elf_file *file, const GElf_Ehdr *header)
 {
@@ -162,7 +174,14 @@ static struct elf_file *adopt(const char *name, Elf *elf, char *owned, struct er
 	read_segments(file);
 	if (file->type == ET_REL)
 		place_module_code(file);
+	else if (!file->segments.count)
+		take_sections_for_segments(file);
 	return file;
+}
+
+bool elf_has_magic(const char *start, size_t size)
+{
+	return size >= SELFMAG && !memcmp(start, ELFMAG, SELFMAG);
 }
 
 /* A file of /proc has no size, and reading it could block or take something away. */
@@ -186,15 +205,13 @@ struct elf_file *elf_file_open(const char *path, struct error *err)
 	elf_version(EV_CURRENT);
 
 	size_t got = read_start(fd, start);
-	Elf *elf = got >= SELFMAG && !memcmp(start, ELFMAG, SELFMAG)
-			   ? elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL)
-			   : NULL;
+	Elf *elf = elf_has_magic(start, got) ? elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL) : NULL;
 
 	elf_cntl(elf, ELF_C_FDDONE);
 	close(fd);
 	if (!unpack_recognises(start, got))
 		return adopt(path, elf, NULL, err);
-	if (load_file(path, UNPACKED_MAX_BYTES, &unpacked, err))
+	if (load_file_if(path, UNPACKED_MAX_BYTES, elf_has_magic, &unpacked, err))
 		return NULL;
 	return adopt(path, elf_memory(unpacked.bytes, unpacked.size), unpacked.bytes, err);
 }
@@ -344,4 +361,27 @@ struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 					  segment->file_size - into);
 	}
 	return (struct cursor){ 0 };
+}
+
+bool elf_file_call_target(const struct elf_file *file, uint64_t return_address, uint64_t *target)
+{
+	enum {
+		X86_CALL = 0xe8,
+		ARM64_BL = 0x25, /* the top 6 bits */
+	};
+	size_t length = file->machine == EM_X86_64 ? 5 : 4;
+	struct cursor code = elf_file_bytes_at(file, return_address - length);
+
+	if (code.left < length)
+		return false;
+
+	/* Instructions are little-endian on both. */
+	uint32_t word = load_u32(code.at + length - 4, HOST_IS_BIG_ENDIAN);
+
+	if (file->machine == EM_X86_64) {
+		*target = return_address + (int32_t)word;
+		return code.at[0] == X86_CALL;
+	}
+	*target = return_address - length + (int32_t)(word << 6) / 16;
+	return file->machine == EM_AARCH64 && word >> 26 == ARM64_BL;
 }

@@ -30,6 +30,8 @@ struct elf_file {
 	char *owned;			      /* the bytes, when they are not mapped */
 };
 
+bool elf_has_magic(const char *start, size_t size);
+
 /* The file may be compressed, as modules are. Messages start with its name. */
 struct elf_file *elf_file_open(const char *path, struct error *err);
 
@@ -56,6 +58,9 @@ const struct elf_segment *elf_file_code_segment(const struct elf_file *file, uin
 
 /* The bytes from an address to the end of its segment; empty if the file does not have them. */
 struct cursor elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+
+/* Where the direct call that returns to an address goes. Only for x86-64 and arm64. */
+bool elf_file_call_target(const struct elf_file *file, uint64_t return_address, uint64_t *target);
 
 /* Finds the GNU build id among notes, such as those of /sys/kernel/notes. Empty if it is not. */
 struct cursor elf_notes_build_id(struct cursor notes);

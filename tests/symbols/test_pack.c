@@ -131,7 +131,7 @@ static const struct run *report_with_byte(size_t offset, uint8_t value)
 
 static void a_newer_or_damaged_pack_is_refused(UNUSED void **state)
 {
-	assert_refused(report_with_byte(VERSION_OFFSET, 2), "changed.pack: a pack of version 2");
+	assert_refused(report_with_byte(VERSION_OFFSET, 3), "changed.pack: a pack of version 3");
 	assert_refused(report_with_byte(VERSION_OFFSET - 4, '?'),
 		       "changed.pack: the pack's header is damaged");
 	assert_refused(report_with_byte(500, 0), "changed.pack: the pack's symbols are damaged");

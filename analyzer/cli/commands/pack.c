@@ -208,10 +208,12 @@ static int write_pack(const struct query *query, struct out *out, struct error *
 	struct gatherer *gatherer = pass_add(analysis->pass, &gathering, NULL, err);
 
 	if (!ask_everything(analysis, gatherer, err) &&
-	    !symbolizer_write_pack(analysis->pass->symbolizer, gatherer->has_trace, out, err) &&
-	    !rewind_if_standard_input(path, err) && !write_capture(path, out, err))
+	    !symbolizer_write_pack(analysis->pass->symbolizer, gatherer->has_trace, out, err))
 		status = pass_conclude(analysis->pass);
+	/* A directory's files would otherwise be open twice over. */
 	analysis_free(analysis);
+	if (status < 0 || rewind_if_standard_input(path, err) || write_capture(path, out, err))
+		return -1;
 	return status;
 }
 
