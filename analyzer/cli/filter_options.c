@@ -1,6 +1,7 @@
 /* The command-line options that fill in a struct filter. */
 #include "analyzer/cli/commands/common.h"
 
+#include "formats/base/affix.h"
 #include "formats/base/numbers.h"
 
 #define TASK(field) offsetof(struct task_filter, field)
@@ -20,8 +21,8 @@ const struct cli_option task_filter_option_table[] = {
 };
 
 const struct cli_option lock_filter_option_table[] = {
-	{ 'Y', "type-filter", "TYPES", "only these lock types, such as spinlock,rwsem:W",
-	  option_lock_types, LOCK(types), .repeats = true },
+	{ 'Y', "type-filter", "TYPES", "only these lock types, such as rwsem:W,futex:mutex",
+	  option_lock_types, 0, .repeats = true },
 	{ 'L', "lock-filter", "LOCKS", "only these locks, by address, name or class", option_list,
 	  .offset = LOCK(locks) },
 	{ 'S', "callstack-filter", "NAMES",
@@ -100,15 +101,40 @@ static uint64_t take_modes(char *word)
 	return 1U << (read ? MODE_READ : MODE_WRITE);
 }
 
+/* Cuts the role off futex:ROLE. */
+static int take_role(char *word, uint32_t *roles, struct error *err)
+{
+	if (!strcmp(word, "futex"))
+		*roles |= ANY_ROLE;
+	if (!starts_with(word, "futex:"))
+		return 0;
+
+	char *name = word + strlen("futex:");
+	enum futex_role role = futex_role_named(name);
+
+	if (role == ROLE_UNKNOWN && strcmp(name, "unknown") != 0)
+		return error_set(err, "'%s' is no role; use " FUTEX_ROLE_WORDS " or unknown", name);
+	*roles |= 1U << role;
+	name[-1] = '\0';
+	return 0;
+}
+
+/* Its field is the whole struct filter. */
 int option_lock_types(void *field, const struct option_use *use, struct error *err)
 {
+	struct filter *filter = field;
 	struct string_list words = { 0 };
 
 	if (string_list_split(&words, use->text, use->pool, err))
 		return -1;
 	for (size_t i = 0; i < words.count; i++) {
 		char *name = pool_copy(use->pool, words.items[i], strlen(words.items[i]));
-		uint64_t modes = take_modes(name), types = types_named(name, modes);
+		uint64_t modes = take_modes(name);
+
+		if (take_role(name, &filter->roles, err))
+			return -1;
+
+		uint64_t types = types_named(name, modes);
 
 		if (!types)
 			return error_set(
@@ -116,7 +142,7 @@ int option_lock_types(void *field, const struct option_use *use, struct error *e
 				"'%s' is not one of spinlock, rwlock, rwsem, mutex, rt-mutex, "
 				"percpu-rwsem, semaphore, futex, with :R or :W if wanted",
 				words.items[i]);
-		*(uint64_t *)field |= types;
+		filter->types |= types;
 	}
 	return 0;
 }

@@ -1,5 +1,6 @@
 /* Finds the frame of each stack that asked for the lock, or let go of it. */
 #include "analyzer/model/functions.h"
+#include "analyzer/model/user_frames.h"
 
 enum stack_use {
 	USE_KERNEL_LOCK,
@@ -44,36 +45,6 @@ static uint32_t wakeup_caller(const struct functions *functions, const struct st
 	return kernel_caller(functions, stack, 0);
 }
 
-static bool is_c_library(const char *path)
-{
-	static const char *const prefixes[] = { "libc.", "libc-", "libpthread", "ld-musl-" };
-	const char *slash = path ? strrchr(path, '/') : NULL;
-	const char *file = slash ? slash + 1 : path;
-
-	for (size_t i = 0; file && i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(file, prefixes[i], strlen(prefixes[i])))
-			return true;
-	return false;
-}
-
-/* A stripped C library does not name the functions in which its locks wait. */
-static uint32_t user_caller(const struct functions *functions, const struct stack *stack)
-{
-	uint32_t found = NO_ID;
-
-	for (uint32_t depth = stack_kernel_depth(functions->profile, stack); depth < stack->depth;
-	     depth++) {
-		const struct frame *frame = stack_frame(functions->profile, stack, depth);
-
-		if (!frame->function && is_c_library(frame->module))
-			continue;
-		found = depth;
-		if (role_at(functions, stack, depth) == FRAME_ORDINARY)
-			break;
-	}
-	return found;
-}
-
 static uint8_t *find_uses(const struct profile *profile)
 {
 	uint8_t *uses = xcalloc(profile->stacks.count, sizeof(*uses));
@@ -104,7 +75,7 @@ void profile_find_callers(struct profile *profile)
 	functions_init(&functions, profile);
 	for (size_t id = 0; id < profile->stacks.count; id++) {
 		struct stack *stack = &profile->stacks.items[id];
-		uint32_t depth = uses[id] == USE_FUTEX	  ? user_caller(&functions, stack)
+		uint32_t depth = uses[id] == USE_FUTEX ? user_site_of(profile, stack).caller_depth
 				 : uses[id] == USE_WAKEUP ? wakeup_caller(&functions, stack)
 							  : kernel_caller(&functions, stack, 0);
 

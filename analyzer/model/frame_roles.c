@@ -130,33 +130,6 @@ static const char *const kernel_entry[] = {
 	"noinstr_text_start", NULL
 };
 
-static const char *const user_locking[] = {
-	/* glibc, where a name may also begin with __GI_ */
-	"lll_*", "futex_wait*", "futex_wake", "futex_abstimed_wait*", "futex_lock_pi*",
-	"futex_unlock_pi", "futex_syscall*", "pthread_mutex_*lock*", "pthread_rwlock_*lock*",
-	"pthread_cond_*wait*", "pthread_cond_signal", "pthread_cond_broadcast", "condvar_*",
-	"pthread_barrier_wait", "pthread_once*", "pthread_join", "pthread_*join_ex",
-	"pthread_*join_np", "new_sem_*", "do_futex_wait", "sem_wait", "sem_timedwait",
-	"sem_clockwait", "sem_post", "mtx_*lock", "cnd_*wait", "cnd_signal", "cnd_broadcast",
-	"L_lock_*", "L_unlock_*",
-
-	/* musl */
-	"timedwait", "timedwait_cp", "futex4_cp", "futexwait", "lockfile", "unlockfile",
-	"private_cond_signal",
-
-	/* C++ and Rust, mangled and not */
-	"gthread_*lock", "ZL*__gthread_*lock*", "ZNSt*mutex*lockEv", "ZNSt*mutex*lock_sharedEv",
-	"ZNSt*lock_guard*", "ZNSt*unique_lock*", "ZNSt*shared_lock*", "ZNSt*scoped_lock*",
-	"ZNSt*condition_variable*", "ZN3std3sys*futex*", "std::*mutex::*lock*", "std::lock_guard*",
-	"std::unique_lock*", "std::shared_lock*", "std::scoped_lock*", "std::condition_variable*",
-	"std::sys::*futex*", NULL
-};
-
-static const char *const user_entry[] = {
-	"syscall", "syscall_cancel*", "internal_syscall_cancel", "syscall_cp*", "cp_begin",
-	"cp_end", "kernel_vsyscall", "libc_do_syscall", NULL
-};
-
 /* What SYSCALL_DEFINE and the architectures put before sys_NAME. */
 static const char *const syscall_prefixes[] = {
 	"__x64_", "__ia32_", "__x32_", "__arm64_", "__riscv_", "__s390x_", "__s390_", "__powerpc_",
@@ -202,24 +175,6 @@ enum frame_role frame_role_of(const char *function)
 	return is_listed(kernel_entry, name, length) ? FRAME_ENTRY : FRAME_ORDINARY;
 }
 
-enum frame_role user_frame_role_of(const char *function)
-{
-	const char *name = skip_underscores(function ? function : "");
-	size_t length;
-
-	if (!strncmp(name, "GI_", 3))
-		name = skip_underscores(name + 3);
-	length = strcspn(name, ".@"); /* a compiler's suffix, or a symbol version */
-
-	/* Without their underscores, these of musl's would be anybody's functions. */
-	if (function && (!strcmp(function, "__lock") || !strcmp(function, "__unlock") ||
-			 !strcmp(function, "__wait") || !strcmp(function, "__wake")))
-		return FRAME_LOCKING;
-	if (is_listed(user_locking, name, length))
-		return FRAME_LOCKING;
-	return is_listed(user_entry, name, length) ? FRAME_ENTRY : FRAME_ORDINARY;
-}
-
 size_t function_base_length(const char *function)
 {
 	/* No C name has a dot, but 64-bit PowerPC puts one in front of a function's code. */
@@ -229,7 +184,7 @@ size_t function_base_length(const char *function)
 size_t user_function_base_length(const char *function)
 {
 	static const char *const suffixes[] = {
-		".isra.", ".part.", ".constprop.", ".cold", ".lto_priv.", ".llvm.",
+		".isra.", ".part.", ".constprop.", ".cold", ".lto_priv.", ".llvm.", "@GLIBC", "@@",
 	};
 	size_t length = strlen(function);
 

@@ -17,9 +17,6 @@ enum frame_role frame_role_of(const char *function);
 /* The type of lock that a kernel primitive implements; LOCK_UNKNOWN for a wrapper or the rest. */
 enum lock_type frame_lock_type(const char *function);
 
-/* The role of a frame in user space, by the locks of glibc, musl, C++ and Rust. */
-enum frame_role user_frame_role_of(const char *function);
-
 /* The length of a function's name without suffixes such as .isra.0, .cold or .llvm.123. */
 size_t function_base_length(const char *function);
 

@@ -8,7 +8,6 @@ static void describe(struct function *function, struct interner *strings)
 	if (function->key.user) {
 		function->base = intern_text(strings, name, user_function_base_length(name));
 		function->stable = function->base;
-		function->role = user_frame_role_of(name);
 		return;
 	}
 	stable = function_stable_name(name, &length);

@@ -8,10 +8,15 @@ static const unsigned char builtin_rules[] = {
 #include "build/analyzer/naming/builtin.rules.inc"
 };
 
-static int parse_builtin(struct rules *rules, struct error *err)
+static const unsigned char user_space_rules[] = {
+#include "build/analyzer/naming/user.rules.inc"
+};
+
+static int parse_builtin(struct rules *rules, const unsigned char *bytes, size_t size,
+			 struct error *err)
 {
-	char *text = xmemdup(builtin_rules, sizeof(builtin_rules));
-	int result = rules_parse(rules, text, sizeof(builtin_rules) - 1, false, err);
+	char *text = xmemdup(bytes, size);
+	int result = rules_parse(rules, text, size - 1, false, err);
 
 	free(text);
 	return result ? error_context(err, "the built-in rules") : 0;
@@ -60,7 +65,8 @@ static void build_indexes(struct rules *rules)
 struct rules *rules_load(const char *const *paths, size_t count, struct error *err)
 {
 	struct rules *rules = xcalloc(1, sizeof(*rules));
-	int result = parse_builtin(rules, err);
+	int result = parse_builtin(rules, builtin_rules, sizeof(builtin_rules), err) ||
+		     parse_builtin(rules, user_space_rules, sizeof(user_space_rules), err);
 
 	for (size_t i = 0; i < count && !result; i++)
 		result = parse_file(rules, paths[i], err);
@@ -80,6 +86,7 @@ void rules_free(struct rules *rules)
 	pool_fini(&rules->steps);
 	table_fini(&rules->locks);
 	vec_fini(&rules->patterns);
+	vec_fini(&rules->user_patterns.all);
 	vec_fini(&rules->members.entries);
 	vec_fini(&rules->exact_firsts.entries);
 	vec_fini(&rules->wildcard_firsts.entries);

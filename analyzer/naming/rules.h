@@ -6,6 +6,7 @@
 #define ANALYZER_NAMING_RULES_H
 
 #include "analyzer/model/lock_name.h"
+#include "analyzer/model/user_frames.h"
 #include "analyzer/model/wait.h"
 #include "analyzer/naming/naming.h"
 #include "formats/base/interner.h"
@@ -67,6 +68,7 @@ struct rules {
 	struct name_index members;	/* of locks; a lock's name is one of its members */
 	struct name_index exact_firsts; /* of patterns, by what their first step can be */
 	struct name_index wildcard_firsts;
+	struct user_patterns user_patterns;
 };
 
 /* Adds the rules in `text`, into which it writes. An error gives the line. */

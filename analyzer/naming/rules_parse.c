@@ -3,6 +3,7 @@
 #include "analyzer/naming/rules.h"
 #include "formats/base/lines.h"
 #include "formats/base/numbers.h"
+#include "formats/symbols/demangle.h"
 
 #define HEADER "plockan-rules"
 #define BLANKS " \t,"
@@ -146,7 +147,7 @@ static int parse_members(struct parser *parser)
 static bool is_function_glob(const char *text)
 {
 	return *text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-					   "0123456789_$.:*")];
+					   "0123456789_$.:*~?")];
 }
 
 /* A name copied from a stack may have a suffix, and is kept as stacks are compared: without. */
@@ -164,8 +165,12 @@ static int parse_step(struct parser *parser, char *text, struct step *step)
 					 "'%s' is no function's name; give one without an offset "
 					 "or brackets on each side of < and |",
 					 name);
-		if (!in_user_space)
+		if (in_user_space && symbol_is_mangled(name)) {
+			name = demangle(&rules->strings, name);
+			length = user_function_base_length(name);
+		} else if (!in_user_space) {
 			name = function_stable_name(name, &length);
+		}
 		alternative->glob = intern_text(&rules->strings, name, length);
 		alternative->next = step->alternatives;
 		step->alternatives = alternative;
@@ -227,7 +232,7 @@ static int parse_patterns(struct parser *parser, const char *keyword)
 	else if (strcmp(keyword, "in") != 0)
 		return error_set(parser->err,
 				 "'%s' is no keyword; use lock, in, own, local, since, before, "
-				 "member, kind-of or global",
+				 "member, kind-of, global, role, wrapper, parking or interpreter",
 				 keyword);
 	if (!(word = next_word(parser)))
 		return error_set(parser->err, "'%s' takes the names of functions", keyword);
@@ -237,8 +242,42 @@ static int parse_patterns(struct parser *parser, const char *keyword)
 	return 0;
 }
 
+/* role ROLE FUNCTION..., or wrapper|parking|interpreter FUNCTION... */
+static int parse_uses(struct parser *parser, const char *keyword, enum frame_use_kind kind)
+{
+	struct rules *rules = parser->rules;
+	struct frame_use use = { .kind = kind, .by_user = parser->by_user };
+	const char *word;
+
+	if (kind == USE_ROLE && !(use.role = futex_role_named(next_word(parser))))
+		return error_set(parser->err, "'role' takes one of " FUTEX_ROLE_WORDS
+					      ", and then the names of functions");
+	if (!(word = next_word(parser)))
+		return error_set(parser->err, "'%s' takes the names of functions", keyword);
+	for (; word; word = next_word(parser)) {
+		if (!is_function_glob(word))
+			return error_set(parser->err,
+					 "'%s' is no function's name; give one without arguments, "
+					 "and ? for any other character",
+					 word);
+		if (!strchr(word, '*'))
+			word = demangle(&rules->strings, word);
+		vec_push(&rules->user_patterns.all,
+			 (struct user_pattern){ intern_string(&rules->strings, word), use });
+	}
+	return 0;
+}
+
 static int parse_line(struct parser *parser, const char *keyword)
 {
+	static const char *const uses[] = { [USE_WRAPPER] = "wrapper",
+					    [USE_PARKING] = "parking",
+					    [USE_ROLE] = "role",
+					    [USE_INTERPRETER] = "interpreter" };
+
+	for (enum frame_use_kind kind = USE_WRAPPER; kind < ARRAY_SIZE(uses); kind++)
+		if (!strcmp(keyword, uses[kind]))
+			return parse_uses(parser, keyword, kind);
 	/* Files can be joined with cat. */
 	if (!strcmp(keyword, HEADER)) {
 		parser->lock = NO_ID;

@@ -67,6 +67,22 @@ KEY(role)
 	return value_text(row_lock(rows, row)->facts.role);
 }
 
+KEY(role_description)
+{
+	const struct lock *lock = row_lock(rows, row);
+
+	if (lock->facts.role)
+		return value_text(lock->facts.role);
+	return value_styled(value_text(lock->type == LOCK_FUTEX ? "unknown" : "kernel lock"),
+			    STYLE_DIM);
+}
+
+/* Tells the two rows whose role is null apart. */
+KEY(is_futex)
+{
+	return value_bool(row_lock(rows, row)->type == LOCK_FUTEX);
+}
+
 KEY(lock_class)
 {
 	return value_styled(value_text(row_lock(rows, row)->name.class), STYLE_NAME);
@@ -233,6 +249,9 @@ static const struct row_key all_keys[] = {
 	{ BY_HOLDER, { "holder_shared", NULL }, holder_shared },
 	{ BY_HOLDER, { "cause", NULL }, cause },
 	{ BY_HOST, { "host", "host" }, host },
+	{ BY_ROLE, { NULL, "role" }, role_description },
+	{ BY_ROLE, { "role", NULL }, role },
+	{ BY_ROLE, { "futex", NULL }, is_futex },
 };
 
 _Static_assert(ARRAY_SIZE(all_keys) <= ROW_KEYS_MAX, "a grouping can have every key");

@@ -13,7 +13,7 @@ struct row_key {
 	struct value (*value)(const struct rows *rows, const struct row *row, char **owned);
 };
 
-#define ROW_KEYS_MAX 40
+#define ROW_KEYS_MAX 48
 
 /* Writes the keys of a grouping, in its order and each column once, and returns their number. */
 size_t row_keys_of(const struct grouping *grouping, const struct row_key *keys[ROW_KEYS_MAX]);

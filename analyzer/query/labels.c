@@ -55,10 +55,10 @@ char *frame_label(const struct frame *frame)
 {
 	struct out *out = out_open_memory();
 
-	out_text(out, frame->function ? frame->function : as_address(frame->address).text);
+	out_text(out, frame_name(frame));
 	if (frame->function && !frame->inlined)
 		out_printf(out, "+0x%" PRIx64, frame->offset);
-	if (frame->module)
+	if (frame->module && !frame_has_file_offset(frame))
 		out_printf(out, " [%s]", base_name(frame->module));
 	if (frame->inlined)
 		out_text(out, " (inlined)");
@@ -92,7 +92,7 @@ char *stack_label(const struct profile *profile, const struct stack *stack)
 		const struct frame *frame = stack_frame(profile, stack, depth);
 
 		out_text(out, depth ? ";" : "");
-		out_text(out, frame->function ? frame->function : as_address(frame->address).text);
+		out_text(out, frame_name(frame));
 		if (frame->function && !frame->inlined)
 			out_printf(out, "+0x%" PRIx64, frame->offset);
 	}

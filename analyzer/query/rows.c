@@ -5,7 +5,7 @@
 
 const char *const dimension_names[] = {
 	"lock", "class", "caller", "stack",  "type", "thread", "process",
-	"comm", "cpu",	 "cgroup", "holder", "host", NULL,
+	"comm", "cpu",	 "cgroup", "holder", "host", "role",   NULL,
 };
 
 struct builder {
@@ -89,7 +89,10 @@ static void key_frame(struct builder *builder, const struct frame *frame)
 {
 	key_string(builder, frame ? frame->module : NULL);
 	key_string(builder, frame ? frame->function : NULL);
-	key_word(builder, !frame ? 0 : frame->function ? frame->offset : frame->address);
+	if (frame && !frame->function && !frame_has_file_offset(frame))
+		key_word(builder, frame->address);
+	else
+		key_word(builder, frame ? frame->offset : 0);
 }
 
 /* By names where there are any, so that one path through two processes or boots is one stack. */
@@ -159,6 +162,9 @@ static void key_dimension(struct builder *builder, enum dimension dimension, str
 		break;
 	case BY_HOST:
 		key_string(builder, profile->recordings.items[lock->recording].host);
+		break;
+	case BY_ROLE:
+		key_word(builder, lock->type == LOCK_FUTEX ? lock_role(lock) : ROLE_COUNT);
 		break;
 	case BY_CALL_SITE:
 		key_frame(builder, stack_call_site(profile, &profile->stacks.items[group->stack]));
@@ -274,6 +280,28 @@ static void sort_rows(struct rows *rows)
 	}
 }
 
+bool row_is_kept_apart(const struct rows *rows, const struct row *row)
+{
+	return rows->profile->ranks_contention && lock_role_is_unknown(row_lock(rows, row)) &&
+	       (grouping_has(&rows->grouping, BY_CLASS) || grouping_has(&rows->grouping, BY_LOCK));
+}
+
+static void move_unknown_roles_last(struct rows *rows)
+{
+	VEC(struct row) last = { 0 };
+	size_t kept = 0;
+
+	vec_each(row, &rows->all) {
+		if (row_is_kept_apart(rows, row))
+			vec_push(&last, *row);
+		else
+			rows->all.items[kept++] = *row;
+	}
+	vec_each(row, &last)
+		rows->all.items[kept++] = *row;
+	vec_fini(&last);
+}
+
 static void finish(struct builder *builder)
 {
 	interner_fini(&builder->keys);
@@ -312,6 +340,7 @@ void rows_build(struct rows *rows, const struct profile *profile, const struct g
 	finish(&builder);
 	if (grouping_has(grouping, BY_CLASS))
 		count_locks(rows);
+	move_unknown_roles_last(rows);
 }
 
 void rows_divide(struct rows *parts, const struct rows *rows, const struct row *row,

@@ -17,6 +17,7 @@ enum dimension {
 	BY_CGROUP,
 	BY_HOLDER,
 	BY_HOST,
+	BY_ROLE,
 
 	/* For views; --by does not offer these. */
 	BY_HOLDER_STACK,
@@ -108,6 +109,9 @@ const struct frame *stack_call_site(const struct profile *profile, const struct 
 
 /* Never NULL: time with no known holder has a hold with no thread. */
 const struct hold *row_hold(const struct rows *rows, const struct row *row);
+
+/* Whether it is ranked after the others, since its waiters may be idle. */
+bool row_is_kept_apart(const struct rows *rows, const struct row *row);
 
 static inline bool row_is_behind_readers(const struct row *row)
 {

@@ -5,19 +5,37 @@
 #include "analyzer/naming/parts.h"
 #include "decoders/lock_events.h"
 #include "formats/base/numbers.h"
+#include "formats/symbols/demangle.h"
 
 static bool is(const char *name, const char *word)
 {
 	return name && !strcmp(name, word);
 }
 
-bool lock_answers_to(const struct lock *lock, const char *word)
+/* A name as frames and locks have it, from a mangled one or one with arguments. */
+static const char *plain_name(struct interner *strings, const char *word)
+{
+	return symbol_is_mangled(word) ? demangle(strings, word)
+				       : name_without_arguments(strings, word);
+}
+
+static bool answers_to(const struct lock *lock, const char *word)
 {
 	uint64_t address;
 
 	return is(lock->name.name, word) || is(lock->name.class, word) ||
 	       is(lock->facts.symbol, word) || is(lock->facts.traced_name, word) ||
 	       (parse_unsigned(word, 16, &address) && address == lock->address);
+}
+
+bool lock_answers_to(const struct lock *lock, const char *word)
+{
+	struct interner strings = { 0 };
+	bool answers = answers_to(lock, word) || (lock->type == LOCK_FUTEX && lock->facts.symbol &&
+						  answers_to(lock, plain_name(&strings, word)));
+
+	interner_fini(&strings);
+	return answers;
 }
 
 /* On PREEMPT_RT an rwsem's writers mostly wait at its second address. */
@@ -55,6 +73,14 @@ static bool *match_locks(const struct string_list *words, const struct profile *
 	return matches;
 }
 
+static bool frame_is_like(const struct frame *frame, const char *word, const char *plain)
+{
+	if (!frame->function)
+		return frame_has_file_offset(frame) && is(frame_place(frame).text, word);
+	return strstr(frame->function, word) ||
+	       (frame->symbol && (strstr(frame->symbol, word) || is(frame->function, plain)));
+}
+
 static bool *match_stacks(const struct string_list *words, const struct profile *profile,
 			  struct notes *warnings)
 {
@@ -63,12 +89,14 @@ static bool *match_stacks(const struct string_list *words, const struct profile 
 
 	bool *frames = xcalloc(profile->frames.count, sizeof(bool));
 	bool *matches = xcalloc(profile->stacks.count, sizeof(bool));
+	struct interner strings = { 0 };
 
 	for (size_t i = 0; i < words->count; i++) {
+		const char *plain = plain_name(&strings, words->items[i]);
 		bool found = false;
 
 		vec_each(frame, &profile->frames)
-			if (frame->function && strstr(frame->function, words->items[i]))
+			if (frame_is_like(frame, words->items[i], plain))
 				frames[frame - profile->frames.items] = found = true;
 		if (!found)
 			notes_add(warnings, "no stack has a function named like '%s'",
@@ -78,6 +106,7 @@ static bool *match_stacks(const struct string_list *words, const struct profile 
 		for (size_t i = 0; i < stack->depth; i++)
 			matches[stack - profile->stacks.items] |=
 				frames[profile->stack_frames.items[stack->first + i]];
+	interner_fini(&strings);
 	free(frames);
 	return matches;
 }
@@ -111,6 +140,24 @@ static bool allows_type(uint64_t types, const struct group_key *key)
 	bool flagged = key->flags & (key->type == LOCK_MUTEX ? CONTENTION_SPIN : CONTENTION_RT);
 
 	return !types || types & bit || (flagged && types >> FLAGGED_TYPES_SHIFT & bit);
+}
+
+static bool allows_role(uint32_t roles, const struct lock *lock)
+{
+	return !roles || lock->type != LOCK_FUTEX || roles & (ANY_ROLE | 1U << lock_role(lock));
+}
+
+/* An idle lock stays if a filter asks for it, by its role or by its name. */
+static void set_idle_aside(const struct filter *filter, struct profile *profile)
+{
+	profile->ranks_contention = true;
+	vec_each(group, &profile->groups) {
+		const struct lock *lock = &profile->locks.items[group->key.lock];
+
+		group->set_aside = group->selected && lock_is_idle(lock) && !filter->locks.count &&
+				   !(filter->roles & 1U << lock_role(lock));
+		group->selected &= !group->set_aside;
+	}
 }
 
 static bool has_function_names(const struct profile *profile)
@@ -154,10 +201,13 @@ int filter_select_groups(const struct filter *filter, struct profile *profile,
 		group->selected = key->passed && (!locks || locks[key->lock]) &&
 				  (!stacks || stacks[key->stack]) &&
 				  allows_type(filter->types, key) &&
+				  allows_role(filter->roles, &profile->locks.items[key->lock]) &&
 				  task_filter_allows_thread(&filter->task,
 							    &profile->threads.items[key->thread]) &&
 				  allows_cgroup(&filter->cgroups, profile, key->cgroup);
 	}
+	if (filter->ranks_contention)
+		set_idle_aside(filter, profile);
 	free(stacks);
 	free(locks);
 	return 0;

@@ -182,6 +182,9 @@ void overview_to_text(const struct rows *rows, const struct table_options *optio
 
 	sheet_fit(sheet, 0);
 	for (size_t i = 0; i < shown; i++) {
+		if (i && row_is_kept_apart(rows, &rows->all.items[i]) &&
+		    !row_is_kept_apart(rows, &rows->all.items[i - 1]))
+			sheet_detail(sheet, STYLE_DIM, 0, "Of unknown role, and so perhaps idle:");
 		write_row(rows, i, &figures, sheet);
 		if (options->limit || options->stacks || i < ROWS_DETAILED)
 			write_breakdowns(rows, &rows->all.items[i], sheet);

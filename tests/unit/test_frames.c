@@ -52,18 +52,6 @@ static void functions_that_only_sound_like_locking_are_callers(void **state UNUS
 	assert_int_equal(frame_role_of(NULL), FRAME_ORDINARY);
 }
 
-static void user_space_has_its_own_primitives(void **state UNUSED)
-{
-	expect_roles(user_frame_role_of, FRAME_LOCKING,
-		     "__lll_lock_wait __GI___lll_lock_wait_private ___pthread_mutex_lock __wait "
-		     "pthread_cond_timedwait@@GLIBC_2.3.2 __futex_abstimed_wait_common64 "
-		     "__timedwait_cp __pthread_clockjoin_ex _ZNSt5mutex4lockEv");
-	expect_roles(user_frame_role_of, FRAME_ENTRY, "syscall __syscall_cancel_arch");
-	expect_roles(user_frame_role_of, FRAME_ORDINARY,
-		     "take_global_mutex main lock wait down mutex_lock malloc");
-	assert_int_equal(user_frame_role_of(NULL), FRAME_ORDINARY);
-}
-
 static void primitives_say_what_they_implement(void **state UNUSED)
 {
 	assert_int_equal(frame_lock_type("_raw_spin_lock"), LOCK_SPINLOCK);
@@ -99,7 +87,6 @@ int main(void)
 		cmocka_unit_test(primitives_and_their_wrappers_are_known),
 		cmocka_unit_test(entry_stubs_are_known),
 		cmocka_unit_test(functions_that_only_sound_like_locking_are_callers),
-		cmocka_unit_test(user_space_has_its_own_primitives),
 		cmocka_unit_test(primitives_say_what_they_implement),
 		cmocka_unit_test(stable_names_lose_what_builds_add),
 	};

@@ -1,0 +1,11 @@
+/* What a ranking says of the futex waits that it leaves out, or is unsure of. */
+#ifndef ANALYZER_RENDER_FUTEX_H
+#define ANALYZER_RENDER_FUTEX_H
+
+#include "analyzer/model/profile.h"
+#include "formats/output/out.h"
+
+/* Starts with an empty line, and writes nothing if there are no such waits. */
+void futex_notes_to_text(const struct profile *profile, struct out *out);
+
+#endif
