@@ -23,7 +23,7 @@ bool frame_is_in_glibc(const struct frame *frame)
 bool frame_is_in_system_library(const struct frame *frame)
 {
 	return is_in(frame, (const char *const[]){ "libc.", "libc-", "libpthread", "ld-musl-",
-						   "libstdc++.", "libc++.", NULL });
+						   "libstdc++.", "libc++.", "libabsl_", NULL });
 }
 
 static bool fits(const char *glob, const char *name)

@@ -29,7 +29,7 @@ struct user_site user_site_of(const struct profile *profile, const struct stack 
 
 bool frame_is_in_glibc(const struct frame *frame);
 
-/* glibc, musl, or a C++ library. */
+/* glibc, musl, a C++ standard library, or Abseil. */
 bool frame_is_in_system_library(const struct frame *frame);
 
 #endif

@@ -132,6 +132,7 @@ static void wait_that_is_not_restarted_ends_at_the_signal(void **state)
 	enter(s, 5000, WORD, WAKE, 1);
 	leave(s, 5010, 0);
 	as_task(s, 100, 100);
+	defer_user_stack(s, 7);
 	enter(s, 1000000000, WORD, WAIT, 2);
 	leave(s, 1000000050, RESTARTSYS);
 	json_t *json = plockan_json("report %s", scenario_save(s));

@@ -210,6 +210,17 @@ static void futex_feed(void *state, const struct perf_record *record, unsigned w
 		on_wake(futex, record, &event);
 }
 
+/* The signal that ends a process interrupts each of its sleepers. */
+static void on_exit_record(void *state, const struct perf_record *record)
+{
+	struct futex *futex = state;
+	int32_t tid = perf_task_of(futex->pass->meta, record).tid;
+	struct waiter *waiter = table_find(&futex->waiters, &tid);
+
+	if (waiter && waiter->state == INTERRUPTED)
+		give_up(futex, waiter);
+}
+
 static int futex_finish(void *state, UNUSED struct error *err)
 {
 	struct futex *futex = state;
@@ -323,12 +334,15 @@ static void warn_of_short_stacks(struct pass *pass, const struct profile *profil
 		if (ends_in_libc(profile, &profile->stacks.items[group->key.stack]))
 			cut_short += group->stats.count;
 	}
-	if (cut_short > waits / 10 && !has_stack_copies(pass->meta))
+	if (cut_short > waits / 10)
 		notes_add(&pass->warnings,
 			  "%s: the stacks of %" PRIu64 " of %" PRIu64 " futex waits end in libc, "
-			  "which has no frame pointers, so their callers are unknown; record again "
-			  "with `plockan record --futex` or `perf record --call-graph dwarf`",
-			  pass->meta->name, cut_short, waits);
+			  "so their callers are unknown; %s",
+			  pass->meta->name, cut_short, waits,
+			  has_stack_copies(pass->meta)
+				  ? "unwinding needs that libc's file, and for musl its debug file"
+				  : "record again with `plockan record --futex` or `perf record "
+				    "--call-graph dwarf`");
 }
 
 static int annotate(void *state, struct profile *profile, UNUSED struct error *err)
@@ -355,8 +369,10 @@ static int annotate(void *state, struct profile *profile, UNUSED struct error *e
 const struct module futex_module = {
 	.name = "futex",
 	.events = futex_event_names,
+	.record_types = (const uint32_t[]){ PERF_RECORD_EXIT, 0 },
 	.create = futex_create,
 	.feed_sample = futex_feed,
+	.feed_record = on_exit_record,
 	.finish = futex_finish,
 	.destroy = futex_destroy,
 	.wanted = wanted,
