@@ -19,6 +19,8 @@ static void append(const char *text, size_t length, void *context)
 {
 	struct sink *sink = context;
 
+	if (!length)
+		return;
 	if (length >= sink->left)
 		longjmp(sink->full, 1);
 	memcpy(sink->at, text, length);

@@ -38,7 +38,8 @@ int main(int count, char **words)
 	pthread_t waiter;
 
 	pthread_mutex_lock(&MUTEX);
-	pthread_create(&waiter, NULL, strcmp(mode, "futex2") ? wait_for_mutex : wait_for_word, NULL);
+	pthread_create(&waiter, NULL, strcmp(mode, "futex2") ? wait_for_mutex : wait_for_word,
+		       NULL);
 	if (!strcmp(mode, "stop") && !fork()) {
 		usleep(50000);
 		kill(self, SIGSTOP);

@@ -6,7 +6,7 @@
 sample=$PLOCKAN_SOURCE/testdata/x86-6.1
 events=sys/kernel/tracing/events
 etm=sys/bus/event_source/devices/cs_etm
-stack=call-graph=fp,max-stack=32
+stack='call-graph=fp,max-stack=32'
 
 add_tracepoints() {
 	for tracepoint; do

@@ -4,7 +4,7 @@
 . "$PLOCKAN_SOURCE/tests/support/tap.sh"
 
 programs=$PLOCKAN_SOURCE/testdata/programs
-futex_events=syscalls:sys_enter_futex,syscalls:sys_exit_futex
+futex_events='syscalls:sys_enter_futex,syscalls:sys_exit_futex'
 
 needs_recording() {
 	needs perf jq "$@"

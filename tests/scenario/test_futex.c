@@ -321,10 +321,9 @@ static void long_names_stay_distinct(void **state)
 {
 	static const char *const names[] = {
 		"pthread_mutex_lock",
-		"company::product::storage::ReadPath::detail::cache::Shard::lookup_or_insert_entry",
-		"company::product::storage::WritePath::detail::cache::Shard::lookup_or_insert_"
-		"entry",
-		"company::product::storage::WritePath::detail::cache::Shard::evict", NULL
+		"company::storage::ReadPath::detail::cache::Shard::lookup_or_insert_the_entry",
+		"company::storage::WritePath::detail::cache::Shard::lookup_or_insert_the_entry",
+		"company::storage::WritePath::detail::cache::Shard::evict", NULL
 	};
 	struct scenario *s = *state;
 
@@ -336,6 +335,7 @@ static void long_names_stay_distinct(void **state)
 
 	assert_contains(text, textf("1  mutex in %s ", names[1]));
 	assert_contains(text, textf("2  mutex in %s ", names[2]));
+	assert_contains(text, "3  mutex ..");
 	assert_contains(text, "::Shard::evict  futex");
 }
 
