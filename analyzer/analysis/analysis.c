@@ -4,6 +4,7 @@
 #include "analyzer/engine/waits.h"
 #include "analyzer/modules/contention/estimates.h"
 #include "analyzer/modules/scheduler/context.h"
+#include "analyzer/naming/rules.h"
 
 extern const struct module contention_module, mmap_lock_module, blame_module, bursts_module,
 	lockdep_module, futex_module, wait_cpu_module, cpu_usage_module, etm_module, plugins_module;
@@ -58,6 +59,7 @@ struct analysis *analysis_over(struct pass *pass, const struct query *query, str
 	query_for_filter(&analysis->query);
 	pass->decoder.user_frames = analysis->query.user_frames;
 	analysis->rules = rules_load(query->rules.items, query->rules.count, err);
+	pass->user_patterns = analysis->rules ? &analysis->rules->user_patterns : NULL;
 	if (!analysis->rules || time_windows_resolve(&query->filter.task.time, pass->reader, err) ||
 	    add_modules(analysis, err)) {
 		analysis_free(analysis);

@@ -82,10 +82,7 @@ static const char *hold_times_need(const struct inventory *inventory)
 
 static const char *futexes_need(const struct inventory *inventory)
 {
-	const char *const *names = futex_event_names;
-
-	if (has_pair(inventory, names[FUTEX_ENTER], names[FUTEX_EXIT]) ||
-	    has_pair(inventory, names[FUTEX_ENTER_WAIT], names[FUTEX_EXIT_WAIT]))
+	if (futex_events_recorded(inventory->pass->meta))
 		return NULL;
 	return "-e syscalls:sys_enter_futex,syscalls:sys_exit_futex";
 }

@@ -61,25 +61,6 @@ static void forget_names(struct profile *profile, bool keep_traced_names)
 		};
 }
 
-static bool is_for_idling(const struct lock *lock)
-{
-	const char *role = lock->facts.role;
-
-	return role && strcmp(role, "mutex") != 0 && strcmp(role, "rwlock") != 0;
-}
-
-/* A stripped C library does not show that a futex is a mutex, and the class would say so. */
-static void level_roles(struct profile *profile)
-{
-	bool any_unknown = false;
-
-	vec_each(lock, &profile->locks)
-		any_unknown |= lock->type == LOCK_FUTEX && !lock->facts.role;
-	vec_each(lock, &profile->locks)
-		if (any_unknown && !is_for_idling(lock))
-			lock->facts.role = NULL;
-}
-
 /* Some rules need the kernel's version, which a capture that was cut short does not give. */
 static void level_kernels(struct profile *profile)
 {
@@ -130,7 +111,6 @@ const struct recording *level_evidence(struct profile *profile, size_t before,
 	enum side poorer = prescan.most[AFTER] < prescan.most[BEFORE] ? AFTER : BEFORE;
 	enum evidence least = prescan.most[poorer], most = prescan.most[!poorer];
 
-	level_roles(profile);
 	level_kernels(profile);
 	if (least == EVIDENCE_ADDRESSES && most > least) {
 		forget_names(profile, has_same_events(profile));
@@ -170,7 +150,8 @@ static enum family family_of(const struct wait_group *group)
 static bool has_events_for(const struct recording *recording, enum family family)
 {
 	if (family == FAMILY_FUTEX)
-		return strstr(recording->events, "syscalls:sys_enter_futex");
+		return strstr(recording->events, "syscalls:sys_enter_futex") ||
+		       strstr(recording->events, "raw_syscalls:sys_enter");
 	return strstr(recording->events, "lock:contention_begin") ||
 	       strstr(recording->events, "lock:lock_contended");
 }
@@ -241,7 +222,7 @@ void level_idle_waits(struct profile *profile, struct notes *warnings)
 	uint64_t waits = 0;
 
 	vec_each(group, &profile->groups) {
-		if (!group_counts(group) || !is_for_idling(&profile->locks.items[group->key.lock]))
+		if (!group_counts(group) || !lock_is_idle(&profile->locks.items[group->key.lock]))
 			continue;
 		waits = add_saturating(waits, group->stats.count);
 		group->selected = false;

@@ -11,7 +11,8 @@ static bool is_lock_event(const struct perf_event *event)
 static bool gives_waits(const struct perf_event *event)
 {
 	return (is_lock_event(event) && strcmp(event->name, "lock:contended_release") != 0) ||
-	       (strstr(event->name, "syscalls:") && strstr(event->name, "futex"));
+	       (strstr(event->name, "syscalls:") && strstr(event->name, "futex")) ||
+	       strstr(event->name, "raw_syscalls:");
 }
 
 static void read_attrs(struct blind_totals *totals, const struct perf_meta *meta)

@@ -28,7 +28,11 @@ struct filter {
 	uint64_t types; /* a bit for each type and mode; 0 for all */
 	struct string_list locks, functions, cgroups;
 	uint64_t min_wait_ns;
+	uint32_t roles; /* a bit for each futex role that -Y names, and ANY_ROLE for plain futex */
+	bool ranks_contention; /* see struct profile; not if `roles` or `locks` ask for idle ones */
 };
+
+#define ANY_ROLE (1U << ROLE_COUNT)
 
 /* The bits of `types` from here up also ask for a flag: RT, or for a mutex, SPIN. */
 #define FLAGGED_TYPES_SHIFT 32

@@ -36,7 +36,8 @@ struct pass {
 	const struct perf_meta *meta;
 	struct maps *maps;
 	struct symbolizer *symbolizer;
-	struct interner strings; /* names that must outlive their records */
+	const struct user_patterns *user_patterns; /* of the rules; an analysis lends them */
+	struct interner strings;		   /* names that must outlive their records */
 	struct threads threads;
 	struct stacks stacks;
 	struct blind_spots blind;

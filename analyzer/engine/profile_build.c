@@ -148,6 +148,7 @@ static void resolve_address(struct profile *profile, struct symbolizer *symboliz
 	address->frames = symbolize_code(symbolizer, &address->place, frames);
 	for (struct frame *frame = frames; frame < frames + address->frames; frame++) {
 		frame->function = intern_string(&profile->strings, frame->function);
+		frame->symbol = intern_string(&profile->strings, frame->symbol);
 		frame->module = intern_string(&profile->strings, frame->module);
 		frame->file = intern_string(&profile->strings, frame->file);
 		vec_push(&profile->frames, *frame);

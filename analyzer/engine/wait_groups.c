@@ -30,7 +30,7 @@ void wait_groups_fini(struct wait_groups *groups)
 	owner_counts_free(groups->owner_counts);
 }
 
-/* On PREEMPT_RT, the stack will decide the type. */
+/* On PREEMPT_RT, the stack will decide the type, and for a futex, the role. */
 static uint32_t hold_group_of(struct wait_groups *groups, struct group_key key, uint32_t id)
 {
 	const struct query *query = groups->query;
@@ -39,7 +39,7 @@ static uint32_t hold_group_of(struct wait_groups *groups, struct group_key key, 
 		return id;
 	if (!query->holds_by_waiter)
 		key.thread = NO_ID;
-	if (!query->holds_by_stack && !(key.flags & CONTENTION_RT))
+	if (!query->holds_by_stack && !(key.flags & CONTENTION_RT) && key.type != LOCK_FUTEX)
 		key.stack = NO_ID;
 
 	struct hold_group *found = table_get(&groups->hold_groups, &key);

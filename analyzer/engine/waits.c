@@ -388,6 +388,7 @@ static struct wait_counts count_by_state(const struct waits *waits)
 
 void waits_export(struct waits *waits, struct profile *profile)
 {
+	waits_finish(waits, NULL); /* again, for the waits that sources ended as they finished */
 	profile->recordings.items[0].waits = count_by_state(waits);
 	vec_reserve(&profile->locks, waits->locks.count);
 	vec_each(lock, &waits->locks)

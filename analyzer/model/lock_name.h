@@ -13,7 +13,7 @@ struct lock_facts {
 	uint64_t symbol_offset;
 	const char *symbol_member;
 	const char *traced_name; /* by lockdep's or the mmap_lock tracepoints */
-	const char *role;	 /* of a futex that is no mutex, such as "condition wait" */
+	const char *role;	 /* of a futex; see futex_role.h */
 	const char *call_member; /* the struct.member that its call sites pass, by DWARF */
 	int32_t owner_pid;	 /* by the mmap_lock tracepoints; 0 if they do not tell */
 	bool is_dynamic;	 /* it is too far from the kernel to be a static object */

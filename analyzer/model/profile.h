@@ -9,6 +9,7 @@
 
 #include "analyzer/model/blind_spot.h"
 #include "analyzer/model/frame.h"
+#include "analyzer/model/futex_role.h"
 #include "analyzer/model/lock_name.h"
 #include "analyzer/model/owner_counts.h"
 #include "analyzer/model/stats.h"
@@ -94,7 +95,8 @@ struct wait_group {
 	bool shares_holds;
 	uint32_t hold_group; /* that first group, if it shares them */
 
-	bool selected; /* by every filter. Naming uses all groups; rows only these. */
+	bool selected;	/* by every filter. Naming uses all groups; rows only these. */
+	bool set_aside; /* it passes the filters, but is idle, and so is not selected */
 };
 
 /* Only these make a row's figures. */
@@ -176,6 +178,7 @@ struct profile {
 	VEC(struct wait) open_waits;	      /* longest first */
 	struct blind_spot_list blind_spots; /* of one capture; a summary keeps only their totals */
 	bool ignores_kernel_versions;	    /* when its locks are named */
+	bool ranks_contention; /* idle groups are set aside, and locks of unknown role come last */
 };
 
 void profile_fini(struct profile *profile);

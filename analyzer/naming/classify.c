@@ -1,6 +1,7 @@
 /* Settles each lock's name and class from its facts and the verdict of its stacks. */
 #include <inttypes.h>
 
+#include "analyzer/naming/futexes.h"
 #include "analyzer/naming/naming.h"
 #include "analyzer/naming/parts.h"
 #include "analyzer/naming/unnamed.h"
@@ -180,6 +181,7 @@ void naming_classify(struct profile *profile, const struct rules *rules)
 	struct verdict *verdicts;
 	struct matches matches;
 
+	classify_futexes(profile, rules);
 	functions_init(&functions, profile);
 	matches_init(&matches, &functions, rules);
 	find_parts(profile, &matches);

@@ -53,7 +53,8 @@ static bool needs_class(const struct lock *lock)
 
 /*
  * The depth of the function that describes a group, or NO_ID. It is one that was not inlined, so
- * that the class is the same with debug information and without.
+ * that the class is the same with debug information and without. In user space it is the caller
+ * itself, since a program's functions are often inlined into a library's, such as a thread's start.
  */
 static uint32_t describing_depth(const struct grouping *grouping, const struct wait_group *group)
 {
@@ -64,7 +65,7 @@ static uint32_t describing_depth(const struct grouping *grouping, const struct w
 	if (!needs_class(lock) || group->key.type != lock->type || !stack->caller)
 		return NO_ID;
 	for (uint32_t depth = stack->caller_depth; depth < stack->depth; depth++)
-		if (!stack_frame(profile, stack, depth)->inlined)
+		if (!stack_frame(profile, stack, depth)->inlined || lock->type == LOCK_FUTEX)
 			return stack_frame(profile, stack, depth)->function ? depth : NO_ID;
 	return NO_ID;
 }

@@ -6,7 +6,7 @@
 
 bool lock_is_contended_for(const struct lock *lock)
 {
-	return lock->type != LOCK_FUTEX;
+	return !lock_is_idle(lock) && !lock_role_is_unknown(lock);
 }
 
 void impact_meter_init(struct impact_meter *meter, const struct profile *profile)

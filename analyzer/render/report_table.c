@@ -1,6 +1,7 @@
 /* The usual form of `report`: a heading, a table of locks, and a section for each module that has
  * one. */
 #include "analyzer/render/findings.h"
+#include "analyzer/render/futex.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/overview.h"
 #include "analyzer/render/report_view.h"
@@ -79,6 +80,8 @@ const char *report_why_empty(const struct report *report)
 
 	if (!has_lock_events(report))
 		return "No lock events were recorded; " HOW_TO_RECORD_LOCKS ".";
+	if (profile_has_set_aside(profile))
+		return "No contention: the threads that waited were idle.";
 	if (counts.by_state[WAIT_COMPLETED] && time_misses_capture(report))
 		return "No wait passes the filters: --time lies outside the capture. It goes by "
 		       "the "
@@ -105,10 +108,11 @@ const char *report_why_empty(const struct report *report)
 
 void report_sections_to_text(const struct report *report, struct out *out)
 {
+	futex_notes_to_text(report->profile, out);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		const void *state = state_to_show(report, sections[i]);
 
-		if (state)
+		if (state && sections[i]->write_text)
 			sections[i]->write_text(state, report->analysis, out);
 	}
 }

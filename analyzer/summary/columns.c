@@ -97,8 +97,16 @@ static const struct stored_column text_columns[] = { { .tag = 1, .kind = COLUMN_
 
 #define ITEM struct frame
 static const struct stored_column frame_columns[] = {
-	STEPS(1, address), NAME(2, function), NUMBER(3, offset), NAME(4, module), NAME(5, file),
-	NUMBER(6, line),   FLAG(7, user),     FLAG(8, inlined),	 { 0 },
+	STEPS(1, address),
+	NAME(2, function),
+	NUMBER(3, offset),
+	NAME(4, module),
+	NAME(5, file),
+	NUMBER(6, line),
+	FLAG(7, user),
+	FLAG(8, inlined),
+	COLUMN(9, STRING, symbol, .nullable = true, .optional = true),
+	{ 0 },
 };
 #undef ITEM
 

@@ -23,7 +23,8 @@ struct drained_pipe {
 static pthread_mutex_t drained_lock = PTHREAD_MUTEX_INITIALIZER;
 static VEC(struct drained_pipe) drained;
 
-static int read_all(int fd, size_t most, struct loaded_file *file, struct error *err)
+static int read_all(int fd, size_t most, load_check *is_wanted, struct loaded_file *file,
+		    struct error *err)
 {
 	struct unpacker *unpacker = unpacker_new(fd);
 	size_t capacity = 0, got;
@@ -37,6 +38,8 @@ static int read_all(int fd, size_t most, struct loaded_file *file, struct error 
 				       &got, err);
 		file->size += got;
 		file->bytes[file->size] = 0;
+		if (is_wanted && !is_wanted(file->bytes, file->size))
+			break;
 	}
 	unpacker_free(unpacker);
 	if (!status && file->size > most)
@@ -71,7 +74,7 @@ static bool inflate_at_once(const char *packed, size_t packed_size, size_t most,
  * A buffer that grows costs more in page faults than the reading does, so a file of known size
  * gets one allocation. False leaves any other file, and saying what is wrong, to read_all.
  */
-static bool load_at_once(int fd, size_t most, struct loaded_file *file)
+static bool load_at_once(int fd, size_t most, load_check *is_wanted, struct loaded_file *file)
 {
 	struct stat status;
 
@@ -88,12 +91,13 @@ static bool load_at_once(int fd, size_t most, struct loaded_file *file)
 		*file = (struct loaded_file){ bytes, size };
 		return true;
 	}
-	whole = whole && inflate_at_once(bytes, size, most, file);
+	whole = whole && !is_wanted && inflate_at_once(bytes, size, most, file);
 	free(bytes);
 	return whole;
 }
 
-static int load_afresh(const char *path, size_t most, struct loaded_file *file, struct error *err)
+static int load_afresh(const char *path, size_t most, load_check *is_wanted,
+		       struct loaded_file *file, struct error *err)
 {
 	int fd = input_open(path, err);
 
@@ -102,7 +106,9 @@ static int load_afresh(const char *path, size_t most, struct loaded_file *file, 
 		return -1;
 	most = MIN(most, SIZE_MAX / 4);
 
-	int status = load_at_once(fd, most, file) ? 0 : read_all(fd, most, file, err);
+	int status = load_at_once(fd, most, is_wanted, file)
+			     ? 0
+			     : read_all(fd, most, is_wanted, file, err);
 
 	close(fd);
 	if (!status)
@@ -114,34 +120,41 @@ static int load_afresh(const char *path, size_t most, struct loaded_file *file, 
 
 /* NULL if it cannot be read. */
 static const struct loaded_file *contents_of_pipe(const char *path, const struct stat *status,
-						  size_t most, struct error *err)
+						  size_t most, load_check *is_wanted,
+						  struct error *err)
 {
 	struct drained_pipe pipe = { .device = status->st_dev, .inode = status->st_ino };
 
 	vec_each(known, &drained)
 		if (known->device == pipe.device && known->inode == pipe.inode)
 			return &known->contents;
-	if (load_afresh(path, most, &pipe.contents, err))
+	if (load_afresh(path, most, is_wanted, &pipe.contents, err))
 		return NULL;
 	vec_push(&drained, pipe);
 	return &drained.items[drained.count - 1].contents;
 }
 
-int load_file(const char *path, size_t most, struct loaded_file *file, struct error *err)
+int load_file_if(const char *path, size_t most, load_check *is_wanted, struct loaded_file *file,
+		 struct error *err)
 {
 	struct stat status;
 
 	if (stat(path, &status) || !S_ISFIFO(status.st_mode))
-		return load_afresh(path, most, file, err);
+		return load_afresh(path, most, is_wanted, file, err);
 	*file = (struct loaded_file){ 0 };
 	pthread_mutex_lock(&drained_lock);
 
-	const struct loaded_file *kept = contents_of_pipe(path, &status, most, err);
+	const struct loaded_file *kept = contents_of_pipe(path, &status, most, is_wanted, err);
 
 	if (kept)
 		*file = (struct loaded_file){ xmemdup(kept->bytes, kept->size + 1), kept->size };
 	pthread_mutex_unlock(&drained_lock);
 	return kept ? 0 : -1;
+}
+
+int load_file(const char *path, size_t most, struct loaded_file *file, struct error *err)
+{
+	return load_file_if(path, most, NULL, file, err);
 }
 
 static int convert_utf16(const char *path, struct loaded_file *file, struct error *err)

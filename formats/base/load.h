@@ -16,6 +16,14 @@ struct loaded_file {
  */
 int load_file(const char *path, size_t most, struct loaded_file *file, struct error *err);
 
+/*
+ * The same, but unless `is_wanted` accepts the first bytes, little more is unpacked, and the file
+ * is given cut short for its parser to refuse.
+ */
+typedef bool load_check(const char *start, size_t size);
+int load_file_if(const char *path, size_t most, load_check *is_wanted, struct loaded_file *file,
+		 struct error *err);
+
 /* The same for a text file, which also converts UTF-16 with a byte order mark to UTF-8. */
 int load_text(const char *path, size_t most, struct loaded_file *file, struct error *err);
 

@@ -79,16 +79,61 @@ static void narrow_to_page(struct grid *grid)
 	}
 }
 
+/* A qualified name keeps its first word and its end, which say most. For free(). */
+static char *shortened(const char *text, size_t width)
+{
+	size_t room = width - strlen(ELLIPSIS), head = strcspn(text, " ") + 1;
+
+	if (!strstr(text, "::"))
+		return xasprintf("%.*s" ELLIPSIS, (int)text_prefix(text, room), text);
+	if (head > room / 3)
+		head = 0;
+
+	const char *tail = text + text_prefix(text, text_width(text) - (room - head));
+
+	if (text_width(tail) > room - head)
+		tail += text_prefix(tail, 2); /* a wide character */
+	return xasprintf("%.*s" ELLIPSIS "%s", (int)head, text, tail);
+}
+
+struct cut {
+	struct grid_cell *cell;
+	char *text;
+	bool is_ambiguous;
+};
+
+/* Texts that would come out alike are left whole, and push the rest of their lines aside. */
+static void cut_column(struct grid *grid, size_t column)
+{
+	size_t width = grid->columns.items[column].width;
+	VEC(struct cut) cuts = { 0 };
+
+	vec_each(line, &grid->lines) {
+		if (!line->cells || text_width(line->cells[column].text) <= width)
+			continue;
+
+		struct cut cut = { &line->cells[column], shortened(line->cells[column].text, width),
+				   false };
+
+		vec_each(other, &cuts)
+			if (!strcmp(cut.text, other->text) &&
+			    strcmp(cut.cell->text, other->cell->text) != 0)
+				cut.is_ambiguous = other->is_ambiguous = true;
+		vec_push(&cuts, cut);
+	}
+	vec_each(cut, &cuts) {
+		free(cut->is_ambiguous ? cut->text : cut->cell->text);
+		if (!cut->is_ambiguous)
+			cut->cell->text = cut->text;
+	}
+	vec_fini(&cuts);
+}
+
 /* Spaces are owed until text follows them, so that no line ends in any. */
 static void write_cell(struct grid *grid, const struct grid_column *column,
 		       const struct grid_cell *cell, size_t *owed)
 {
 	size_t width = text_width(cell->text), length = strlen(cell->text);
-	bool cut = grid->fit && column->is_text && width > column->width;
-
-	if (cut)
-		length = text_prefix(cell->text, column->width - strlen(ELLIPSIS));
-
 	size_t padding = elapsed(width, column->width);
 
 	*owed += column->is_text ? 0 : padding;
@@ -98,7 +143,6 @@ static void write_cell(struct grid *grid, const struct grid_column *column,
 		if (cell->style)
 			out_style(grid->out, cell->style);
 		out_write(grid->out, cell->text, length);
-		out_text(grid->out, cut ? ELLIPSIS : "");
 		if (cell->style)
 			out_style(grid->out, STYLE_PLAIN);
 	}
@@ -130,6 +174,9 @@ static void write_lines(struct grid *grid)
 {
 	if (grid->fit)
 		narrow_to_page(grid);
+	for (size_t i = 0; grid->fit && i < grid->columns.count; i++)
+		if (grid->columns.items[i].is_text)
+			cut_column(grid, i);
 	vec_each(line, &grid->lines)
 		write_line(grid, line);
 	grid->lines.count = 0;

@@ -119,7 +119,7 @@ static void first_screen_says_what_where_and_whether_to_trust_it(UNUSED void **s
 	assert_lacks(plockan_text("report %s -v", testdata("symbols/version-1.pack")),
 		     "trace_contention_begin");
 	assert_contains(plockan_text("report %s", testdata("x86-7.3-c/futex.data")),
-			"2  unnamed thread join");
+			"823 ms in 2 waits set aside");
 	assert_contains(text, "1,922 records lost; 148 suspect waits");
 }
 

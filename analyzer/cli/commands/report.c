@@ -174,6 +174,9 @@ static int write_report(struct report_settings *settings, const struct string_li
 
 	if (!view || view->plan(settings, err))
 		return -1;
+	settings->query.filter.ranks_contention =
+		(settings->output.format == FORMAT_TEXT || view == &view_html) &&
+		view != &view_at && !grouping_has(&settings->table.grouping, BY_ROLE);
 
 	struct out *out = out_open(settings->output.path, err);
 

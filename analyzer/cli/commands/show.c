@@ -108,7 +108,7 @@ static void select_locks(struct lock_page *page, struct profile *profile, const 
 	struct rows by_lock;
 
 	vec_each(group, &profile->groups)
-		group->selected &= chosen[group->key.lock];
+		group->selected = (group->selected || group->set_aside) && chosen[group->key.lock];
 	rows_build(&by_lock, profile, GROUP_BY(BY_LOCK));
 	vec_each(row, &by_lock.all) {
 		const struct lock *lock = row_lock(&by_lock, row);
@@ -197,6 +197,7 @@ static int run(void *options, const struct string_list *operands, struct error *
 	if (input_choose(&query->input,
 			 &(struct string_list){ operands->items + 1, operands->count - 1 }, err))
 		return -1;
+	query->filter.ranks_contention = true;
 	query->holders = query->user_frames = query->keeps_waits = true;
 
 	struct out *out = out_open(settings->output.path, err);

@@ -1,6 +1,7 @@
 #include "analyzer/modules/holders/unlocks.h"
 
 #include "analyzer/model/frame_roles.h"
+#include "analyzer/model/user_frames.h"
 
 /* The kernel frames that are looked at. Even a wake-up's caller is well within these. */
 #define TIP_DEPTH 16
@@ -109,6 +110,8 @@ static struct unlock read_frames(struct unlocks *unlocks, const struct raw_stack
 		 (struct wait_group){ .key.type = is_futex ? LOCK_FUTEX : LOCK_UNKNOWN,
 				      .first_hold = NO_ID });
 	profile_add_hold(scratch, 0, (struct hold){ .evidence = evidence });
+	if (is_futex)
+		user_frames_mark(scratch, unlocks->pass->user_patterns);
 	profile_find_callers(scratch);
 
 	const struct stack *stack = &scratch->stacks.items[0];

@@ -59,6 +59,8 @@ static char *key_label(const struct rows *rows, const struct row *row, enum dime
 		return key->cpu == CPU_UNKNOWN ? NULL : xasprintf("CPU %d", key->cpu);
 	case BY_CGROUP:
 		return key->cgroup == NO_ID ? NULL : copy_of(profile->cgroups.items[key->cgroup]);
+	case BY_ROLE:
+		return copy_of(row_lock(rows, row)->facts.role);
 	case BY_HOST:
 		return copy_of(profile->recordings.items[row_lock(rows, row)->recording].host);
 	default:
@@ -80,8 +82,7 @@ static void add_stack(struct out *line, size_t *frames, const struct profile *pr
 	     depth-- > first;) {
 		const struct frame *frame = stack_frame(profile, stack, depth);
 
-		add_frame(line, frames,
-			  frame->function ? frame->function : as_address(frame->address).text);
+		add_frame(line, frames, frame_name(frame));
 	}
 }
 

@@ -154,10 +154,7 @@ static void visit_stack(struct encoder *e, const struct stack *stack)
 		for (size_t i = depth; i < end; i++) {
 			const struct frame *frame = stack_frame(profile, stack, i);
 
-			add_line(e,
-				 frame->function ? frame->function
-						 : as_address(frame->address).text,
-				 frame->file, frame->line);
+			add_line(e, frame_name(frame), frame->file, frame->line);
 		}
 		message_nest(&e->top, PROFILE_LOCATION, &e->item);
 	}

@@ -32,7 +32,11 @@ static char *window_label(const struct burst *burst)
 static void write_text(const void *bursts, const struct analysis *analysis, struct out *out)
 {
 	struct burst found[BURSTS_MAX];
-	size_t count = find(bursts, &analysis->profile, found);
+
+	/* Bursts are found in the pass, before it is known which waits are idle. */
+	size_t count = profile_has_set_aside(&analysis->profile)
+			       ? 0
+			       : find(bursts, &analysis->profile, found);
 
 	for (const struct burst *burst = found; burst < found + count; burst++) {
 		struct figure wall = as_wall_time(analysis->pass->meta, burst->start_ns);

@@ -54,7 +54,7 @@ char *callers_label(const struct profile *profile, const struct stack *stack)
 		if (frame->user && !frame->function && stack->caller)
 			break;
 		out_text(out, depth > first ? " < " : "");
-		out_text(out, frame->function ? frame->function : as_address(frame->address).text);
+		out_text(out, frame_name(frame));
 	}
 	return out_take(out, NULL);
 }

@@ -97,6 +97,8 @@ struct perf_mmap perf_mmap_of(const struct perf_meta *meta, const struct perf_re
 	if (second && record->misc & PERF_MISC_MMAP_BUILD_ID && body.size >= 64) {
 		map.build_id.size = MIN(body.bytes[40], BUILD_ID_MAX);
 		memcpy(map.build_id.bytes, body.bytes + 44, map.build_id.size);
+	} else if (second) {
+		map.inode = u64_at(body, 48);
 	}
 	return map;
 }

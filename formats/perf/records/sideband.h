@@ -31,6 +31,7 @@ struct perf_mmap {
 	uint64_t start, length, page_offset;
 	struct perf_text path;
 	struct build_id build_id;
+	uint64_t inode; /* 0 if unknown; a build id takes its place */
 	bool executable;
 };
 
