@@ -73,6 +73,8 @@ _Static_assert(sizeof(struct event) == sizeof(struct perf_item) &&
 /* Where a sample came from: the part of it that many samples have in common. */
 struct origin {
 	uint64_t cgroup;     /* its id; 0 if it was not recorded */
+	int64_t descriptor;  /* of a sleeping begin, if the decoder was asked; see first_argument.h
+			      */
 	uint32_t lock_flags; /* of a begin */
 	uint16_t kernel_depth, depth;
 	uint64_t addresses[]; /* innermost first: the kernel's, then the user's */

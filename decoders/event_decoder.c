@@ -1,5 +1,6 @@
 #include "decoders/event_decoder.h"
 
+#include "decoders/first_argument.h"
 #include "decoders/lock_events.h"
 #include "decoders/origin.h"
 #include "formats/perf/sorting/segment.h"
@@ -113,7 +114,13 @@ static ALWAYS_INLINE uint32_t intern_origin(struct decoding *decoding,
 	origin->cgroup =
 		sample_type & PERF_SAMPLE_CGROUP ? perf_sample_cgroup(decoder->meta, record) : 0;
 	origin->lock_flags = lock_flags;
-	hash = hash_mix(hash_mix(0, hash), origin->cgroup + lock_flags);
+	origin->descriptor = NO_DESCRIPTOR;
+	if (decoder->descriptors && lock_flags && !contention_is_spinning(lock_flags)) {
+		struct perf_record copy = *record; /* lets the record stay in registers */
+
+		origin->descriptor = descriptor_argument(decoder->meta, &copy);
+	}
+	hash = hash_mix(hash_mix(origin->descriptor, hash), origin->cgroup + lock_flags);
 	return interner_view_id(&decoding->origins, origin, origin_size(origin), hash_finish(hash));
 }
 

@@ -27,7 +27,7 @@ struct sample_plan {
 
 struct event_decoder {
 	/* Set these before reading starts. */
-	bool user_frames, waking_origins;
+	bool user_frames, waking_origins, descriptors;
 	struct sample_plan *plans; /* by event */
 	bool kept_types[KEPT_TYPES + 1];
 

@@ -4,18 +4,19 @@
 #include "analyzer/engine/waits.h"
 #include "analyzer/modules/contention/estimates.h"
 #include "analyzer/modules/scheduler/context.h"
+#include "analyzer/naming/objects.h"
 #include "analyzer/naming/rules.h"
 
 extern const struct module contention_module, mmap_lock_module, blame_module, bursts_module,
 	lockdep_module, futex_module, wait_cpu_module, cpu_usage_module, etm_module, plugins_module;
-extern const struct module exposure_module, untraced_module;
+extern const struct module descriptors_module, exposure_module, untraced_module;
 
 /* In the order in which they get each event. A new one is a folder in modules/ and a line here. */
 static const struct module *const modules[] = {
-	&contention_module, &estimates_module, &mmap_lock_module, &blame_module,
-	&bursts_module,	    &lockdep_module,   &futex_module,	  &wait_cpu_module,
-	&cpu_usage_module,  &exposure_module,  &untraced_module,  &etm_module,
-	&plugins_module,
+	&contention_module, &estimates_module,	 &mmap_lock_module, &blame_module,
+	&bursts_module,	    &lockdep_module,	 &futex_module,	    &wait_cpu_module,
+	&cpu_usage_module,  &descriptors_module, &exposure_module,  &untraced_module,
+	&etm_module,	    &plugins_module,
 };
 
 static bool lacks_formats(const struct perf_meta *meta)
@@ -164,6 +165,7 @@ int analysis_run(struct analysis *analysis, struct error *err)
 		return -1;
 	profile_find_callers(profile);
 	naming_classify(profile, analysis->rules);
+	naming_find_objects(profile, analysis->pass->symbolizer);
 	return filter_select_groups(&analysis->query.filter, profile, &analysis->pass->warnings,
 				    err);
 }

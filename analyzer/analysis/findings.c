@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analyzer/modules/holders/stuck.h"
+#include "analyzer/modules/scheduler/untraced.h"
 #include "formats/output/units.h"
 
 /* Contention matters from this share of CPU time or of its threads' time, or with one wait so long.
@@ -250,13 +251,29 @@ static void find_in_rows(struct findings *findings, struct impact_meter *meter,
 	}
 }
 
+static uint64_t untraced_ns(const struct analysis *analysis)
+{
+	const struct untraced *untraced =
+		analysis ? analysis_state(analysis, &untraced_module) : NULL;
+	uint64_t ns = 0;
+	size_t depth;
+
+	if (!untraced)
+		return 0;
+	vec_each(sleep, &untraced->sleeps)
+		if (untraced_lock_of(&analysis->profile,
+				     &analysis->profile.stacks.items[sleep->key.stack], &depth))
+			ns = add_saturating(ns, sleep->total_ns);
+	return ns;
+}
+
 void findings_make(struct findings *findings, const struct profile *profile,
 		   const struct analysis *analysis)
 {
 	const struct blame *blame = analysis ? analysis_state(analysis, &blame_module) : NULL;
 	struct impact_meter meter;
 
-	*findings = (struct findings){ .profile = profile };
+	*findings = (struct findings){ .profile = profile, .untraced_ns = untraced_ns(analysis) };
 	impact_meter_init(&meter, profile);
 	findings->impact = impact_of_all(&meter);
 	rows_build(&findings->rows, profile, GROUP_BY(BY_CLASS));

@@ -46,6 +46,7 @@ struct finding {
 struct findings {
 	const struct profile *profile;
 	struct impact impact;		    /* of all */
+	uint64_t untraced_ns;		    /* asleep for locks that have no tracepoint */
 	struct finding items[FINDINGS_MAX]; /* most costly first */
 	size_t count;
 	struct rows rows;

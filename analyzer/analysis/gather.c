@@ -4,6 +4,7 @@
 #include "analyzer/model/runs.h"
 #include "analyzer/model/spinlock_tracing.h"
 #include "analyzer/naming/naming.h"
+#include "analyzer/naming/objects.h"
 #include "analyzer/summary/codec.h"
 
 void gathering_fini(struct gathering *gathering)
@@ -182,6 +183,7 @@ int gathering_classify(struct gathering *gathering, const struct query *query, s
 		profile_join_runs(profile);
 	profile_find_callers(profile);
 	naming_classify(profile, rules);
+	naming_find_objects(profile, NULL);
 	rules_free(rules);
 	return filter_select_groups(&query->filter, profile, &gathering->warnings, err);
 }

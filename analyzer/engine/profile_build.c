@@ -68,6 +68,11 @@ static void add_recording(struct profile *profile, const struct pass *pass)
 		.kernel = intern_string(&profile->strings, meta->os_release),
 		.arch = intern_string(&profile->strings, meta->arch),
 		.command_line = join(profile, meta->command_line.items, meta->command_line.count),
+		.workload =
+			meta->target.workload
+				? join(profile, meta->command_line.items + meta->target.workload,
+				       meta->command_line.count - meta->target.workload)
+				: NULL,
 		.events = event_names(profile, meta),
 		.cpus = meta->cpus_online,
 		.first_ns = blind_spots_start_ns(&pass->blind, stats),
@@ -222,7 +227,8 @@ int profile_build(struct profile *profile, struct pass *pass, struct waits *wait
 	waits_export(waits, profile);
 	add_tasks(profile, pass);
 	/* Missing symbols are worth a warning only if there is something to name. */
-	if ((profile->locks.count || named->kallsyms || named->vmlinux || named->btf) &&
+	if ((profile->locks.count || pass->stacks.all.count > 1 || named->kallsyms ||
+	     named->vmlinux || named->btf) &&
 	    symbolizer_load_kernel(pass->symbolizer, err))
 		return -1;
 	profile->recordings.items[0].has_kernel_symbols = symbolizer_has_kernel(pass->symbolizer);

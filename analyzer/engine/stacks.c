@@ -1,6 +1,7 @@
 #include "analyzer/engine/stacks.h"
 
 #include "analyzer/engine/pass.h"
+#include "decoders/first_argument.h"
 #include "formats/perf/records/sideband.h"
 
 #define UNWIND_DEPTH_MAX 127
@@ -171,4 +172,10 @@ uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct per
 		if (word && word < PERF_CONTEXT_FIRST)
 			draft->addresses[draft->depth++] = word;
 	return keep_of_process(pass, draft, record->pid, record->time_ns);
+}
+
+int32_t descriptor_of(struct pass *pass, const struct event *event)
+{
+	return pass->record ? descriptor_argument(pass->meta, pass->record)
+			    : (int32_t)origin_of(pass, event)->origin->descriptor;
 }

@@ -53,6 +53,9 @@ struct site site_of_sample(struct pass *pass, const struct perf_record *record);
 /* The flags of the present event, a begin. */
 uint32_t lock_flags_of(struct pass *pass, const struct event *event);
 
+/* The same for its descriptor, where decoder.descriptors is set. */
+int32_t descriptor_of(struct pass *pass, const struct event *event);
+
 /* The id of a stack with the user frames of a CALLCHAIN_DEFERRED record added. */
 uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record);
 

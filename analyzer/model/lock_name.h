@@ -15,6 +15,8 @@ struct lock_facts {
 	const char *traced_name; /* by lockdep's or the mmap_lock tracepoints */
 	const char *role;	 /* of a futex; see futex_role.h */
 	const char *call_member; /* the struct.member that its call sites pass, by DWARF */
+	const char *path;	 /* of the descriptor that its waiters' system calls were on */
+	uint32_t descriptor;	 /* that descriptor plus one, if it was always the same; or 0 */
 	int32_t owner_pid;	 /* by the mmap_lock tracepoints; 0 if they do not tell */
 	bool is_dynamic;	 /* it is too far from the kernel to be a static object */
 };
@@ -30,7 +32,15 @@ enum name_evidence {
 /* NULL for NAME_UNKNOWN. */
 const char *name_evidence_name(enum name_evidence evidence);
 
+/* The structure that a lock is in. Each member is NULL or 0 if it is unknown. */
+struct lock_object {
+	const char *type, *path;
+	uint64_t address;
+	uint32_t descriptor; /* plus one */
+};
+
 struct lock_name {
+	struct lock_object object;
 	const char *name;  /* or NULL */
 	const char *class; /* never NULL once classified */
 	enum name_evidence evidence;

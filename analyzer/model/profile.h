@@ -27,7 +27,8 @@ struct recording {
 	const char *name;				 /* of its file */
 	const char *host, *kernel, *arch, *command_line; /* each NULL if unknown */
 	const char *events;				 /* their names, sorted, between spaces */
-	uint32_t cpus;					 /* online; 0 if unknown */
+	const char *workload; /* the end of the command line, which perf ran; or NULL */
+	uint32_t cpus;	      /* online; 0 if unknown */
 	uint64_t first_ns, last_ns;
 	uint64_t first_id; /* of its events: the same in all files of one run; 0 if unknown */
 	uint64_t cpu_ns;   /* of the recorded CPUs, or what the recorded tasks used of it; 0 if

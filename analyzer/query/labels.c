@@ -23,6 +23,10 @@ char *process_label(const struct process *process)
 
 char *lock_owner_label(const struct profile *profile, const struct lock *lock)
 {
+	if (lock->name.object.path)
+		return xasprintf("of %s", lock->name.object.path);
+	if (lock->name.object.descriptor)
+		return xasprintf("of fd %" PRIu32, lock->name.object.descriptor - 1);
 	if (lock->name.owner == NO_ID)
 		return lock->name.cpu < 0 ? xstrdup("") : xasprintf("of CPU %d", lock->name.cpu);
 

@@ -196,6 +196,36 @@ static struct row *row_for(struct builder *builder, struct member member)
 	return &rows->all.items[id];
 }
 
+/* A wait for the spinlock inside a lock is a step of a wait for that lock, and not one more. */
+static bool is_inner_step(const struct rows *rows, const struct wait_group *group)
+{
+	return rows->grouping.count == 1 && rows->grouping.order[0] == BY_CLASS &&
+	       group->key.type == LOCK_SPINLOCK &&
+	       rows->profile->locks.items[group->key.lock].name.part_of != NO_ID;
+}
+
+static void add_time_alone(struct wait_stats *sum, const struct wait_stats *stats)
+{
+	sum->total_ns = add_saturating(sum->total_ns, stats->total_ns);
+	sum->spin_ns = add_saturating(sum->spin_ns, stats->spin_ns);
+	sum->on_cpu_ns = add_saturating(sum->on_cpu_ns, stats->on_cpu_ns);
+	sum->off_cpu_ns = add_saturating(sum->off_cpu_ns, stats->off_cpu_ns);
+}
+
+/* Where the filters leave a class nothing else, those steps are its waits. */
+static void count_lone_steps(struct rows *rows)
+{
+	vec_each(row, &rows->all) {
+		if (row->stats.count)
+			continue;
+		row->stats = (struct wait_stats){ 0 };
+		for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next)
+			stats_merge(
+				&row->stats,
+				&rows->profile->groups.items[rows->members.items[i].group].stats);
+	}
+}
+
 static void add_member(struct builder *builder, struct member member)
 {
 	struct rows *rows = builder->rows;
@@ -210,7 +240,10 @@ static void add_member(struct builder *builder, struct member member)
 	member.next = row->first_member;
 	row->first_member = rows->members.count;
 	vec_push(&rows->members, member);
-	stats_merge(&row->stats, stats);
+	if (is_inner_step(rows, group))
+		add_time_alone(&row->stats, stats);
+	else
+		stats_merge(&row->stats, stats);
 	row->shared_ns = add_saturating(row->shared_ns, hold->shared ? stats->total_ns : 0);
 	row->nested_ns = add_saturating(row->nested_ns, nested_ns);
 	rows->nested_ns = add_saturating(rows->nested_ns, nested_ns);
@@ -304,6 +337,7 @@ static void move_unknown_roles_last(struct rows *rows)
 
 static void finish(struct builder *builder)
 {
+	count_lone_steps(builder->rows);
 	interner_fini(&builder->keys);
 	vec_fini(&builder->key);
 	if (builder->rows->all.count > 1)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analyzer/model/system_calls.h"
 #include "analyzer/query/labels.h"
 #include "analyzer/render/heading.h"
 
@@ -89,49 +90,6 @@ static void write_cost(const struct findings *findings, const struct finding *fi
 			   : impact.threads == 1 ? "its"
 						 : "their");
 	out_text(out, ". ");
-}
-
-/* A system call's own function may end in a tail call, and leave only these on the stack. */
-static const char *system_call_named(const char *function)
-{
-	static const char *const bodies[][2] = {
-		{ "vm_mmap_pgoff", "mmap" },	    { "ksys_mmap_pgoff", "mmap" },
-		{ "__vm_munmap", "munmap" },	    { "kernel_clone", "clone" },
-		{ "do_mprotect_pkey", "mprotect" }, { "do_madvise", "madvise" },
-		{ "do_sys_openat2", "openat" },
-	};
-	const char *at = strstr(function, "_sys_");
-
-	for (size_t i = 0; i < ARRAY_SIZE(bodies); i++)
-		if (!strcmp(function, bodies[i][0]))
-			return bodies[i][1];
-	if (!strncmp(function, "ksys_", strlen("ksys_")))
-		return function + strlen("ksys_");
-	return at && at > function + 1 && !strncmp(function, "__", 2) ? at + strlen("_sys_") : NULL;
-}
-
-/* The system call that a stack is in, or NULL. What an interrupt interrupted does not count. */
-static const char *system_call_of(const struct profile *profile, const struct stack *stack)
-{
-	const char *name = NULL;
-
-	for (size_t depth = 0; depth < stack->depth; depth++) {
-		const struct frame *frame = stack_frame(profile, stack, depth);
-
-		if (!frame->function || frame->user)
-			continue;
-		if (strstr(frame->function, "do_syscall") ||
-		    strstr(frame->function, "invoke_syscall") ||
-		    strstr(frame->function, "system_call"))
-			return name;
-		if (strstr(frame->function, "softirq") || strstr(frame->function, "sysvec") ||
-		    strstr(frame->function, "common_interrupt") ||
-		    strstr(frame->function, "_irq_handler"))
-			return NULL;
-		if (system_call_named(frame->function))
-			name = system_call_named(frame->function);
-	}
-	return NULL;
 }
 
 static void write_holder(const struct profile *profile, const struct finding *finding,
@@ -237,15 +195,20 @@ static void write_negligible(const struct findings *findings, const struct findi
 			     struct out *out)
 {
 	char *impact = impact_label(findings->impact);
-	bool is_blind = false;
+	bool is_blind = false, is_outweighed = findings->untraced_ns > finding->cost_ns;
 
 	vec_each(recording, &findings->profile->recordings)
 		is_blind |= recording_is_flawed(recording);
 	out_printf(out, "%s is negligible%s%s. The most, %s, was on ",
-		   is_blind ? "The contention that could be seen" : "Contention",
+		   is_blind	   ? "The contention that could be seen"
+		   : is_outweighed ? "Contention on traced locks"
+				   : "Contention",
 		   *impact ? ": " : "", impact, as_duration(finding->cost_ns).text);
 	write_subject(findings, finding, out);
 	out_char(out, '.');
+	if (is_outweighed)
+		out_printf(out, " But tasks slept for %s on locks that have no tracepoint.",
+			   as_duration(findings->untraced_ns).text);
 	free(impact);
 }
 

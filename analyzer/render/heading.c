@@ -64,7 +64,9 @@ static void recording_to_text(const struct recording *recording, struct out *out
 		     as_count(recording->samples).text, plural(recording->samples));
 	machine_to_text(recording, out);
 	/* Some versions of perf store only their own name. */
-	if (recording->command_line && strchr(recording->command_line, ' '))
+	if (recording->workload)
+		line_cut_to_fit(out, "Command", recording->workload);
+	else if (recording->command_line && strchr(recording->command_line, ' '))
 		line_cut_to_fit(out, "Command", without_directory(recording->command_line));
 	else if (recording->events && *recording->events)
 		line_cut_to_fit(out, "Events", recording->events);

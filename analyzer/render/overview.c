@@ -7,6 +7,8 @@
 #define ROWS_DETAILED 4
 #define PARTS_SHOWN 4
 #define DETAIL_INDENT 13
+#define DETAILED_SHARE_LEAST 0.01
+#define HOLDER_SHARE_LEAST 0.05
 #define NESTED_SHARE_SHOWN 0.05
 #define KEY_COLUMNS 3
 
@@ -46,16 +48,28 @@ static bool has_comm(const struct rows *parts, const struct row *part)
 	return row_thread(parts, part)->comm;
 }
 
+/* A holder of very little would mislead as the first thing on the line. */
 static bool has_holder(const struct rows *parts, const struct row *part)
 {
-	return row_hold(parts, part)->thread != NO_ID;
+	const struct hold *hold = row_hold(parts, part);
+
+	return hold->evidence != HOLDER_UNKNOWN &&
+	       share_of(part->stats.total_ns, parts->total_ns) >= HOLDER_SHARE_LEAST;
+}
+
+static char *holder_or_cause_label(const struct rows *parts, const struct row *part)
+{
+	const struct hold *hold = row_hold(parts, part);
+
+	return hold->thread == NO_ID ? xstrdup(holder_cause_label(hold->evidence))
+				     : holder_label(parts, part);
 }
 
 static const struct breakdown breakdowns[] = {
 	{ "at", BY_LOCK, marked_instance_label, NULL },
 	{ "callers", BY_CALLER, caller_label, has_caller },
 	{ "waiters", BY_COMM, waiter_label, has_comm },
-	{ "holders", BY_HOLDER_COMM, holder_label, has_holder },
+	{ "holders", BY_HOLDER_COMM, holder_or_cause_label, has_holder },
 };
 
 /* As many of the largest parts as fit on a line, and how many more there are. */
@@ -186,7 +200,9 @@ void overview_to_text(const struct rows *rows, const struct table_options *optio
 		    !row_is_kept_apart(rows, &rows->all.items[i - 1]))
 			sheet_detail(sheet, STYLE_DIM, 0, "Of unknown role, and so perhaps idle:");
 		write_row(rows, i, &figures, sheet);
-		if (options->limit || options->stacks || i < ROWS_DETAILED)
+		if (options->limit || options->stacks ||
+		    (i < ROWS_DETAILED && share_of(rows->all.items[i].stats.total_ns,
+						   rows->total_ns) >= DETAILED_SHARE_LEAST))
 			write_breakdowns(rows, &rows->all.items[i], sheet);
 		if (options->stacks)
 			row_stacks_to_sheet(rows, &rows->all.items[i], sheet);

@@ -137,6 +137,23 @@ static void row_stacks_to_json(const struct rows *rows, const struct row *row, s
 	rows_fini(&parts);
 }
 
+static void object_to_json(const struct lock_object *object, struct jw *json)
+{
+	if (!object->type) {
+		jw_null(json, "object");
+		return;
+	}
+	jw_object(json, "object");
+	jw_string(json, "type", object->type);
+	if (object->address)
+		jw_address(json, "address", object->address);
+	else
+		jw_null(json, "address");
+	jw_id(json, "fd", (int64_t)object->descriptor - 1);
+	jw_string(json, "path", object->path);
+	jw_end(json);
+}
+
 void rows_to_json(const struct rows *rows, const struct table_options *options, struct jw *json,
 		  const char *key)
 {
@@ -153,6 +170,8 @@ void rows_to_json(const struct rows *rows, const struct table_options *options, 
 		const struct row *row = &rows->all.items[i];
 
 		write_row(&layout, rows, row, sheet);
+		if (grouping_has(&rows->grouping, BY_LOCK))
+			object_to_json(&row_lock(rows, row)->name.object, json);
 		if (!grouping_has_holders(&rows->grouping))
 			impact_to_json(impact_of_row(&meter, rows, row), json);
 		if (grouping_has(&rows->grouping, BY_STACK))

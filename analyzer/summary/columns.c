@@ -72,6 +72,7 @@ static const struct stored_column recording_columns[] = {
 	LATER(38, blind_spots.tasks_roam, 1),
 	LATER(39, first_id, 0),
 	LATER(40, cpu_ns, 0),
+	COLUMN(41, STRING, workload, .nullable = true, .optional = true),
 	{ 0 },
 };
 #undef ITEM
@@ -147,6 +148,8 @@ static const struct stored_column lock_columns[] = {
 	FACT(9, STRING, call_member),
 	FACT(10, SIGNED, owner_pid),
 	COLUMN(11, NUMBER, facts.is_dynamic, .limit = 1, .optional = true),
+	FACT(12, STRING, path),
+	LATER(13, facts.descriptor, 0),
 	{ 0 },
 };
 #undef ITEM

@@ -23,6 +23,8 @@ enum question_kind {
 	ASK_USER_RULES = 10,   /* file and offset: how to unwind there; see unwind.h */
 	ASK_USER_CALLEE = 11,  /* file, and offset of a return address: the function called, by its
 				  offset in the file and its size */
+	ASK_DESCRIPTOR =
+		12, /* a descriptor_key: its paths, each from the offset to the size, in ns */
 	ASK_KINDS
 };
 

@@ -11,6 +11,7 @@ void sources_fini(struct sources *sources)
 	vec_each(slot, &sources->perf_maps)
 		perf_map_free(slot->map);
 	table_fini(&sources->perf_maps);
+	descriptor_list_fini(&sources->descriptors);
 	table_fini(&sources->modules);
 	table_fini(&sources->users);
 	vec_fini(&sources->module_tree.files.list);
@@ -313,6 +314,40 @@ size_t sources_answer_generated(struct sources *sources, int32_t pid, uint64_t a
 				       .offset = address - entry->start,
 				       .size = entry->end - entry->start };
 	return entry != NULL;
+}
+
+static void find_descriptors(struct sources *sources)
+{
+	struct candidates all = { 0 };
+	struct error why;
+
+	sources->has_sought_descriptors = true;
+	candidate_add_beside(&sources->search, &all, "descriptors");
+	if (all.list.count &&
+	    descriptor_list_load(&sources->descriptors, all.list.items[0].path, &why))
+		search_rejected(&sources->search, "descriptors", all.list.items, &why);
+	else if (all.list.count)
+		search_taken(&sources->search, "descriptors", all.list.items[0].path,
+			     "it is beside the capture");
+	vec_fini(&all.list);
+}
+
+size_t sources_answer_descriptor(struct sources *sources, uint64_t key, struct fact *facts)
+{
+	if (!sources->has_sought_descriptors)
+		find_descriptors(sources);
+
+	size_t first = vec_count_while(span, &sources->descriptors.spans, span->key < key);
+	size_t count = vec_count_while(span, &sources->descriptors.spans, span->key <= key) - first;
+
+	for (size_t i = 0; i < count && count <= FACTS_MAX; i++) {
+		const struct descriptor_span *span = &sources->descriptors.spans.items[first + i];
+
+		facts[i] = (struct fact){ .name = span->path,
+					  .offset = span->first_ns,
+					  .size = span->last_ns };
+	}
+	return count <= FACTS_MAX ? count : 0;
 }
 
 struct cursor sources_kernel_code(const struct sources *sources, uint64_t address)

@@ -4,6 +4,7 @@
 
 #include "analyzer/symbols/answers.h"
 #include "analyzer/symbols/kernel.h"
+#include "formats/symbols/descriptor_list.h"
 
 struct image_slot {
 	uint64_t key;
@@ -22,6 +23,8 @@ struct sources {
 	TABLE(struct image_slot) modules; /* by start */
 	TABLE(struct image_slot) users;	  /* by the file's number in the maps */
 	TABLE(struct perf_map_slot) perf_maps;
+	struct descriptor_list descriptors;
+	bool has_sought_descriptors;
 };
 
 void sources_fini(struct sources *sources);
@@ -40,5 +43,8 @@ size_t sources_answer_generated(struct sources *sources, int32_t pid, uint64_t a
 
 /* The kernel's code from an address on; empty if it is unknown. */
 struct cursor sources_kernel_code(const struct sources *sources, uint64_t address);
+
+/* Answers ASK_DESCRIPTOR. A descriptor that was reused more than FACTS_MAX times is unknown. */
+size_t sources_answer_descriptor(struct sources *sources, uint64_t key, struct fact *facts);
 
 #endif

@@ -621,3 +621,27 @@ int symbolizer_write_pack(struct symbolizer *s, bool with_code, struct out *out,
 	pack_fini(&pack);
 	return result;
 }
+
+const char *symbolizer_descriptor_path(struct symbolizer *symbolizer, int32_t pid,
+				       int32_t descriptor, uint64_t first_ns, uint64_t last_ns)
+{
+	struct question question = { descriptor_key(pid, descriptor), ASK_DESCRIPTOR, NO_ID };
+	const struct answer *answer = table_find(&symbolizer->answers.all, &question);
+	const struct fact *found = NULL;
+	struct fact facts[FACTS_MAX];
+
+	if (!answer && symbolizer->searches)
+		answer = answers_keep(
+			&symbolizer->answers, &question, facts,
+			sources_answer_descriptor(&symbolizer->sources, question.number, facts));
+	for (size_t i = 0; answer && i < answer->count; i++) {
+		const struct fact *span = &answer->facts[i];
+
+		if (span->offset > last_ns || span->size < first_ns)
+			continue;
+		if (found)
+			return NULL;
+		found = span;
+	}
+	return found && found->offset < found->size ? found->name : NULL;
+}

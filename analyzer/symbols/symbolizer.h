@@ -113,4 +113,11 @@ struct out;
 int symbolizer_write_pack(struct symbolizer *symbolizer, bool with_code, struct out *out,
 			  struct error *err);
 
+/*
+ * What a process's descriptor was open on between two times, or NULL. It must have been seen on
+ * that at least twice, once between the times, and on nothing else between them.
+ */
+const char *symbolizer_descriptor_path(struct symbolizer *symbolizer, int32_t pid,
+				       int32_t descriptor, uint64_t first_ns, uint64_t last_ns);
+
 #endif

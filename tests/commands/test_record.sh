@@ -41,8 +41,10 @@ expect_in() {
 	exit 1
 }
 
+# The register that holds a first argument depends on the machine.
 plan() {
-	"$PLOCKAN" record --dry-run "$@"
+	line=$("$PLOCKAN" record --dry-run "$@") || return
+	printf '%s\n' "$line" | sed 's/ --user-regs=[a-z0-9]*//'
 }
 
 # refused MESSAGE ARGUMENT...
@@ -239,7 +241,7 @@ symbols_are_left_where_report_finds_them() {
 	"$PLOCKAN" record -o to/a.data true
 	expect_in "$(cat arguments)" 'record -o to/a.data -e lock:contention_begin'
 	expect_equal "$(zstd -qdc to/vmlinux.btf.zst)" types
-	expect_equal "$(find to -name '*.zst' -perm 600 | wc -l)" 2
+	expect_equal "$(find to -name '*.zst' ! -name '*.descriptors.zst' -perm 600 | wc -l)" 2
 	expect_in "$("$PLOCKAN" report to/a.data)" vm_mmap_pgoff
 }
 
@@ -273,6 +275,20 @@ a_signal_stops_perf_and_the_symbols_follow() {
 	[ -s kallsyms.zst ]
 }
 
+deep_asks_for_samples_and_the_stacks_of_sleeps() {
+	make_system
+	expect_in "$(plan --deep)" "-e cpu-clock/freq=997,$stack/ -e sched:sched_switch/$stack/ --filter 'prev_state & 3'"
+}
+
+open_files_are_noted_while_perf_runs() {
+	make_system
+	"$PLOCKAN" record --dry-run | grep -q -e --user-regs || skip 'no descriptors are recorded on this architecture'
+	# shellcheck disable=SC2016 # the mock expands it
+	mock 'sleep 1 7>held.log; cp sample "$3"'
+	"$PLOCKAN" record true
+	expect_in "$(zstd -qdc perf.data.descriptors.zst | grep held.log | cut -d ' ' -f 2,5)" "7 $(pwd -P)/held.log"
+}
+
 a_live_command_is_recorded() {
 	needs perf
 	perf record -q -N -o probe.data -e lock:contention_begin -- true >/dev/null 2>&1 ||
@@ -304,4 +320,6 @@ run_tests older_kernels_are_asked_for_wakeups_with_stacks \
 	another_boots_symbols_are_kept \
 	hidden_addresses_are_not_saved \
 	a_signal_stops_perf_and_the_symbols_follow \
+	deep_asks_for_samples_and_the_stacks_of_sleeps \
+	open_files_are_noted_while_perf_runs \
 	a_live_command_is_recorded

@@ -20,7 +20,7 @@ static json_t *row_of(json_t *report, int32_t tid)
 static int64_t charged(json_t *report, int32_t tid)
 {
 	json_t *row = find_row(report, "rows", "holder_tid", "%d", tid);
-	int64_t ns = row ? int_at(row, "wait_total_ns") : 0;
+	int64_t ns = row && tid ? int_at(row, "wait_total_ns") : 0;
 
 	for (size_t i = 0; !tid && i < count_at(report, "rows"); i++)
 		if (null_at(report, "rows[%zu].holder_tid", i))

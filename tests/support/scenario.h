@@ -95,6 +95,7 @@ struct scenario {
 	const char *arch;	  /* NULL for one that suits the layout */
 	const char *command_line; /* split at spaces */
 	unsigned cpus;		  /* 4, and on_cpu raises it */
+	uint64_t first_argument;  /* in every sample that has user registers, unless it is 0 */
 	unsigned unrecorded_cpus; /* so many of the last ones have only the dummy event */
 	bool follows_one_task;	  /* the events are opened for task 100, and not inherited */
 

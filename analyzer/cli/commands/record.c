@@ -7,6 +7,7 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/record/child.h"
+#include "analyzer/cli/record/descriptor_watch.h"
 #include "analyzer/cli/record/keep_symbols.h"
 #include "analyzer/cli/record/plan.h"
 #include "formats/perf/reader.h"
@@ -47,6 +48,10 @@ static const struct cli_option event_options[] = {
 	  .help = "also record user-space locks",
 	  .set = option_flag,
 	  .offset = REQUEST(futex) },
+	{ .name = "deep",
+	  .help = "also record what holders do, and sleeps for locks with no tracepoint",
+	  .set = option_flag,
+	  .offset = REQUEST(deep) },
 	{ .name = "etm",
 	  .help = "also record CoreSight trace",
 	  .set = option_flag,
@@ -167,7 +172,7 @@ static void scan(struct system *system, const struct mounts *mounts,
 
 	system_scan(system, mounts, open_from_descriptor);
 	if (settings->dry_run || system->tracefs_errno != ENOENT || !system->is_privileged ||
-	    child_run((char *const *)list, true, &status, &ignored))
+	    child_run((char *const *)list, true, NULL, &status, &ignored))
 		return;
 	system_fini(system);
 	system_scan(system, mounts, open_from_descriptor);
@@ -280,6 +285,10 @@ static int carry_out(const struct record_plan *plan, const struct record_setting
 {
 	const struct record_request *request = &settings->request;
 	struct notes warnings = { 0 };
+	struct descriptor_watch watch = {
+		.pids = request->pids,
+		.whole_machine = request->all_cpus || (!request->pids && !request->command.count)
+	};
 	struct stat before;
 	int status;
 
@@ -287,11 +296,19 @@ static int carry_out(const struct record_plan *plan, const struct record_setting
 		before = (struct stat){ 0 };
 	if (!request->command.count)
 		fputs("Recording; Ctrl-C ends it.\n", stderr);
-	if (child_run(plan->argv.items, false, &status, err))
+
+	int failed = child_run(
+		plan->argv.items, false,
+		plan->has_descriptors ? &(struct chore){ descriptor_watch_look, &watch } : NULL,
+		&status, err);
+	struct loaded_file descriptors = descriptor_watch_end(&watch);
+	enum outcome outcome = failed ? NO_CAPTURE : check_capture(request->output, &before);
+
+	if (outcome != NO_CAPTURE)
+		keep_descriptors(request->output, &descriptors, &warnings);
+	free(descriptors.bytes);
+	if (failed)
 		return -1;
-
-	enum outcome outcome = check_capture(request->output, &before);
-
 	if (outcome == NO_CAPTURE)
 		return WIFSIGNALED(status) ? explain_unfinished(request->output, status, err)
 					   : explain_failure(request, system, err);

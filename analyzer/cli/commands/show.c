@@ -141,7 +141,7 @@ static int choose_locks(struct lock_page *page, struct profile *profile, const c
 
 	page->rank = rank_of(chosen, &ranked);
 	page->ranks = ranked.all.count;
-	page->rank_waits = page->rank ? ranked.all.items[page->rank - 1].stats.count : 0;
+	page->rank_ns = page->rank ? ranked.all.items[page->rank - 1].stats.total_ns : 0;
 	page->report_ns = ranked.total_ns;
 	select_locks(page, profile, chosen);
 

@@ -68,7 +68,8 @@ static int spawn(char *const *argv, bool silent, const sigset_t *mask, pid_t *ch
  * Returns 0 or an errno. A signal from the terminal has reached the child already. perf finishes
  * its file on SIGINT and SIGTERM only, so a hang-up is passed on as the second.
  */
-static int wait_passing_signals(pid_t child, const sigset_t *signals, int *status)
+static int wait_passing_signals(pid_t child, const sigset_t *signals, const struct chore *chore,
+				int *status)
 {
 	for (;;) {
 		pid_t ended = waitpid(child, status, WNOHANG);
@@ -76,7 +77,12 @@ static int wait_passing_signals(pid_t child, const sigset_t *signals, int *statu
 
 		if (ended)
 			return ended < 0 ? errno : 0;
-		if (sigwaitinfo(signals, &info) < 0 || info.si_signo == SIGCHLD)
+
+		uint64_t ns = chore ? chore->look(chore->context, child) : 0;
+		struct timespec pause = { (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
+
+		if (sigtimedwait(signals, &info, chore ? &pause : NULL) < 0 ||
+		    info.si_signo == SIGCHLD)
 			continue;
 		if (info.si_code != SI_KERNEL)
 			kill(child, info.si_signo == SIGINT ? SIGINT : SIGTERM);
@@ -92,7 +98,8 @@ static void add_unless_ignored(sigset_t *signals, int number)
 		sigaddset(signals, number);
 }
 
-int child_run(char *const *argv, bool silent, int *status, struct error *err)
+int child_run(char *const *argv, bool silent, const struct chore *chore, int *status,
+	      struct error *err)
 {
 	const struct timespec at_once = { 0 };
 	sigset_t signals, before;
@@ -108,7 +115,7 @@ int child_run(char *const *argv, bool silent, int *status, struct error *err)
 	sigprocmask(SIG_BLOCK, &signals, &before);
 	failure = spawn(argv, silent, &before, &child);
 	if (!failure)
-		failure = wait_passing_signals(child, &signals, status);
+		failure = wait_passing_signals(child, &signals, chore, status);
 	while (sigtimedwait(&signals, NULL, &at_once) > 0)
 		; /* those that ended the child have done their work */
 	sigprocmask(SIG_SETMASK, &before, NULL);

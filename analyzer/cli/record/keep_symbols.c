@@ -207,3 +207,13 @@ void keep_symbols(const char *capture, const struct mounts *mounts, struct notes
 	free(kallsyms);
 	free(btf);
 }
+
+void keep_descriptors(const char *capture, const struct loaded_file *text, struct notes *warnings)
+{
+	char *path = xasprintf("%s.descriptors.zst", capture);
+	struct error err;
+
+	if ((text->size || exists(path)) && write_compressed(path, text, &err))
+		notes_add(warnings, "the paths of descriptors were not saved: %s", err.message);
+	free(path);
+}

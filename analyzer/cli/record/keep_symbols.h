@@ -3,6 +3,7 @@
 #define ANALYZER_CLI_RECORD_KEEP_SYMBOLS_H
 
 #include "analyzer/cli/record/system.h"
+#include "formats/base/load.h"
 #include "formats/base/notes.h"
 
 /*
@@ -12,5 +13,8 @@
  * failure is only a warning.
  */
 void keep_symbols(const char *capture, const struct mounts *mounts, struct notes *warnings);
+
+/* Writes the text of a descriptor watch as CAPTURE.descriptors.zst, readable by its owner only. */
+void keep_descriptors(const char *capture, const struct loaded_file *text, struct notes *warnings);
 
 #endif

@@ -14,6 +14,17 @@
 #define CAN_UNWIND_COPIES false
 #endif
 
+#if defined(__x86_64__)
+#define FIRST_ARGUMENT_REGISTER "di"
+#elif defined(__aarch64__)
+#define FIRST_ARGUMENT_REGISTER "x0"
+#else
+#define FIRST_ARGUMENT_REGISTER ""
+#endif
+
+/* A prime, so that it does not keep step with a timer. */
+#define DEEP_SAMPLES_PER_S 997
+
 /* For each CPU. Without privileges this is over the limit on locked memory, and perf's is used. */
 #define DEFAULT_MMAP_PAGES "8M"
 
@@ -117,6 +128,32 @@ static void add_wakeups(struct planner *planner)
 		notes_add(&planner->plan->warnings,
 			  "this kernel has no %s, so few holders of locks will be known",
 			  tracepoint_name(TRACEPOINT_SCHED_WAKING));
+}
+
+/* Only a task that goes to sleep needs its stack. The switch records tell of the rest. */
+static void add_deep_events(struct planner *planner)
+{
+	add_word(planner, "-e");
+	add_word(planner, "cpu-clock/freq=%d,call-graph=fp,max-stack=%" PRIu64 "/",
+		 DEEP_SAMPLES_PER_S, planner->max_stack);
+	if (!has(planner, TRACEPOINT_SCHED_WAKING))
+		return;
+	add_word(planner, "-e");
+	add_word(planner, "sched:sched_switch/call-graph=fp,max-stack=%" PRIu64 "/",
+		 planner->max_stack);
+	add_option(planner, "--filter", "prev_state & 3");
+}
+
+/* --user-regs would take from a copied stack the registers that unwinding needs. */
+static void add_descriptors(struct planner *planner)
+{
+	const struct record_request *request = planner->request;
+
+	if (!*FIRST_ARGUMENT_REGISTER || request->futex || request->etm ||
+	    request->unwinder == UNWIND_DWARF)
+		return;
+	add_word(planner, "--user-regs=%s", FIRST_ARGUMENT_REGISTER);
+	planner->plan->has_descriptors = true;
 }
 
 static int check_sink(const struct system *system, const char *wanted, struct error *err)
@@ -269,8 +306,11 @@ int record_plan_make(struct record_plan *plan, const struct record_request *requ
 	    (request->futex && add_futex_events(&planner, err)))
 		return -1;
 	add_wakeups(&planner);
+	if (request->deep)
+		add_deep_events(&planner);
 	if (request->etm && add_coresight(&planner, err))
 		return -1;
+	add_descriptors(&planner);
 	add_context(&planner);
 	add_target(&planner);
 	vec_push(&plan->argv, NULL);

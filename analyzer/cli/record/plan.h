@@ -17,7 +17,7 @@ struct record_request {
 	const char *perf, *output;
 	bool all_cpus;
 	const char *cpus, *pids;
-	bool futex, etm;
+	bool futex, etm, deep;
 	const char *sink;
 	enum unwinder unwinder;
 	uint64_t max_stack;
@@ -30,7 +30,8 @@ struct record_request {
 #define PINNING_PROGRAM "taskset"
 
 struct record_plan {
-	VEC(char *) argv; /* ended by NULL */
+	VEC(char *) argv;     /* ended by NULL */
+	bool has_descriptors; /* the samples have the first argument of a system call */
 	struct notes warnings;
 };
 

@@ -64,8 +64,11 @@ static char *key_label(const struct rows *rows, const struct row *row, enum dime
 	case BY_HOST:
 		return copy_of(profile->recordings.items[row_lock(rows, row)->recording].host);
 	default:
-		return hold->thread == NO_ID ? xstrdup("[unattributed]")
-					     : thread_label(hold_thread(profile, hold));
+		return hold->thread == NO_ID
+			       ? xasprintf("[%s]", hold->evidence == HOLDER_UNKNOWN
+							   ? "unattributed"
+							   : holder_cause_name(hold->evidence))
+			       : thread_label(hold_thread(profile, hold));
 	}
 }
 

@@ -49,7 +49,7 @@ static void write_identity(const struct lock_page *page, struct out *out)
 	struct out *line = out_open_memory();
 	char *text = lock_label(&page->analysis->profile, lock);
 	bool fills_row =
-		page->all.all.count && page->all.all.items[0].stats.count == page->rank_waits;
+		page->all.all.count && page->all.all.items[0].stats.total_ns == page->rank_ns;
 
 	if (page->locks > 1)
 		out_printf(line, "%s, %s locks", page->name ? page->name : lock->name.class,
@@ -213,7 +213,7 @@ static bool is_trivial(const struct rows *rows, enum dimension dimension)
 	if (dimension == BY_CALLER)
 		return !row_stack(rows, row)->caller;
 	if (dimension == BY_HOLDER)
-		return row_hold(rows, row)->thread == NO_ID;
+		return row_hold(rows, row)->evidence == HOLDER_UNKNOWN;
 	return dimension != BY_THREAD;
 }
 

@@ -11,7 +11,7 @@ struct lock_page {
 	const char *name;	 /* NULL unless they all have the same */
 	size_t locks;		 /* not counting those inside others */
 	size_t rank, ranks;	 /* in the default report; 0 if it has no row, or several */
-	uint64_t rank_waits;	 /* in that row */
+	uint64_t rank_ns;	 /* in that row */
 	uint64_t report_ns;	 /* the wait time of all that report's rows */
 	struct rows all;	 /* one row, or none if no wait completed */
 	struct lock_detail detail;

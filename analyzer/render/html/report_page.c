@@ -1,9 +1,11 @@
 /* `report --format html` */
+#include "analyzer/render/findings.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/html/row_data.h"
 #include "analyzer/render/html/time_data.h"
 #include "analyzer/render/overview.h"
 #include "analyzer/render/report_view.h"
+#include "formats/output/escape.h"
 
 #define SECTIONS_BYTES_MAX 65536
 
@@ -95,13 +97,34 @@ static void write_sections(const char *sections, struct html_page *page)
 	if (shown < length) {
 		while (shown && sections[shown - 1] != '\n')
 			shown--;
-		notes_add(&page->omissions, "The findings are cut short; the text report has all.");
+		notes_add(&page->omissions, "The details are cut short; the text report has all.");
 	}
 
 	char *text = xstrndup(sections, shown);
 
 	jw_string(&page->json, "sections", text);
 	free(text);
+}
+
+static void write_findings(const struct report *report, struct html_page *page)
+{
+	struct findings findings;
+
+	findings_make(&findings, report->profile, report->analysis);
+	jw_array(&page->json, "findings");
+	for (size_t i = 0; i < findings.count; i++) {
+		char *text = finding_text(&findings, &findings.items[i]), *safe = escape_text(text);
+
+		jw_object(&page->json, NULL);
+		jw_string(&page->json, "text", safe);
+		free(safe);
+		free(text);
+		html_take_text(page, "command", finding_command(&findings, &findings.items[i]));
+		jw_end(&page->json);
+	}
+	jw_end(&page->json);
+	html_take_text(page, "impact", impact_label(findings.impact));
+	findings_fini(&findings);
 }
 
 static void write_data(struct html_page *page, const void *context)
@@ -112,6 +135,7 @@ static void write_data(struct html_page *page, const void *context)
 
 	html_source(page, "source", report->profile);
 	total_to_json(&content->locks, json);
+	write_findings(report, page);
 	jw_bool(json, "filtered", !filter_is_empty(&report->settings->query.filter));
 	jw_bool(json, "hasStacks", report->profile->frames.count);
 	jw_bool(json, "byClass", grouping_has(overview_grouping(report->profile), BY_CLASS));

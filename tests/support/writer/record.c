@@ -4,7 +4,7 @@
 #include <time.h>
 
 #define FIRST_ID 11
-#define REGISTER_MASK 0x7 /* three registers */
+#define REGISTER_MASK 0x23 /* on x86: ax, bx and di */
 #define READ_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_ID)
 
 /* What fields that no story sets hold, so that a reader which is out of step shows it. */
@@ -222,13 +222,17 @@ static void encode_raw(const struct scenario *s, const struct entry *entry, stru
 }
 
 /* What follows RAW. There is no user state, as in a kernel thread, so nothing is unwound. */
-static void encode_sample_tail(uint64_t type, const struct entry *entry, struct bytes *out)
+static void encode_sample_tail(const struct scenario *s, uint64_t type, const struct entry *entry,
+			       struct bytes *out)
 {
 	if (type & PERF_SAMPLE_BRANCH_STACK) {
 		bytes_u64(out, 2);
 		filler(2 * 3, out);
 	}
-	word_if(type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE, out);
+	word_if(type & PERF_SAMPLE_REGS_USER,
+		s->first_argument ? PERF_SAMPLE_REGS_ABI_64 : PERF_SAMPLE_REGS_ABI_NONE, out);
+	for (unsigned i = 0; i < 3 && s->first_argument; i++)
+		word_if(type & PERF_SAMPLE_REGS_USER, i == 2 ? s->first_argument : FILLER, out);
 	word_if(type & PERF_SAMPLE_STACK_USER, 0, out);
 	word_if(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT), FILLER, out);
 	word_if(type & PERF_SAMPLE_DATA_SRC, FILLER, out);
@@ -272,7 +276,7 @@ static void encode_sample(const struct scenario *s, const struct entry *entry, s
 		encode_chain(s, entry, out);
 	if (type & PERF_SAMPLE_RAW)
 		encode_raw(s, entry, out);
-	encode_sample_tail(type, entry, out);
+	encode_sample_tail(s, type, entry, out);
 }
 
 /* The trailer of a record that perf made up is all zeros. */

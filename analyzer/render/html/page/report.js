@@ -34,6 +34,22 @@ function reportTiles(report) {
   );
 }
 
+/** @param {Report} report */
+function findingsList({ findings, impact }) {
+  const items = findings.map(({ text, command }) =>
+    el("li", {}, text, command !== null && el("code", {}, command)),
+  );
+  return (
+    items.length > 0 &&
+    el(
+      "div",
+      "banner conclusions",
+      el("ol", {}, ...items),
+      impact !== "" && el("p", "hint", `In all, ${impact}.`),
+    )
+  );
+}
+
 /**
  * The heat map, the table and the flame graph.
  * @param {Report} report
@@ -82,6 +98,7 @@ export function reportPage(report) {
   const findings = report.sections.replace(/^\n+/, "");
   return [
     pageHeader("report", sourceName(source)),
+    findingsList(report),
     sourceFacts(source),
     whyEmpty ? el("p", "banner empty", whyEmpty) : reportTiles(report),
     trustLine(source, source.open > 0 && findings !== ""),
@@ -89,7 +106,7 @@ export function reportPage(report) {
     ...(whyEmpty ? [] : lockSections(report, selected)),
     timeline && timeline.cpus.lanes.length > 0 && cpuTimeline(timeline, selected),
     findings !== "" &&
-      section("findings", "Further findings", [], el("pre", { tabindex: "0" }, findings)),
+      section("findings", "Details", [], el("pre", { tabindex: "0" }, findings)),
     notesSection(reportNotes(report)),
     timeline && windowBar(report, timeline, selected),
   ];

@@ -77,7 +77,7 @@ export function trustLine({ doubts, blindSpots }, linksToFindings) {
     ...blindSpots.map((line) => `${line}. `),
     doubts !== "" && el("strong", {}, "Left out of the figures: "),
     doubts !== "" && `${doubts}. `,
-    linksToFindings && el("a", { href: "#findings" }, "See the findings."),
+    linksToFindings && el("a", { href: "#findings" }, "See the details."),
   );
 }
 

@@ -120,6 +120,8 @@
  * @property {FlameNode[]} waiters
  * @property {FlameNode[]} holders
  * @property {Timeline | null} timeline
+ * @property {{ text: string, command: string | null }[]} findings
+ * @property {string} impact
  * @property {string} sections
  * @property {string[]} warnings
  * @property {string[]} omissions

@@ -1,0 +1,31 @@
+/*
+ * Notes from /proc, again and again while perf runs, what the recorded processes' descriptors are
+ * open on. A descriptor is reused, so each path has the times between which it was seen.
+ */
+#ifndef ANALYZER_CLI_RECORD_DESCRIPTOR_WATCH_H
+#define ANALYZER_CLI_RECORD_DESCRIPTOR_WATCH_H
+
+#include "formats/base/interner.h"
+#include "formats/base/load.h"
+#include "formats/base/table.h"
+#include <sys/types.h>
+
+/* Start one with its first two members. */
+struct descriptor_watch {
+	const char *pids; /* as for --pid, or NULL */
+	bool whole_machine;
+
+	/* Private. */
+	TABLE(struct watched_descriptor) latest;
+	VEC(struct watched_descriptor) earlier;
+	struct interner paths;
+	uint64_t round;
+};
+
+/* Looks once. `perf` is the recorder, whose descendants are recorded. Returns the time to pause. */
+uint64_t descriptor_watch_look(void *watch, pid_t perf);
+
+/* Ends the watch, and gives the text that formats/symbols/descriptor_list.h reads. */
+struct loaded_file descriptor_watch_end(struct descriptor_watch *watch);
+
+#endif

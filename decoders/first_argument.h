@@ -1,0 +1,17 @@
+/*
+ * Reads a system call's first argument from a sample's user registers, if it may be a descriptor.
+ */
+#ifndef DECODERS_FIRST_ARGUMENT_H
+#define DECODERS_FIRST_ARGUMENT_H
+
+#include "formats/perf/records/record.h"
+
+#define NO_DESCRIPTOR (-1)
+
+/* Whether an event's samples have that register. */
+bool has_first_argument(const struct perf_meta *meta, const struct perf_attr *attr);
+
+/* For a sample of such an event. */
+int32_t descriptor_argument(const struct perf_meta *meta, const struct perf_record *record);
+
+#endif
