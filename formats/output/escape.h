@@ -10,6 +10,14 @@ size_t utf8_decode(const char *text, uint32_t *code);
 /* Controls, and the characters that break lines or reorder text. */
 bool code_is_unsafe(uint32_t code);
 
+/* Such text is its own escaped form. */
+static inline bool text_is_printable_ascii(const char *text)
+{
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return !*text;
+}
+
 /* A copy, for free(), with each unsafe or ill-formed byte written as \xNN. */
 char *escape_text(const char *text);
 

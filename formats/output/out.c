@@ -1,19 +1,26 @@
 #include "formats/output/out.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "config.h"
 #include "formats/base/vec.h"
 #include "formats/output/escape.h"
 #include "formats/output/replace.h"
+
+#if HAVE_ZLIB
+#include <zlib.h>
+#endif
 
 #define FLUSH_AT 65536
 
 struct out {
 	int fd;			  /* -1 for memory */
 	struct replacement *file; /* NULL for standard output and memory */
+	struct gzFile_s *gzip;	  /* or NULL */
 	VEC(char) buffer;
 	int errnum;
 	bool terminal, colour;
@@ -62,16 +69,63 @@ struct out *out_open_private(const char *path, struct error *err)
 	return out;
 }
 
+#if HAVE_ZLIB
+
+int out_compress(struct out *out, struct error *err)
+{
+	int fd = fcntl(out->fd, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0)
+		return error_system(err, errno, "cannot write %s", out->file->name);
+	out->gzip = gzdopen(fd, "wb1");
+	if (!out->gzip)
+		out_of_memory();
+	return 0;
+}
+
+static void write_compressed(struct out *out)
+{
+	if (out->buffer.count && !out->errnum &&
+	    !gzwrite(out->gzip, out->buffer.items, out->buffer.count))
+		out->errnum = errno ? errno : EIO;
+}
+
+static void end_compressed(struct out *out)
+{
+	if (out->gzip && gzclose(out->gzip) != Z_OK && !out->errnum)
+		out->errnum = errno ? errno : EIO;
+	out->gzip = NULL;
+}
+
+#else
+
+int out_compress(struct out *out, struct error *err)
+{
+	return error_set(err, "cannot compress %s: this plockan was configured without zlib",
+			 out->file->name);
+}
+
+static void write_compressed(UNUSED struct out *out)
+{
+}
+
+static void end_compressed(UNUSED struct out *out)
+{
+}
+
+#endif
+
 void out_abandon(struct out *out)
 {
 	if (!out)
 		return;
+	end_compressed(out);
 	replacement_abandon(out->file);
 	vec_fini(&out->buffer);
 	free(out);
 }
 
-static void flush(struct out *out)
+static void write_plain(struct out *out)
 {
 	for (size_t done = 0; done < out->buffer.count && !out->errnum;) {
 		ssize_t wrote = write(out->fd, out->buffer.items + done, out->buffer.count - done);
@@ -81,18 +135,32 @@ static void flush(struct out *out)
 		else if (errno != EINTR)
 			out->errnum = errno;
 	}
+}
+
+static void flush(struct out *out)
+{
+	if (out->gzip)
+		write_compressed(out);
+	else
+		write_plain(out);
 	out->buffer.count = 0;
+}
+
+int out_complete(struct out *out, struct error *err)
+{
+	flush(out);
+	end_compressed(out);
+	if (!out->errnum || out->errnum == EPIPE)
+		return 0;
+	return error_system(err, out->errnum, "cannot write %s",
+			    out->file ? out->file->name : "standard output");
 }
 
 int out_close(struct out *out, struct error *err)
 {
-	int result = 0;
+	int result = out_complete(out, err);
 
-	flush(out);
-	if (out->errnum && out->errnum != EPIPE) {
-		result = error_system(err, out->errnum, "cannot write %s",
-				      out->file ? out->file->name : "standard output");
-	} else if (out->file) {
+	if (!result && out->file) {
 		result = replacement_commit(out->file, err);
 		out->file = NULL;
 	}
@@ -143,7 +211,9 @@ void out_write(struct out *out, const void *bytes, size_t size)
 
 void out_char(struct out *out, char c)
 {
-	out_write(out, &c, 1);
+	vec_push(&out->buffer, c);
+	if (out->buffer.count >= FLUSH_AT && out->fd >= 0)
+		flush(out);
 }
 
 void out_text(struct out *out, const char *text)

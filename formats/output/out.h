@@ -28,6 +28,12 @@ struct out *out_open_private(const char *path, struct error *err);
 /* Collects what is written, for out_take. */
 struct out *out_open_memory(void);
 
+/* Before anything is written to a file: has it compressed with gzip, for speed rather than size. */
+int out_compress(struct out *out, struct error *err);
+
+/* Ends the writing, and tells whether it all went well, but puts nothing in place yet. */
+int out_complete(struct out *out, struct error *err);
+
 /* Puts the file in place, and frees `out`. A pipe that its reader has closed is not a failure. */
 int out_close(struct out *out, struct error *err);
 

@@ -156,6 +156,30 @@ struct sheet *sheet_markdown(struct out *out, const struct column *columns, size
 	return sheet_new(&form, out, columns, count);
 }
 
+/* Only for keys that need no escaping. */
+static void json_line(struct sheet *sheet, const struct value *values)
+{
+	const char *before = "{\"";
+
+	for (size_t i = 0; i < sheet->count; i++) {
+		if (!sheet->columns[i].key)
+			continue;
+		out_write(sheet->out, before, 2);
+		out_text(sheet->out, sheet->columns[i].key);
+		out_write(sheet->out, "\":", 2);
+		value_to_json(&(struct jw){ .out = sheet->out }, NULL, &values[i]);
+		before = ",\"";
+	}
+	out_text(sheet->out, "}\n");
+}
+
+struct sheet *sheet_json_lines(struct out *out, const struct column *columns, size_t count)
+{
+	static const struct sheet_form form = { json_line, NULL };
+
+	return sheet_new(&form, out, columns, count);
+}
+
 static void json_row(struct sheet *sheet, const struct value *values)
 {
 	if (sheet->rows++)

@@ -1,7 +1,7 @@
 /*
- * Streams a table as aligned text, CSV, Markdown or a JSON array of objects, so that a view
- * describes its rows once. Text takes its column widths from the first rows, and so any number of
- * rows needs little memory.
+ * Streams a table as aligned text, CSV, Markdown, JSON Lines or a JSON array of objects, so that a
+ * view describes its rows once. Text takes its column widths from the first rows, and so any number
+ * of rows needs little memory.
  */
 #ifndef FORMATS_OUTPUT_SHEET_H
 #define FORMATS_OUTPUT_SHEET_H
@@ -19,6 +19,7 @@ struct sheet;
 struct sheet *sheet_text(struct out *out, const struct column *columns, size_t count);
 struct sheet *sheet_csv(struct out *out, const struct column *columns, size_t count);
 struct sheet *sheet_markdown(struct out *out, const struct column *columns, size_t count);
+struct sheet *sheet_json_lines(struct out *out, const struct column *columns, size_t count);
 struct sheet *sheet_json(struct jw *json, const char *key, const struct column *columns,
 			 size_t count);
 

@@ -70,9 +70,8 @@ void value_to_json(struct jw *json, const char *key, const struct value *value)
 	}
 }
 
-static void text_to_csv(struct out *out, const char *text)
+static void escaped_to_csv(struct out *out, const char *safe)
 {
-	char *safe = escape_text(text);
 	char first = safe[strspn(safe, " ")];
 	bool quoted = strpbrk(safe, ",\";");
 
@@ -80,14 +79,21 @@ static void text_to_csv(struct out *out, const char *text)
 		out_char(out, '"');
 	if (first && strchr("=+-@", first))
 		out_char(out, '\'');
-	for (const char *at = safe; *at; at++) {
-		if (*at == '"')
-			out_char(out, '"');
-		out_char(out, *at);
+	for (const char *quote; quoted && (quote = strchr(safe, '"')); safe = quote + 1) {
+		out_write(out, safe, quote + 1 - safe);
+		out_char(out, '"');
 	}
+	out_text(out, safe);
 	if (quoted)
 		out_char(out, '"');
-	free(safe);
+}
+
+static void text_to_csv(struct out *out, const char *text)
+{
+	char *escaped = text_is_printable_ascii(text) ? NULL : escape_text(text);
+
+	escaped_to_csv(out, escaped ? escaped : text);
+	free(escaped);
 }
 
 void value_to_csv(struct out *out, const struct value *value)
