@@ -1,6 +1,6 @@
 /*
  * An example reducer for plockan: on each CPU, the waits for locks, and the wake-ups that were
- *aimed at it.
+ * aimed at it.
  *
  *	cc -shared -fPIC -o by_cpu.so by_cpu.c
  *	plockan report --reducer by_cpu.so perf.data

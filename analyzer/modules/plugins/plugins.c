@@ -1,5 +1,7 @@
 /* Loads the plug-ins of --reducer. */
 #include "analyzer/modules/plugins/plugin.h"
+#include "analyzer/modules/scheduler/context.h"
+#include "decoders/aux_target.h"
 
 static void destroy(void *state)
 {
@@ -11,31 +13,26 @@ static void destroy(void *state)
 
 static void warn_if_idle(const struct plugin *plugin, struct pass *pass)
 {
-	const char *const *events = plugin->outside->events;
+	const char *const *events = plugin->outside.events;
 
 	if (events && *events && !pass_has_events(pass, &plugin->reducer))
 		notes_add(&pass->warnings,
 			  "%s: has no samples for the reducer '%s'; record with -e %s",
-			  pass->meta->name, plugin->outside->name, *events);
+			  pass->meta->name, plugin->outside.name, *events);
+	if (plugin->outside.slice && !context_is_recorded(pass))
+		notes_add(&pass->warnings,
+			  "%s: has no slices for the reducer '%s'; record with --switch-events",
+			  pass->meta->name, plugin->outside.name);
 }
 
 static void *create(struct pass *pass, const void *config, struct error *err)
 {
 	const struct query *query = config;
-	const struct filter *filter = &query->filter;
-
-	if (filter->types || filter->locks.count || filter->functions.count ||
-	    filter->cgroups.count) {
-		error_set(err,
-			  "-Y, -L, -S and -G act after the pass, so they do not go with --reducer");
-		return NULL;
-	}
-
 	struct plugins *plugins = xcalloc(1, sizeof(*plugins));
 
 	for (size_t i = 0; i < query->plugins.count; i++) {
-		const struct plugin *plugin =
-			plugin_load(query->plugins.items[i], pass, query, err);
+		struct plugin *plugin =
+			plugin_load(&query->plugins.items[i], pass, &query->filter, err);
 
 		if (!plugin) {
 			destroy(plugins);
@@ -52,11 +49,19 @@ static bool wanted(UNUSED const struct pass *pass, const struct query *query)
 	return query->plugins.count;
 }
 
+static bool has_input(const struct plugin *plugin)
+{
+	const struct pass *pass = plugin->pass;
+
+	return pass_has_events(pass, &plugin->reducer) ||
+	       (plugin->outside.slice && context_is_recorded(pass)) ||
+	       (plugin->outside.context && aux_event(pass->meta));
+}
+
 static bool found(const void *state)
 {
 	vec_each(plugin, &((const struct plugins *)state)->all)
-		if ((*plugin)->values.count ||
-		    pass_has_events((*plugin)->pass, &(*plugin)->reducer))
+		if ((*plugin)->values.count || has_input(*plugin))
 			return true;
 	return false;
 }
