@@ -3,6 +3,7 @@
 #define ANALYZER_RENDER_REPORT_VIEW_H
 
 #include "analyzer/analysis/analysis.h"
+#include "analyzer/render/budgets.h"
 #include "analyzer/render/page.h"
 #include "analyzer/render/row_table.h"
 
@@ -10,7 +11,8 @@ struct report_settings {
 	struct query query;
 	struct output_options output;
 	struct table_options table; /* -o has added BY_HOLDER to its grouping */
-	bool by_holder;
+	bool by_holder, list, check;
+	struct budgets budgets;
 	uint64_t worst;	  /* --worst */
 	const char *at;	  /* --at, as typed */
 	const char *save; /* --save */
@@ -21,7 +23,8 @@ struct report {
 	const struct profile *profile;
 	struct analysis *analysis; /* NULL unless the input is one capture */
 	struct notes *warnings;	   /* printed after the view is written */
-	void *state;		   /* the view's own */
+	struct budget_results budgets;
+	void *state; /* the view's own */
 };
 
 /* The table options that a view applies. `report` refuses the others. */
@@ -63,7 +66,7 @@ const char *report_why_empty(const struct report *report);
 /* The sections that follow the table of locks. */
 void report_sections_to_text(const struct report *report, struct out *out);
 
-/* The member "warnings", which a JSON view writes last. */
+/* The members "budgets" and "warnings", which a JSON view writes last. */
 void report_warnings_to_json(const struct report *report, struct jw *json);
 
 #endif

@@ -1,15 +1,30 @@
 /* `plockan report`: chooses a view from the options, reads the input, and has the view write it. */
 #include "analyzer/analysis/gather.h"
+#include "analyzer/analysis/replay.h"
+#include "analyzer/cli/budget_options.h"
 #include "analyzer/cli/commands/common.h"
+#include "analyzer/cli/reducer_options.h"
 #include "analyzer/render/report_view.h"
 
 #define SETTING(field) offsetof(struct report_settings, field)
 
-extern const struct report_view view_folded, view_pprof, view_trace, view_html, view_worst, view_at;
+extern const struct report_view view_folded, view_pprof, view_trace, view_html, view_worst, view_at,
+	view_list, view_reducer_csv;
+
+#define DEFAULT_BUCKET_NS (NS_PER_S / 10)
+
+static int option_bucket(void *field, const struct option_use *use, struct error *err)
+{
+	if (option_duration(field, use, err))
+		return -1;
+	return *(uint64_t *)field ? 0 : error_set(err, "a bucket cannot be of no length");
+}
 
 static const struct cli_option table_options[] = {
 	{ 0, "by", "KEYS", "a row for each combination of", option_grouping,
 	  SETTING(table.grouping), dimension_names, true },
+	{ 0, "bucket", "TIME", "the length of a row of --by time (default 100ms)", option_bucket,
+	  .offset = SETTING(query.bucket_ns) },
 	{ 'o', "lock-owner", NULL, "short for --by holder", option_flag,
 	  .offset = SETTING(by_holder) },
 	{ 'v', "stacks", NULL, "show call stacks", option_flag, .offset = SETTING(table.stacks) },
@@ -21,16 +36,21 @@ static const struct cli_option table_options[] = {
 	  figure_names, true },
 	{ 'E', "entries", "N", "show only the first N rows", option_count,
 	  .offset = SETTING(table.limit) },
+	{ 0, "list", NULL, "list every wait, as they ended", option_flag, .offset = SETTING(list) },
 	{ 0, "worst", "N", "list the N longest waits", option_count, .offset = SETTING(worst) },
 	{ 0, "at", "TIME", "show who waited and who ran at an instant", option_string,
 	  .offset = SETTING(at) },
-	{ 0, "reducer", "FILE", "also run the reducer in this shared object", option_strings,
-	  .offset = SETTING(query.plugins) },
 	{ 0 },
 };
 
 static const struct cli_option output_options[] = {
 	OUTPUT_OPTIONS("text", "json", "csv", "folded", "pprof", "trace", "html"),
+	{ 0 },
+};
+
+static const struct cli_option check_options[] = {
+	{ 0, "check", NULL, "exit with 1 if a budget is broken", option_flag,
+	  .offset = SETTING(check) },
 	{ 0 },
 };
 
@@ -71,13 +91,14 @@ static int refuse_unused_options(const struct report_view *view,
 		{ "-v", table->stacks, view->takes & VIEW_TAKES_STACKS },
 		{ "--at", settings->at, view == &view_at },
 		{ "--reducer", settings->query.plugins.count,
-		  view == &view_table && settings->output.format != FORMAT_CSV },
+		  view == &view_table || view == &view_reducer_csv },
+		{ "--list", settings->list, view == &view_list },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		if (options[i].given && !options[i].taken)
 			return error_set(err, "report: %s does not go with %s", options[i].name,
-					 view == &view_table ? "--format csv" : view->option);
+					 view->option);
 	return 0;
 }
 
@@ -86,8 +107,10 @@ static const struct report_view *choose_view(const struct report_settings *setti
 {
 	const struct report_view *view = view_of_format(settings->output.format);
 
-	if (settings->worst || settings->at) {
-		const struct report_view *listing = settings->worst ? &view_worst : &view_at;
+	if (settings->worst || settings->at || settings->list) {
+		const struct report_view *listing = settings->worst ? &view_worst
+						    : settings->at  ? &view_at
+								    : &view_list;
 
 		if (view != &view_table) {
 			error_set(err, "report: %s does not go with %s", listing->option,
@@ -95,8 +118,56 @@ static const struct report_view *choose_view(const struct report_settings *setti
 			return NULL;
 		}
 		view = listing;
+	} else if (settings->query.plugins.count && settings->output.format == FORMAT_CSV) {
+		view = &view_reducer_csv;
 	}
 	return refuse_unused_options(view, settings, err) ? NULL : view;
+}
+
+static int run_with_reducers(struct analysis *analysis, struct error *err)
+{
+	struct details details;
+	bool failed = details_keep(&details, analysis, replay_details(analysis), err) ||
+		      analysis_run(analysis, err) || replay_to_plugins(&details, err);
+
+	details_fini(&details);
+	return failed ? -1 : 0;
+}
+
+/* Writes the view, and what became of the budgets. */
+static int write_view(struct report *report, const struct report_view *view, struct out *out,
+		      struct error *err)
+{
+	const struct report_settings *settings = report->settings;
+	enum format format = settings->output.format;
+
+	if (settings->budgets.count && report->analysis && !analysis_has_waits(report->analysis))
+		return error_set(err,
+				 "%s: has no lock events to hold to a budget; " HOW_TO_RECORD_LOCKS,
+				 report->profile->recordings.items[0].name);
+	if (budgets_check(&report->budgets, &settings->budgets, report->profile, 0,
+			  report->warnings, err))
+		return -1;
+	if (report->analysis)
+		budget_results_date(&report->budgets, analysis_scan(report->analysis));
+	if (format != FORMAT_TEXT)
+		budgets_to_notes(&report->budgets, report->warnings);
+	if (view->write(report, out, err))
+		return -1;
+	if (format == FORMAT_TEXT)
+		budgets_to_text(&report->budgets, out);
+	return 0;
+}
+
+/* Frees what the report has, and adds the budgets' verdict to an exit status. */
+static int end_report(struct report *report, const struct report_view *view, int status)
+{
+	if (status == EXIT_DONE && report->settings->check && report->budgets.broken)
+		status = EXIT_REGRESSION;
+	budget_results_fini(&report->budgets);
+	if (report->state && view->destroy)
+		view->destroy(report->state);
+	return status;
 }
 
 static int report_on_capture(struct report *report, const struct report_view *view, struct out *out,
@@ -110,19 +181,18 @@ static int report_on_capture(struct report *report, const struct report_view *vi
 	report->analysis = analysis;
 	report->profile = &analysis->profile;
 	report->warnings = &analysis->pass->warnings;
-	if (!(view->attach && view->attach(report, err)) && !analysis_run(analysis, err)) {
+	if (!(view->attach && view->attach(report, err)) && !run_with_reducers(analysis, err)) {
 		pass_warnings(analysis->pass);
-		if (!view->write(report, out, err))
+		if (!write_view(report, view, out, err))
 			status = pass_conclude(analysis->pass);
 	}
-	if (report->state && view->destroy)
-		view->destroy(report->state);
+	status = end_report(report, view, status);
 	analysis_free(analysis);
 	return status;
 }
 
 /* Only waits are merged, and a recording without their events must not pass for a calm one. */
-static int check_for_waits(struct gathering *gathering, struct error *err)
+static int check_for_waits(struct gathering *gathering, bool has_budgets, struct error *err)
 {
 	const struct summary *summary = &gathering->summary;
 	size_t with_waits = 0;
@@ -130,6 +200,11 @@ static int check_for_waits(struct gathering *gathering, struct error *err)
 	for (size_t i = 0; i < summary->totals.count; i++) {
 		if (summary->totals.items[i].has_waits)
 			with_waits++;
+		else if (has_budgets)
+			return error_set(
+				err,
+				"%s: has no lock events to hold to a budget; " HOW_TO_RECORD_LOCKS,
+				summary->profile.recordings.items[i].name);
 		else
 			notes_add(&gathering->warnings, "%s: has no lock events",
 				  summary->profile.recordings.items[i].name);
@@ -151,17 +226,19 @@ static int report_on_many(const struct report_settings *settings, const struct r
 				 .profile = &gathering.summary.profile,
 				 .warnings = &gathering.warnings };
 	int status = -1;
+	const char *needs_capture = view->needs_capture	   ? view->option
+				    : query->plugins.count ? "--reducer"
+				    : query->bucket_ns	   ? "--by time"
+							   : NULL;
 
-	if (view->needs_capture || query->plugins.count)
-		return error_set(err, "report: %s needs one capture, not %s",
-				 view->needs_capture ? view->option : "--reducer",
+	if (needs_capture)
+		return error_set(err, "report: %s needs one capture, not %s", needs_capture,
 				 paths->count > 1 ? "several inputs" : "a summary");
 	if (!gather_check_inputs(paths, query, err) && !gather(&gathering, paths, query, err) &&
-	    !check_for_waits(&gathering, err) && !gathering_classify(&gathering, query, err) &&
-	    !view->write(&report, out, err))
+	    !check_for_waits(&gathering, settings->budgets.count, err) &&
+	    !gathering_classify(&gathering, query, err) && !write_view(&report, view, out, err))
 		status = gathering_conclude(&gathering, &gathering.warnings, &query->input);
-	if (report.state && view->destroy)
-		view->destroy(report.state);
+	status = end_report(&report, view, status);
 	gathering_fini(&gathering);
 	return status;
 }
@@ -177,6 +254,8 @@ static int write_report(struct report_settings *settings, const struct string_li
 	settings->query.filter.ranks_contention =
 		(settings->output.format == FORMAT_TEXT || view == &view_html) &&
 		view != &view_at && !grouping_has(&settings->table.grouping, BY_ROLE);
+	query_for_replay(&settings->query);
+	query_for_budgets(&settings->query, &settings->budgets);
 
 	struct out *out = out_open(settings->output.path, err);
 
@@ -205,6 +284,8 @@ static int refuse_with_save(const struct report_settings *settings, struct error
 		{ "-v", table->stacks },
 		{ "--worst", settings->worst },
 		{ "--at", settings->at },
+		{ "--list", settings->list },
+		{ "a budget", settings->budgets.count },
 		{ "--reducer", settings->query.plugins.count },
 		{ "--format", settings->output.format != FORMAT_TEXT },
 		{ "--output", settings->output.path },
@@ -256,6 +337,12 @@ static int run(void *options, const struct string_list *operands, struct error *
 
 	if (settings->by_holder)
 		grouping_add(&settings->table.grouping, BY_HOLDER);
+	if (!grouping_has(&settings->table.grouping, BY_TIME) && settings->query.bucket_ns)
+		return error_set(err, "report: --bucket goes only with --by time");
+	if (grouping_has(&settings->table.grouping, BY_TIME) && !settings->query.bucket_ns)
+		settings->query.bucket_ns = DEFAULT_BUCKET_NS;
+	if (settings->check && !settings->budgets.count)
+		return error_set(err, "report: --check needs a budget, such as --budget max=10ms");
 	if (input->path && operands->count)
 		return error_set(err, "report: give one capture with -i, or any number without it");
 	if (!operands->count) {
@@ -279,6 +366,8 @@ const struct command command_report = {
 			{ "report -L mmap_lock --by thread -v",
 			  "who waited for mmap_lock, and where" },
 			{ "report --min-wait 10ms --format json", "the long waits, for a script" },
+			{ "report --check --budget mmap_lock:max=10ms",
+			  "fail if a wait was too long" },
 			{ "report --save perf.summary",
 			  "keep a small summary, to merge or compare" },
 			{ 0 },
@@ -286,6 +375,9 @@ const struct command command_report = {
 	.groups =
 		(const struct option_group[]){
 			{ "Rows", table_options, 0 },
+			{ "Rows", reducer_option_table, SETTING(query.plugins) },
+			{ "Budgets", check_options, 0 },
+			{ "Budgets", budget_option_table, SETTING(budgets) },
 			{ "Output", output_options, SETTING(output) },
 			{ "Output", save_options, 0 },
 			QUERY_OPTION_GROUPS(SETTING(query)),

@@ -1,0 +1,21 @@
+#include "analyzer/cli/budget_options.h"
+
+#include "analyzer/query/budget.h"
+
+static int option_budget(void *field, const struct option_use *use, struct error *err)
+{
+	return budgets_parse(field, use->text, use->pool, err);
+}
+
+static int option_budget_file(void *field, const struct option_use *use, struct error *err)
+{
+	return budgets_load(field, use->text, use->pool, err);
+}
+
+const struct cli_option budget_option_table[] = {
+	{ 0, "budget", "BUDGET", "a limit, such as mmap_lock:max=10ms or total=1s", option_budget,
+	  .repeats = true },
+	{ 0, "budget-file", "FILE", "a file with a budget on each line", option_budget_file,
+	  .repeats = true },
+	{ 0 },
+};
