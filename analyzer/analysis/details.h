@@ -56,14 +56,13 @@ struct detail_scan {
 struct detail_scan details_scan(const struct details *details);
 void detail_scan_fini(struct detail_scan *scan);
 
-/* Waits of every state, as they ended. Each result below is valid until its function's next call.
- */
+/* Waits of every state, in the order in which they were counted. */
 bool detail_next_wait(struct detail_scan *scan, struct wait *wait);
 
 /* The next hold of the last wait, in time order. */
 bool detail_next_hold(struct detail_scan *scan, struct hold_row *hold);
 
-/* In time order for each CPU; NULL at the end. */
+/* In time order for each CPU; NULL at the end. It is valid until the next call. */
 const struct slice_row *detail_next_slice(struct detail_scan *scan);
 
 /* In trace order for each CPU. */

@@ -1,5 +1,6 @@
 #include "analyzer/analysis/replay.h"
 
+#include "analyzer/analysis/ordered_waits.h"
 #include "analyzer/model/hold_interval.h"
 #include "analyzer/modules/plugins/plugin.h"
 #include "decoders/tracepoint.h"
@@ -8,7 +9,8 @@ struct replay {
 	struct plugin *plugin;
 	const struct profile *profile;
 	const struct plockan_stack **stacks; /* by id; each is made when it is first needed */
-	struct detail_scan details;
+	struct ordered_waits waits;
+	struct detail_scan slices;
 	struct row_scan samples;
 };
 
@@ -151,7 +153,7 @@ static const struct plockan_hold *next_hold(const struct plockan_wait *outside)
 	const struct wait_with_holds *wait = (const struct wait_with_holds *)outside;
 	struct hold_row row;
 
-	if (!detail_next_hold(&wait->replay->details, &row))
+	if (!ordered_next_hold(&wait->replay->waits, &row))
 		return NULL;
 	*wait->hold = (struct plockan_hold){ row.begin_ns,
 					     row.end_ns,
@@ -171,7 +173,7 @@ static void give_wait(struct replay *replay, const struct wait *wait)
 		wait->state == WAIT_COMPLETED ? plugin->outside.wait
 					      : plugin->outside.incomplete_wait;
 
-	if (!take || wait->state == WAIT_UNMATCHED)
+	if (!take)
 		return;
 
 	struct plockan_hold hold;
@@ -228,26 +230,46 @@ static void give_recording(const struct plugin *plugin, const struct recording *
 		plugin->outside.recording(plugin->state, &outside);
 }
 
+/* Some causes hide events at all times, and so have no place in the list of spots. */
+static void give_blind_spots(const struct plugin *plugin, const struct profile *profile)
+{
+	const struct recording *recording = profile->recordings.items;
+	void (*take)(void *, const struct plockan_blind_spot *) = plugin->outside.blind_spot;
+
+	if (!take)
+		return;
+	for (enum blind_cause cause = BLIND_TIMED_CAUSES; cause < BLIND_CAUSES; cause++)
+		if (recording->blind_spots.count[cause])
+			take(plugin->state, &(struct plockan_blind_spot){
+						    blind_cause_name(cause), CPU_UNKNOWN,
+						    recording->first_ns, recording->last_ns });
+	vec_each(spot, &profile->blind_spots)
+		take(plugin->state,
+		     &(struct plockan_blind_spot){ blind_cause_name(spot->cause),
+						   MAX(spot->cpu, CPU_UNKNOWN),
+						   MAX(spot->start_ns, recording->first_ns),
+						   MIN(spot->end_ns, recording->last_ns) });
+}
+
 /* Merges the three tables, in which a wait or a slice has its place at its end. */
 static void give_in_time_order(struct replay *replay)
 {
 	const struct plockan_reducer *reducer = &replay->plugin->outside;
 	const struct sample_row *sample = row_scan_next(&replay->samples, sizeof(*sample));
-	const struct slice_row *slice = reducer->slice ? detail_next_slice(&replay->details) : NULL;
-	struct wait wait;
-	bool has_wait = takes_waits(reducer) && detail_next_wait(&replay->details, &wait);
+	const struct slice_row *slice = reducer->slice ? detail_next_slice(&replay->slices) : NULL;
+	const struct wait *wait = takes_waits(reducer) ? ordered_next_wait(&replay->waits) : NULL;
 
-	while (has_wait || sample || slice) {
-		if (has_wait && (!sample || wait.end_ns <= sample->time_ns) &&
-		    (!slice || wait.end_ns <= slice->end_ns)) {
-			give_wait(replay, &wait);
-			has_wait = detail_next_wait(&replay->details, &wait);
+	while (wait || sample || slice) {
+		if (wait && (!sample || wait->end_ns <= sample->time_ns) &&
+		    (!slice || wait->end_ns <= slice->end_ns)) {
+			give_wait(replay, wait);
+			wait = ordered_next_wait(&replay->waits);
 		} else if (sample && (!slice || sample->time_ns <= slice->end_ns)) {
 			give_sample(replay, *sample);
 			sample = row_scan_next(&replay->samples, sizeof(*sample));
 		} else if (slice) {
 			give_slice(replay, slice);
-			slice = detail_next_slice(&replay->details);
+			slice = detail_next_slice(&replay->slices);
 		}
 	}
 }
@@ -259,15 +281,19 @@ static int replay_to(struct plugin *plugin, const struct details *details, struc
 		.plugin = plugin,
 		.profile = profile,
 		.stacks = xcalloc(profile->stacks.count, sizeof(const struct plockan_stack *)),
-		.details = details_scan(details),
+		.slices = details_scan(details),
 		.samples.table = &plugin->samples,
 	};
 
+	if (takes_waits(&plugin->outside))
+		ordered_waits_init(&replay.waits, details);
 	give_recording(plugin, profile->recordings.items);
+	give_blind_spots(plugin, profile);
 	give_in_time_order(&replay);
 	if (plugin->outside.context)
 		details_visit_contexts(details, give_context, plugin);
-	detail_scan_fini(&replay.details);
+	ordered_waits_fini(&replay.waits);
+	detail_scan_fini(&replay.slices);
 	row_scan_fini(&replay.samples);
 	free(replay.stacks);
 	return plugin_finish(plugin, err);

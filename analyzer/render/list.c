@@ -1,4 +1,4 @@
-/* `report --list`: every selected wait, in the order in which they ended. */
+/* `report --list`: every selected wait, in the order in which they were counted. */
 #include "analyzer/query/labels.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/holders/wait_list.h"

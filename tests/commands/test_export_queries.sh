@@ -87,6 +87,8 @@ slices_contexts_and_stacks_are_those_of_the_other_commands() {
 	expect_equal "$(query 'SELECT has_lock_events FROM recordings' | paste -s -d ' ')" '0 1'
 	expect_equal "$(query 'SELECT DISTINCT stack_id FROM stacks')" "$(query 'SELECT stack_id FROM waits
 		UNION SELECT holder_stack_id FROM holds WHERE holder_stack_id IS NOT NULL')"
+	"$PLOCKAN" export -q --output locks.db "$full" "$data/x86-7.3-c/lost.data.zst"
+	expect_equal "$(query "SELECT ifnull(blind_spots, 'none') FROM recordings" | paste -s -d ' ')" 'lost none'
 }
 
 duckdb_runs_the_manuals_queries() {

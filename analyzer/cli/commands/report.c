@@ -36,7 +36,7 @@ static const struct cli_option table_options[] = {
 	  figure_names, true },
 	{ 'E', "entries", "N", "show only the first N rows", option_count,
 	  .offset = SETTING(table.limit) },
-	{ 0, "list", NULL, "list every wait, as they ended", option_flag, .offset = SETTING(list) },
+	{ 0, "list", NULL, "list every single wait", option_flag, .offset = SETTING(list) },
 	{ 0, "worst", "N", "list the N longest waits", option_count, .offset = SETTING(worst) },
 	{ 0, "at", "TIME", "show who waited and who ran at an instant", option_string,
 	  .offset = SETTING(at) },

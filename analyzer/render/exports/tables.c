@@ -44,7 +44,7 @@ static const struct typed_column stack_columns[] = {
 static const struct typed_column recording_columns[] = {
 	ORIGIN_COLUMNS, TEXT("kernel"), TEXT("arch"), INTEGER("cpus"), TEXT("command"),
 	TEXT("events"), INTEGER("first_ns"), INTEGER("last_ns"), INTEGER("samples"),
-	INTEGER("lost"), INTEGER("damaged"), INTEGER("has_lock_events"),
+	INTEGER("lost"), INTEGER("damaged"), INTEGER("has_lock_events"), TEXT("blind_spots"),
 };
 
 #define LAYOUT(columns) { columns, ARRAY_SIZE(columns) }
@@ -192,9 +192,22 @@ static void add_stack(struct exporter *exporter, uint32_t id)
 	}
 }
 
+/* For free(). */
+static char *blind_causes(const struct blind_totals *totals)
+{
+	struct out *out = out_open_memory();
+	size_t count = 0;
+
+	for (enum blind_cause cause = 0; cause < BLIND_CAUSES; cause++)
+		if (totals->count[cause])
+			out_printf(out, "%s%s", count++ ? " " : "", blind_cause_name(cause));
+	return out_take(out, NULL);
+}
+
 static void add_recording(struct exporter *exporter, const struct analysis *analysis)
 {
 	const struct recording *recording = exporter->recording;
+	char *causes = blind_causes(&recording->blind_spots);
 
 	ADD_ROW(exporter, EXPORT_RECORDINGS, recording_columns, value_text(recording->kernel),
 		value_text(recording->arch),
@@ -202,7 +215,9 @@ static void add_recording(struct exporter *exporter, const struct analysis *anal
 		value_text(recording->command_line), value_text(recording->events),
 		value_timestamp(recording->first_ns), value_timestamp(recording->last_ns),
 		value_count(recording->samples), value_count(recording->lost),
-		value_bool(recording->damaged), value_bool(analysis_has_waits(analysis)));
+		value_bool(recording->damaged), value_bool(analysis_has_waits(analysis)),
+		value_text(*causes ? causes : NULL));
+	free(causes);
 }
 
 static void add_scanned(struct exporter *exporter, const struct details *details)

@@ -1,0 +1,31 @@
+/*
+ * The selected waits that have a length, strictly by their ends. The table of waits is nearly in
+ * that order, but one that was in doubt, or whose user frames were deferred, is counted late. Those
+ * are kept in memory here.
+ */
+#ifndef ANALYZER_ANALYSIS_ORDERED_WAITS_H
+#define ANALYZER_ANALYSIS_ORDERED_WAITS_H
+
+#include "analyzer/analysis/details.h"
+
+/* Private. */
+struct ordered_waits {
+	struct detail_scan scan;
+	struct wait punctual; /* the next of those that were counted in order */
+	bool has_punctual, must_advance;
+
+	VEC(struct late_wait) late;
+	VEC(struct hold_row) late_holds;
+	size_t next_late, next_hold, end_of_holds;
+};
+
+void ordered_waits_init(struct ordered_waits *waits, const struct details *details);
+void ordered_waits_fini(struct ordered_waits *waits);
+
+/* NULL at the end. It is valid until the next call. */
+const struct wait *ordered_next_wait(struct ordered_waits *waits);
+
+/* The next hold of the last wait, in time order. */
+bool ordered_next_hold(struct ordered_waits *waits, struct hold_row *hold);
+
+#endif
