@@ -1,6 +1,7 @@
 #include "analyzer/diff/cautions.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "analyzer/model/spinlock_tracing.h"
 #include "decoders/lock_events.h"
@@ -138,47 +139,71 @@ static void check_completeness(struct comparison *comparison, enum side side)
 			  side_words[side], as_duration(left_out_ns).text);
 }
 
-/* 1 or -1 for a change that is big enough to matter, and else 0. */
-static int direction_of(const double mean[SIDES], const double all[SIDES],
-			const struct thresholds *thresholds)
+/* A row's mean total and mean rate over its runs, as the table gives them under each basis. */
+struct means {
+	double total[SIDES], rate[SIDES];
+};
+
+static struct means means_of(const struct comparison *comparison, const struct compared_row *row)
 {
-	if (doubt_of_size(mean, MAX(all[BEFORE], all[AFTER]), thresholds) != DOUBT_NONE)
-		return 0;
-	return COMPARE(mean[AFTER], mean[BEFORE]);
+	struct means means = { 0 };
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		size_t count;
+		struct run_figures *runs = side_runs(comparison, row, side, &count);
+
+		for (size_t i = 0; i < count; i++) {
+			double part = (double)runs[i].wait_total_ns / (double)count;
+
+			means.total[side] += part;
+			means.rate[side] +=
+				part /
+				recording_seconds(
+					&comparison->summary->totals.items[runs[i].recording]);
+		}
+		free(runs);
+	}
+	return means;
+}
+
+/* 1 or -1 for a change of more than `least`, and else 0. */
+static int direction_of(const double mean[SIDES], double least)
+{
+	return (mean[AFTER] > (1 + least) * mean[BEFORE]) -
+	       (mean[BEFORE] > (1 + least) * mean[AFTER]);
+}
+
+/* One has changed by enough to matter, and the other by under half of that or the other way. */
+static bool contradicts(const double changed[SIDES], const double other[SIDES], double min_change)
+{
+	int direction = direction_of(changed, min_change);
+
+	return direction && direction != direction_of(other, min_change / 2);
 }
 
 /* A lock that is saturated waits at the same rate however long it makes the job take. */
 static bool check_disagreement(struct comparison *comparison, const struct compared_row *row)
 {
-	struct thresholds thresholds = comparison->thresholds;
-	double total[SIDES], all_total[SIDES], rate[SIDES], all_rate[SIDES];
+	const struct thresholds *thresholds = &comparison->thresholds;
+	const struct side_totals *sides = comparison->sides;
 
-	for (enum side side = BEFORE; side < SIDES; side++) {
-		const struct side_totals *totals = &comparison->sides[side];
-		double seconds = (double)MAX(totals->span_ns, 1) / NS_PER_S;
+	if (row->presence != PRESENT_IN_BOTH ||
+	    fmax(row->sides[BEFORE].wait_ns, row->sides[AFTER].wait_ns) <
+		    fmax(thresholds->min_share * fmax(sides[BEFORE].wait_ns, sides[AFTER].wait_ns),
+			 (double)thresholds->min_time_ns))
+		return false;
 
-		total[side] = (double)row->sides[side].wait_total_ns / (double)totals->count;
-		all_total[side] = (double)totals->wait_total_ns / (double)totals->count;
-		rate[side] = total[side] / seconds;
-		all_rate[side] = all_total[side] / seconds;
-	}
-	thresholds.min_time_ns = 0;
+	struct means means = means_of(comparison, row);
 
-	int by_total = direction_of(total, all_total, &thresholds);
-	int by_rate = direction_of(rate, all_rate, &thresholds);
-	double ratio = (double)MAX(comparison->sides[AFTER].span_ns, 1) /
-		       (double)MAX(comparison->sides[BEFORE].span_ns, 1);
-
-	/* A row that is only on one side, or only just past a threshold, is no paradox. */
-	if (by_total == by_rate || row->presence != PRESENT_IN_BOTH ||
-	    MAX(ratio, 1 / ratio) < 1 + thresholds.min_change / 2 || total[BEFORE] <= 0)
+	if (means.total[BEFORE] <= 0 ||
+	    (!contradicts(means.total, means.rate, thresholds->min_change) &&
+	     !contradicts(means.rate, means.total, thresholds->min_change)))
 		return false;
 	notes_add(&comparison->warnings,
-		  "%s: totals and rates disagree: its wait changes by %+.0f%% in total and by "
-		  "%+.0f%% "
-		  "per second; for a fixed amount of work, go by --totals or --work",
-		  row->title, 100 * (total[AFTER] / total[BEFORE] - 1),
-		  100 * (rate[AFTER] / rate[BEFORE] - 1));
+		  "totals and rates disagree, so for a fixed amount of work go by --totals or "
+		  "--work: the wait changes by %+.0f%% in total and by %+.0f%% per second for %s",
+		  100 * (means.total[AFTER] / means.total[BEFORE] - 1),
+		  100 * (means.rate[AFTER] / means.rate[BEFORE] - 1), row->title);
 	return true;
 }
 

@@ -6,6 +6,9 @@
 #include "analyzer/diff/level.h"
 #include "formats/output/out.h"
 
+/* The least part of a rise that one holder must account for, to be called its culprit. */
+#define CULPRIT_SHARE 0.25
+
 /* The recordings in which a row could have waited: all of them, or those of its host. */
 struct host_group {
 	const char *key;
@@ -50,13 +53,18 @@ const char *presence_name(enum presence presence)
 	return names[presence];
 }
 
+double recording_seconds(const struct recording_totals *totals)
+{
+	return (double)MAX(elapsed(totals->blind_ns, totals->span_ns), 1) / NS_PER_S;
+}
+
 static double divisor_of(const struct comparer *comparer, size_t recording)
 {
 	const struct comparison_options *options = &comparer->comparison->options;
 	const struct recording_totals *totals = &comparer->summary->totals.items[recording];
 
 	if (options->basis == BASIS_SECOND)
-		return (double)MAX(elapsed(totals->blind_ns, totals->span_ns), 1) / NS_PER_S;
+		return recording_seconds(totals);
 	return options->basis == BASIS_WORK ? options->work[recording] : 1;
 }
 
@@ -76,6 +84,8 @@ static void find_runs(struct comparer *comparer, size_t before)
 
 		run.host_group->runs[run.side]++;
 		comparer->runs[i] = run;
+		if (comparison->options.basis == BASIS_WORK)
+			comparison->options.thresholds.work += run.divisor / (double)count;
 	}
 	for (struct run *run = comparer->runs; run < comparer->runs + count; run++)
 		run->weight = 1 / (run->divisor * (double)run->host_group->runs[run->side]);
@@ -133,17 +143,24 @@ static void total_hidden(struct comparer *comparer, struct profile *profile)
 {
 	struct comparison *comparison = comparer->comparison;
 
-	for (size_t i = 0; i < profile->recordings.count; i++)
+	for (size_t i = 0; i < profile->recordings.count; i++) {
+		struct side_totals *side = &comparison->sides[comparer->runs[i].side];
+
 		if (hides_without_bound(comparer, i))
-			comparison->sides[comparer->runs[i].side].hidden_ns = INFINITY;
+			side->hidden_ns = side->hidden_max_ns = INFINITY;
+	}
 	vec_each(group, &profile->groups) {
 		const struct run *run = run_of(comparer, group);
 		bool is_left_out =
 			group->key.partly_seen && comparison->options.basis == BASIS_SECOND;
 
-		if (group->selected && (is_left_out || group->key.state == WAIT_SUSPECT))
-			comparison->sides[run->side].hidden_ns +=
-				(double)group->stats.total_ns * run->weight;
+		if (group->selected && (is_left_out || group->key.state == WAIT_SUSPECT)) {
+			struct side_totals *side = &comparison->sides[run->side];
+
+			side->hidden_ns += (double)group->stats.total_ns * run->weight;
+			side->hidden_max_ns =
+				fmax(side->hidden_max_ns, (double)group->stats.max_ns);
+		}
 		group->selected &= !is_left_out;
 	}
 }
@@ -159,7 +176,7 @@ static void total_waits(struct comparer *comparer)
 			continue;
 		side->contended = add_saturating(side->contended, group->stats.count);
 		side->wait_total_ns = add_saturating(side->wait_total_ns, group->stats.total_ns);
-		side->wait_ns += ns / run->divisor / (double)side->count;
+		side->wait_ns += ns * run->weight;
 		run->host_group->wait_ns[run->side] += ns * run->weight;
 	}
 }
@@ -167,6 +184,41 @@ static void total_waits(struct comparer *comparer)
 static const struct wait_group *group_at(const struct rows *rows, uint32_t member)
 {
 	return &rows->profile->groups.items[rows->members.items[member].group];
+}
+
+/* In rows by holder, those of the group's part behind one holder. */
+static const struct wait_stats *stats_at(const struct rows *rows, uint32_t member)
+{
+	uint32_t hold = rows->members.items[member].hold;
+
+	return hold == NO_ID ? &group_at(rows, member)->stats
+			     : &rows->profile->holds.items[hold].stats;
+}
+
+/*
+ * A hold has no slices of its own. Its time is put in the heaviest of its group's, so that it looks
+ * no steadier than it may have been.
+ */
+static void add_slices(const struct comparer *comparer, uint32_t member, double slice_ns[SLICES])
+{
+	const struct rows *rows = &comparer->comparison->joined;
+	struct member at = rows->members.items[member];
+	double group_ns[SLICES] = { 0 }, left_ns = (double)stats_at(rows, member)->total_ns;
+
+	if (at.hold == NO_ID) {
+		summary_add_slices(comparer->summary, at.group, slice_ns);
+		return;
+	}
+	summary_add_slices(comparer->summary, at.group, group_ns);
+	for (size_t round = 0; round < SLICES && left_ns > 0; round++) {
+		size_t heaviest = 0;
+
+		for (size_t i = 1; i < SLICES; i++)
+			heaviest = group_ns[i] > group_ns[heaviest] ? i : heaviest;
+		slice_ns[heaviest] += fmin(left_ns, group_ns[heaviest]);
+		left_ns -= group_ns[heaviest];
+		group_ns[heaviest] = 0;
+	}
 }
 
 /*
@@ -180,18 +232,44 @@ static uint32_t observe_run(struct comparer *comparer, uint32_t member, struct c
 	const struct run *run = run_of(comparer, group_at(rows, member));
 	struct side_figures *figures = &row->sides[run->side];
 	uint64_t earlier = stats[run->side].count;
+	struct run_figures own = { .recording = run - comparer->runs };
 	double slice_ns[SLICES] = { 0 };
 
 	for (; member != NO_ID && run_of(comparer, group_at(rows, member)) == run;
 	     member = rows->members.items[member].next) {
-		summary_add_slices(comparer->summary, rows->members.items[member].group, slice_ns);
-		stats_merge(&stats[run->side], &group_at(rows, member)->stats);
+		const struct wait_stats *part = stats_at(rows, member);
+
+		add_slices(comparer, member, slice_ns);
+		stats_merge(&stats[run->side], part);
+		own.wait_total_ns = add_saturating(own.wait_total_ns, part->total_ns);
+		own.max_ns = MAX(own.max_ns, part->max_ns);
 	}
 	figures->waits += (double)(stats[run->side].count - earlier) * run->weight;
 	for (size_t i = 0; i < SLICES; i++)
 		figures->slice_ns[i] += slice_ns[i] * run->weight;
-	vec_push(&comparer->seen[run->side], observe(slice_ns, run->divisor));
+
+	struct observation seen = observe(slice_ns, run->divisor);
+
+	seen.longest_ns = (double)own.max_ns;
+	own.wait_ns = seen.value;
+	vec_push(&comparer->seen[run->side], seen);
+	vec_push(&figures->seen, own);
 	return member;
+}
+
+/* Withholds the verdict on a change that the lesser side's blind spots could explain. */
+static void allow_for_hidden(const struct comparison *comparison, struct judgement *judgement)
+{
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
+		struct test *test = &judgement->tests[aspect];
+		const struct side_totals *lesser =
+			&comparison->sides[test_rises(test) ? BEFORE : AFTER];
+
+		if (test->doubt == DOUBT_NONE &&
+		    fabs(test->mean[AFTER] - test->mean[BEFORE]) <=
+			    (aspect == ASPECT_TAIL ? lesser->hidden_max_ns : lesser->hidden_ns))
+			test->doubt = DOUBT_BLIND;
+	}
 }
 
 static void measure_row(struct comparer *comparer, struct compared_row *row)
@@ -212,19 +290,14 @@ static void measure_row(struct comparer *comparer, struct compared_row *row)
 	row->judgement =
 		judge_row(samples, fmax(host_group->wait_ns[BEFORE], host_group->wait_ns[AFTER]),
 			  &comparison->options.thresholds);
-
-	double change_ns = row->judgement.mean[AFTER] - row->judgement.mean[BEFORE];
-
-	if (row->judgement.doubt == DOUBT_NONE &&
-	    fabs(change_ns) <= comparison->sides[change_ns > 0 ? BEFORE : AFTER].hidden_ns)
-		row->judgement.doubt = DOUBT_BLIND;
+	allow_for_hidden(comparison, &row->judgement);
 	row->presence = !stats[BEFORE].count  ? PRESENT_NEW
 			: !stats[AFTER].count ? PRESENT_VANISHED
 					      : PRESENT_IN_BOTH;
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		struct side_figures *figures = &row->sides[side];
 
-		figures->wait_ns = row->judgement.mean[side];
+		figures->wait_ns = row->judgement.tests[ASPECT_TOTAL].mean[side];
 		figures->wait_total_ns = stats[side].total_ns;
 		figures->contended = stats[side].count;
 		figures->p99_ns = stats_percentile_ns(&stats[side], 99);
@@ -239,7 +312,7 @@ static void split_wait(const struct comparer *comparer, const struct rows *rows,
 	for (uint32_t i = row->first_member; i != NO_ID; i = rows->members.items[i].next) {
 		const struct run *run = run_of(comparer, group_at(rows, i));
 
-		wait_ns[run->side] += (double)group_at(rows, i)->stats.total_ns * run->weight;
+		wait_ns[run->side] += (double)stats_at(rows, i)->total_ns * run->weight;
 	}
 }
 
@@ -279,6 +352,59 @@ static void find_callers(const struct comparer *comparer, struct compared_row *r
 	rows_fini(&parts);
 }
 
+static struct holder_change holder_change_of(const struct comparer *comparer,
+					     const struct rows *parts, const struct row *part)
+{
+	struct holder_change change = { .hold = row_hold(parts, part) };
+
+	split_wait(comparer, parts, part, change.wait_ns);
+	for (uint32_t i = part->first_member; i != NO_ID; i = parts->members.items[i].next) {
+		uint64_t *max_ns = &change.max_ns[run_of(comparer, group_at(parts, i))->side];
+
+		*max_ns = MAX(*max_ns, stats_at(parts, i)->max_ns);
+	}
+	return change;
+}
+
+/* It may be the time with no known holder, so that no lesser holder is blamed for that. */
+static void find_culprit(const struct comparer *comparer, struct compared_row *row,
+			 const struct test *risen)
+{
+	bool by_tail = risen == &row->judgement.tests[ASPECT_TAIL];
+	double most = CULPRIT_SHARE * (risen->mean[AFTER] - risen->mean[BEFORE]);
+	struct rows parts;
+
+	rows_divide(&parts, &comparer->comparison->joined, row->row, GROUP_BY(BY_HOLDER_COMM));
+	vec_each(part, &parts.all) {
+		struct holder_change change = holder_change_of(comparer, &parts, part);
+		double growth =
+			by_tail ? (double)change.max_ns[AFTER] - (double)change.max_ns[BEFORE]
+				: change.wait_ns[AFTER] - change.wait_ns[BEFORE];
+
+		if (growth > most) {
+			most = growth;
+			row->culprit = change;
+			row->has_culprit = true;
+		}
+	}
+	rows_fini(&parts);
+}
+
+char *holder_title(const struct profile *profile, const struct hold *hold)
+{
+	const char *comm = hold_thread(profile, hold)->comm;
+	const char *caller = profile->stacks.items[hold->stack].caller;
+
+	if (hold->thread == NO_ID)
+		return xstrdup("(no known holder)");
+
+	bool is_read = hold->evidence == HOLDER_RELEASE;
+
+	return xasprintf("%s%s%s%s%s%s", comm ? comm : "(unknown comm)", is_read ? "" : " (by ",
+			 is_read ? "" : holder_evidence_name(hold->evidence), is_read ? "" : ")",
+			 caller ? " in " : "", caller ? caller : "");
+}
+
 static void write_key(const struct rows *rows, const struct row *row, enum dimension dimension,
 		      struct out *out)
 {
@@ -291,6 +417,13 @@ static void write_key(const struct rows *rows, const struct row *row, enum dimen
 				   ? rows->profile->recordings.items[lock->recording].host
 				   : row_stack(rows, row)->caller;
 
+	if (dimension == BY_HOLDER) {
+		char *title = holder_title(rows->profile, row_hold(rows, row));
+
+		out_text(out, title);
+		free(title);
+		return;
+	}
 	if (text)
 		out_text(out, text);
 	else
@@ -329,8 +462,13 @@ static void compare_rows(struct comparer *comparer)
 {
 	struct comparison *comparison = comparer->comparison;
 	VEC(struct judgement *) judgements = { 0 };
+	struct grouping grouping = comparison->options.grouping;
 
-	rows_build(&comparison->joined, comparison->profile, &comparison->options.grouping);
+	/* A tid means nothing in another run. */
+	for (size_t i = 0; i < grouping.count; i++)
+		if (grouping.order[i] == BY_HOLDER)
+			grouping.order[i] = BY_HOLDER_COMM;
+	rows_build(&comparison->joined, comparison->profile, &grouping);
 	vec_each(joined, &comparison->joined.all) {
 		struct compared_row *row = vec_add(&comparison->rows);
 
@@ -344,8 +482,16 @@ static void compare_rows(struct comparer *comparer)
 		vec_push(&judgements, &row->judgement);
 	judge_together(judgements.items, judgements.count, &comparison->options.thresholds);
 	vec_each(row, &comparison->rows) {
-		comparison->worse += row->judgement.verdict == VERDICT_WORSE;
-		comparison->better += row->judgement.verdict == VERDICT_BETTER;
+		const struct judgement *judgement = &row->judgement;
+		const struct test *risen = undecided_rise(judgement);
+
+		comparison->worse += judgement->verdict == VERDICT_WORSE;
+		comparison->better += judgement->verdict == VERDICT_BETTER;
+		comparison->undecided += risen != NULL;
+		if (judgement->verdict == VERDICT_WORSE)
+			risen = &judgement->tests[judgement->aspect];
+		if (risen && !grouping_has_holders(&grouping))
+			find_culprit(comparer, row, risen);
 	}
 	vec_fini(&judgements);
 }
@@ -372,6 +518,7 @@ void comparison_make(struct comparison *comparison, struct summary *summary, siz
 	struct comparer comparer = { .comparison = comparison, .summary = summary };
 
 	*comparison = (struct comparison){
+		.summary = summary,
 		.profile = &summary->profile,
 		.options = *options,
 		.sides = { { .count = before },
@@ -397,11 +544,34 @@ void comparison_make(struct comparison *comparison, struct summary *summary, siz
 
 void comparison_fini(struct comparison *comparison)
 {
-	vec_each(row, &comparison->rows)
+	vec_each(row, &comparison->rows) {
 		vec_fini(&row->callers);
+		for (enum side side = BEFORE; side < SIDES; side++)
+			vec_fini(&row->sides[side].seen);
+	}
 	vec_fini(&comparison->rows);
 	vec_fini(&comparison->stacks);
 	notes_fini(&comparison->warnings);
 	rows_fini(&comparison->joined);
 	pool_fini(&comparison->pool);
+}
+
+struct run_figures *side_runs(const struct comparison *comparison, const struct compared_row *row,
+			      enum side side, size_t *count)
+{
+	const struct side_totals *totals = &comparison->sides[side];
+	const struct recording *recordings = comparison->profile->recordings.items;
+	const char *host = recordings[row_lock(&comparison->joined, row->row)->recording].host;
+	bool by_host = grouping_has(&comparison->options.grouping, BY_HOST);
+	struct run_figures *runs = xcalloc(totals->count, sizeof(*runs));
+
+	vec_each(seen, &row->sides[side].seen)
+		runs[seen->recording - totals->first] = *seen;
+	*count = 0;
+	for (size_t i = 0; i < totals->count; i++) {
+		runs[i].recording = totals->first + i;
+		if (!by_host || totals->recordings[i].host == host)
+			runs[(*count)++] = runs[i];
+	}
+	return runs;
 }

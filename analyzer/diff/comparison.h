@@ -3,6 +3,7 @@
 #define ANALYZER_DIFF_COMPARISON_H
 
 #include "analyzer/diff/verdict.h"
+#include "analyzer/query/budget.h"
 #include "analyzer/query/rows.h"
 #include "formats/base/notes.h"
 
@@ -18,10 +19,11 @@ const char *basis_name(enum basis basis);
 const char *basis_phrase(enum basis basis);
 
 struct comparison_options {
-	struct grouping grouping; /* of class, caller, stack, type, comm and host */
+	struct grouping grouping; /* of class, caller, stack, type, comm, holder and host */
 	enum basis basis;
 	const double *work; /* for BASIS_WORK, of each recording */
 	struct thresholds thresholds;
+	struct budget_results budgets; /* of the side after, for the views; borrowed */
 	bool windows_differ; /* one is cut short, and the others could not be cut to match */
 	bool stacks;	     /* fill in comparison.stacks */
 };
@@ -31,11 +33,19 @@ struct side_totals {
 	size_t first, count; /* in profile->recordings */
 	uint64_t span_ns;    /* the mean of the recordings' */
 	uint64_t contended, wait_total_ns;
-	double wait_ns;	  /* of all rows, on the basis */
-	double hidden_ns; /* the most that blind spots may have taken from a row, likewise */
+	double wait_ns;	      /* the sum of the rows', on the basis */
+	double hidden_ns;     /* the most that blind spots may have taken from a row, likewise */
+	double hidden_max_ns; /* the longest wait that they may have taken */
 
 	/* On the basis; NAN unless every recording has it. */
 	double activity[ACTIVITY_KINDS];
+};
+
+/* A row in one recording. */
+struct run_figures {
+	uint32_t recording;
+	double wait_ns; /* on the basis */
+	uint64_t wait_total_ns, max_ns;
 };
 
 /* A row on one side. All are 0 where it had no waits. */
@@ -43,11 +53,21 @@ struct side_figures {
 	double wait_ns, waits;				   /* on the basis */
 	uint64_t wait_total_ns, contended, p99_ns, max_ns; /* of all its recordings together */
 	double slice_ns[SLICES]; /* wait_ns, divided among equal slices of the recordings */
+
+	/* The recordings in which it waited; side_runs gives all. */
+	VEC(struct run_figures) seen;
 };
 
 struct caller_change {
 	const char *caller; /* NULL if unknown */
 	double wait_ns[SIDES];
+};
+
+/* The threads of one name that held a row's locks in one function. */
+struct holder_change {
+	const struct hold *hold; /* an example; its thread is NO_ID for time with no known holder */
+	double wait_ns[SIDES];
+	uint64_t max_ns[SIDES];
 };
 
 enum presence {
@@ -68,6 +88,10 @@ struct compared_row {
 
 	/* Those that moved most in the row's own direction come first. */
 	VEC(struct caller_change) callers;
+
+	/* Of a row that is worse or an undecided rise, if one holder accounts for much of that. */
+	bool has_culprit;
+	struct holder_change culprit;
 };
 
 struct compared_stack {
@@ -77,6 +101,7 @@ struct compared_stack {
 };
 
 struct comparison {
+	const struct summary *summary;
 	const struct profile *profile; /* of both sides */
 	struct comparison_options options;
 	struct side_totals sides[SIDES];
@@ -86,6 +111,7 @@ struct comparison {
 
 	VEC(struct compared_row) rows;	   /* largest change first */
 	size_t worse, better;		   /* how many of them */
+	size_t undecided;		   /* how many have an undecided_rise */
 	VEC(struct compared_stack) stacks; /* most wait first */
 	struct notes warnings;		   /* of what makes the sides hard to compare */
 
@@ -101,6 +127,16 @@ struct comparison {
 void comparison_make(struct comparison *comparison, struct summary *summary, size_t before,
 		     const struct comparison_options *options);
 void comparison_fini(struct comparison *comparison);
+
+/* The row in each recording of a side that it could have waited in, in their order; for free(). */
+struct run_figures *side_runs(const struct comparison *comparison, const struct compared_row *row,
+			      enum side side, size_t *count);
+
+/* What a recording's times are divided by, to give a rate per second. */
+double recording_seconds(const struct recording_totals *totals);
+
+/* "gc in do_mmap", "gc (by handoff) in do_mmap" or "(no known holder)"; for free(). */
+char *holder_title(const struct profile *profile, const struct hold *hold);
 
 /* After less before, on the basis. */
 static inline double row_change_ns(const struct compared_row *row)

@@ -1,7 +1,8 @@
 /*
  * Decides which rows of a comparison changed, from their wait time in each recording and in each
- * slice of it. It knows nothing of locks, so simulated runs can be put through it. The method is
- * described in plockan-diff(1).
+ * slice of it, and from their longest wait in each recording, which is called the tail. It knows
+ * nothing of locks, so simulated runs can be put through it. The method is described in
+ * plockan-diff(1).
  */
 #ifndef ANALYZER_DIFF_VERDICT_H
 #define ANALYZER_DIFF_VERDICT_H
@@ -29,6 +30,7 @@ enum doubt {
 	DOUBT_NOISE,
 	DOUBT_ONE_SIDED, /* its host was recorded on one side only */
 	DOUBT_BLIND,	 /* the blind spots of the lesser side could hide the difference */
+	DOUBT_UNDECIDED, /* as noise, but the change is too large to let pass */
 };
 
 enum method {
@@ -42,16 +44,22 @@ const char *doubt_name(enum doubt doubt);
 const char *method_name(enum method method);
 
 struct thresholds {
-	double min_change;    /* the greater side over the lesser, less 1 */
-	double min_share;     /* of all the wait on the side that has more */
-	uint64_t min_time_ns; /* on the comparison's basis */
-	double alpha;	      /* the chance of any false verdict that is accepted */
+	double min_change;     /* the greater side over the lesser, less 1 */
+	double min_share;      /* of all the wait on the side that has more */
+	uint64_t min_time_ns;  /* on the comparison's basis */
+	uint64_t min_stall_ns; /* the least change of the tail */
+	double work;	       /* the mean amount in a recording, if that is the basis; else 0 */
+	double alpha;	       /* the chance of any false verdict that is accepted */
 };
 
-/* Every threshold left to the method's default. */
+#define MIN_TIME_DEFAULT_NS (5 * NS_PER_MS)
+#define MIN_TIME_UNSET UINT64_MAX
+
+/* Every threshold left to its default. */
 #define THRESHOLDS_UNSET                                                                           \
 	{                                                                                          \
-		.min_change = -1, .min_share = -1, .alpha = -1                                     \
+		.min_change = -1, .min_share = -1, .min_time_ns = MIN_TIME_UNSET,                  \
+		.min_stall_ns = MIN_TIME_DEFAULT_NS, .alpha = -1                                   \
 	}
 
 enum method method_for(size_t runs_before, size_t runs_after);
@@ -62,6 +70,7 @@ struct observation {
 	double value;
 	double block_variance; /* of `value`, by the spread of long blocks */
 	double step_variance;  /* the same, by the steps from each slice to the next */
+	double longest_ns;     /* not on the basis */
 };
 
 /* `divisor` takes the recording's times to the basis. */
@@ -73,15 +82,48 @@ struct sample {
 	size_t seen_count, runs;
 };
 
+/* What a row is judged by. */
+enum aspect {
+	ASPECT_TOTAL,
+	ASPECT_TAIL,
+	ASPECTS,
+};
+
+/* "total" or "tail". */
+const char *aspect_name(enum aspect aspect);
+
+/* One aspect of a row. */
+struct test {
+	enum verdict_kind verdict;
+	enum doubt doubt;
+	double mean[SIDES];
+	bool tested;
+	bool is_large;	   /* it passes the thresholds, and one side is several times the other */
+	double p_value;	   /* corrected for the number of rows; NAN if it was not tested */
+	double separation; /* of the sides, in standard deviations between runs */
+	unsigned runs_needed; /* for each side, if it is DOUBT_UNDECIDED */
+};
+
+/* runs_needed goes no higher. */
+#define RUNS_NEEDED_MAX 100
+
 struct judgement {
 	enum verdict_kind verdict;
 	enum doubt doubt;
+	enum aspect aspect; /* that gave those two */
 	enum method method;
-	bool tested;
-	double mean[SIDES];
-	double share;	/* of the change, as min_share measures it */
-	double p_value; /* corrected for the number of rows; NAN if it was not tested */
+	size_t fewer_runs; /* of the two sides */
+	double share;	   /* of the change, as min_share measures it */
+	struct test tests[ASPECTS];
 };
+
+static inline bool test_rises(const struct test *test)
+{
+	return test->mean[AFTER] > test->mean[BEFORE];
+}
+
+/* An aspect that rose by much and got no verdict, in a row that is not worse; or NULL. */
+const struct test *undecided_rise(const struct judgement *row);
 
 /* Whether a change is big enough to matter: DOUBT_NONE, or the threshold that it misses. */
 enum doubt doubt_of_size(const double mean[SIDES], double all_wait,

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analyzer/query/keys.h"
+#include "analyzer/render/budgets.h"
 #include "analyzer/render/diff_view.h"
 #include "analyzer/render/diff_words.h"
 #include "analyzer/render/heading.h"
@@ -36,7 +37,14 @@ static void clear(struct fields *fields)
 	fields->values.count = fields->owned.count = 0;
 }
 
-/* Without a row, only the columns. Locks are not counted, since both sides' would be. */
+/* These would be of one run's task, or count the locks of both sides. */
+static bool is_left_out(const char *key)
+{
+	return !key || !strcmp(key, "locks") || !strcmp(key, "holder_pid") ||
+	       !strcmp(key, "holder_tid") || !strcmp(key, "holder_shared");
+}
+
+/* Without a row, only the columns. */
 static void add_keys(struct fields *fields, const struct comparison *comparison,
 		     const struct row *row)
 {
@@ -48,7 +56,7 @@ static void add_keys(struct fields *fields, const struct comparison *comparison,
 		const char *key = keys[i]->column.key;
 		char *owned = NULL;
 
-		if (!key || !strcmp(key, "locks"))
+		if (is_left_out(key))
 			continue;
 		if (!row)
 			add(fields, key, value_null());
@@ -86,7 +94,7 @@ static void add_figures(struct fields *fields, const struct compared_row *row)
 	add(fields, "reason", value_text(doubt_name(row->judgement.doubt)));
 	add(fields, "presence", value_text(presence_name(row->presence)));
 	add(fields, "method", value_text(method_name(row->judgement.method)));
-	add(fields, "p_value", value_real(row->judgement.p_value));
+	add(fields, "p_value", value_real(row->judgement.tests[ASPECT_TOTAL].p_value));
 	add(fields, "share", value_real(row->judgement.share));
 	add(fields, "before_wait", value_real(before->wait_ns));
 	add(fields, "after_wait", value_real(after->wait_ns));
@@ -105,6 +113,65 @@ static void add_figures(struct fields *fields, const struct compared_row *row)
 	add(fields, "before_wait_max_ns", length_value(before, before->max_ns));
 	add(fields, "after_wait_max_ns", length_value(after, after->max_ns));
 	add(fields, "max_ratio", length_ratio(row, before->max_ns, after->max_ns));
+}
+
+static void add_gate(struct fields *fields, const struct comparison *comparison,
+		     const struct compared_row *row)
+{
+	static const struct hold nobody = { .thread = NO_ID, .stack = EMPTY_STACK };
+	const struct judgement *judgement = &row->judgement;
+	const struct test *risen = undecided_rise(judgement);
+	unsigned runs_needed = (risen ? risen : &judgement->tests[judgement->aspect])->runs_needed;
+	const struct hold *hold = row->has_culprit ? row->culprit.hold : &nobody;
+	const struct profile *profile = comparison->profile;
+
+	add(fields, "judged_by", value_text(aspect_name(judgement->aspect)));
+	add(fields, "tail_p_value", value_real(judgement->tests[ASPECT_TAIL].p_value));
+	add(fields, "undecided_rise", value_bool(risen != NULL));
+	add(fields, "runs_needed", runs_needed ? value_count(runs_needed) : value_null());
+	add(fields, "culprit_comm", value_text(hold_thread(profile, hold)->comm));
+	add(fields, "culprit_caller", value_text(profile->stacks.items[hold->stack].caller));
+	add(fields, "culprit_evidence", value_text(holder_evidence_name(hold->evidence)));
+}
+
+/* Without a row, only the columns. */
+static void add_spread(struct fields *fields, const struct comparison *comparison,
+		       const struct compared_row *row)
+{
+	static const char *const keys[SIDES][2] = { { "before_wait_least", "before_wait_most" },
+						    { "after_wait_least", "after_wait_most" } };
+
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		size_t count = 0;
+		struct run_figures *runs = row ? side_runs(comparison, row, side, &count) : NULL;
+		double least = NAN, most = NAN;
+
+		for (size_t i = 0; i < count; i++) {
+			least = fmin(least, runs[i].wait_ns);
+			most = fmax(most, runs[i].wait_ns);
+		}
+		add(fields, keys[side][0], value_real(least));
+		add(fields, keys[side][1], value_real(most));
+		free(runs);
+	}
+}
+
+static void runs_to_json(const struct comparison *comparison, const struct compared_row *row,
+			 enum side side, struct jw *json)
+{
+	size_t count;
+	struct run_figures *runs = side_runs(comparison, row, side, &count);
+
+	jw_array(json, side == BEFORE ? "before_runs" : "after_runs");
+	for (size_t i = 0; i < count; i++) {
+		jw_object(json, NULL);
+		jw_uint(json, "recording", runs[i].recording - comparison->sides[side].first);
+		jw_real(json, "wait", runs[i].wait_ns);
+		jw_uint(json, "wait_max_ns", runs[i].max_ns);
+		jw_end(json);
+	}
+	jw_end(json);
+	free(runs);
 }
 
 static void callers_to_json(const struct compared_row *row, struct jw *json)
@@ -129,6 +196,8 @@ static void write_rows(const struct comparison *comparison, uint64_t limit, stru
 
 	add_keys(&fields, comparison, NULL);
 	add_figures(&fields, &(const struct compared_row){ 0 });
+	add_gate(&fields, comparison, &(const struct compared_row){ 0 });
+	add_spread(&fields, comparison, NULL);
 	clear(&fields);
 
 	struct sheet *sheet =
@@ -140,9 +209,14 @@ static void write_rows(const struct comparison *comparison, uint64_t limit, stru
 
 		add_keys(&fields, comparison, row->row);
 		add_figures(&fields, row);
+		add_gate(&fields, comparison, row);
+		add_spread(&fields, comparison, row);
 		sheet_row(sheet, fields.values.items);
-		if (json)
+		if (json) {
 			callers_to_json(row, json);
+			runs_to_json(comparison, row, BEFORE, json);
+			runs_to_json(comparison, row, AFTER, json);
+		}
 		clear(&fields);
 	}
 	sheet_end(sheet);
@@ -177,6 +251,7 @@ static void method_to_json(const struct comparison *comparison, struct jw *json)
 	jw_real(json, "min_change", comparison->thresholds.min_change);
 	jw_real(json, "min_share", comparison->thresholds.min_share);
 	jw_uint(json, "min_time_ns", comparison->thresholds.min_time_ns);
+	jw_uint(json, "min_stall_ns", comparison->thresholds.min_stall_ns);
 	jw_real(json, "alpha", comparison->thresholds.alpha);
 	jw_end(json);
 }
@@ -193,11 +268,13 @@ void diff_to_json(const struct comparison *comparison, uint64_t limit, struct ou
 		side_to_json(comparison, side, &json);
 	jw_uint(&json, "worse", comparison->worse);
 	jw_uint(&json, "better", comparison->better);
+	jw_uint(&json, "undecided", comparison->undecided);
 	jw_array(&json, "by");
 	for (size_t i = 0; i < grouping->count; i++)
 		jw_string(&json, NULL, dimension_names[grouping->order[i]]);
 	jw_end(&json);
 	write_rows(comparison, limit, out, &json);
+	budgets_to_json(&comparison->options.budgets, &json);
 	jw_array(&json, "warnings");
 	vec_each(line, &comparison->warnings.lines)
 		jw_string(&json, NULL, *line);

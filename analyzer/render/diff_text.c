@@ -1,6 +1,7 @@
 /* A comparison for people: on a terminal, and in Markdown. */
 #include <math.h>
 
+#include "analyzer/render/budgets.h"
 #include "analyzer/render/diff_view.h"
 #include "analyzer/render/diff_words.h"
 #include "analyzer/render/heading.h"
@@ -57,12 +58,19 @@ static char *pair_label(const struct compared_row *row, enum measure measure, co
 			 pair.change.text);
 }
 
+/* It has a verdict, or may be a regression. */
+static bool is_notable(const struct compared_row *row)
+{
+	return row->judgement.verdict != VERDICT_NO_EVIDENCE || undecided_rise(&row->judgement);
+}
+
 static struct value verdict_value(const struct compared_row *row)
 {
 	static const enum style styles[] = { STYLE_DIM, STYLE_BAD, STYLE_GOOD };
 
-	return value_styled(value_text(verdict_name(row->judgement.verdict)),
-			    styles[row->judgement.verdict]);
+	return value_styled(value_text(verdict_word(row)),
+			    undecided_rise(&row->judgement) ? STYLE_WARNING
+							    : styles[row->judgement.verdict]);
 }
 
 static bool is_shown(const struct comparison *comparison, uint64_t limit,
@@ -70,8 +78,7 @@ static bool is_shown(const struct comparison *comparison, uint64_t limit,
 {
 	uint64_t rank = row - comparison->rows.items;
 
-	return limit ? rank < limit
-		     : rank < ROWS_SHOWN || row->judgement.verdict != VERDICT_NO_EVIDENCE;
+	return limit ? rank < limit : rank < ROWS_SHOWN || is_notable(row);
 }
 
 /* Returns whether there were any. */
@@ -103,8 +110,7 @@ static char *origin_of(const struct comparison *comparison, const struct compare
 	if (grouping_has(&comparison->options.grouping, BY_STACK))
 		return stack_sentence(comparison->profile, row_stack(&comparison->joined, row->row),
 				      " < ");
-	return row->judgement.verdict == VERDICT_NO_EVIDENCE ? xstrdup("")
-							     : callers_sentence(comparison, row);
+	return is_notable(row) ? callers_sentence(comparison, row) : xstrdup("");
 }
 
 static const char *origin_title(const struct comparison *comparison)
@@ -155,30 +161,40 @@ static struct value wait_value(const struct side_figures *side, const char *text
 	return side->wait_ns < 10 ? value_text(text) : value_duration(round_mean(side->wait_ns));
 }
 
+/* Frees the text, and leaves out an empty one. */
+static void write_detail(struct sheet *sheet, enum style style, const char *title, char *text)
+{
+	if (*text)
+		sheet_detail(sheet, style, DETAIL_INDENT, "%*s  %s", DETAIL_INDENT - 2, title,
+			     text);
+	free(text);
+}
+
 static void write_text_row(const struct comparison *comparison, const struct compared_row *row,
 			   struct sheet *sheet)
 {
 	struct pair wait = pair_of(row, MEASURE_WAIT);
 	char *count = pair_label(row, MEASURE_COUNT, "->"),
 	     *p99 = pair_label(row, MEASURE_P99, "->");
-	char *max = pair_label(row, MEASURE_MAX, "->"), *origin = origin_of(comparison, row);
-	bool decided = row->judgement.verdict != VERDICT_NO_EVIDENCE;
+	char *max = pair_label(row, MEASURE_MAX, "->");
+	enum style style = is_notable(row) ? STYLE_PLAIN : STYLE_DIM;
+	enum doubt doubt =
+		row->judgement.doubt == DOUBT_UNDECIDED ? DOUBT_NONE : row->judgement.doubt;
 
-	sheet_row(sheet, (struct value[]){ verdict_value(row),
-					   value_styled(value_text(row->title), STYLE_NAME),
-					   wait_value(&row->sides[BEFORE], wait.before.text),
-					   wait_value(&row->sides[AFTER], wait.after.text),
-					   value_text(wait.change.text),
-					   value_text(doubt_name(row->judgement.doubt)) });
-	sheet_detail(sheet, decided ? STYLE_PLAIN : STYLE_DIM, DETAIL_INDENT,
-		     "%*s  %s, p99 %s, max %s", DETAIL_INDENT - 2, "waits", count, p99, max);
-	if (*origin)
-		sheet_detail(sheet, STYLE_PLAIN, DETAIL_INDENT, "%*s  %s", DETAIL_INDENT - 2,
-			     origin_title(comparison), origin);
+	sheet_row(sheet,
+		  (struct value[]){ verdict_value(row),
+				    value_styled(value_text(row->title), STYLE_NAME),
+				    wait_value(&row->sides[BEFORE], wait.before.text),
+				    wait_value(&row->sides[AFTER], wait.after.text),
+				    value_text(wait.change.text), value_text(doubt_name(doubt)) });
+	write_detail(sheet, style, "waits", xasprintf("%s, p99 %s, max %s", count, p99, max));
+	write_detail(sheet, style, "runs", runs_sentence(comparison, row));
+	write_detail(sheet, style, "why", verdict_sentence(row));
+	write_detail(sheet, STYLE_PLAIN, origin_title(comparison), origin_of(comparison, row));
+	write_detail(sheet, STYLE_PLAIN, "culprit", culprit_sentence(comparison, row));
 	free(count);
 	free(p99);
 	free(max);
-	free(origin);
 }
 
 static void write_text_rows(const struct comparison *comparison, uint64_t limit, struct out *out)
@@ -217,12 +233,15 @@ void diff_to_text(const struct comparison *comparison, uint64_t limit, struct ou
 		write_heading(out, side_titles[side], STYLE_PLAIN, side_sentence(comparison, side));
 	if (comparison->has_waits)
 		write_heading(out, "Method", STYLE_PLAIN, method_sentence(comparison));
-	write_heading(out, "Result", comparison->worse ? STYLE_BAD : STYLE_BOLD,
+	write_heading(out, "Result",
+		      comparison->worse || comparison->options.budgets.broken ? STYLE_BAD
+									      : STYLE_BOLD,
 		      result_sentence(comparison));
 	if (comparison->rows.count) {
 		out_char(out, '\n');
 		write_text_rows(comparison, limit, out);
 	}
+	budgets_to_text(&comparison->options.budgets, out);
 	write_activity(comparison, false, out);
 }
 
@@ -230,6 +249,7 @@ static void write_markdown_row(const struct comparison *comparison, const struct
 			       struct sheet *sheet)
 {
 	char *labels[MEASURES], *origin = origin_of(comparison, row);
+	char *remarks = row_remarks(comparison, row);
 
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		labels[measure] = pair_label(row, measure, "\u2192");
@@ -237,7 +257,9 @@ static void write_markdown_row(const struct comparison *comparison, const struct
 					   value_text(labels[MEASURE_WAIT]),
 					   value_text(labels[MEASURE_COUNT]),
 					   value_text(labels[MEASURE_P99]),
-					   value_text(labels[MEASURE_MAX]), value_text(origin) });
+					   value_text(labels[MEASURE_MAX]), value_text(origin),
+					   value_text(remarks) });
+	free(remarks);
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		free(labels[measure]);
 	free(origin);
@@ -247,11 +269,12 @@ static void write_markdown_rows(const struct comparison *comparison, uint64_t li
 				struct out *out)
 {
 	char *keys = key_heading(&comparison->options.grouping);
-	struct column columns[2 + MEASURES + 1] = { { NULL, "verdict" }, { NULL, keys } };
+	struct column columns[2 + MEASURES + 2] = { { NULL, "verdict" }, { NULL, keys } };
 
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		columns[2 + measure].title = measure_titles[measure];
 	columns[2 + MEASURES].title = origin_title(comparison);
+	columns[2 + MEASURES + 1].title = "remarks";
 
 	struct sheet *sheet = sheet_markdown(out, columns, ARRAY_SIZE(columns));
 
@@ -296,5 +319,6 @@ void diff_to_markdown(const struct comparison *comparison, uint64_t limit, struc
 	if (comparison->rows.count)
 		write_markdown_rows(comparison, limit, out);
 	write_markdown_facts(comparison, out);
+	budgets_to_markdown(&comparison->options.budgets, out);
 	write_activity(comparison, true, out);
 }

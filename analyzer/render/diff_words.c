@@ -6,6 +6,7 @@
 
 #include "formats/output/out.h"
 
+#define RUNS_SHOWN 6
 #define CALLERS_SHOWN 4
 #define CALLERS_ENOUGH 0.9 /* of the change */
 
@@ -108,7 +109,11 @@ char *method_sentence(const struct comparison *comparison)
 	out_printf(out, ", and stands out from the variation between %s (p <= %g over all rows).",
 		   comparison->method == METHOD_RUNS ? "runs" : "blocks of time",
 		   thresholds->alpha);
-	if (comparison->method == METHOD_BLOCKS)
+	if (comparison->method == METHOD_RUNS)
+		out_printf(out,
+			   " A severalfold change of the runs' longest waits, by %s, also counts.",
+			   as_duration(thresholds->min_stall_ns).text);
+	else
 		out_text(out, " Noise between runs was not measured: for that, give several "
 			      "recordings a side with --vs.");
 	return out_take(out, NULL);
@@ -120,10 +125,128 @@ char *result_sentence(const struct comparison *comparison)
 		return xstrdup("no locks to compare: neither side has lock events");
 	if (!comparison->rows.count)
 		return xstrdup("no waits on either side");
-	return xasprintf(
-		"%s worse, %s better, %s with no evidence of a change",
-		as_count(comparison->worse).text, as_count(comparison->better).text,
-		as_count(comparison->rows.count - comparison->worse - comparison->better).text);
+
+	struct out *out = out_open_memory();
+	size_t others = 0;
+
+	vec_each(row, &comparison->rows)
+		others += row->judgement.verdict == VERDICT_NO_EVIDENCE &&
+			  !undecided_rise(&row->judgement);
+	out_printf(out, "%s worse, %s better, ", as_count(comparison->worse).text,
+		   as_count(comparison->better).text);
+	if (comparison->undecided)
+		out_printf(out, "%s undecided rise%s, ", as_count(comparison->undecided).text,
+			   plural(comparison->undecided));
+	out_printf(out, "%s with no evidence of a change", as_count(others).text);
+	if (comparison->options.budgets.broken)
+		out_printf(out, "; %s budget%s broken",
+			   as_count(comparison->options.budgets.broken).text,
+			   plural(comparison->options.budgets.broken));
+	return out_take(out, NULL);
+}
+
+const char *verdict_word(const struct compared_row *row)
+{
+	const struct judgement *judgement = &row->judgement;
+
+	if (judgement->verdict == VERDICT_NO_EVIDENCE &&
+	    (judgement->doubt == DOUBT_UNDECIDED || undecided_rise(judgement)))
+		return doubt_name(DOUBT_UNDECIDED);
+	return verdict_name(judgement->verdict);
+}
+
+static void write_runs(struct out *out, const struct comparison *comparison,
+		       const struct compared_row *row, enum side side, enum aspect aspect)
+{
+	size_t count;
+	struct run_figures *runs = side_runs(comparison, row, side, &count);
+	double least = INFINITY, most = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		double ns = aspect == ASPECT_TAIL ? (double)runs[i].max_ns : runs[i].wait_ns;
+
+		least = fmin(least, ns);
+		most = fmax(most, ns);
+		if (count <= RUNS_SHOWN)
+			out_printf(out, "%s%s", i ? ", " : "",
+				   ns > 0 ? as_mean_duration(ns).text : "0");
+	}
+	if (count > RUNS_SHOWN)
+		out_printf(out, "%s to %s", as_mean_duration(least).text,
+			   as_mean_duration(most).text);
+	out_text(out, count ? "" : "none");
+	free(runs);
+}
+
+char *runs_sentence(const struct comparison *comparison, const struct compared_row *row)
+{
+	enum aspect last = row->judgement.tests[ASPECT_TAIL].is_large ? ASPECT_TAIL : ASPECT_TOTAL;
+	struct out *out = out_open_memory();
+
+	if (comparison->profile->recordings.count == SIDES)
+		return out_take(out, NULL);
+	for (enum aspect aspect = 0; aspect <= last; aspect++) {
+		out_text(out, aspect == ASPECT_TAIL ? "; longest " : "");
+		write_runs(out, comparison, row, BEFORE, aspect);
+		out_text(out, " -> ");
+		write_runs(out, comparison, row, AFTER, aspect);
+	}
+	return out_take(out, NULL);
+}
+
+char *verdict_sentence(const struct compared_row *row)
+{
+	const struct judgement *judgement = &row->judgement;
+	const struct test *risen = undecided_rise(judgement);
+	const struct test *test = risen ? risen : &judgement->tests[judgement->aspect];
+	bool is_tail = test == &judgement->tests[ASPECT_TAIL];
+	struct out *out = out_open_memory();
+
+	if (is_tail || risen || test->doubt == DOUBT_UNDECIDED)
+		out_printf(out, "the %s %s (%s)", is_tail ? "longest wait" : "wait time",
+			   test_rises(test) ? "rose" : "fell",
+			   as_change(test->mean[BEFORE], test->mean[AFTER]).text);
+	if (test->doubt == DOUBT_UNDECIDED)
+		out_printf(out, ", which %s %u runs a side would settle",
+			   test->runs_needed < RUNS_NEEDED_MAX ? "about" : "no fewer than",
+			   test->runs_needed);
+	else if (risen)
+		out_text(out, ", which blind spots could explain; record without them");
+	return out_take(out, NULL);
+}
+
+char *culprit_sentence(const struct comparison *comparison, const struct compared_row *row)
+{
+	const struct holder_change *culprit = &row->culprit;
+
+	if (!row->has_culprit)
+		return xstrdup("");
+
+	char *title = holder_title(comparison->profile, culprit->hold);
+	char *sentence = xasprintf("%s: wait %s -> %s, max %s -> %s", title,
+				   as_mean_duration(culprit->wait_ns[BEFORE]).text,
+				   as_mean_duration(culprit->wait_ns[AFTER]).text,
+				   as_duration(culprit->max_ns[BEFORE]).text,
+				   as_duration(culprit->max_ns[AFTER]).text);
+
+	free(title);
+	return sentence;
+}
+
+char *row_remarks(const struct comparison *comparison, const struct compared_row *row)
+{
+	static const char *const titles[] = { "Runs", "Why", "Culprit" };
+	char *parts[] = { runs_sentence(comparison, row), verdict_sentence(row),
+			  culprit_sentence(comparison, row) };
+	struct out *out = out_open_memory();
+	size_t written = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (*parts[i])
+			out_printf(out, "%s%s: %s.", written++ ? " " : "", titles[i], parts[i]);
+		free(parts[i]);
+	}
+	return out_take(out, NULL);
 }
 
 char *callers_sentence(const struct comparison *comparison, const struct compared_row *row)

@@ -19,6 +19,9 @@ struct figure as_change(double before, double after);
 const char *activity_title(enum recording_activity activity);
 const char *activity_key(enum recording_activity activity);
 
+/* As verdict_name, but "undecided" for a row that is. */
+const char *verdict_word(const struct compared_row *row);
+
 /* The others are for free(). */
 
 /* What was recorded on one side, and how much it waited. */
@@ -32,6 +35,18 @@ char *result_sentence(const struct comparison *comparison);
 
 /* The callers that account for most of a row's change; empty if that says nothing new. */
 char *callers_sentence(const struct comparison *comparison, const struct compared_row *row);
+
+/* Each run's wait on both sides, or their range if there are many; empty for one run a side. */
+char *runs_sentence(const struct comparison *comparison, const struct compared_row *row);
+
+/* Why a row is undecided and what would settle it, or that its tail gave the verdict; or empty. */
+char *verdict_sentence(const struct compared_row *row);
+
+/* Empty if the row has no culprit. */
+char *culprit_sentence(const struct comparison *comparison, const struct compared_row *row);
+
+/* Those three as one text. */
+char *row_remarks(const struct comparison *comparison, const struct compared_row *row);
 
 /* Its functions, innermost first. */
 char *stack_sentence(const struct profile *profile, const struct stack *stack, const char *between);

@@ -153,7 +153,7 @@ static void a_saturated_lock_shows_in_totals_and_per_unit_of_work(UNUSED void **
 
 	assert_status(run, 0);
 	assert_contains(run->err, "durations differ: 100 ms before, 300 ms after");
-	assert_contains(run->err, "totals and rates disagree: its wait changes by +200% in total");
+	assert_contains(run->err, "the wait changes by +200% in total and by +0% per second");
 	assert_string_equal(first_verdict("--totals", before, after), "worse");
 	assert_string_equal(first_verdict("--work 10,10", before, after), "worse");
 	assert_string_equal(first_verdict("--work 10,30", before, after), "no-evidence");
@@ -170,7 +170,7 @@ static void each_threshold_can_withhold_a_verdict(UNUSED void **state)
 		{ "--min-change 250", "small-change" },
 		{ "--min-share 10%", "small-share" },
 		{ "--min-time 41ms", "small-time" },
-		{ "--alpha 1e-100", "noise" },
+		{ "--alpha 1e-100", "undecided" },
 	};
 
 	assert_status(run_plockan("diff --check %s %s", before, after), 1);
@@ -214,6 +214,51 @@ static void each_host_is_compared_with_itself(UNUSED void **state)
 	assert_int_equal(real_at(row_where(diff, "rows", "host", "b"), "after_wait"),
 			 50 * NS_PER_MS);
 	assert_string_equal(text_at(row_where(diff, "rows", "host", "c"), "reason"), "one-sided");
+}
+
+/* The slow host has one run before and three after, which says nothing of how it changed. */
+static void headline_by_host_is_the_sum_of_the_rows_and_of_the_stacks(UNUSED void **state)
+{
+	const char *line =
+		textf("%s %s %s %s --vs %s %s %s %s", on_host("a", 100), on_host("a", 100),
+		      on_host("a", 100), on_host("b", 800), on_host("a", 100), on_host("b", 600),
+		      on_host("b", 600), on_host("b", 600));
+	json_t *diff = plockan_json("diff --by host,class %s", line);
+
+	assert_int_equal(real_at(diff, "before.wait") + 0.5, 900 * NS_PER_MS);
+	assert_int_equal(real_at(diff, "after.wait") + 0.5, 700 * NS_PER_MS);
+	assert_int_equal(count_at(row_where(diff, "rows", "host", "b"), "before_runs"), 1);
+	assert_contains(plockan_text("diff --by host,class --format html %s", line), "\"-22%\"");
+}
+
+static const char *timed_run(unsigned us, unsigned ms)
+{
+	return record((struct load){ .habits = { { PIPE_READ, us } }, .ms = ms });
+}
+
+static void totals_and_rates_are_held_against_each_other_as_means(UNUSED void **state)
+{
+	const char *before = textf("%s %s", timed_run(100, 100), timed_run(300, 300));
+
+	/* The mean rate is 200 us a millisecond on both sides; pooled, it would fall by a fifth. */
+	assert_contains(
+		run_plockan("diff %s --vs %s %s", before, timed_run(200, 400), timed_run(200, 400))
+			->err,
+		"by +60% in total and by +0% per second");
+
+	/* Both rise, though only one by more than --min-change. */
+	assert_lacks(run_plockan("diff %s %s", timed_run(100, 100), timed_run(140, 130))->err,
+		     "disagree");
+}
+
+static void long_warning_keeps_its_end_on_the_page(UNUSED void **state)
+{
+	const char *path = textf("%0200d/%0200d", 1, 2);
+
+	run_shell("mkdir -p %s; cp $(dirname %s)/* %s", path, pipe_run(100), path);
+	assert_contains(plockan_text("diff --format html %s/perf.data %s/perf.data --vs %s", path,
+				     path, pipe_run(100)),
+			"is counted each time");
 }
 
 static void a_window_has_its_own_duration(UNUSED void **state)
@@ -269,6 +314,9 @@ int main(void)
 		cmocka_unit_test(each_threshold_can_withhold_a_verdict),
 		cmocka_unit_test(several_runs_are_judged_by_their_spread),
 		cmocka_unit_test(each_host_is_compared_with_itself),
+		cmocka_unit_test(headline_by_host_is_the_sum_of_the_rows_and_of_the_stacks),
+		cmocka_unit_test(totals_and_rates_are_held_against_each_other_as_means),
+		cmocka_unit_test(long_warning_keeps_its_end_on_the_page),
 		cmocka_unit_test(a_window_has_its_own_duration),
 		cmocka_unit_test(what_makes_sides_unlike_is_warned_of),
 		cmocka_unit_test(missing_symbols_make_no_regression),

@@ -98,18 +98,20 @@ static void simulate_run(const struct load *load, struct run_row rows[ROWS], uin
 static struct observation scaled(struct observation seen, double factor)
 {
 	return (struct observation){ seen.value * factor, seen.block_variance * factor * factor,
-				     seen.step_variance * factor * factor };
+				     seen.step_variance * factor * factor,
+				     seen.longest_ns * factor };
 }
 
 static bool is_hit(struct run_row trial[SIDES][RUNS_MOST][ROWS], size_t runs, double noise,
 		   double effect)
 {
-	const struct thresholds defaults = THRESHOLDS_UNSET;
+	struct thresholds defaults = THRESHOLDS_UNSET;
 	struct observation seen[ROWS][SIDES][RUNS_MOST];
 	struct judgement rows[ROWS], *all[ROWS];
 	double all_wait[SIDES] = { 0 };
 	bool any = false;
 
+	defaults.min_time_ns = 0; /* these times have no unit */
 	for (size_t i = 0; i < ROWS * runs * SIDES; i++) {
 		size_t row = i % ROWS, run = i / ROWS % runs, side = i / ROWS / runs;
 		const struct run_row *base = &trial[side][run][row];
@@ -150,10 +152,16 @@ static void print_tally(const struct load *load, const struct tally *tally)
 	}
 }
 
-static struct tally measure(const struct load *load)
+static unsigned trial_count(void)
 {
 	const char *asked = getenv("PLOCKAN_TRIALS");
-	struct tally tally = { .trials = asked ? strtoul(asked, NULL, 10) : TRIALS };
+
+	return asked ? strtoul(asked, NULL, 10) : TRIALS;
+}
+
+static struct tally measure(const struct load *load)
+{
+	struct tally tally = { .trials = trial_count() };
 	struct run_row trial[SIDES][RUNS_MOST][ROWS];
 	uint64_t seed = 1;
 
@@ -198,10 +206,59 @@ static void bursty_load_has_few_false_alarms_and_finds_regressions(UNUSED void *
 	assert_true(rate_of(&tally, FIVE_RUNS, SOME_NOISE, THREEFOLD) >= 85);
 }
 
+/* The totals are equal. Each row's longest wait is log-normal about 10 ms. */
+static bool is_tail_hit(size_t runs, double noise, double effect, uint64_t *seed)
+{
+	const struct thresholds defaults = THRESHOLDS_UNSET;
+	struct judgement rows[ROWS], *all[ROWS];
+	bool any = false;
+
+	for (size_t row = 0; row < ROWS; row++) {
+		struct observation seen[SIDES][RUNS_MOST];
+
+		for (size_t i = 0; i < SIDES * runs; i++) {
+			double factor = i % SIDES == AFTER && row == CHANGED_ROW ? effect : 1;
+
+			seen[i % SIDES][i / SIDES] = (struct observation){
+				.value = 1e9, .longest_ns = 1e7 * factor * exp(noise * normal(seed))
+			};
+		}
+		rows[row] = judge_row((struct sample[]){ { seen[BEFORE], runs, runs },
+							 { seen[AFTER], runs, runs } },
+				      ROWS * 1e9, &defaults);
+		all[row] = &rows[row];
+	}
+	judge_together(all, ROWS, &defaults);
+	for (size_t row = 0; row < ROWS; row++)
+		any |= rows[row].verdict != VERDICT_NO_EVIDENCE;
+	return effect > 1 ? rows[CHANGED_ROW].verdict == VERDICT_WORSE : any;
+}
+
+static double tail_rate(size_t runs, double noise, double effect)
+{
+	unsigned trials = trial_count(), hits = 0;
+	uint64_t seed = 1;
+
+	for (unsigned i = 0; i < trials; i++)
+		hits += is_tail_hit(runs, noise, effect, &seed);
+	printf("# tails, %zu runs a side, noise %.0f%%, x%g: %.1f%%\n", runs, 100 * noise, effect,
+	       100.0 * hits / trials);
+	return 100.0 * hits / trials;
+}
+
+static void tails_have_few_false_alarms_and_find_stalls(UNUSED void **state)
+{
+	for (size_t runs = 2; runs <= RUNS_MOST; runs++)
+		assert_true(tail_rate(runs, 0.5, 1) <= 5);
+	assert_true(tail_rate(3, 0.5, 10) >= 40);
+	assert_true(tail_rate(5, 0.5, 10) >= 95);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(steady_load_has_few_false_alarms_and_finds_regressions),
+		cmocka_unit_test(tails_have_few_false_alarms_and_find_stalls),
 		cmocka_unit_test(bursty_load_has_few_false_alarms_and_finds_regressions),
 	};
 

@@ -5,8 +5,6 @@
 #include "analyzer/diff/verdict.h"
 #include "tests/support/test.h"
 
-static const struct thresholds defaults = THRESHOLDS_UNSET;
-
 static void assert_close(double got, double expected)
 {
 	if (!(fabs(got - expected) <= 1e-8 * expected))
@@ -55,15 +53,19 @@ static void holm_steps_down_and_never_falls(UNUSED void **state)
 	assert_close(weighted[2].p_value, 0.9);
 }
 
-static struct judgement judge(const struct observation *before, size_t runs_before,
-			      const struct observation *after, size_t runs_after)
+static struct test judge(const struct observation *before, size_t runs_before,
+			 const struct observation *after, size_t runs_after)
 {
 	struct sample samples[SIDES] = { { before, runs_before, runs_before },
 					 { after, runs_after, runs_after } };
+	struct thresholds defaults = THRESHOLDS_UNSET;
+
+	defaults.min_time_ns = 0;
+
 	struct judgement row = judge_row(samples, 1, &defaults), *rows = &row;
 
 	judge_together(&rows, 1, &defaults);
-	return row;
+	return row.tests[ASPECT_TOTAL];
 }
 
 static void blocks_are_tested_as_welch_does_against_the_margin(UNUSED void **state)
@@ -76,7 +78,7 @@ static void blocks_are_tested_as_welch_does_against_the_margin(UNUSED void **sta
 	}
 
 	struct observation before = observe(before_ns, 2), after = observe(after_ns, 2);
-	struct judgement row = judge(&before, 1, &after, 1);
+	struct test row = judge(&before, 1, &after, 1);
 
 	assert_close(row.mean[BEFORE], 382.0 / 2);
 	assert_close(row.mean[AFTER], 634.0 / 2);

@@ -2,9 +2,11 @@
 #include <math.h>
 
 #include "analyzer/analysis/gather.h"
+#include "analyzer/cli/budget_options.h"
 #include "analyzer/cli/commands/common.h"
 #include "analyzer/diff/level.h"
 #include "analyzer/diff/sight.h"
+#include "analyzer/render/budgets.h"
 #include "analyzer/render/diff_view.h"
 #include "formats/output/units.h"
 #include <sys/stat.h>
@@ -26,7 +28,8 @@ struct diff_settings {
 	struct divider vs;
 	struct string_list work;
 	uint64_t limit;
-	bool totals, check;
+	struct budgets budgets;
+	bool totals, check, fail_undecided;
 };
 
 #define SETTING(field) offsetof(struct diff_settings, field)
@@ -75,7 +78,9 @@ static const struct cli_option comparing_options[] = {
 	  option_divider, .offset = SETTING(vs) },
 	{ 0, "by", "KEYS", "match rows by these instead of class", option_grouping,
 	  SETTING(comparing.grouping),
-	  (const char *const[]){ "class", "caller", "stack", "type", "comm", "host", NULL }, true },
+	  (const char *const[]){ "class", "caller", "stack", "type", "comm", "holder", "host",
+				 NULL },
+	  true },
 	{ 0, "totals", NULL, "compare whole recordings, not wait per second", option_flag,
 	  .offset = SETTING(totals) },
 	{ 0, "work", "AMOUNTS", "compare per unit of work: BEFORE,AFTER, or one for each recording",
@@ -86,14 +91,18 @@ static const struct cli_option comparing_options[] = {
 };
 
 static const struct cli_option verdict_options[] = {
-	{ 0, "check", NULL, "exit with 1 if a row is worse", option_flag,
+	{ 0, "check", NULL, "exit with 1 if a row is worse or a budget is broken", option_flag,
 	  .offset = SETTING(check) },
+	{ 0, "fail-undecided", NULL, "exit with 4 if a large rise has no verdict", option_flag,
+	  .offset = SETTING(fail_undecided) },
 	{ 0, "min-change", "PERCENT", "the least change of a row (default 50, or 10 between runs)",
 	  option_percent, .offset = SETTING(comparing.thresholds.min_change) },
 	{ 0, "min-share", "PERCENT", "the least share of all wait (default 5, or 1 between runs)",
 	  option_percent, .offset = SETTING(comparing.thresholds.min_share) },
-	{ 0, "min-time", "TIME", "the least change in wait time, such as 1ms (default none)",
-	  option_duration, .offset = SETTING(comparing.thresholds.min_time_ns) },
+	{ 0, "min-time", "TIME", "the least change in wait time (default 5ms)", option_duration,
+	  .offset = SETTING(comparing.thresholds.min_time_ns) },
+	{ 0, "min-stall", "TIME", "the least change of the longest wait (default 5ms)",
+	  option_duration, .offset = SETTING(comparing.thresholds.min_stall_ns) },
 	{ 0, "alpha", "CHANCE", "the accepted chance of any false verdict (default 0.05)",
 	  option_chance, .offset = SETTING(comparing.thresholds.alpha) },
 	{ 0 },
@@ -158,10 +167,10 @@ static int plan(struct diff_settings *settings, struct error *err)
 	comparing->stacks = folded || settings->output.format == FORMAT_HTML;
 	query_for_grouping(&settings->query, &comparing->grouping);
 	settings->query.user_frames |= comparing->stacks;
-	settings->query.holders |= settings->output.format == FORMAT_HTML;
+	settings->query.holders = true;
 	/* A summary tells whose a lock is by its groups' threads. */
-	settings->query.split_threads |=
-		settings->query.holders || grouping_has(&comparing->grouping, BY_LOCK);
+	settings->query.split_threads |= settings->output.format == FORMAT_HTML;
+	query_for_budgets(&settings->query, &settings->budgets);
 	return 0;
 }
 
@@ -206,8 +215,9 @@ static int check_recordings(const struct diff_settings *settings, const struct s
 			    struct error *err)
 {
 	const struct filter *filter = &settings->query.filter;
-	bool needs_waits = settings->check || selects_tasks(filter) || filter->types ||
-			   filter->locks.count || filter->functions.count || filter->min_wait_ns ||
+	bool needs_waits = settings->check || settings->fail_undecided || settings->budgets.count ||
+			   selects_tasks(filter) || filter->types || filter->locks.count ||
+			   filter->functions.count || filter->min_wait_ns ||
 			   settings->comparing.stacks || settings->output.format == FORMAT_CSV;
 
 	vec_each(totals, &summary->totals)
@@ -282,26 +292,48 @@ static int parse_work(const struct string_list *words, size_t before, double *wo
 	return 0;
 }
 
+static int status_of(const struct comparison *comparison, const struct diff_settings *settings)
+{
+	if (settings->check && (comparison->worse || comparison->options.budgets.broken))
+		return EXIT_REGRESSION;
+	return settings->fail_undecided && comparison->undecided ? EXIT_UNDECIDED : EXIT_DONE;
+}
+
+static int write_comparison(struct gathering *gathering, const struct diff_settings *settings,
+			    size_t before, const struct comparison_options *options,
+			    struct out *out)
+{
+	enum format format = settings->output.format;
+	struct comparison comparison;
+
+	comparison_make(&comparison, &gathering->summary, before, options);
+	if (format != FORMAT_TEXT && format != FORMAT_MARKDOWN)
+		budgets_to_notes(&options->budgets, &comparison.warnings);
+	notes_add_all(&comparison.warnings, &gathering->warnings);
+	writer_of(format)(&comparison, settings->limit, out);
+
+	int status = gathering_conclude(gathering, &comparison.warnings, &settings->query.input);
+
+	if (status == EXIT_DONE)
+		status = status_of(&comparison, settings);
+	comparison_fini(&comparison);
+	return status;
+}
+
 static int compare(struct gathering *gathering, const struct diff_settings *settings, size_t before,
 		   struct out *out, struct error *err)
 {
 	size_t count = gathering->summary.totals.count;
 	struct comparison_options options = settings->comparing;
 	double *work = xcalloc(count, sizeof(*work));
-	struct comparison comparison;
-	int status = parse_work(&settings->work, before, work, count, err);
+	int status = -1;
 
-	if (!status) {
-		options.work = work;
-		comparison_make(&comparison, &gathering->summary, before, &options);
-		notes_add_all(&comparison.warnings, &gathering->warnings);
-		writer_of(settings->output.format)(&comparison, settings->limit, out);
-		status =
-			gathering_conclude(gathering, &comparison.warnings, &settings->query.input);
-		if (status == EXIT_DONE && settings->check && comparison.worse)
-			status = EXIT_REGRESSION;
-		comparison_fini(&comparison);
-	}
+	options.work = work;
+	if (!parse_work(&settings->work, before, work, count, err) &&
+	    !budgets_check(&options.budgets, &settings->budgets, &gathering->summary.profile,
+			   before, &gathering->warnings, err))
+		status = write_comparison(gathering, settings, before, &options, out);
+	budget_results_fini(&options.budgets);
 	free(work);
 	return status;
 }
@@ -421,6 +453,7 @@ const struct command command_diff = {
 		(const struct option_group[]){
 			{ "Comparing", comparing_options, 0 },
 			{ "Verdicts", verdict_options, 0 },
+			{ "Verdicts", budget_option_table, SETTING(budgets) },
 			{ "Output", output_options, SETTING(output) },
 			{ "Each side", side_symbol_options, 0 },
 			QUERY_OPTION_GROUPS(SETTING(query)),
