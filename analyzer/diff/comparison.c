@@ -396,7 +396,7 @@ char *holder_title(const struct profile *profile, const struct hold *hold)
 	const char *caller = profile->stacks.items[hold->stack].caller;
 
 	if (hold->thread == NO_ID)
-		return xstrdup("(no known holder)");
+		return xstrdup(holder_cause_label(hold->evidence));
 
 	bool is_read = hold->evidence == HOLDER_RELEASE;
 

@@ -135,7 +135,7 @@ struct run_figures *side_runs(const struct comparison *comparison, const struct 
 /* What a recording's times are divided by, to give a rate per second. */
 double recording_seconds(const struct recording_totals *totals);
 
-/* "gc in do_mmap", "gc (by handoff) in do_mmap" or "(no known holder)"; for free(). */
+/* "gc in do_mmap", "gc (by handoff) in do_mmap" or "(hand-over)"; for free(). */
 char *holder_title(const struct profile *profile, const struct hold *hold);
 
 /* After less before, on the basis. */

@@ -1,5 +1,8 @@
 #include "analyzer/query/budget.h"
 
+#include <math.h>
+
+#include "analyzer/query/impact.h"
 #include "analyzer/query/selection.h"
 #include "formats/base/numbers.h"
 #include "formats/output/units.h"
@@ -27,8 +30,12 @@ static uint32_t recording_of(const struct profile *profile, const struct wait_gr
 	return profile->locks.items[group->key.lock].recording;
 }
 
+/* A share of all locks is of those in the report's impact. */
 static bool covers(const struct checker *checker, const struct wait_group *group)
 {
+	if (!checker->budget->lock && budget_is_share(checker->budget->figure) &&
+	    !lock_is_contended_for(&checker->profile->locks.items[group->key.lock]))
+		return false;
 	return group->selected && checker->covers_lock[group->key.lock];
 }
 
@@ -48,7 +55,8 @@ static uint64_t figure_of(enum budget_figure figure, const struct wait_stats *st
 	return figure == BUDGET_MAX ? stats->max_ns : stats->total_ns;
 }
 
-static void measure(const struct checker *checker, struct budget_result *result)
+/* This and the next fill in a value for each recording. */
+static void measure_times(const struct checker *checker, uint64_t *values)
 {
 	const struct profile *profile = checker->profile;
 	struct wait_stats *stats = xcalloc(profile->recordings.count, sizeof(*stats));
@@ -56,18 +64,66 @@ static void measure(const struct checker *checker, struct budget_result *result)
 	vec_each(group, &profile->groups)
 		if (counts(checker, group))
 			stats_merge(&stats[recording_of(profile, group)], &group->stats);
-	result->recording = checker->first;
-	for (size_t i = checker->first; i < profile->recordings.count; i++) {
-		uint64_t value_ns = figure_of(checker->budget->figure, &stats[i]);
-
-		result->broken_in += value_ns > checker->budget->limit_ns;
-		if (value_ns > result->value_ns) {
-			result->value_ns = value_ns;
-			result->recording = i;
-		}
+	for (size_t i = 0; i < profile->recordings.count; i++) {
+		values[i] = figure_of(checker->budget->figure, &stats[i]);
 		stats_fini(&stats[i]);
 	}
 	free(stats);
+}
+
+/* A recording's groups follow each other. */
+static int measure_shares(const struct checker *checker, uint64_t *values, struct error *err)
+{
+	const struct profile *profile = checker->profile;
+	const struct wait_group *groups = profile->groups.items;
+	bool of_spinning = checker->budget->figure == BUDGET_SPIN_SHARE;
+	struct impact_meter meter;
+	uint32_t id = 0;
+	int status = 0;
+
+	impact_meter_init(&meter, profile);
+	for (size_t i = 0; !status && i < profile->recordings.count; i++) {
+		for (; id < profile->groups.count && recording_of(profile, &groups[id]) == i; id++)
+			if (counts(checker, &groups[id]))
+				impact_add(&meter, id);
+		meter.cpu_ns = profile->recordings.items[i].cpu_ns;
+
+		struct impact impact = impact_take(&meter);
+		double share = of_spinning ? impact.spin_share : impact.blocked_share;
+
+		if (!isnan(share))
+			values[i] = (uint64_t)llround(share * WHOLE_SHARE);
+		else if (of_spinning ? impact.spin_ns : impact.blocked_ns)
+			status = error_set(err,
+					   "%s: does not tell how much time its %s had, which the "
+					   "budget %s needs; record with `plockan record`",
+					   profile->recordings.items[i].name,
+					   of_spinning ? "CPUs" : "threads", checker->budget->text);
+	}
+	impact_meter_fini(&meter);
+	return status;
+}
+
+static int measure(const struct checker *checker, struct budget_result *result, struct error *err)
+{
+	size_t count = checker->profile->recordings.count;
+	uint64_t *values = xcalloc(count, sizeof(*values));
+	int status = 0;
+
+	if (budget_is_share(checker->budget->figure))
+		status = measure_shares(checker, values, err);
+	else
+		measure_times(checker, values);
+	result->recording = checker->first;
+	for (size_t i = checker->first; i < count; i++) {
+		result->broken_in += values[i] > checker->budget->limit;
+		if (values[i] > result->value) {
+			result->value = values[i];
+			result->recording = i;
+		}
+	}
+	free(values);
+	return status;
 }
 
 static uint32_t main_hold(const struct profile *profile, const struct wait_group *group)
@@ -84,9 +140,13 @@ static uint32_t main_hold(const struct profile *profile, const struct wait_group
 /* What a group adds to a broken budget; 0 if it has no part in that. */
 static uint64_t weight_of(const struct budget *budget, const struct wait_group *group)
 {
-	if (budget->figure != BUDGET_MAX && budget->figure != BUDGET_P99)
+	if (budget->figure == BUDGET_SPIN_SHARE)
+		return group->stats.spin_ns;
+	if (budget->figure == BUDGET_BLOCKED_SHARE)
+		return elapsed(group->stats.spin_ns, group->stats.total_ns);
+	if (budget->figure == BUDGET_TOTAL)
 		return group->stats.total_ns;
-	return group->stats.max_ns > budget->limit_ns ? group->stats.max_ns : 0;
+	return group->stats.max_ns > budget->limit ? group->stats.max_ns : 0;
 }
 
 struct candidate {
@@ -134,7 +194,7 @@ static void warn_of_uncounted(const struct checker *checker, struct notes *warni
 		if (covers(checker, group) && !counts(checker, group) &&
 		    group->key.state != WAIT_UNMATCHED)
 			longest_ns = MAX(longest_ns, group->stats.max_ns);
-	if (longest_ns > budget->limit_ns)
+	if (longest_ns > budget->limit)
 		notes_add(warnings,
 			  "the budget %s is kept, but leaves out suspect or open waits of up to %s",
 			  budget->text, as_duration(longest_ns).text);
@@ -220,13 +280,14 @@ int budgets_check(struct budget_results *results, const struct budgets *budgets,
 
 		result->budget = checker.budget = &budgets->items[i];
 		status = find_locks(&checker, warnings, err);
+		if (!status)
+			status = measure(&checker, result, err);
 		if (status)
 			break;
-		measure(&checker, result);
 		results->broken += result->broken_in > 0;
 		if (result->broken_in)
 			find_offenders(&checker, result);
-		else
+		else if (!budget_is_share(checker.budget->figure))
 			warn_of_uncounted(&checker, warnings);
 	}
 	free(checker.covers_lock);

@@ -9,8 +9,18 @@ enum budget_figure {
 	BUDGET_MAX,
 	BUDGET_P99,
 	BUDGET_TOTAL,
+	BUDGET_SPIN_SHARE,
+	BUDGET_BLOCKED_SHARE,
 	BUDGET_FIGURES,
 };
+
+/* Limits and values are in nanoseconds, or for these in billionths. */
+static inline bool budget_is_share(enum budget_figure figure)
+{
+	return figure == BUDGET_SPIN_SHARE || figure == BUDGET_BLOCKED_SHARE;
+}
+
+#define WHOLE_SHARE 1e9
 
 const char *budget_figure_name(enum budget_figure figure);
 
@@ -18,7 +28,7 @@ struct budget {
 	const char *text; /* as it was typed, with this limit alone */
 	const char *lock; /* a word as for -L; NULL for all locks together */
 	enum budget_figure figure;
-	uint64_t limit_ns;
+	uint64_t limit;
 };
 
 /* Everything in it lives in the pool that it was parsed with. Zeroed is empty. */
@@ -48,7 +58,7 @@ struct offender {
 struct budget_result {
 	const struct budget *budget;
 	uint32_t recording; /* that has the greatest figure; the rest is of this one */
-	uint64_t value_ns;
+	uint64_t value;
 	size_t broken_in; /* how many recordings */
 	size_t offender_count, more_offenders;
 	struct offender offenders[OFFENDERS_MAX]; /* worst first */
@@ -64,7 +74,7 @@ struct budget_results {
 
 /*
  * Holds each recording of a filtered profile, from the one at `first` on, to each budget. Fails if
- * a lock cannot be told from the others, as it would then pass any budget.
+ * a lock cannot be told from the others, or a share is unknown, as it would then pass any budget.
  */
 int budgets_check(struct budget_results *results, const struct budgets *budgets,
 		  const struct profile *profile, size_t first, struct notes *warnings,

@@ -9,7 +9,8 @@
 
 const char *budget_figure_name(enum budget_figure figure)
 {
-	static const char *const names[BUDGET_FIGURES] = { "max", "p99", "total" };
+	static const char *const names[BUDGET_FIGURES] = { "max", "p99", "total", "spin_share",
+							   "blocked_share" };
 
 	return names[figure];
 }
@@ -31,10 +32,26 @@ static const char *keep(struct pool *pool, char *text)
 	return kept;
 }
 
-/* A bare number is refused: whoever writes max=10 is unlikely to mean nanoseconds. */
-static int parse_amount(struct budget *budget, const char *amount, struct error *err)
+static int parse_share(struct budget *budget, char *amount, struct error *err)
 {
-	if (parse_duration(amount, &budget->limit_ns) && (!budget->limit_ns || strchr(amount, 's')))
+	char *sign = strchr(amount, '%');
+	bool good = sign && !sign[1];
+
+	if (good) {
+		*sign = '\0';
+		good = parse_seconds(amount, &budget->limit);
+		*sign = '%';
+		budget->limit /= 100;
+	}
+	if (good && (double)budget->limit <= WHOLE_SHARE)
+		return 0;
+	return error_set(err, "'%s' is not a percentage up to 100, such as 2.5%%", amount);
+}
+
+/* A bare number is refused: whoever writes max=10 is unlikely to mean nanoseconds. */
+static int parse_time(struct budget *budget, const char *amount, struct error *err)
+{
+	if (parse_duration(amount, &budget->limit) && (!budget->limit || strchr(amount, 's')))
 		return 0;
 	return error_set(err, "'%s' is not a time with a unit, such as 10ms", amount);
 }
@@ -47,11 +64,15 @@ static int parse_limit(struct budget *budget, char *limit, struct pool *pool, st
 		return error_set(err, "'%s' is not a limit such as max=10ms", figure);
 	while (strcmp(figure, budget_figure_name(budget->figure)) != 0)
 		if (++budget->figure == BUDGET_FIGURES)
-			return error_set(err, "'%s' is not one of max, p99, total", figure);
+			return error_set(
+				err,
+				"'%s' is not one of max, p99, total, spin_share, blocked_share",
+				figure);
 	limit = trimmed(limit);
 	budget->text = keep(pool, xasprintf("%s%s%s=%s", budget->lock ? budget->lock : "",
 					    budget->lock ? ":" : "", figure, limit));
-	return parse_amount(budget, limit, err);
+	return budget_is_share(budget->figure) ? parse_share(budget, limit, err)
+					       : parse_time(budget, limit, err);
 }
 
 /* A class may have colons and commas of its own, so it reaches to the last colon. */

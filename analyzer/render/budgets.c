@@ -4,7 +4,18 @@
 
 static struct figure value_figure(const struct budget_result *result)
 {
-	return as_duration(result->value_ns);
+	return budget_is_share(result->budget->figure)
+		       ? as_percent((double)result->value / WHOLE_SHARE)
+		       : as_duration(result->value);
+}
+
+static void amount_to_json(const struct budget *budget, uint64_t amount, struct jw *json,
+			   const char *key)
+{
+	if (budget_is_share(budget->figure))
+		jw_real(json, key, (double)amount / WHOLE_SHARE);
+	else
+		jw_uint(json, key, amount);
 }
 
 /* "mmap_lock:max=10ms is broken: 12.3 ms", for free(). */
@@ -171,8 +182,8 @@ void budgets_to_json(const struct budget_results *results, struct jw *json)
 		jw_string(json, "budget", result->budget->text);
 		jw_string(json, "lock", result->budget->lock);
 		jw_string(json, "figure", budget_figure_name(result->budget->figure));
-		jw_uint(json, "limit", result->budget->limit_ns);
-		jw_uint(json, "value", result->value_ns);
+		amount_to_json(result->budget, result->budget->limit, json, "limit");
+		amount_to_json(result->budget, result->value, json, "value");
 		jw_bool(json, "broken", result->broken_in);
 		jw_string(json, "file", results->profile->recordings.items[result->recording].name);
 		jw_array(json, "waits");

@@ -131,6 +131,7 @@ static void add_gate(struct fields *fields, const struct comparison *comparison,
 	add(fields, "runs_needed", runs_needed ? value_count(runs_needed) : value_null());
 	add(fields, "culprit_comm", value_text(hold_thread(profile, hold)->comm));
 	add(fields, "culprit_caller", value_text(profile->stacks.items[hold->stack].caller));
+	add(fields, "culprit_cause", value_text(holder_cause_name(hold->evidence)));
 	add(fields, "culprit_evidence", value_text(holder_evidence_name(hold->evidence)));
 }
 

@@ -1,4 +1,6 @@
 /* --budget, on `report` and `diff`. */
+#include <math.h>
+
 #include "tests/scenario/blame_story.h"
 
 /* Bob waits 199 times for 100 ns and once for 5 us behind Ann; Cat waits 9 us for another lock. */
@@ -85,6 +87,31 @@ static void each_recording_is_held_to_it_alone(void **state)
 	assert_contains(plockan_text("report --budget max=1us %s", both), "2 of 2 recordings");
 }
 
+static void shares_are_those_of_the_reports_impact(UNUSED void **state)
+{
+	const char *const names[] = { "spin_share", "blocked_share" };
+	const char *path = testdata("x86-6.1/mmap.data"), *other = testdata("x86-6.1/zstd.data");
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		double all = real_at(plockan_json("report %s", path), "impact.%s", names[i]);
+		double one = real_at(plockan_json("report -L mmap_lock %s", path), "impact.%s",
+				     names[i]);
+		double most =
+			fmax(all, real_at(plockan_json("report %s", other), "impact.%s", names[i]));
+		const char *budgets =
+			textf("--budget %s=1%% --budget mmap_lock:%s=1%%", names[i], names[i]);
+		json_t *report = plockan_json("report %s %s", budgets, path);
+
+		assert_true(fabs(real_at(report, "budgets[0].value") - all) < 1e-8);
+		assert_true(fabs(real_at(report, "budgets[1].value") - one) < 1e-8);
+		report = plockan_json("report %s %s %s", budgets, other, path);
+		assert_true(fabs(real_at(report, "budgets[0].value") - most) < 1e-8);
+		assert_checked(textf("%s=%.4f%%", names[i], 101 * all), path, 0);
+		assert_checked(textf("%s=%.4f%%", names[i], 99 * all), path, 1);
+	}
+	assert_refused(run_plockan("report --budget spin_share=0.1 %s", path), "not a percentage");
+}
+
 static void file_has_a_budget_on_each_line(void **state)
 {
 	const char *path = one_stall(*state);
@@ -127,6 +154,7 @@ int main(void)
 		scenario_test(broken_budget_names_its_waits_in_every_format),
 		scenario_test(hung_task_breaks_max_unless_its_end_may_be_lost),
 		scenario_test(each_recording_is_held_to_it_alone),
+		cmocka_unit_test(shares_are_those_of_the_reports_impact),
 		scenario_test(file_has_a_budget_on_each_line),
 		scenario_test(what_cannot_be_checked_does_not_pass),
 	};
