@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyzer/model/futex_role.h"
 #include "analyzer/query/impact.h"
 #include "analyzer/query/selection.h"
 #include "formats/base/numbers.h"
@@ -30,11 +31,14 @@ static uint32_t recording_of(const struct profile *profile, const struct wait_gr
 	return profile->locks.items[group->key.lock].recording;
 }
 
-/* A share of all locks is of those in the report's impact. */
+/* All locks means none that is idled on, and for a share, those of the report's impact. */
 static bool covers(const struct checker *checker, const struct wait_group *group)
 {
-	if (!checker->budget->lock && budget_is_share(checker->budget->figure) &&
-	    !lock_is_contended_for(&checker->profile->locks.items[group->key.lock]))
+	const struct lock *lock = &checker->profile->locks.items[group->key.lock];
+
+	if (!checker->budget->lock &&
+	    (budget_is_share(checker->budget->figure) ? !lock_is_contended_for(lock)
+						      : lock_is_idle(lock)))
 		return false;
 	return group->selected && checker->covers_lock[group->key.lock];
 }

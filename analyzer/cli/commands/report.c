@@ -254,6 +254,9 @@ static int write_report(struct report_settings *settings, const struct string_li
 	settings->query.filter.ranks_contention =
 		(settings->output.format == FORMAT_TEXT || view == &view_html) &&
 		view != &view_at && !grouping_has(&settings->table.grouping, BY_ROLE);
+	/* What budgets and reducers find must not depend on the format. */
+	if (settings->budgets.count || settings->query.plugins.count)
+		settings->query.filter.ranks_contention = false;
 	query_for_replay(&settings->query);
 	query_for_budgets(&settings->query, &settings->budgets);
 
