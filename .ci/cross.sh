@@ -80,7 +80,8 @@ compare_with_native() {
 multiarch=$("$triplet-gcc" -print-multiarch)
 PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$multiarch/pkgconfig \
 	"$source/configure" CC="$triplet-gcc --sysroot=$sysroot" AR="$triplet-ar" \
-	CFLAGS="${CFLAGS:--O1} -Werror" EMULATOR="$emulator -L $sysroot" --without-debuginfod
+	CFLAGS="${CFLAGS:--O1} -Werror" EMULATOR="$emulator -L $sysroot" --without-debuginfod \
+	--without-sqlite
 
 make -j"$(nproc)" QUIET=1 check TESTS="${*:-$parsers}"
 compare_with_native

@@ -19,6 +19,8 @@ $(call $(1),644,$(srcdir)/man/plockan.schema.json,$(datadir)/plockan/plockan.sch
 $(call $(1),644,$(srcdir)/analyzer/naming/builtin.rules,$(docdir)/builtin.rules)
 $(call $(1),644,$(srcdir)/analyzer/naming/user.rules,$(docdir)/user.rules)
 $(call $(1),644,$(srcdir)/man/examples/by_cpu.c,$(docdir)/by_cpu.c)
+$(call $(1),644,$(srcdir)/man/examples/by_thread.c,$(docdir)/by_thread.c)
+$(call $(1),644,$(srcdir)/man/examples/fleet.py,$(docdir)/fleet.py)
 $(call $(1),644,$(srcdir)/README.md,$(docdir)/README.md)
 $(call $(1),644,$(srcdir)/LICENSE,$(docdir)/copyright)
 $(call $(1),644,build/completion.bash,$(bashdir)/plockan)

@@ -11,6 +11,7 @@ enum exit_status {
 	EXIT_REGRESSION = 1,
 	EXIT_UNUSABLE = 2, /* bad usage, or nothing could be read */
 	EXIT_DAMAGED = 3,  /* with --strict */
+	EXIT_UNDECIDED = 4,
 };
 
 struct example {

@@ -5,16 +5,26 @@
 #include "analyzer/engine/filter.h"
 #include "analyzer/engine/pass.h"
 
+/* Each --reducer, with its --reducer-arg. */
+struct reducer_uses {
+	struct reducer_use {
+		const char *path;
+		struct string_list arguments;
+	} * items;
+	size_t count;
+};
+
 struct query {
 	struct input_options input;
 	struct symbol_options symbols;
 	struct filter filter;
-	struct string_list rules;   /* users' files of naming rules */
-	struct string_list plugins; /* --reducer */
+	struct string_list rules; /* users' files of naming rules */
+	struct reducer_uses plugins;
 
 	/* Each of these costs time or memory, so a command asks for what it will show. */
 	bool split_cpus;    /* groups by CPU */
 	bool split_threads; /* groups by thread, and not only by thread name */
+	uint64_t bucket_ns; /* groups by the stretch of this length in which a wait began; or 0 */
 	bool user_frames;   /* in stacks; user-space locks always have them */
 	bool sections;	    /* the modules that only write a section of `report` */
 	bool keeps_waits;   /* the table of single waits */

@@ -12,6 +12,13 @@ struct hold_group {
 	uint32_t first; /* group, plus one */
 };
 
+/* With time buckets, its id stands for the thread in a group's key, which so need not grow. */
+struct bucket_waiter {
+	struct {
+		uint64_t bucket, thread;
+	} key;
+};
+
 void wait_groups_init(struct wait_groups *groups, const struct query *query,
 		      const struct threads *threads)
 {
@@ -26,6 +33,7 @@ void wait_groups_fini(struct wait_groups *groups)
 		stats_fini(&group->stats);
 	table_fini(&groups->table);
 	table_fini(&groups->hold_groups);
+	table_fini(&groups->bucket_waiters);
 	vec_fini(&groups->first_waiters);
 	owner_counts_free(groups->owner_counts);
 }
@@ -87,6 +95,14 @@ static void count_process(struct wait_groups *groups, uint32_t id, uint32_t proc
 			 &(struct owner_count){ id, process, 1, wait_length_ns(wait) });
 }
 
+static NOINLINE uint32_t bucket_waiter_of(struct wait_groups *groups, uint32_t thread,
+					  uint64_t begin_ns)
+{
+	struct bucket_waiter waiter = { { begin_ns / groups->query->bucket_ns, thread } };
+
+	return table_id(&groups->bucket_waiters, &waiter.key);
+}
+
 void wait_groups_add(struct wait_groups *groups, struct wait *wait)
 {
 	const struct query *query = groups->query;
@@ -105,6 +121,10 @@ void wait_groups_add(struct wait_groups *groups, struct wait *wait)
 		.flags = wait->flags,
 		.partly_seen = wait->partly_seen,
 	};
+
+	if (unlikely(query->bucket_ns))
+		key.thread = bucket_waiter_of(groups, key.thread, wait->begin_ns);
+
 	uint32_t id = table_id(&groups->table, &key);
 	struct wait_group *group = &groups->table.items[id];
 
@@ -128,6 +148,7 @@ void wait_groups_export(struct wait_groups *groups, struct profile *profile)
 {
 	if (groups->owner_counts)
 		owner_counts_flush(groups->owner_counts);
+	profile->bucket_ns = groups->query->bucket_ns;
 	profile->owner_counts = groups->owner_counts;
 	groups->owner_counts = NULL;
 	table_fini(&groups->hold_groups);

@@ -11,6 +11,7 @@ struct wait_groups {
 	TABLE(struct wait_group)
 	table; /* key.thread is a name_key unless the query splits threads */
 	VEC(struct first_waiter) first_waiters; /* by group */
+	TABLE(struct bucket_waiter) bucket_waiters;
 	TABLE(struct hold_group) hold_groups;
 	struct owner_counts *owner_counts;
 };

@@ -172,6 +172,7 @@ struct profile {
 	VEC(const char *) cgroups; /* paths */
 	VEC(struct lock) locks;
 	VEC(struct wait_group) groups;
+	uint64_t bucket_ns; /* if not 0, a group's waits all began in one stretch of this length */
 	struct owner_counts *owner_counts; /* NULL if no group has many processes */
 	VEC(struct hold) holds;
 	VEC(struct group_waiter) waiters;
@@ -191,6 +192,13 @@ static inline const struct frame *stack_frame(const struct profile *profile,
 					      const struct stack *stack, size_t depth)
 {
 	return &profile->frames.items[profile->stack_frames.items[stack->first + depth]];
+}
+
+/* The start of its time bucket, in a profile that has them. */
+static inline uint64_t group_bucket_ns(const struct profile *profile,
+				       const struct wait_group *group)
+{
+	return group->first_ns - group->first_ns % profile->bucket_ns;
 }
 
 /* That of the group's first thread, or NO_ID. */

@@ -156,6 +156,11 @@ KEY(host)
 	return value_text(rows->profile->recordings.items[row_lock(rows, row)->recording].host);
 }
 
+KEY(bucket)
+{
+	return value_timestamp(group_bucket_ns(rows->profile, row_group(rows, row)));
+}
+
 static const struct thread *holder_of(const struct rows *rows, const struct row *row)
 {
 	return hold_thread(rows->profile, row_hold(rows, row));
@@ -252,6 +257,7 @@ static const struct row_key all_keys[] = {
 	{ BY_ROLE, { NULL, "role" }, role_description },
 	{ BY_ROLE, { "role", NULL }, role },
 	{ BY_ROLE, { "futex", NULL }, is_futex },
+	{ BY_TIME, { "time_ns", "from" }, bucket },
 };
 
 _Static_assert(ARRAY_SIZE(all_keys) <= ROW_KEYS_MAX, "a grouping can have every key");

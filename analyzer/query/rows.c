@@ -4,8 +4,8 @@
 #include "analyzer/query/keys.h"
 
 const char *const dimension_names[] = {
-	"lock", "class", "caller", "stack",  "type", "thread", "process",
-	"comm", "cpu",	 "cgroup", "holder", "host", "role",   NULL,
+	"lock", "class",  "caller", "stack", "type", "thread", "process", "comm",
+	"cpu",	"cgroup", "holder", "host",  "role", "time",   NULL,
 };
 
 struct builder {
@@ -44,7 +44,8 @@ void query_for_grouping(struct query *query, const struct grouping *grouping)
 	query->user_frames |=
 		grouping_has(grouping, BY_STACK) || grouping_has(grouping, BY_HOLDER_STACK);
 	query->holders |= grouping_has_holders(grouping);
-	query->holds_by_waiter |= by_thread || grouping_has(grouping, BY_COMM);
+	query->holds_by_waiter |=
+		by_thread || grouping_has(grouping, BY_COMM) || grouping_has(grouping, BY_TIME);
 	query->holds_by_stack |= grouping_has(grouping, BY_CALLER) ||
 				 grouping_has(grouping, BY_STACK) ||
 				 grouping_has(grouping, BY_CALL_SITE);
@@ -165,6 +166,9 @@ static void key_dimension(struct builder *builder, enum dimension dimension, str
 		break;
 	case BY_ROLE:
 		key_word(builder, lock->type == LOCK_FUTEX ? lock_role(lock) : ROLE_COUNT);
+		break;
+	case BY_TIME:
+		key_word(builder, group_bucket_ns(profile, &profile->groups.items[member.group]));
 		break;
 	case BY_CALL_SITE:
 		key_frame(builder, stack_call_site(profile, &profile->stacks.items[group->stack]));
@@ -295,6 +299,15 @@ static int compare_keys(const void *a, const void *b, void *context)
 	return order ? order : COMPARE(x->first_member, y->first_member);
 }
 
+static int earliest_first(const void *a, const void *b, void *context)
+{
+	const struct sorting *sorting = context;
+	int order = row_key_compare(sorting->keys[0], sorting->rows, a, b);
+
+	order = order ? order : most_wait_first(a, b);
+	return order ? order : compare_keys(a, b, context);
+}
+
 /*
  * Ties go by the rows' keys, so that a capture and its summary give one order. They are settled a
  * run at a time, whose keys then stay in the cache.
@@ -305,6 +318,10 @@ static void sort_rows(struct rows *rows)
 	struct row *all = rows->all.items;
 
 	sorting.key_count = row_keys_of(&rows->grouping, sorting.keys);
+	if (rows->grouping.order[0] == BY_TIME) {
+		qsort_r(all, rows->all.count, sizeof(*all), earliest_first, &sorting);
+		return;
+	}
 	vec_sort(&rows->all, most_wait_first);
 	for (size_t first = 0, end = 0; first < rows->all.count; first = end) {
 		while (end < rows->all.count && !most_wait_first(&all[first], &all[end]))

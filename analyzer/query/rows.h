@@ -18,6 +18,7 @@ enum dimension {
 	BY_HOLDER,
 	BY_HOST,
 	BY_ROLE,
+	BY_TIME, /* needs query.bucket_ns; as the first key, it puts the rows in time order */
 
 	/* For views; --by does not offer these. */
 	BY_HOLDER_STACK,

@@ -134,6 +134,21 @@ static bool allows_cgroup(const struct string_list *words, const struct profile 
 	return !words->count;
 }
 
+bool filter_allows_site(const struct filter *filter, const struct profile *profile, uint32_t stack,
+			uint32_t cgroup)
+{
+	const struct stack *frames = &profile->stacks.items[stack];
+	bool found = !filter->functions.count;
+
+	for (size_t depth = 0; !found && depth < frames->depth; depth++) {
+		const char *function = stack_frame(profile, frames, depth)->function;
+
+		for (size_t i = 0; function && i < filter->functions.count; i++)
+			found |= strstr(function, filter->functions.items[i]) != NULL;
+	}
+	return found && allows_cgroup(&filter->cgroups, profile, cgroup);
+}
+
 static bool allows_type(uint64_t types, const struct group_key *key)
 {
 	uint64_t bit = UINT64_C(1) << (key->type * MODE_COUNT + key->mode);

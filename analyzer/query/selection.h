@@ -14,4 +14,8 @@ bool lock_answers_to(const struct lock *lock, const char *word);
 int filter_select_groups(const struct filter *filter, struct profile *profile,
 			 struct notes *warnings, struct error *err);
 
+/* The filters on functions and cgroups, for something other than a wait. */
+bool filter_allows_site(const struct filter *filter, const struct profile *profile, uint32_t stack,
+			uint32_t cgroup);
+
 #endif

@@ -30,15 +30,6 @@ static const struct {
 			   "without CONFIG_PID_IN_CONTEXTIDR." },
 };
 
-const char *etm_verdict_name(enum etm_verdict verdict)
-{
-	static const char *const names[] = { [ETM_UNCHECKED] = "unchecked",
-					     [ETM_AGREES] = "agrees",
-					     [ETM_CONFLICTS] = "conflicts" };
-
-	return names[verdict];
-}
-
 const char *etm_why_no_ids(const struct etm_sideband *sideband)
 {
 	return sideband->method == ETM_BY_BUFFER ? NULL : id_states[sideband->ids].sentence;

@@ -5,9 +5,6 @@
 #include "analyzer/modules/etm/summary.h"
 #include "formats/output/json.h"
 
-/* As JSON spells it. */
-const char *etm_verdict_name(enum etm_verdict verdict);
-
 /* Why the trace has no context IDs and what would give it some; NULL if that is no loss. */
 const char *etm_why_no_ids(const struct etm_sideband *sideband);
 

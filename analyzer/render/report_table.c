@@ -156,6 +156,7 @@ static void write_text(const struct report *report, const struct rows *rows, str
 
 void report_warnings_to_json(const struct report *report, struct jw *json)
 {
+	budgets_to_json(&report->budgets, json);
 	jw_array(json, "warnings");
 	vec_each(line, &report->warnings->lines)
 		jw_string(json, NULL, *line);

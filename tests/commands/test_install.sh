@@ -55,14 +55,13 @@ example_reducer_sees_the_samples_and_the_waits() {
 }
 
 unusable_reducers_are_refused_by_name() {
-	build_example later.so 's/= PLOCKAN_REDUCER_VERSION/= 2/'
-	refused 'later.so: was built for version 2 .* has version 1' report --reducer later.so "$full"
+	build_example later.so 's/= PLOCKAN_REDUCER_VERSION/= 3/'
+	refused 'later.so: was built for version 3 .* has version 2' report --reducer later.so "$full"
 	build_example other.so 's/plockan_reducer plockan_reducer/plockan_reducer other/'
 	refused 'other.so: defines no plockan_reducer' report --reducer other.so "$full"
 	build_example failing.so 's/return NULL;/return "no luck";/'
 	refused "failing.so: the reducer 'by_cpu' failed: no luck" report --reducer failing.so "$full"
 	refused 'reducer.c: not a reducer' report --reducer reducer.c "$full"
-	refused 'do not go with --reducer' report --reducer failing.so -L mmap_lock "$full"
 }
 
 uninstall_leaves_no_file() {

@@ -78,6 +78,9 @@ reports_are_described() {
 	output holders report "$full" -E 20 --by holder,process,caller
 	output figures report "$mmap" -F max --by comm
 	output merged report "$data/summaries/version-1.summary" "$mmap"
+	output list report "$midrun" --list -v --budget max=1ms,total=100s
+	has list list 'budgets[0].waits'
+	output buckets report "$mmap" --by time
 	output worst report "$full" --worst 20
 	has worst worst
 	output at report "$full" --at "$(jq '.worst[0] | (.begin_ns + .wait_ns / 2 | floor) / 1e9' worst.json)"
@@ -112,6 +115,7 @@ other_commands_are_described() {
 	has show histogram timeline locks worst
 	output diff diff "$before" "$after"
 	output diff_stacks diff "$before" "$after" --by stack -E 5
+	output diff_holders diff "$after" "$before" --by holder -E 5 --budget max=1us
 	has diff rows
 	output context context "$switch"
 	output slices context "$switch" --list -C 0

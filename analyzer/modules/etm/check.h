@@ -12,6 +12,9 @@ enum etm_verdict {
 	ETM_VERDICT_COUNT
 };
 
+/* As JSON spells it. */
+const char *etm_verdict_name(enum etm_verdict verdict);
+
 /* A CPU's first thread, or a change of it. */
 struct etm_change {
 	struct etm_who who;

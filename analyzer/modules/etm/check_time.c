@@ -46,3 +46,12 @@ void etm_check_by_time(const struct etm_sideband *sideband, int32_t cpu, struct 
 		change->switched_in = turn->thread;
 	}
 }
+
+const char *etm_verdict_name(enum etm_verdict verdict)
+{
+	static const char *const names[] = { [ETM_UNCHECKED] = "unchecked",
+					     [ETM_AGREES] = "agrees",
+					     [ETM_CONFLICTS] = "conflicts" };
+
+	return names[verdict];
+}

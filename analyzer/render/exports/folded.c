@@ -63,6 +63,8 @@ static char *key_label(const struct rows *rows, const struct row *row, enum dime
 		return copy_of(row_lock(rows, row)->facts.role);
 	case BY_HOST:
 		return copy_of(profile->recordings.items[row_lock(rows, row)->recording].host);
+	case BY_TIME:
+		return xstrdup(as_timestamp(group_bucket_ns(profile, row_group(rows, row))).text);
 	default:
 		return hold->thread == NO_ID
 			       ? xasprintf("[%s]", hold->evidence == HOLDER_UNKNOWN

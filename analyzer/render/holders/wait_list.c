@@ -37,6 +37,11 @@ struct sheet *wait_sheet_json(struct jw *json, const char *key)
 	return sheet_json(json, key, columns, ARRAY_SIZE(columns));
 }
 
+struct sheet *wait_sheet_csv(struct out *out)
+{
+	return sheet_csv(out, columns, ARRAY_SIZE(columns));
+}
+
 static void holder_values(const struct profile *profile, const struct single_wait *single,
 			  struct value values[HOLDER_COLUMNS])
 {
@@ -188,7 +193,7 @@ void wait_list_to_text(const struct analysis *analysis, const struct single_wait
 void wait_list_to_csv(const struct analysis *analysis, const struct single_waits *waits,
 		      struct out *out)
 {
-	struct sheet *sheet = sheet_csv(out, columns, ARRAY_SIZE(columns));
+	struct sheet *sheet = wait_sheet_csv(out);
 
 	vec_each(single, waits)
 		wait_sheet_row(sheet, analysis, single);

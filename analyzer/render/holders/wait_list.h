@@ -17,6 +17,7 @@ struct sheet *wait_sheet_text(struct out *out, size_t indent);
 
 /* For programs. A row's object stays open for further members. */
 struct sheet *wait_sheet_json(struct jw *json, const char *key);
+struct sheet *wait_sheet_csv(struct out *out);
 void wait_sheet_row(struct sheet *sheet, const struct analysis *analysis,
 		    const struct single_wait *single);
 

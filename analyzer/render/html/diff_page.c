@@ -141,9 +141,10 @@ static void write_row(const struct comparison *comparison, size_t rank, struct h
 
 	jw_object(json, NULL);
 	html_text(page, "title", row->title);
-	jw_string(json, "verdict", verdict_name(row->judgement.verdict));
+	jw_string(json, "verdict", verdict_word(row));
+	html_take_sentence(page, "remarks", row_remarks(comparison, row));
 	jw_string(json, "doubt", doubt_name(row->judgement.doubt));
-	jw_real(json, "p", row->judgement.p_value);
+	jw_real(json, "p", row->judgement.tests[row->judgement.aspect].p_value);
 	jw_string(json, "change",
 		  as_change(row->sides[BEFORE].wait_ns, row->sides[AFTER].wait_ns).text);
 	jw_array(json, "sides");
@@ -184,6 +185,7 @@ static void write_data(struct html_page *page, const void *context)
 	jw_bool(json, "hasWaits", comparison->has_waits);
 	jw_uint(json, "worse", comparison->worse);
 	jw_uint(json, "better", comparison->better);
+	jw_uint(json, "undecided", comparison->undecided);
 	write_sides(comparison, page);
 	write_activity(comparison, json);
 	write_rows(content, page);

@@ -9,6 +9,7 @@
 #define DATA_BYTES_MAX 4500000
 
 #define NAME_BYTES_MAX 400
+#define SENTENCE_BYTES_MAX 8000
 #define NAME_BYTES_MIN 24
 #define RECORDINGS_MAX 200
 
@@ -17,14 +18,14 @@ size_t html_limit(const struct html_page *page, size_t count, size_t most)
 	return MIN(count, most >> page->halvings);
 }
 
-void html_text(struct html_page *page, const char *key, const char *text)
+static void write_text(struct html_page *page, const char *key, const char *text, size_t limit)
 {
 	if (!text) {
 		jw_null(&page->json, key);
 		return;
 	}
 
-	size_t most = MAX(NAME_BYTES_MAX >> page->halvings, NAME_BYTES_MIN);
+	size_t most = MAX(limit >> page->halvings, NAME_BYTES_MIN);
 	char *safe = escape_text(text);
 
 	if (strlen(safe) > most) {
@@ -38,6 +39,17 @@ void html_text(struct html_page *page, const char *key, const char *text)
 	}
 	jw_string(&page->json, key, safe);
 	free(safe);
+}
+
+void html_text(struct html_page *page, const char *key, const char *text)
+{
+	write_text(page, key, text, NAME_BYTES_MAX);
+}
+
+void html_take_sentence(struct html_page *page, const char *key, char *text)
+{
+	write_text(page, key, text, SENTENCE_BYTES_MAX);
+	free(text);
 }
 
 void html_take_text(struct html_page *page, const char *key, char *text)
@@ -108,7 +120,7 @@ static void write_warnings(struct html_page *page, const struct notes *warnings)
 {
 	jw_array(&page->json, "warnings");
 	vec_each(line, &warnings->lines)
-		html_text(page, NULL, *line);
+		write_text(page, NULL, *line, SENTENCE_BYTES_MAX);
 	jw_end(&page->json);
 }
 

@@ -9,15 +9,16 @@ import { tile, trustLine, warningLines } from "./summary.js";
 import { asCount, asMeanDuration } from "./units.js";
 
 /** @param {Diff} diff */
-function diffTiles({ worse, better, count, sides, change, basis }) {
+function diffTiles({ worse, better, undecided, count, sides, change, basis }) {
   const [before, after] = sides.map(({ wait }) => asMeanDuration(wait));
   const of = `of ${asCount(count)} compared`;
+  const rises = `${of}; undecided rises: ${asCount(undecided)}`;
   return el(
     "dl",
     "tiles",
     tile("Worse", asCount(worse), of, worse ? "worse" : ""),
     tile("Better", asCount(better), of, better ? "better" : ""),
-    tile("No evidence", asCount(count - worse - better), of),
+    tile("No evidence", asCount(count - worse - better), undecided ? rises : of),
     tile("All time waited", change, `${before} → ${after} ${basis}`),
   );
 }

@@ -15,6 +15,7 @@ const DOUBTS = {
   "small-change": "the change is too small a part of this row",
   "small-share": "the change is too small a part of all the waiting",
   "small-time": "the change is too short a time",
+  undecided: "the change is large, but these runs cannot decide it",
   noise: "the change is within the noise",
   "one-sided": "its host was recorded on one side only",
   "blind-spot": "what one side could not see may explain the change",
@@ -72,7 +73,7 @@ function diffColumns(diff) {
     },
     {
       title: "verdict",
-      value: (row) => ["no-evidence", "better", "worse"].indexOf(row.verdict),
+      value: (row) => ["no-evidence", "better", "undecided", "worse"].indexOf(row.verdict),
       show: (row) => el("span", `verdict ${row.verdict}`, row.verdict.replace("-", " ")),
     },
     waitColumn(0),
@@ -147,6 +148,7 @@ function diffDetail(row, basis) {
     "div",
     {},
     el("p", "hint", reason + test),
+    row.remarks !== "" && el("p", {}, row.remarks),
     row.callers.length > 0 && callerChanges(row, basis),
     ...row.sides.map((side, index) => sideDetail(side, SIDE_NAMES[index], powers)),
   );

@@ -139,7 +139,8 @@
 /**
  * @typedef {object} DiffRow
  * @property {string} title
- * @property {"worse" | "better" | "no-evidence"} verdict
+ * @property {"worse" | "better" | "undecided" | "no-evidence"} verdict
+ * @property {string} remarks each run's figure, what would settle it, and the culprit
  * @property {string | null} doubt why there is no evidence
  * @property {number | null} p
  * @property {string} change
@@ -160,6 +161,7 @@
  * @property {number} better
  * @property {{ source: Source, wait: number }[]} sides before and after
  * @property {[title: string, before: string, after: string, change: string][]} activity
+ * @property {number} undecided large rises with no verdict
  * @property {DiffRow[]} rows
  * @property {FlameNode[]} stacks
  * @property {string[]} warnings
