@@ -14,6 +14,14 @@ const struct perf_event *aux_event(const struct perf_meta *meta)
 	return NULL;
 }
 
+bool aux_asked_for_coresight(const struct perf_meta *meta)
+{
+	vec_each(event, &meta->events)
+		if ((*event)->name && starts_with((*event)->name, "cs_etm/"))
+			return true;
+	return false;
+}
+
 /* Looks among the options that come before the workload's. */
 static bool has_option(const struct perf_meta *meta, const char *const *names)
 {

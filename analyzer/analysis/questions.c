@@ -1,6 +1,7 @@
 #include "analyzer/analysis/questions.h"
 
 #include "analyzer/modules/scheduler/context.h"
+#include "decoders/aux_target.h"
 #include "decoders/futex_events.h"
 #include "decoders/lock_events.h"
 
@@ -87,9 +88,15 @@ static const char *futexes_need(const struct inventory *inventory)
 	return "-e syscalls:sys_enter_futex,syscalls:sys_exit_futex";
 }
 
+/* The events can promise switches that are not there, as after `perf inject --strip`. */
 static const char *context_needs(const struct inventory *inventory)
 {
-	return context_is_recorded(inventory->pass) ? NULL : "-a --switch-events";
+	const struct context *context = pass_state(inventory->pass, &context_module);
+	const struct context_facts *facts = context ? context_facts(context) : NULL;
+
+	if (facts && facts->switches > facts->unplaced)
+		return NULL;
+	return facts && facts->unplaced ? "-T --sample-cpu" : "-a --switch-events";
 }
 
 static const char *wall_clock_needs(const struct inventory *inventory)
@@ -101,6 +108,9 @@ static const char *trace_needs(const struct inventory *inventory)
 {
 	if (inventory->trace.is_readable && inventory->trace.saved_bytes)
 		return NULL;
+	if (!inventory->trace.kind && aux_asked_for_coresight(inventory->pass->meta))
+		return "nothing more, but read the capture from before `perf inject --itrace`, "
+		       "which removes the trace";
 	return "-e cs_etm// on an Arm machine with CoreSight";
 }
 

@@ -292,6 +292,7 @@ void etm_write_summary(const struct page *page, const struct etm_summary *summar
 		etm_describe_json(page->json, summary);
 		jw_uint(page->json, "damaged_places", summary->losses.damages);
 		jw_uint(page->json, "truncated_slices", summary->losses.truncated);
+		jw_uint(page->json, "collided_slices", summary->losses.collided);
 		write_unattributed(page, summary);
 		write_cpus(page, summary);
 		write_threads(page, summary, most);

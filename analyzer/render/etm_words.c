@@ -1,5 +1,6 @@
 #include "analyzer/render/etm_words.h"
 
+#include "analyzer/query/labels.h"
 #include "formats/output/units.h"
 
 static const struct {
@@ -33,6 +34,21 @@ static const struct {
 const char *etm_why_no_ids(const struct etm_sideband *sideband)
 {
 	return sideband->method == ETM_BY_BUFFER ? NULL : id_states[sideband->ids].sentence;
+}
+
+char *etm_who_label(const struct etm_who *who)
+{
+	return thread_label(
+		&(struct thread){ .pid = who->pid,
+				  .tid = who->tid <= INT32_MAX ? (int32_t)who->tid : TID_UNKNOWN,
+				  .comm = who->comm });
+}
+
+char *etm_name_label(const struct etm_name_key *name)
+{
+	if (name->function || name->is_missing)
+		return xstrdup(name->function ? name->function : name->module);
+	return xasprintf("[%s]", name->module ? name->module : "unknown");
 }
 
 static void describe_size(struct out *out, const struct etm_summary *summary)

@@ -8,10 +8,26 @@
 #include "decoders/coresight/packet.h"
 #include "formats/base/error.h"
 
-/* Instructions that ran one after another. */
+/* Where the flow goes after some instructions. A branch that is not taken goes on. */
+enum cs_ending {
+	CS_GOES_ON,
+	CS_JUMPS,
+	CS_CALLS,
+	CS_RETURNS,
+	CS_TAKES_EXCEPTION,
+	CS_LEAVES_EXCEPTION,
+	CS_ENDS_UNKNOWN,
+};
+
+/*
+ * Instructions that ran one after another. An exception is a range of none, at the address to
+ * which it will return.
+ */
 struct cs_instructions {
 	uint64_t start, end;
 	uint32_t count;
+	enum cs_ending ending;
+	uint8_t last_size; /* of the last instruction */
 	bool thumb;
 	bool ends_in_branch; /* and so stands for one of the trace's branches */
 	bool has_path;	     /* else only their count is known */
@@ -24,6 +40,9 @@ struct cs_flow_client {
 
 	/* The flow reached unknown code. It resumes at the next address in the trace. */
 	void (*lost)(void *context, uint64_t address);
+
+	/* The packets make no sense. The flow resumes at the next sync. */
+	void (*gave_up)(void *context);
 	void *context;
 };
 
@@ -43,8 +62,5 @@ void cs_flow_free(struct cs_flow *flow);
 void cs_flow_feed(struct cs_flow *flow, const struct cs_packet *packet);
 void cs_flow_flush(struct cs_flow *flow);
 void cs_flow_break(struct cs_flow *flow);
-
-/* How often the library gave up until the next sync. */
-uint64_t cs_flow_failures(const struct cs_flow *flow);
 
 #endif

@@ -5,7 +5,8 @@
 enum {
 	AUX_TRUNCATED = 1 << 0,
 	AUX_OVERWRITE = 1 << 1,
-	AUX_PARTIAL = 1 << 2
+	AUX_PARTIAL = 1 << 2,
+	AUX_COLLISION = 1 << 3,
 };
 
 /* A chunk is padded to a multiple of this, and its size includes the padding. */
@@ -51,6 +52,7 @@ void cs_slices_add_run(struct cs_slices *slices, const struct perf_record *recor
 		slices->snapshot = true;
 	}
 	slices->tally.truncated += !!(aux->flags & (AUX_TRUNCATED | AUX_PARTIAL));
+	slices->tally.collided += (aux->flags & (AUX_COLLISION | AUX_TRUNCATED)) == AUX_COLLISION;
 	vec_push(&slices->runs, run);
 }
 

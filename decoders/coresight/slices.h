@@ -38,6 +38,7 @@ struct cs_slice {
 
 struct cs_slice_tally {
 	uint64_t truncated;	 /* AUX records that say that trace was lost */
+	uint64_t collided;	 /* others, after which a TRBE paused and may have lost some */
 	uint64_t missing_bytes;	 /* described by an AUX record, and not saved */
 	uint64_t orphan_bytes;	 /* saved, with no AUX record; they are decoded all the same */
 	uint64_t repeated_bytes; /* described twice; they are decoded once */

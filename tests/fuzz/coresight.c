@@ -1,4 +1,8 @@
-/* Trace bytes, read twice: skimming in pieces must count what parsing them whole does. */
+/*
+ * Trace bytes, read twice: skimming in pieces must count what parsing them whole does. Raw ones are
+ * then followed through some code, which no trace may crash.
+ */
+#include "decoders/coresight/flow.h"
 #include "decoders/coresight/frames.h"
 #include "formats/base/cursor.h"
 #include "tests/fuzz/targets.h"
@@ -88,6 +92,74 @@ static struct cs_tally decode(const uint8_t *bytes, size_t size, size_t piece, b
 	return close_sources(&sources);
 }
 
+/* A page of A64 code with every kind of branch, which is at each address that has bit 20 clear. */
+static size_t code_at(UNUSED void *context, uint64_t address, const uint8_t **bytes)
+{
+	static const uint32_t words[] = {
+		0xd503201f, /* nop */
+		0x54000041, /* b.ne */
+		0x94000003, /* bl */
+		0xd65f03c0, /* ret */
+		0xd63f0000, /* blr */
+		0xd5033fdf, /* isb */
+		0x17fffffa, /* b */
+		0xd69f03e0, /* eret */
+	};
+	static uint8_t page[256];
+
+	if (!page[0])
+		for (size_t i = 0; i < sizeof(page); i++)
+			page[i] = words[i / 4 % ARRAY_SIZE(words)] >> 8 * (i % 4);
+	*bytes = page + address % sizeof(page);
+	/* A hole now and then keeps a walk to a far address short. */
+	return address >> 20 & 1 || (address & 0xf00) == 0xf00
+		       ? 0
+		       : sizeof(page) - address % sizeof(page);
+}
+
+static void drop_range(UNUSED void *context, UNUSED const struct cs_instructions *instructions)
+{
+}
+
+static void drop_address(UNUSED void *context, UNUSED uint64_t address)
+{
+}
+
+static void drop_failure(UNUSED void *context)
+{
+}
+
+static void feed_flow(void *flow, UNUSED struct cs_stream *stream, const struct cs_packet *packet)
+{
+	cs_flow_feed(flow, packet);
+}
+
+static void break_flow(void *flow, UNUSED struct cs_stream *stream)
+{
+	cs_flow_break(flow);
+}
+
+static void follow(const uint8_t *bytes, size_t size)
+{
+	const struct cs_flow_client client = { code_at, drop_range, drop_address, drop_failure,
+					       NULL };
+	struct cs_unit unit = unit_of(bytes);
+	struct cs_stream stream;
+	struct error err;
+	struct cs_flow_library *library = cs_flow_library_open(&err);
+	struct cs_flow *flow = library ? cs_flow_new(library, &unit, &client, &err) : NULL;
+
+	if (flow) {
+		cs_stream_init(&stream, &unit,
+			       &(struct cs_listener){ feed_flow, break_flow, .context = flow });
+		cs_stream_feed(&stream, bytes + REGISTER_BYTES, size - REGISTER_BYTES);
+		cs_stream_break(&stream);
+		cs_stream_fini(&stream);
+	}
+	cs_flow_free(flow);
+	cs_flow_library_free(library);
+}
+
 void fuzz_coresight(const uint8_t *bytes, size_t size)
 {
 	struct cs_tally parsed, skimmed;
@@ -99,4 +171,6 @@ void fuzz_coresight(const uint8_t *bytes, size_t size)
 	REQUIRE(parsed.bytes == skimmed.bytes);
 	REQUIRE(parsed.packets == skimmed.packets);
 	REQUIRE(parsed.branches == skimmed.branches);
+	if (!(word_at(bytes, FUZZ_CS_MODE) & 2))
+		follow(bytes, size);
 }

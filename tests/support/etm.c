@@ -27,10 +27,8 @@ struct scenario_event *emit_auxtrace_info(struct scenario *s, uint32_t kind)
 static void put_unit(struct scenario *s, unsigned cpu, struct etm_setup setup)
 {
 	const uint64_t registers[] = {
-		setup.config, ETM_ID_OF(cpu),
-		0x28000ea1,   0x4100f421,
-		0x20001088,   0,
-		0xcc,	      setup.converts ? 1 : UINT64_MAX,
+		setup.config, ETM_ID_OF(cpu),	 0x28000ea1, 0x4100f421,
+		0x20001088,   setup.speculation, 0xcc,	     setup.converts ? 1 : UINT64_MAX,
 	};
 
 	put_u64(s, UINT64_C(0x4040404040404040));

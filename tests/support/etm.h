@@ -18,6 +18,7 @@ enum {
 enum {
 	AUX_TRUNCATED = 0x1,
 	AUX_OVERWRITE = 0x2,
+	AUX_COLLISION = 0x8,
 	AUX_RAW = 0x100
 };
 
@@ -30,6 +31,7 @@ struct etm_setup {
 	bool converts; /* a timestamp is a time in ns */
 	bool per_task; /* the trace follows a workload, not the CPUs */
 	bool snapshot;
+	uint32_t speculation; /* the most branches that a unit traces before it is sure of them */
 };
 
 /* The event, and the start of an AUXTRACE_INFO record of some kind, for put_u64 to continue. */

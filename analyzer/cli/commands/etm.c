@@ -1,4 +1,4 @@
-/* plockan etm: whose each stretch of CoreSight trace is. */
+/* plockan etm: whose each stretch of CoreSight trace is, and what that thread ran. */
 #include "analyzer/render/etm.h"
 
 #include <stdio.h>
@@ -22,9 +22,10 @@ struct settings {
 	struct symbol_options symbols;
 	struct output_options output;
 	struct task_filter filter;
-	bool list, packets, functions;
+	bool list, packets, functions, calls, modules;
 	struct chosen_tid extract;
-	uint64_t entries;
+	uint64_t entries, depth, last;
+	const char *binary;
 };
 
 static int option_tid(void *field, const struct option_use *use, struct error *err)
@@ -45,12 +46,32 @@ static const struct cli_option options[] = {
 	{ 0, "packets", NULL, "list every packet", option_flag, .offset = FIELD(packets) },
 	{ 0, "functions", NULL, "count instructions by function, from the traced binaries",
 	  option_flag, .offset = FIELD(functions) },
+	{ 0, "calls", NULL, "list each thread's calls and returns, from the traced binaries",
+	  option_flag, .offset = FIELD(calls) },
+	{ 0, "modules", NULL, "count branches by program and library, without the binaries",
+	  option_flag, .offset = FIELD(modules) },
 	{ 0, "extract", "TID", "write one thread's trace as a raw stream that decodes alone",
 	  option_tid, .offset = FIELD(extract) },
-	{ 'E', "entries", "N", "show N threads, or N functions of each", option_count,
+	{ 'E', "entries", "N", "show N threads, or N functions or modules of each", option_count,
 	  .offset = FIELD(entries) },
+	{ 0, "depth", "N", "show N levels of calls; deeper ones count for their caller",
+	  option_count, .offset = FIELD(depth) },
+	{ 0, "last", "N", "show only the last N lines of each thread's calls", option_count,
+	  .offset = FIELD(last) },
+	{ 0, "binary", "NAME", "the program or library that --format bolt is for", option_string,
+	  .offset = FIELD(binary) },
 	{ 0 },
 };
+
+static const struct cli_option output_options[] = {
+	OUTPUT_OPTIONS("text", "json", "csv", "folded", "bolt"),
+	{ 0 },
+};
+
+static bool follows_code(const struct settings *settings)
+{
+	return settings->functions || settings->calls || settings->output.format == FORMAT_BOLT;
+}
 
 struct job {
 	const struct settings *settings;
@@ -111,24 +132,75 @@ static int load_kernel(const struct job *job, struct error *err)
 	return symbolizer_load_kernel(job->pass->symbolizer, err);
 }
 
-static int show_functions(struct job *job, struct error *err)
+static int show_functions(struct job *job, struct etm_follower *follower, struct error *err)
 {
 	struct etm_functions functions = { 0 };
-	int result = load_kernel(job, err);
+	int result = etm_count_functions(follower, &functions, err);
 
 	if (!result)
-		result = etm_count_functions(job->sideband, job->library, &job->settings->filter,
-					     &functions, err);
-	if (!result)
-		etm_write_functions(&job->page, &functions,
+		etm_write_functions(&job->page, follower, &functions,
 				    entries_or(job->settings, DEFAULT_FUNCTIONS));
-	if (functions.missing.count && job->page.format == FORMAT_CSV)
+	vec_fini(&functions);
+	return result;
+}
+
+static int show_folded(struct job *job, struct etm_follower *follower, struct error *err)
+{
+	struct etm_stack_counts counts = { 0 };
+	int result = etm_count_stacks(follower, job->settings->depth, &counts, err);
+
+	if (!result)
+		etm_write_folded(job->page.out, follower, &counts);
+	etm_stack_counts_fini(&counts);
+	return result;
+}
+
+static int show_bolt(struct job *job, struct etm_follower *follower, struct error *err)
+{
+	struct etm_edges edges = { 0 };
+	int result = etm_count_branches(follower, job->settings->binary, &edges, err);
+
+	if (!result)
+		etm_write_bolt(job->page.out, &edges);
+	vec_fini(&edges);
+	return result;
+}
+
+static int show_code(struct job *job, struct error *err)
+{
+	const struct settings *settings = job->settings;
+	struct etm_follower follower = { job->sideband, job->library, .filter = &settings->filter };
+	enum format format = job->page.format;
+	bool lists_missing_code = settings->functions && format <= FORMAT_JSON;
+	int result;
+
+	if (load_kernel(job, err))
+		return -1;
+	if (settings->calls)
+		result = etm_write_calls(&job->page, &follower, settings->depth, settings->last,
+					 err);
+	else if (format == FORMAT_BOLT)
+		result = show_bolt(job, &follower, err);
+	else
+		result = (format == FORMAT_FOLDED ? show_folded : show_functions)(job, &follower,
+										  err);
+	if (!lists_missing_code && etm_most_missed(&follower))
 		notes_add(&job->pass->warnings,
 			  "%s: some traced code could not be read, most often %s; its instructions "
-			  "are "
-			  "not counted",
-			  job->pass->meta->name, functions.missing.items[0].key);
-	etm_functions_fini(&functions);
+			  "are not counted",
+			  job->pass->meta->name, etm_most_missed(&follower));
+	etm_follower_fini(&follower);
+	return result;
+}
+
+static int show_modules(struct job *job, struct error *err)
+{
+	struct etm_module_rows rows = { 0 };
+	int result = etm_count_modules(job->sideband, &job->settings->filter, &rows, err);
+
+	if (!result)
+		etm_write_modules(&job->page, &rows, entries_or(job->settings, DEFAULT_FUNCTIONS));
+	vec_fini(&rows);
 	return result;
 }
 
@@ -164,6 +236,12 @@ static int refuse_trace(const struct job *job, struct error *err)
 	if (stats->damaged && stats->warnings.lines.count)
 		return error_set(err, "%s; what is left has no hardware trace",
 				 stats->warnings.lines.items[0]);
+	if (aux_asked_for_coresight(job->pass->meta))
+		return error_set(
+			err,
+			"%s: it was recorded with cs_etm, but its trace has been removed, as "
+			"`perf inject --itrace` does; give the capture from before that",
+			name);
 	return error_set(err,
 			 "%s: it has no hardware trace; record on an Arm machine with "
 			 "`perf record -e cs_etm// -a`",
@@ -192,16 +270,22 @@ static int show(struct job *job, struct error *err)
 	if (settings->extract.given && out_is_terminal(job->page.out))
 		return error_set(err,
 				 "--extract writes binary trace; give --output FILE, or a pipe");
-	if (settings->functions && !(job->library = cs_flow_library_open(err)))
-		return error_context(err, "--functions");
+	if (follows_code(settings) && !(job->library = cs_flow_library_open(err)))
+		return error_context(err, "%s",
+				     settings->calls	   ? "--calls"
+				     : settings->functions ? "--functions"
+							   : "--format bolt");
 	if (read_sideband(job, err))
 		return -1;
-	if (!settings->packets && !settings->functions && !settings->extract.given)
+	if (!settings->packets && !settings->modules && !follows_code(settings) &&
+	    !settings->extract.given)
 		return show_summary(job, err);
 	warn_of_missing_ids(job);
 	if (settings->packets)
 		return etm_write_packets(&job->page, job->sideband, &settings->filter, err);
-	return settings->functions ? show_functions(job, err) : extract(job, err);
+	if (settings->modules)
+		return show_modules(job, err);
+	return follows_code(settings) ? show_code(job, err) : extract(job, err);
 }
 
 /* A raw stream has no header, so whoever decodes it must be told the registers. */
@@ -235,18 +319,33 @@ static bool names_symbols(const struct symbol_options *symbols)
 
 static int check_settings(const struct settings *settings, struct error *err)
 {
-	bool has_rows = !settings->packets && !settings->extract.given &&
-			!(settings->list && settings->output.format == FORMAT_CSV);
+	enum format format = settings->output.format;
+	bool has_rows = !settings->packets && !settings->extract.given && !settings->calls &&
+			format <= FORMAT_CSV && !(settings->list && format == FORMAT_CSV);
+	int views = settings->list + settings->packets + settings->functions + settings->calls +
+		    settings->modules + settings->extract.given;
 
-	if (settings->list + settings->packets + settings->functions + settings->extract.given > 1)
-		return error_set(err, "choose one of --list, --packets, --functions and --extract");
-	if (settings->extract.given && settings->output.format != FORMAT_TEXT)
+	if (views > 1)
+		return error_set(err, "choose one of --list, --packets, --functions, --calls, "
+				      "--modules and --extract");
+	if (settings->extract.given && format != FORMAT_TEXT)
 		return error_set(err, "--extract writes raw trace, so --format does not apply");
+	if (format == FORMAT_FOLDED && !settings->functions)
+		return error_set(err, "--format folded goes with --functions");
+	if (format == FORMAT_BOLT && views)
+		return error_set(err, "--format bolt is a view of its own; leave the other out");
+	if (settings->binary && format != FORMAT_BOLT)
+		return error_set(err, "--binary goes with --format bolt");
+	if (settings->depth && !settings->calls && format != FORMAT_FOLDED)
+		return error_set(err, "--depth goes with --calls or --format folded");
+	if (settings->last && !settings->calls)
+		return error_set(err, "--last goes with --calls");
 	if (settings->entries && !has_rows)
 		return error_set(err,
 				 "-E limits the threads or the functions, and neither is shown");
-	if (names_symbols(&settings->symbols) && !settings->functions)
-		return error_set(err, "only --functions uses symbols and binaries");
+	if (names_symbols(&settings->symbols) && !follows_code(settings))
+		return error_set(err, "only --functions, --calls and --format bolt use symbols and "
+				      "binaries");
 	return 0;
 }
 
@@ -282,15 +381,17 @@ const struct command command_etm = {
 			{ "etm --list -C 2",
 			  "each change of thread on CPU 2, and whether it is right" },
 			{ "etm --functions --symfs rootfs", "instructions by function" },
+			{ "etm --calls --tid 1234 --last 50", "what one thread did last" },
+			{ "etm --format bolt --binary server", "a profile for BOLT" },
 			{ "etm --extract 1234 --output thread.bin", "one thread's trace" },
 			{ 0 },
 		},
 	.groups =
 		(const struct option_group[]){
 			{ "View", options, 0 },
-			{ "Output", output_option_table, FIELD(output) },
+			{ "Output", output_options, FIELD(output) },
 			{ "Filters", task_filter_option_table, FIELD(filter) },
-			{ "For --functions", symbol_option_table, FIELD(symbols) },
+			{ "Binaries", symbol_option_table, FIELD(symbols) },
 			{ "Input", input_option_table, FIELD(input) },
 			{ 0 },
 		},

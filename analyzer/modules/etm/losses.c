@@ -19,6 +19,12 @@ static void warn(struct pass *pass, const struct etm_losses *losses,
 			"%s: the trace buffer overflowed %s time%s while recording; a larger `perf "
 			"record -m ,SIZE` or an address filter avoids it",
 			name, as_count(losses->truncated).text, plural(losses->truncated));
+	if (losses->collided)
+		notes_add(
+			&pass->warnings,
+			"%s: the trace buffer filled and paused %s time%s, so trace may be missing "
+			"there; a larger `perf record -m ,SIZE` makes that rarer",
+			name, as_count(losses->collided).text, plural(losses->collided));
 	if (losses->bytes[ETM_LOSS_MISSING])
 		notes_add(&pass->warnings, "%s: %s of trace that was written is not in the capture",
 			  name, as_bytes(losses->bytes[ETM_LOSS_MISSING]).text);
@@ -47,6 +53,7 @@ struct etm_losses etm_count_losses(const struct etm_sideband *sideband,
 			   [ETM_LOSS_UNREADABLE] = decoder->unreadable_bytes,
 			   [ETM_LOSS_MISSING] = decoder->cut_off_bytes },
 		.truncated = slices->tally.truncated,
+		.collided = slices->tally.collided,
 	};
 
 	/* To keep only the newest trace is what a snapshot is for. */
@@ -62,7 +69,7 @@ struct etm_losses etm_count_losses(const struct etm_sideband *sideband,
 		losses.damages += stream->damages;
 	}
 	warn(sideband->pass, &losses, &slices->tally);
-	sideband->pass->flawed |= losses.damages || losses.truncated ||
+	sideband->pass->flawed |= losses.damages || losses.truncated || losses.collided ||
 				  losses.bytes[ETM_LOSS_MISSING] ||
 				  losses.bytes[ETM_LOSS_UNREADABLE];
 	return losses;

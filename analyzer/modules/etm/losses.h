@@ -20,6 +20,7 @@ struct etm_losses {
 	uint64_t bytes[ETM_LOSS_COUNT];
 	uint64_t damages;   /* places where a byte was not a packet */
 	uint64_t truncated; /* slices before which the sink lost trace, of unknown size */
+	uint64_t collided;  /* slices after which it paused, and may have lost some */
 };
 
 /* After a decoder has run. Also gives the pass its warnings, and marks it flawed if it is. */

@@ -3,6 +3,7 @@
 #include "analyzer/modules/holders/blame.h"
 #include "analyzer/modules/scheduler/context.h"
 #include "analyzer/query/labels.h"
+#include "analyzer/render/etm_timeline.h"
 #include "analyzer/render/report_view.h"
 #include "formats/output/trace_events.h"
 
@@ -13,6 +14,7 @@ enum track_set {
 	TRACK_SET_IDLE,
 	TRACK_SET_UNKNOWN,
 	TRACK_SET_BLIND,
+	TRACK_SET_FUNCTIONS /* last, as it has a track for each thread */
 };
 #define TRACK_SET_PID(set) ((INT64_C(100) + (set)) * 100000)
 
@@ -74,7 +76,7 @@ static int attach(struct report *report, struct error *err)
 	struct row_table releases = { .spill = &analysis->pass->spill };
 
 	if (etm)
-		etm->keeps_changes = true;
+		etm->keeps_changes = analysis->pass->follows_code = true;
 	report->state = xmemdup(&releases, sizeof(releases));
 	blame_listen(analysis_state(analysis, &blame_module),
 		     (struct blame_listener){ on_blamed, report->state });
@@ -279,7 +281,7 @@ static void write_rows(struct tracer *tracer, const struct report *report)
 	row_scan_fini(&slices);
 }
 
-static int write_trace(struct report *report, struct out *out, UNUSED struct error *err)
+static int write_trace(struct report *report, struct out *out, struct error *err)
 {
 	struct analysis *analysis = report->analysis;
 	const struct etm_summary *etm = analysis_state(analysis, &etm_module);
@@ -292,6 +294,10 @@ static int write_trace(struct report *report, struct out *out, UNUSED struct err
 	if (etm)
 		write_coresight(&tracer, etm, report->warnings);
 	write_blind_spots(&tracer);
+	if (etm && etm_write_timeline(&tracer.json, TRACK_SET_PID(TRACK_SET_FUNCTIONS), etm, err)) {
+		table_fini(&tracer.tracks);
+		return -1;
+	}
 	write_rows(&tracer, report);
 	jw_end(&tracer.json);
 	jw_end(&tracer.json);

@@ -25,3 +25,15 @@ compare pixel "$real/simpleperf/v0_perf_2019.data" 'CoreSight: a Pixel 3, user s
 compare n1 "$real/arm-n1sdp/sort_multi_thread.perf.data" 'CoreSight: a Neoverse N1, with timestamps'
 compare juno "$real/opencsd/bugfix-exact-match/cstrace.bin" 'CoreSight: a Juno, CPUs interleaved'
 compare generated "$testdata/etm-generated/wrong-ids.data.zst" 'CoreSight: generated, a switch every 60 bytes'
+
+make_traced() {
+	(cd "$1" && sh "$PLOCKAN_SOURCE/tests/support/traced.sh" 0 && "$tools/etm_traced" 1000)
+}
+
+heading 'CoreSight: the calls of a generated trace'
+if traced=$(cached etm-traced make_traced); then
+	measure 'plockan etm --calls' "$PLOCKAN" etm --calls --symfs "$traced" "$traced/perf.data"
+	measure 'perf7 script --call-trace' perf7 script --call-trace --symfs "$traced" -i "$traced/perf.data"
+else
+	skipped 'plockan etm --calls' 'it takes clang, lld and qemu-user'
+fi

@@ -1,0 +1,17 @@
+/* Shows what a holder ran while it held a lock. A NULL span is one that was not traced. */
+#ifndef ANALYZER_RENDER_ETM_HOLD_H
+#define ANALYZER_RENDER_ETM_HOLD_H
+
+#include "analyzer/modules/etm/spans.h"
+#include "formats/output/sheet.h"
+
+/* As details under the last row, whose titles end before `indent`. */
+void etm_hold_to_sheet(const struct etm_span *span, size_t indent, struct sheet *sheet);
+
+/* As the member "holder_ran", which is left out for a NULL span. */
+void etm_hold_to_json(const struct etm_span *span, struct jw *json);
+
+/* Such as "copy_page 1,200, memset 300, and 2 more", of the instructions inside. For free(). */
+char *etm_hold_functions(const struct etm_span *span, size_t most);
+
+#endif
