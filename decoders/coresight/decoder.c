@@ -49,6 +49,7 @@ struct cs_decoder *cs_decoder_new(const struct cs_trace *trace, struct perf_read
 
 	decoder->trace = trace;
 	decoder->reader = reader;
+	decoder->slices.table = &trace->slices.slices;
 	decoder->listener = *listener;
 	decoder->frames = cs_frames_new(route, decoder, &decoder->frame_tally);
 	decoder->by_cpu = xcalloc(trace->metadata.cpus.count, sizeof(*decoder->by_cpu));
@@ -68,6 +69,7 @@ void cs_decoder_free(struct cs_decoder *decoder)
 	cs_frames_free(decoder->frames);
 	free(decoder->by_cpu);
 	free(decoder->block);
+	row_scan_fini(&decoder->slices);
 	free(decoder);
 }
 
@@ -83,14 +85,12 @@ static struct cs_stream *raw_stream(struct cs_decoder *decoder, int32_t cpu)
 
 static bool open_slice(struct cs_decoder *decoder)
 {
-	while (decoder->next_slice < decoder->trace->slices.slices.count) {
-		const struct cs_slice *slice =
-			&decoder->trace->slices.slices.items[decoder->next_slice++];
-
+	for (const struct cs_slice *slice; (slice = cs_slices_next(&decoder->slices));) {
 		decoder->raw =
 			slice->format == CS_FORMAT_RAW ? raw_stream(decoder, slice->cpu) : NULL;
 		if (decoder->raw || slice->format == CS_FORMAT_FRAMES) {
 			decoder->slice = slice;
+			decoder->slice_ordinal++;
 			decoder->chunk = slice->chunk;
 			decoder->at = slice->range.start;
 			return true;

@@ -20,6 +20,7 @@ static inline struct cs_source *cs_source_of(struct cs_stream *stream)
 
 struct cs_decoder {
 	const struct cs_slice *slice;	 /* that is being decoded */
+	uint64_t slice_ordinal;		 /* counts them from 1 */
 	VEC(struct cs_source *) sources; /* in the order of their first bytes */
 	struct cs_frame_tally frame_tally;
 	uint64_t read_bytes;
@@ -33,7 +34,8 @@ struct cs_decoder {
 	struct cs_frames *frames;
 	struct cs_stream *raw;
 	struct cs_source **by_cpu, *by_trace_id[CS_TRACE_ID_MAX + 1];
-	size_t next_slice, chunk;
+	struct row_scan slices;
+	size_t chunk;
 	uint64_t at;
 	uint8_t *block;
 };

@@ -18,7 +18,7 @@ static uint64_t take_count(struct cs_fields *in)
 	return cs_take_groups(in, COUNT_BYTES, 0);
 }
 
-static void take_context(struct cs_fields *in, struct cs_packet *packet)
+static ALWAYS_INLINE void take_context(struct cs_fields *in, struct cs_packet *packet)
 {
 	struct cs_context *context = &packet->context;
 
@@ -50,8 +50,8 @@ static void take_short_address(struct cs_fields *in, struct cs_packet *packet, b
 	cs_set_address(packet, cs_take_groups(in, 2, last >> shift) << shift, thumb);
 }
 
-static void take_long_address(struct cs_fields *in, struct cs_packet *packet, bool thumb,
-			      unsigned size)
+static ALWAYS_INLINE void take_long_address(struct cs_fields *in, struct cs_packet *packet,
+					    bool thumb, unsigned size)
 {
 	uint64_t bytes = cs_take_bytes(in, size), value;
 

@@ -6,6 +6,7 @@
 #define DECODERS_CORESIGHT_FIELDS_H
 
 #include "decoders/coresight/packet.h"
+#include "formats/base/cursor.h"
 
 #define CS_MORE 0x80 /* in a byte of a field whose length varies: another follows */
 
@@ -28,10 +29,15 @@ static inline uint8_t cs_take_byte(struct cs_fields *in)
 }
 
 /* A little-endian number of at most 8 bytes. */
-static inline uint64_t cs_take_bytes(struct cs_fields *in, unsigned count)
+static ALWAYS_INLINE uint64_t cs_take_bytes(struct cs_fields *in, unsigned count)
 {
 	uint64_t value = 0;
 
+	if (likely(count && in->taken + sizeof(value) <= in->size)) {
+		value = load_u64(in->bytes + in->taken, HOST_IS_BIG_ENDIAN);
+		in->taken += count;
+		return value & UINT64_MAX >> (64 - 8 * count);
+	}
 	for (unsigned i = 0; i < count; i++)
 		value |= (uint64_t)cs_take_byte(in) << 8 * i;
 	return value;

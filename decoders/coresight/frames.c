@@ -35,6 +35,7 @@ struct cs_frames {
 
 	/* The batch with its flags put back into its data bytes. */
 	uint8_t restored[LANE_SIZE];
+	uint8_t spread_flags[256][CS_FRAME_SIZE]; /* each bit of a flag byte, at its data byte */
 };
 
 struct cs_frames *cs_frames_new(cs_route_fn *route, void *context, struct cs_frame_tally *tally)
@@ -45,6 +46,9 @@ struct cs_frames *cs_frames_new(cs_route_fn *route, void *context, struct cs_fra
 	frames->context = context;
 	frames->tally = tally;
 	frames->id = NO_SOURCE;
+	for (size_t flags = 0; flags < ARRAY_SIZE(frames->spread_flags); flags++)
+		for (size_t k = 0; k < CS_FRAME_SIZE / 2; k++)
+			frames->spread_flags[flags][2 * k] = flags >> k & 1;
 	return frames;
 }
 
@@ -124,16 +128,14 @@ static uint64_t load_half(const uint8_t *frame, size_t half)
 }
 
 /* Bit 0 of an even byte says whether it is an ID. If it is data, its own bit 0 is a flag. */
-static void restore_frame(const uint8_t *frame, uint8_t *restored)
+static void restore_frame(const struct cs_frames *frames, const uint8_t *frame, uint8_t *restored)
 {
-	for (size_t half = 0; half < 2; half++) {
-		uint64_t flags = frame[FLAGS_AT] >> 4 * half & 15;
-		uint64_t word = load_half(frame, half) |
-				(flags * UINT64_C(0x0000200040008001) & EVEN_BYTES_BIT_0);
+	const uint8_t *flags = frames->spread_flags[frame[FLAGS_AT]];
+	uint8_t bytes[CS_FRAME_SIZE];
 
-		word = load_u64(&word, HOST_IS_BIG_ENDIAN);
-		memcpy(restored + 8 * half, &word, sizeof(word));
-	}
+	for (size_t i = 0; i < CS_FRAME_SIZE; i++)
+		bytes[i] = frame[i] | flags[i];
+	memcpy(restored, bytes, sizeof(bytes));
 }
 
 /* Bit k is set if byte 2k is an ID. */
@@ -161,11 +163,12 @@ static size_t deal_frames(struct cs_frames *frames, const uint8_t *frame, const 
 	uint8_t *end = lane->end;
 	size_t done = 0;
 
-	for (; done < count && !is_barrier(frame);
-	     done++, frame += CS_FRAME_SIZE, restored += CS_FRAME_SIZE) {
-		unsigned from = 0;
+	for (; done < count; done++, frame += CS_FRAME_SIZE, restored += CS_FRAME_SIZE) {
+		unsigned from = 0, places = id_places(frame);
 
-		for (unsigned places = id_places(frame); places; places &= places - 1) {
+		if (places == 0xff && is_barrier(frame))
+			break;
+		for (; places; places &= places - 1) {
 			unsigned k = __builtin_ctz(places), at = 2 * k;
 			/* An ID's flag delays it by one byte; the last has none to delay it by. */
 			unsigned late = (frame[FLAGS_AT] & 0x7fU) >> k & 1;
@@ -189,7 +192,8 @@ static size_t deal_frames(struct cs_frames *frames, const uint8_t *frame, const 
 static void read_batch(struct cs_frames *frames, const uint8_t *bytes, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		restore_frame(bytes + i * CS_FRAME_SIZE, frames->restored + i * CS_FRAME_SIZE);
+		restore_frame(frames, bytes + i * CS_FRAME_SIZE,
+			      frames->restored + i * CS_FRAME_SIZE);
 	for (size_t done = 0; done < count; done++) {
 		done += deal_frames(frames, bytes + done * CS_FRAME_SIZE,
 				    frames->restored + done * CS_FRAME_SIZE, count - done);

@@ -80,20 +80,27 @@ static uint64_t join_groups(uint64_t word)
 /* Timestamps replace each other's low bytes, so they are merged as they are and joined once. */
 struct stamps {
 	uint64_t bytes, mask;
+	uint64_t before; /* the timestamp before them, but for a ninth byte */
 	uint64_t counts; /* at the last */
 };
 
-/* Returns the size of the payload, or 0 if it has all nine bytes. */
+/* Returns the size of the payload. */
 static ALWAYS_INLINE unsigned skim_timestamp(const uint8_t *payload, struct stamps *stamps)
 {
 	uint64_t word = load_u64(payload, HOST_IS_BIG_ENDIAN), ends = ~word & MORE_BITS;
 	uint64_t mask = ends ^ (ends - 1);
 
-	if (unlikely(!ends))
-		return 0;
 	stamps->bytes ^= (stamps->bytes ^ word) & mask;
 	stamps->mask |= mask;
-	return (unsigned)__builtin_ctzll(ends) / 8 + 1;
+	if (ends)
+		return (unsigned)__builtin_ctzll(ends) / 8 + 1;
+	stamps->before = (uint64_t)payload[8] << 56;
+	return 9;
+}
+
+static ALWAYS_INLINE uint64_t newest_timestamp(const struct stamps *stamps)
+{
+	return (stamps->before & ~join_groups(stamps->mask)) | join_groups(stamps->bytes);
 }
 
 /* Takes a byte, unless it is a header that the tables do not cover. */
@@ -127,20 +134,22 @@ static ALWAYS_INLINE const uint8_t *skim_plain(const struct cs_skimmer *skimmer,
 }
 
 size_t cs_skim(const struct cs_skimmer *skimmer, const uint8_t *bytes, size_t size,
-	       struct cs_tally *tally, uint64_t *timestamp)
+	       struct cs_tally *tally, uint64_t *timestamp, struct cs_stamp *first)
 {
 	const uint8_t *at = bytes, *limit = bytes + MIN(elapsed(MARGIN, size), STRIDE);
-	struct stamps stamps = { 0 };
+	struct stamps stamps = { .before = timestamp ? *timestamp : 0 };
 	uint64_t counts = 0;
-	unsigned payload;
 
 	while ((at = skim_plain(skimmer, at, limit, &counts)) < limit && *at == TIMESTAMP_HEADER &&
-	       timestamp && (payload = skim_timestamp(at + 1, &stamps))) {
-		at += 1 + payload;
+	       timestamp) {
+		at += 1 + skim_timestamp(at + 1, &stamps);
 		stamps.counts = ++counts;
+		if (!first->timestamp)
+			*first = (struct cs_stamp){ newest_timestamp(&stamps),
+						    tally->branches + (counts >> BRANCH_SHIFT) };
 	}
 	if (timestamp && stamps.mask) {
-		*timestamp ^= (*timestamp ^ join_groups(stamps.bytes)) & join_groups(stamps.mask);
+		*timestamp = newest_timestamp(&stamps);
 		tally->stamped_branches = tally->branches + (stamps.counts >> BRANCH_SHIFT);
 	}
 	tally->bytes += at - bytes;

@@ -16,6 +16,11 @@ struct cs_tally {
 	uint64_t stamped_branches; /* those that came before the last timestamp */
 };
 
+/* A timestamp, and the branches that came before it. */
+struct cs_stamp {
+	uint64_t timestamp, branches;
+};
+
 struct cs_skimmer {
 	uint64_t transitions[256];
 	int64_t counts[256]; /* of the packet with this header; negative if it must be parsed */
@@ -26,9 +31,9 @@ void cs_skimmer_init(struct cs_skimmer *skimmer, const struct cs_unit *unit);
 /*
  * Adds whole packets from the start of `bytes` to the tally, and returns their size. It stops at a
  * packet that needs a parser, and may stop sooner. Timestamps update `*timestamp`, or need a parser
- * if that is NULL.
+ * if that is NULL. The first of them is put in `*first`, unless that has one already.
  */
 size_t cs_skim(const struct cs_skimmer *skimmer, const uint8_t *bytes, size_t size,
-	       struct cs_tally *tally, uint64_t *timestamp);
+	       struct cs_tally *tally, uint64_t *timestamp, struct cs_stamp *first);
 
 #endif

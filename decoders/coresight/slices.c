@@ -1,6 +1,7 @@
 #include "decoders/coresight/slices.h"
 
 #include "decoders/coresight/frames.h"
+#include "formats/base/table.h"
 
 enum {
 	AUX_TRUNCATED = 1 << 0,
@@ -19,17 +20,37 @@ struct cs_sink_run {
 
 /* How far the runs of one buffer have got through its chunks. */
 struct sweep {
+	int32_t key; /* the buffer */
 	struct cs_slices *slices;
-	int32_t buffer;
+	struct cs_range last_run;
+	uint8_t format; /* of that run */
 	uint64_t at;
 	size_t chunk;
 };
 
+struct sweeps {
+	TABLE(struct sweep) by_buffer;
+	uint8_t usual_format;
+};
+
+static void empty_table(struct row_table *table)
+{
+	row_table_fini(table);
+	*table = (struct row_table){ .spill = table->spill };
+}
+
 void cs_slices_fini(struct cs_slices *slices)
 {
-	vec_fini(&slices->slices);
+	row_table_fini(&slices->slices);
+	row_table_fini(&slices->runs);
 	vec_fini(&slices->chunks);
-	vec_fini(&slices->runs);
+	spill_fini(&slices->spill);
+}
+
+static void add_slice(struct cs_slices *slices, const struct cs_slice *slice)
+{
+	slices->slices.spill = &slices->spill;
+	memcpy(row_table_add(&slices->slices, sizeof(*slice)), slice, sizeof(*slice));
 }
 
 void cs_slices_add_run(struct cs_slices *slices, const struct perf_record *record,
@@ -38,7 +59,7 @@ void cs_slices_add_run(struct cs_slices *slices, const struct perf_record *recor
 	struct cs_sink_run run = {
 		.slice = { .range = { .start = aux->offset,
 				      .end = add_saturating(aux->offset, aux->size) },
-			   .number = slices->runs.count,
+			   .number = slices->run_count++,
 			   .cpu = record->cpu,
 			   .time_ns = record->time_ns,
 			   .format = cs_bits(aux->flags, 15, 8) },
@@ -53,7 +74,8 @@ void cs_slices_add_run(struct cs_slices *slices, const struct perf_record *recor
 	}
 	slices->tally.truncated += !!(aux->flags & (AUX_TRUNCATED | AUX_PARTIAL));
 	slices->tally.collided += (aux->flags & (AUX_COLLISION | AUX_TRUNCATED)) == AUX_COLLISION;
-	vec_push(&slices->runs, run);
+	slices->runs.spill = &slices->spill;
+	memcpy(row_table_add(&slices->runs, sizeof(run)), &run, sizeof(run));
 }
 
 void cs_slices_add_chunk(struct cs_slices *slices, const struct perf_auxtrace *auxtrace)
@@ -87,10 +109,10 @@ static int compare_chunks(const void *left, const void *right)
 
 static int compare_runs(const void *left, const void *right)
 {
-	const struct cs_sink_run *a = left, *b = right;
-	int order = compare_ranges(&a->slice.range, &b->slice.range);
+	const struct cs_slice *a = left, *b = right;
+	int order = compare_ranges(&a->range, &b->range);
 
-	return order ? order : COMPARE(a->slice.number, b->slice.number);
+	return order ? order : COMPARE(a->number, b->number);
 }
 
 static int compare_slices(const void *left, const void *right)
@@ -129,9 +151,9 @@ static const struct cs_range *current_chunk(struct sweep *sweep)
 	for (; sweep->chunk < sweep->slices->chunks.count; sweep->chunk++) {
 		const struct cs_range *range = &sweep->slices->chunks.items[sweep->chunk].range;
 
-		if (range->buffer > sweep->buffer)
+		if (range->buffer > sweep->key)
 			break;
-		if (range->buffer == sweep->buffer && range->end > sweep->at)
+		if (range->buffer == sweep->key && range->end > sweep->at)
 			return range;
 	}
 	return NULL;
@@ -147,7 +169,7 @@ static bool next_saved(struct sweep *sweep, uint64_t end, struct cs_slice *slice
 		return false;
 	}
 	sweep->at = MAX(sweep->at, chunk->start);
-	slice->range = (struct cs_range){ .buffer = sweep->buffer, .start = sweep->at };
+	slice->range = (struct cs_range){ .buffer = sweep->key, .start = sweep->at };
 	slice->chunk = sweep->chunk;
 	do
 		sweep->at = MIN(chunk->end, end);
@@ -162,17 +184,17 @@ static void take_orphans(struct sweep *sweep, uint64_t end, uint32_t number, uin
 	struct cs_slices *slices = sweep->slices;
 	struct cs_slice slice = {
 		.number = number,
-		.cpu = slices->per_thread ? CPU_UNKNOWN : sweep->buffer,
+		.cpu = slices->per_thread ? CPU_UNKNOWN : sweep->key,
 		.format = format,
 	};
 
 	while (next_saved(sweep, end, &slice)) {
 		uint64_t size = slice.range.end - slice.range.start;
 
-		if (size < CHUNK_ALIGNMENT || (slices->snapshot && slices->runs.count))
+		if (size < CHUNK_ALIGNMENT || (slices->snapshot && slices->run_count))
 			continue;
 		slices->tally.orphan_bytes = add_saturating(slices->tally.orphan_bytes, size);
-		vec_push(&slices->slices, slice);
+		add_slice(slices, &slice);
 	}
 }
 
@@ -191,52 +213,105 @@ static void take_run(struct sweep *sweep, const struct cs_slice *run)
 		if (slice.range.start >= slice.range.end)
 			continue;
 		missing -= slice.range.end - slice.range.start;
-		vec_push(&sweep->slices->slices, slice);
+		add_slice(sweep->slices, &slice);
 	}
 	tally->missing_bytes = add_saturating(tally->missing_bytes, missing);
 }
 
-/* Takes the runs of the lowest buffer that is left, and returns the first run of the next. */
-static size_t sweep_buffer(struct sweep *sweep, size_t run, uint8_t format)
+static struct sweep *sweep_of(struct sweeps *sweeps, struct cs_slices *slices, int32_t buffer)
 {
-	const struct cs_slices *slices = sweep->slices;
+	struct sweep *sweep = table_get(&sweeps->by_buffer, &buffer);
 
-	sweep->at = 0;
-	sweep->buffer = INT32_MAX;
-	if (run < slices->runs.count)
-		sweep->buffer = slices->runs.items[run].slice.range.buffer;
-	if (sweep->chunk < slices->chunks.count)
-		sweep->buffer = MIN(sweep->buffer, slices->chunks.items[sweep->chunk].range.buffer);
-	for (; run < slices->runs.count; run++) {
-		const struct cs_slice *slice = &slices->runs.items[run].slice;
-
-		if (slice->range.buffer != sweep->buffer)
-			break;
-		if (slice->range.start == slice->range.end)
-			continue;
-		format = slice->format;
-		take_orphans(sweep, slice->range.start, slice->number, format);
-		take_run(sweep, slice);
+	if (!sweep->slices) {
+		sweep->slices = slices;
+		sweep->format = sweeps->usual_format;
+		sweep->chunk =
+			vec_count_while(chunk, &slices->chunks, chunk->range.buffer < buffer);
 	}
-	take_orphans(sweep, UINT64_MAX, NO_ID, format);
-	current_chunk(sweep);
-	return run;
+	return sweep;
+}
+
+static void sweep_run(struct sweeps *sweeps, struct cs_slices *slices, const struct cs_slice *run)
+{
+	struct sweep *sweep = sweep_of(sweeps, slices, run->range.buffer);
+
+	sweep->format = run->format;
+	take_orphans(sweep, run->range.start, run->number, run->format);
+	take_run(sweep, run);
+}
+
+/* Passes over the empty ones. */
+static bool next_run(const struct cs_slices *slices, struct row_scan *scan, struct cs_slice *slice)
+{
+	for (const struct cs_sink_run *run; (run = row_scan_next(scan, sizeof(*run)));) {
+		*slice = run->slice;
+		slice->range.buffer = slices->per_thread ? run->tid : slice->cpu;
+		if (slice->range.start < slice->range.end)
+			return true;
+	}
+	return false;
+}
+
+/* Whether each buffer's runs come in the order of their bytes, as the kernel writes them. */
+static bool survey_runs(struct sweeps *sweeps, struct cs_slices *slices)
+{
+	struct row_scan scan = { .table = &slices->runs };
+	bool are_in_order = true;
+
+	for (struct cs_slice run; next_run(slices, &scan, &run);) {
+		struct sweep *sweep = sweep_of(sweeps, slices, run.range.buffer);
+
+		are_in_order &=
+			!sweep->last_run.end || compare_ranges(&sweep->last_run, &run.range) <= 0;
+		sweep->last_run = run.range;
+		sweeps->usual_format = run.format;
+	}
+	row_scan_fini(&scan);
+	return are_in_order;
+}
+
+static void sweep_in_order(struct sweeps *sweeps, struct cs_slices *slices)
+{
+	struct row_scan scan = { .table = &slices->runs };
+
+	for (struct cs_slice run; next_run(slices, &scan, &run);)
+		sweep_run(sweeps, slices, &run);
+	row_scan_fini(&scan);
+}
+
+static void sweep_out_of_order(struct sweeps *sweeps, struct cs_slices *slices)
+{
+	struct row_scan runs = { .table = &slices->runs }, found = { .table = &slices->slices };
+	VEC(struct cs_slice) all = { 0 };
+
+	for (struct cs_slice run; next_run(slices, &runs, &run);)
+		vec_push(&all, run);
+	vec_sort(&all, compare_runs);
+	vec_each(run, &all)
+		sweep_run(sweeps, slices, run);
+	all.count = 0;
+	for (const struct cs_slice *slice; (slice = cs_slices_next(&found));)
+		vec_push(&all, *slice);
+	vec_sort(&all, compare_slices);
+	empty_table(&slices->slices);
+	vec_each(slice, &all)
+		add_slice(slices, slice);
+	vec_fini(&all);
+	row_scan_fini(&runs);
+	row_scan_fini(&found);
 }
 
 void cs_slices_finish(struct cs_slices *slices)
 {
-	struct sweep sweep = { .slices = slices };
-	uint8_t usual_format = CS_FORMAT_FRAMES;
+	struct sweeps sweeps = { .usual_format = CS_FORMAT_FRAMES };
 
-	vec_each(run, &slices->runs) {
-		run->slice.range.buffer = slices->per_thread ? run->tid : run->slice.cpu;
-		if (run->slice.range.start < run->slice.range.end)
-			usual_format = run->slice.format;
-	}
-	vec_sort(&slices->runs, compare_runs);
 	trim_chunks(slices);
-	for (size_t run = 0; run < slices->runs.count || sweep.chunk < slices->chunks.count;)
-		run = sweep_buffer(&sweep, run, usual_format);
-	vec_sort(&slices->slices, compare_slices);
-	vec_fini(&slices->runs);
+	(survey_runs(&sweeps, slices) ? sweep_in_order : sweep_out_of_order)(&sweeps, slices);
+	vec_each(chunk, &slices->chunks) {
+		struct sweep *sweep = sweep_of(&sweeps, slices, chunk->range.buffer);
+
+		take_orphans(sweep, UINT64_MAX, NO_ID, sweep->format);
+	}
+	table_fini(&sweeps.by_buffer);
+	empty_table(&slices->runs);
 }

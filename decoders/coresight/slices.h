@@ -6,6 +6,7 @@
 #ifndef DECODERS_CORESIGHT_SLICES_H
 #define DECODERS_CORESIGHT_SLICES_H
 
+#include "formats/base/row_table.h"
 #include "formats/perf/records/sideband.h"
 
 enum cs_format {
@@ -26,7 +27,7 @@ struct cs_chunk {
 
 /* Trace without a hole, which decodes by itself. */
 struct cs_slice {
-	struct cs_range range;
+	_Alignas(8) struct cs_range range;
 	size_t chunk; /* the one that holds range.start; the rest is in those that follow */
 
 	/* From the AUX record. With a shared sink these do not say whose trace it is. */
@@ -44,15 +45,18 @@ struct cs_slice_tally {
 	uint64_t repeated_bytes; /* described twice; they are decoded once */
 };
 
-/* A zeroed one is empty. */
+/* A zeroed one is empty. There can be a slice for every switch, so they are kept in a file. */
 struct cs_slices {
-	VEC(struct cs_slice) slices; /* after cs_slices_finish: in the order of their AUX records */
+	struct row_table slices; /* after cs_slices_finish: in the order of their AUX records */
 	VEC(struct cs_chunk) chunks;
 	struct cs_slice_tally tally;
 	bool per_thread; /* each buffer follows one thread from CPU to CPU */
 	bool snapshot;
 
-	VEC(struct cs_sink_run) runs; /* private */
+	/* Private. */
+	struct row_table runs;
+	uint32_t run_count;
+	struct spill spill;
 };
 
 void cs_slices_fini(struct cs_slices *slices);
@@ -61,5 +65,11 @@ void cs_slices_add_run(struct cs_slices *slices, const struct perf_record *recor
 		       const struct perf_aux *aux);
 void cs_slices_add_chunk(struct cs_slices *slices, const struct perf_auxtrace *auxtrace);
 void cs_slices_finish(struct cs_slices *slices);
+
+/* Takes a scan of `slices`. A slice is valid until the next call; NULL is the end. */
+static inline const struct cs_slice *cs_slices_next(struct row_scan *scan)
+{
+	return row_scan_next(scan, sizeof(struct cs_slice));
+}
 
 #endif

@@ -42,9 +42,10 @@ uint64_t cs_stream_position(const struct cs_stream *stream)
 	return position;
 }
 
-static void hand_over(struct cs_stream *stream, const struct cs_packet *packet)
+static ALWAYS_INLINE void hand_over(struct cs_stream *stream, const struct cs_packet *packet)
 {
 	stream->listener.packet(stream->listener.context, stream, packet);
+	stream->first_skimmed.timestamp = 0;
 	cs_history_add(&stream->history, packet);
 	stream->tally.bytes += packet->size;
 	stream->tally.packets++;
@@ -63,6 +64,7 @@ static void end_run(struct cs_stream *stream)
 	if (stream->listener.broken)
 		stream->listener.broken(stream->listener.context, stream);
 	stream->history = (struct cs_history){ 0 };
+	stream->first_skimmed.timestamp = 0;
 }
 
 static void meet_damage(struct cs_stream *stream)
@@ -118,7 +120,8 @@ static size_t read_packets(struct cs_stream *stream, const uint8_t *bytes, size_
 		if (stream->skimmer)
 			done += cs_skim(stream->skimmer, bytes + done, size - done, &stream->tally,
 					stream->wants_timestamps ? NULL
-								 : &stream->history.timestamp);
+								 : &stream->history.timestamp,
+					&stream->first_skimmed);
 		switch (cs_parse(stream->unit, &stream->history, bytes + done, size - done,
 				 &packet)) {
 		case CS_PARSED:

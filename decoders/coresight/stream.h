@@ -42,6 +42,7 @@ struct cs_stream {
 	uint64_t skipped[CS_SKIP_COUNT];
 	uint64_t damages;
 	struct cs_history history;
+	struct cs_stamp first_skimmed; /* since the last packet that was handed over; or 0 */
 
 	/* The rest is private. */
 	enum {

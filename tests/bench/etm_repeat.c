@@ -55,6 +55,7 @@ static void read_slice(struct perf_reader *reader, const struct cs_trace *trace,
 static void read_capture(struct scenario *s, const char *path, struct original *original)
 {
 	struct cs_trace trace = { 0 };
+	struct row_scan slices = { .table = &trace.slices.slices };
 	struct perf_batch batch;
 	struct error err;
 	struct perf_reader *reader =
@@ -69,8 +70,9 @@ static void read_capture(struct scenario *s, const char *path, struct original *
 		}
 	}
 	cs_trace_finish(&trace, perf_reader_meta(reader));
-	vec_each(slice, &trace.slices.slices)
+	for (const struct cs_slice *slice; (slice = cs_slices_next(&slices));)
 		read_slice(reader, &trace, slice, vec_add(&original->slices));
+	row_scan_fini(&slices);
 	cs_trace_fini(&trace);
 	perf_reader_free(reader);
 }

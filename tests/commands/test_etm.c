@@ -576,6 +576,62 @@ static void what_cannot_be_answered_is_refused(void **state)
 	assert_refused(run_plockan("etm %s", scenario_save(s)), "its version is 9");
 }
 
+static void a_collision_is_not_clean(void **state)
+{
+	struct scenario *s = start(state, (struct etm_setup){ .config = ETM_CONTEXT_ID });
+	struct bytes trace = synced_turn(1, "E");
+	const struct run *run;
+
+	emit_raw_turn(s, 1000, 1, "E");
+	assert_status(run_plockan("etm --strict %s", scenario_save(s)), 0);
+	emit_slice(s, 2000, &offset, &trace, AUX_RAW | AUX_COLLISION);
+	run = run_plockan("etm --strict --format json %s", scenario_save(s));
+	assert_status(run, 3);
+	assert_contains(run->err, "filled and paused 1 time,");
+	assert_int_equal(int_at(json_of(run), "collided_slices"), 1);
+}
+
+/* perf inject --itrace --strip leaves the events, and none of their records. */
+static void a_capture_without_its_trace_says_where_that_went(void **state)
+{
+	struct scenario *s = *state;
+	const char *capture, *info;
+
+	declare_event(s, ETM_EVENT, ETM_PMU_TYPE, 0)->flags = UINT64_C(1)
+							      << 26; /* context_switch */
+	emit_comm(s, 1000, "sort");
+	capture = scenario_save(s);
+	assert_refused(run_plockan("etm %s", capture), "as `perf inject --itrace` does");
+	assert_refused(run_plockan("context %s", capture), "no context switches");
+	info = plockan_text("info %s", capture);
+	assert_contains(info, "perf inject --itrace");
+	assert_lacks(info, "plockan context");
+}
+
+/* Enough of both for several pages of their tables. */
+static void many_switches_and_slices_are_all_found(void **state)
+{
+	enum {
+		TURNS = 12000
+	};
+	struct scenario *s = start(state, (struct etm_setup){ .config = TIMED, .converts = true });
+	json_t *result;
+
+	for (uint64_t i = 0; i < TURNS; i++) {
+		struct bytes trace = { 0 };
+		int tid = 1 + (int)(i % 7);
+
+		switch_to(s, 10000 * (i + 1), tid, tid);
+		etm_sync(&trace);
+		etm_timestamp(&trace, 10000 * (i + 1) + 5000);
+		add_turn(&trace, tid, "E");
+		emit_slice(s, 10000 * (i + 1) + 9000, &offset, &trace, AUX_RAW);
+	}
+	result = plockan_json("etm %s", scenario_save(s));
+	assert_int_equal(int_at(result, "checks.agrees"), TURNS);
+	assert_int_equal(sum_of(result, "threads", "branches"), TURNS);
+}
+
 static void compressed_trace_is_not_read_as_packets(void **state)
 {
 	static const char version[] = "simpleperf_version\0x";
@@ -614,6 +670,9 @@ int main(void)
 		scenario_test(extracted_trace_decodes_alone_and_in_time_order),
 		scenario_test(what_cannot_be_answered_is_refused),
 		scenario_test(compressed_trace_is_not_read_as_packets),
+		scenario_test(a_collision_is_not_clean),
+		scenario_test(a_capture_without_its_trace_says_where_that_went),
+		scenario_test(many_switches_and_slices_are_all_found),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

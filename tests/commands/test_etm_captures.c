@@ -1,4 +1,5 @@
 /* plockan etm on whole captures: real ones, and generated trace over real switches. */
+#include "config.h"
 #include "tests/support/test.h"
 
 /* Its columns are cpu, time_ns, pid, tid and wrong. It leaves out each CPU's first context. */
@@ -106,6 +107,23 @@ static void a_cut_is_named_as_the_reason_for_finding_nothing(UNUSED void **state
 	assert_refused(run_plockan("context cut.data"), "what is left has no context switches");
 }
 
+/* The byte becomes a mispredict, which libopencsd 1.3.3 does not survive. */
+static void a_damaged_real_trace_is_followed_to_its_end(UNUSED void **state)
+{
+	struct bytes file;
+	const struct run *run;
+
+	if (!HAVE_OPENCSD)
+		skip_because("configure did not find libopencsd");
+	file = read_file(shared_path("public/coresight/arm-n1sdp/sort_multi_thread.perf.data"));
+	file.items[60429] = 0x30;
+	write_file("damaged.data", file.items, file.count);
+	bytes_fini(&file);
+	run = run_plockan("etm --functions damaged.data");
+	assert_status(run, 0);
+	assert_contains(run->err, "could not be followed in 1 place");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -114,6 +132,7 @@ int main(void)
 		cmocka_unit_test(switch_records_alone_give_every_pid),
 		cmocka_unit_test(real_captures_name_their_threads),
 		cmocka_unit_test(a_cut_is_named_as_the_reason_for_finding_nothing),
+		cmocka_unit_test(a_damaged_real_trace_is_followed_to_its_end),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

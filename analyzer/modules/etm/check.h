@@ -35,7 +35,7 @@ struct etm_change {
 void etm_check_by_time(const struct etm_sideband *sideband, int32_t cpu, struct etm_change *change);
 
 /*
- * Aligns all of a CPU's changes with its switches, at the least cost in conflicts and inturns that
+ * Aligns all of a CPU's changes with its switches, at the least cost in conflicts and in turns that
  * the trace does not show. So one wrong ID does not put those after it out of step.
  */
 void etm_check_by_order(const struct etm_sideband *sideband, int32_t cpu,

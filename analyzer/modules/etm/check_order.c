@@ -85,16 +85,17 @@ static void add_hole(struct search *search, uint64_t start_ns, uint64_t end_ns)
 static void list_entries(struct search *search, const struct etm_sideband *sideband,
 			 struct turn_list turns)
 {
-	add_hole(search, 0, turns.items[0].start_ns);
+	add_hole(search, 0, turn_get(turns, 0).start_ns);
 	for (size_t i = 0; i < turns.count; i++) {
-		const struct logged_turn *turn = &turns.items[i];
+		struct logged_turn turn = turn_get(turns, i);
 		bool is_last = i + 1 == turns.count;
-		int32_t tid = threads_get(&sideband->pass->threads, turn->thread)->tid;
+		int32_t tid = threads_get(&sideband->pass->threads, turn.thread)->tid;
 
 		add_entry(search,
-			  (struct entry){ turn->start_ns, turn->end_ns, tid, turn->thread, 0, 0 });
-		if (turn->is_cut || (is_last && sideband->facts.source == CONTEXT_SCHED_SWITCH))
-			add_hole(search, turn->end_ns, is_last ? UINT64_MAX : turn[1].start_ns);
+			  (struct entry){ turn.start_ns, turn.end_ns, tid, turn.thread, 0, 0 });
+		if (turn.is_cut || (is_last && sideband->facts.source == CONTEXT_SCHED_SWITCH))
+			add_hole(search, turn.end_ns,
+				 is_last ? UINT64_MAX : turn_get(turns, i + 1).start_ns);
 	}
 	vec_push(&search->entries,
 		 (struct entry){ UINT64_MAX, UINT64_MAX, INT32_MIN, NO_ID, 0, 0 });

@@ -10,40 +10,46 @@
 static bool is_covered(const struct threads *threads, struct turn_list turns, uint64_t start_ns,
 		       uint64_t end_ns)
 {
-	for (size_t i = 0; i < turns.count && turns.items[i].start_ns <= start_ns; i++) {
-		if (threads_get(threads, turns.items[i].thread)->tid == TID_UNKNOWN)
+	for (size_t i = 0; i < turns.count; i++) {
+		struct logged_turn turn = turn_get(turns, i);
+
+		if (turn.start_ns > start_ns ||
+		    threads_get(threads, turn.thread)->tid == TID_UNKNOWN)
 			return false;
-		if (turns.items[i].end_ns >= end_ns)
+		if (turn.end_ns >= end_ns)
 			return true;
-		start_ns = MAX(start_ns, turns.items[i].end_ns);
+		start_ns = MAX(start_ns, turn.end_ns);
 	}
 	return false;
+}
+
+static bool agrees_with(const struct threads *threads, uint32_t thread, struct etm_change *change)
+{
+	if (thread == NO_ID || threads_get(threads, thread)->tid != change->who.tid)
+		return false;
+	change->verdict = ETM_AGREES;
+	change->switched_in = thread;
+	return true;
 }
 
 void etm_check_by_time(const struct etm_sideband *sideband, int32_t cpu, struct etm_change *change)
 {
 	const struct threads *threads = &sideband->pass->threads;
-	struct turn_list all = switch_log_of(&sideband->switches, cpu);
-	struct turn_list turns = turns_within(all, elapsed(SLACK_NS, change->earliest_ns),
-					      add_saturating(change->latest_ns, SLACK_NS));
-	const struct logged_turn *turn = turn_at(all, change->time_ns);
+	uint32_t ran = turn_at(&sideband->switches, cpu, change->time_ns).thread;
+	struct turn_list turns;
 
-	if (!change->time_ns)
+	if (!change->time_ns || agrees_with(threads, ran, change))
 		return;
-	if (turn && threads_get(threads, turn->thread)->tid == change->who.tid)
-		turns = (struct turn_list){ turn, 1 };
+	turns = turns_within(&sideband->switches, cpu, elapsed(SLACK_NS, change->earliest_ns),
+			     add_saturating(change->latest_ns, SLACK_NS));
 	if (turns.count > TURNS_MAX)
 		return;
-	for (size_t i = 0; i < turns.count; i++) {
-		if (threads_get(threads, turns.items[i].thread)->tid == change->who.tid) {
-			change->verdict = ETM_AGREES;
-			change->switched_in = turns.items[i].thread;
+	for (size_t i = 0; i < turns.count; i++)
+		if (agrees_with(threads, turn_get(turns, i).thread, change))
 			return;
-		}
-	}
-	if (turn && is_covered(threads, turns, change->earliest_ns, change->latest_ns)) {
+	if (ran != NO_ID && is_covered(threads, turns, change->earliest_ns, change->latest_ns)) {
 		change->verdict = ETM_CONFLICTS;
-		change->switched_in = turn->thread;
+		change->switched_in = ran;
 	}
 }
 

@@ -42,8 +42,8 @@ static void on_step(void *state, const struct etm_track *track, const struct etm
 	if (step->join != ETM_JOIN_DIRECT) {
 		keep_stretch(paths, open);
 		open->stretch =
-			(struct etm_stretch){ step->thread, track->source->cpu,
-					      track->slice->number, .timestamp = step->timestamp };
+			(struct etm_stretch){ step->thread, track->source->cpu, track->slice.number,
+					      .timestamp = step->timestamp };
 	}
 	visit = open->visits.count ? &open->visits.items[open->visits.count - 1] : NULL;
 	if (!visit || !continues(visit, step)) {

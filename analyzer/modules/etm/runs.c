@@ -27,8 +27,8 @@ static uint64_t interpolate(const struct interval *span, uint64_t branches)
 }
 
 /* `near_start` and `near_end` say that no gap lies between the moment and that timestamp. */
-static struct etm_moment date(const struct interval *span, uint64_t branches, bool near_start,
-			      bool near_end)
+static ALWAYS_INLINE struct etm_moment date(const struct interval *span, uint64_t branches,
+					    bool near_start, bool near_end)
 {
 	bool from_start = near_start && span->start, from_end = near_end && span->end;
 	bool at_start = from_start && branches == span->start_branches;
@@ -45,7 +45,7 @@ static struct etm_moment date(const struct interval *span, uint64_t branches, bo
 	return moment;
 }
 
-static void close_run(struct etm_runs *runs, const struct cs_tally *at, uint64_t end)
+static ALWAYS_INLINE void close_run(struct etm_runs *runs, const struct cs_tally *at, uint64_t end)
 {
 	struct etm_run *run = &runs->open;
 
@@ -57,7 +57,8 @@ static void close_run(struct etm_runs *runs, const struct cs_tally *at, uint64_t
 		runs->emit(runs->context, run);
 }
 
-static void open_run(struct etm_runs *runs, const struct etm_cut *cut, struct etm_moment start)
+static ALWAYS_INLINE void open_run(struct etm_runs *runs, const struct etm_cut *cut,
+				   struct etm_moment start)
 {
 	struct etm_run *run = &runs->open;
 
@@ -76,6 +77,15 @@ static void date_cuts(struct etm_runs *runs, uint64_t timestamp, uint64_t branch
 
 	if (span.end < span.start)
 		span.end = 0;
+	/* Usually one cut lies between two timestamps, and is the end and the start alike. */
+	if (runs->undated.count == 1 && runs->undated.items->join == ETM_JOIN_DIRECT) {
+		struct etm_moment moment =
+			date(&span, runs->undated.items->at.branches, true, true);
+
+		close_run(runs, &runs->undated.items->at, moment.best);
+		open_run(runs, runs->undated.items, moment);
+		runs->undated.count = 0;
+	}
 	for (size_t i = 0; i < runs->undated.count; i++) {
 		if (runs->undated.items[i].join != ETM_JOIN_DIRECT) {
 			span.first_gap = MIN(span.first_gap, i);

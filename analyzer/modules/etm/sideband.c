@@ -77,6 +77,7 @@ static void *create(struct pass *pass, UNUSED const void *config, struct error *
 	sideband = xcalloc(1, sizeof(*sideband));
 	sideband->pass = pass;
 	sideband->context = context;
+	sideband->switches.spill = sideband->starts.spill = &pass->spill;
 	threads_keep_history(&pass->threads);
 	context_listen(context,
 		       (struct context_listener){ .slice = on_slice, .context = sideband });

@@ -2,6 +2,16 @@
 
 #include "analyzer/modules/etm/walk.h"
 
+#define RECENT_THREADS 256
+#define CHANGE_ROW_SIZE ((sizeof(struct etm_change) + 7) / 8 * 8)
+
+/* With no times, a tid is one thread for a whole slice, so a CPU remembers where it is counted. */
+struct recent_thread {
+	uint64_t slice; /* its ordinal */
+	uint32_t tid;
+	uint32_t entry; /* NO_ID if the filter leaves it out */
+};
+
 void etm_summary_fini(struct etm_summary *summary)
 {
 	vec_each(cpu, &summary->cpus)
@@ -27,11 +37,17 @@ static void figures_add(struct etm_figures *sum, const struct etm_figures *part)
 		amount_add(&sum->by_level[level], &part->by_level[level]);
 }
 
+/* The total is left for add_up_levels. */
 static void count_at_level(struct etm_figures *figures, uint8_t level,
 			   const struct etm_amount *amount)
 {
-	amount_add(&figures->total, amount);
 	amount_add(&figures->by_level[level], amount);
+}
+
+static void add_up_levels(struct etm_figures *figures)
+{
+	for (size_t level = 0; level < ARRAY_SIZE(figures->by_level); level++)
+		amount_add(&figures->total, &figures->by_level[level]);
 }
 
 struct etm_amount etm_unattributed(const struct etm_summary *summary)
@@ -53,7 +69,9 @@ static struct etm_cpu *cpu_of(struct etm_summary *summary, const struct cs_sourc
 		*cpu = (struct etm_cpu){ .cpu = source->cpu,
 					 .unit = source->stream.unit,
 					 .source = source->index,
-					 .last_tid = TID_UNKNOWN };
+					 .last_tid = TID_UNKNOWN,
+					 .unchecked.spill = &summary->sideband->pass->spill,
+					 .recent = xcalloc(RECENT_THREADS, sizeof(*cpu->recent)) };
 	return cpu;
 }
 
@@ -102,13 +120,15 @@ static void add_change(struct etm_summary *summary, struct etm_cpu *cpu, struct 
 	cpu->join = ETM_JOIN_DIRECT;
 	if (summary->check == ETM_CHECK_BY_TIME)
 		etm_check_by_time(sideband, cpu->cpu, &change);
-	if (summary->check == ETM_CHECK_BY_ORDER || conclude(summary, &change))
+	if (summary->check == ETM_CHECK_BY_ORDER)
+		memcpy(row_table_add(&cpu->unchecked, CHANGE_ROW_SIZE), &change, sizeof(change));
+	else if (conclude(summary, &change))
 		vec_push(&cpu->changes, change);
 }
 
-static void count_for_thread(struct etm_summary *summary, const struct etm_track *track,
-			     const struct etm_who *who, const struct etm_run *run,
-			     const struct etm_amount *amount)
+static uint32_t count_for_thread(struct etm_summary *summary, const struct etm_track *track,
+				 const struct etm_who *who, const struct etm_run *run,
+				 const struct etm_amount *amount)
 {
 	struct etm_entry_key key = { run->owner.tid, who->tid ? who->instance : NO_ID,
 				     track->source->cpu };
@@ -120,6 +140,7 @@ static void count_for_thread(struct etm_summary *summary, const struct etm_track
 	entry->last_ns = etm_has_time(summary->sideband) ? etm_ns(summary->sideband, run->end)
 							 : track->window.end_ns;
 	count_at_level(&entry->figures, run->level, amount);
+	return entry - summary->open_entries.items;
 }
 
 /* A run's thread goes by its name at the end, as a slice's does, unless another has its tid then.
@@ -131,10 +152,6 @@ static struct etm_who who_of_run(const struct etm_summary *summary, struct etm_t
 
 	if (run->owner.doubt != ETM_DOUBT_NONE)
 		return etm_nobody;
-	/* With no times, a tid is one thread for a whole slice, and the track remembers which. */
-	if (!etm_has_time(summary->sideband) && track->owner.doubt == ETM_DOUBT_NONE &&
-	    track->owner.tid == run->owner.tid)
-		return *etm_track_who(track);
 	first = etm_identify(summary->sideband, &track->window, run->owner.tid, start_ns);
 	if (end_ns == start_ns)
 		return first;
@@ -142,10 +159,10 @@ static struct etm_who who_of_run(const struct etm_summary *summary, struct etm_t
 	return last.instance == first.instance ? last : first;
 }
 
-static void on_run(void *state, struct etm_track *track, const struct etm_run *run)
+/* Returns the run's entry, or NO_ID if it has none. */
+static NOINLINE uint32_t count_run(struct etm_summary *summary, struct etm_cpu *cpu,
+				   struct etm_track *track, const struct etm_run *run)
 {
-	struct etm_summary *summary = state;
-	struct etm_cpu *cpu = cpu_of(summary, track->source);
 	uint64_t start_ns = etm_ns(summary->sideband, run->start.best);
 	uint64_t end_ns = etm_ns(summary->sideband, run->end);
 	struct etm_who who = who_of_run(summary, track, run, start_ns, end_ns);
@@ -153,37 +170,75 @@ static void on_run(void *state, struct etm_track *track, const struct etm_run *r
 				     etm_has_time(summary->sideband) ? elapsed(start_ns, end_ns)
 								     : run->end - run->start.best };
 
-	cpu->join = MAX(cpu->join, run->join);
 	if (who.tid >= 0 && who.tid != cpu->last_tid)
 		add_change(summary, cpu, track, run);
 	if (!selects(summary, cpu->cpu, &who, start_ns, end_ns))
-		return;
+		return NO_ID;
 	if (summary->filter->time.count)
 		amount.time = time_windows_inside_ns(&summary->filter->time, start_ns, end_ns);
 	count_at_level(&cpu->figures, run->level, &amount);
-	if (who.tid >= 0) {
-		count_for_thread(summary, track, &who, run, &amount);
+	if (who.tid >= 0)
+		return count_for_thread(summary, track, &who, run, &amount);
+	amount_add(&summary->unattributed[run->owner.doubt], &amount);
+	cpu->unattributed_packets += run->packets;
+	return NO_ID;
+}
+
+static void recount(struct etm_summary *summary, struct etm_cpu *cpu, struct etm_track *track,
+		    const struct etm_run *run, uint32_t entry)
+{
+	struct etm_amount amount = { run->bytes, run->packets, run->branches,
+				     run->end - run->start.best };
+	bool is_change = run->owner.tid != cpu->last_tid;
+
+	if (is_change && (summary->keeps_changes || summary->check != ETM_CHECK_NONE)) {
+		add_change(summary, cpu, track, run);
 	} else {
-		amount_add(&summary->unattributed[run->owner.doubt], &amount);
-		cpu->unattributed_packets += run->packets;
+		summary->verdicts[ETM_UNCHECKED] += is_change && entry != NO_ID;
+		cpu->last_tid = run->owner.tid;
 	}
+	if (entry == NO_ID)
+		return;
+	count_at_level(&cpu->figures, run->level, &amount);
+	count_at_level(&summary->open_entries.items[entry].figures, run->level, &amount);
+}
+
+static void on_run(void *state, struct etm_track *track, const struct etm_run *run)
+{
+	struct etm_summary *summary = state;
+	struct etm_cpu *cpu = cpu_of(summary, track->source);
+	struct recent_thread *recent = &cpu->recent[run->owner.tid % RECENT_THREADS];
+
+	cpu->join = MAX(cpu->join, run->join);
+	if (run->owner.doubt != ETM_DOUBT_NONE || etm_has_time(summary->sideband))
+		count_run(summary, cpu, track, run);
+	else if (recent->slice == track->slice_ordinal && recent->tid == run->owner.tid)
+		recount(summary, cpu, track, run, recent->entry);
+	else
+		*recent = (struct recent_thread){ track->slice_ordinal, run->owner.tid,
+						  count_run(summary, cpu, track, run) };
 }
 
 static void check_order(struct etm_summary *summary, struct etm_cpu *cpu)
 {
 	const struct threads *threads = &summary->sideband->pass->threads;
-	size_t kept = 0;
+	struct row_scan scan = { .table = &cpu->unchecked };
+	VEC(struct etm_change) changes = { 0 };
 
-	etm_check_by_order(summary->sideband, cpu->cpu, cpu->changes.items, cpu->changes.count);
-	vec_each(change, &cpu->changes) {
+	for (const void *row; (row = row_scan_next(&scan, CHANGE_ROW_SIZE));)
+		memcpy(vec_add(&changes), row, sizeof(*changes.items));
+	row_scan_fini(&scan);
+	row_table_fini(&cpu->unchecked);
+	etm_check_by_order(summary->sideband, cpu->cpu, changes.items, changes.count);
+	vec_each(change, &changes) {
 		/* Its place in the order says which instance of a reused tid it is. */
 		if (change->verdict == ETM_AGREES &&
 		    threads_get(threads, change->switched_in)->instance != change->who.instance)
 			change->who = etm_who_of_thread(threads, change->switched_in);
 		if (conclude(summary, change))
-			cpu->changes.items[kept++] = *change;
+			vec_push(&cpu->changes, *change);
 	}
-	cpu->changes.count = kept;
+	vec_fini(&changes);
 }
 
 static int compare_cpus(const void *left, const void *right)
@@ -198,6 +253,8 @@ static void finish_cpus(struct etm_summary *summary)
 	size_t kept = 0;
 
 	vec_each(cpu, &summary->cpus) {
+		free(cpu->recent);
+		add_up_levels(&cpu->figures);
 		if (summary->check == ETM_CHECK_BY_ORDER)
 			check_order(summary, cpu);
 		figures_add(&summary->figures, &cpu->figures);
@@ -237,8 +294,10 @@ static void finish_threads(struct etm_summary *summary)
 	const struct etm_entry *latest = NULL;
 	struct etm_thread *row = NULL;
 
-	vec_each(entry, &summary->open_entries)
+	vec_each(entry, &summary->open_entries) {
+		add_up_levels(&entry->figures);
 		vec_push(&summary->entries, *entry);
+	}
 	vec_sort(&summary->entries, compare_entries);
 	vec_each(entry, &summary->entries) {
 		if (!latest || compare_threads_of_entries(&latest->key, &entry->key)) {

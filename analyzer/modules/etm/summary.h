@@ -5,6 +5,7 @@
 #include "analyzer/engine/query.h"
 #include "analyzer/modules/etm/check.h"
 #include "analyzer/modules/etm/losses.h"
+#include "formats/base/row_table.h"
 
 struct etm_amount {
 	uint64_t bytes, packets, branches;
@@ -47,6 +48,8 @@ struct etm_cpu {
 	uint32_t source;
 	int64_t last_tid;
 	enum etm_join join;
+	struct recent_thread *recent;
+	struct row_table unchecked; /* the changes that wait to be checked by order */
 };
 
 enum etm_check {

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODULES_ETM_SWITCH_LOG_H
 #define ANALYZER_MODULES_ETM_SWITCH_LOG_H
 
-#include "formats/base/vec.h"
+#include "formats/base/spill.h"
 
 struct logged_turn {
 	uint64_t start_ns, end_ns;
@@ -10,14 +10,15 @@ struct logged_turn {
 	bool is_cut; /* nothing is known of the time that follows it */
 };
 
-/* One CPU's turns. They are in time order, and do not overlap. */
+/* Some of one CPU's turns. They are in time order, and do not overlap. */
 struct turn_list {
-	const struct logged_turn *items;
-	size_t count;
+	struct cpu_log *log;
+	size_t first, count;
 };
 
-/* A zeroed one is empty. */
+/* Start one as { .spill = spill }. Only a few pages of each CPU stay in memory. */
 struct switch_log {
+	struct spill *spill;
 	VEC(struct cpu_log) cpus;
 };
 
@@ -29,10 +30,13 @@ void switch_log_add(struct switch_log *log, int32_t cpu, struct logged_turn turn
 /* Valid until the next switch_log_add. */
 struct turn_list switch_log_of(const struct switch_log *log, int32_t cpu);
 
-/* The turns that overlap a span of time, whose ends are included. */
-struct turn_list turns_within(struct turn_list turns, uint64_t start_ns, uint64_t end_ns);
+struct logged_turn turn_get(struct turn_list turns, size_t index);
 
-/* The turn at a moment, or NULL. */
-const struct logged_turn *turn_at(struct turn_list turns, uint64_t time_ns);
+/* A CPU's turns that overlap a span of time, whose ends are included. */
+struct turn_list turns_within(const struct switch_log *log, int32_t cpu, uint64_t start_ns,
+			      uint64_t end_ns);
+
+/* The turn at a moment. If there is none, its thread is NO_ID. */
+struct logged_turn turn_at(const struct switch_log *log, int32_t cpu, uint64_t time_ns);
 
 #endif

@@ -50,7 +50,7 @@ static struct etm_owner owner_of_slice(const struct etm_track *track)
 	case ETM_BY_CONTEXT_ID:
 		return doubtful(ETM_DOUBT_BEFORE_ID);
 	case ETM_BY_BUFFER:
-		return owner_of_tid(track->slice->range.buffer);
+		return owner_of_tid(track->slice.range.buffer);
 	case ETM_BY_SLICE:
 		return owner_of_tid(etm_only_tid(sideband, &track->window));
 	default:
@@ -62,11 +62,12 @@ static void resume(struct etm_track *track)
 {
 	const struct cs_slice *slice = track->walk->decoder->slice;
 
-	if (track->slice != slice) {
+	if (track->slice_ordinal != track->walk->decoder->slice_ordinal) {
 		/* A hole splits a run of the sink into slices that share its time. */
-		if (!track->slice || track->slice->time_ns != slice->time_ns)
+		if (!track->slice_ordinal || track->slice.time_ns != slice->time_ns)
 			etm_window_advance(&track->window, slice->time_ns);
-		track->slice = slice;
+		track->slice = *slice;
+		track->slice_ordinal = track->walk->decoder->slice_ordinal;
 		track->slice_owner = owner_of_slice(track);
 	}
 	track->is_broken = track->knows_who = false;
@@ -81,6 +82,9 @@ static void catch_up(struct etm_track *track)
 {
 	const struct cs_stream *stream = &track->source->stream;
 
+	if (track->runs.undated.count)
+		etm_runs_stamp(&track->runs, stream->first_skimmed.timestamp,
+			       stream->first_skimmed.branches);
 	if (!track->runs.undated.count)
 		etm_runs_stamp(&track->runs, stream->history.timestamp,
 			       stream->tally.stamped_branches);
@@ -89,12 +93,12 @@ static void catch_up(struct etm_track *track)
 static struct etm_owner owner_by_switches(const struct etm_track *track, uint64_t timestamp)
 {
 	const struct etm_sideband *sideband = track->walk->sideband;
-	const struct logged_turn *turn =
-		turn_at(switch_log_of(&sideband->switches, track->source->cpu),
-			etm_ns(sideband, timestamp));
+	uint32_t thread =
+		turn_at(&sideband->switches, track->source->cpu, etm_ns(sideband, timestamp))
+			.thread;
 
-	return owner_of_tid(turn ? threads_get(&sideband->pass->threads, turn->thread)->tid
-				 : TID_UNKNOWN);
+	return owner_of_tid(thread == NO_ID ? TID_UNKNOWN
+					    : threads_get(&sideband->pass->threads, thread)->tid);
 }
 
 static struct etm_owner owner_after(const struct etm_track *track, const struct cs_packet *packet)
@@ -149,8 +153,8 @@ static void on_packet(void *state, struct cs_stream *stream, const struct cs_pac
 	if (unlikely(track->is_broken))
 		resume(track);
 	follow(track, packet);
-	stream->wants_timestamps = track->runs.undated.count || walk->listener.short_runs ||
-				   walk->sideband->method == ETM_BY_SWITCHES;
+	stream->wants_timestamps =
+		walk->listener.short_runs || walk->sideband->method == ETM_BY_SWITCHES;
 	if (walk->listener.packet)
 		walk->listener.packet(walk->listener.context, track, packet);
 }

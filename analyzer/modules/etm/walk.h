@@ -8,7 +8,8 @@
 /* One CPU's trace, as of the packet at hand. */
 struct etm_track {
 	const struct cs_source *source;
-	const struct cs_slice *slice;
+	struct cs_slice slice;
+	uint64_t slice_ordinal; /* as in cs_decoder */
 	struct etm_window window;
 	struct etm_owner owner;
 	uint8_t level;

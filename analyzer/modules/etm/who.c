@@ -32,7 +32,7 @@ void etm_window_init(struct etm_window *window, const struct etm_sideband *sideb
 	*window = (struct etm_window){ .cpu = cpu };
 	if (starts.count && sideband->starts_at_each_turn &&
 	    !perf_reader_stats(sideband->pass->reader)->loss.count)
-		window->end_ns = starts.items[0].start_ns;
+		window->end_ns = turn_get(starts, 0).start_ns;
 }
 
 void etm_window_advance(struct etm_window *window, uint64_t end_ns)
@@ -54,20 +54,21 @@ void etm_window_fini(struct etm_window *window)
 
 static struct turn_list turns_in(const struct switch_log *log, const struct etm_window *window)
 {
-	return turns_within(switch_log_of(log, window->cpu), window->begin_ns, window->end_ns);
+	return turns_within(log, window->cpu, window->begin_ns, window->end_ns);
 }
 
 static void note_instances(struct etm_window *window, const struct threads *threads,
 			   struct turn_list turns)
 {
 	for (size_t i = 0; i < turns.count; i++) {
-		const struct thread *thread = threads_get(threads, turns.items[i].thread);
+		uint32_t id = turn_get(turns, i).thread;
+		const struct thread *thread = threads_get(threads, id);
 		struct instance_in_window *entry = table_get(&window->instances, &thread->tid);
 
 		if (entry->is_set &&
 		    threads_get(threads, entry->thread)->instance != thread->instance)
 			entry->is_one_of_several = true;
-		entry->thread = turns.items[i].thread;
+		entry->thread = id;
 		entry->is_set = true;
 	}
 }
@@ -120,12 +121,12 @@ static uint32_t thread_at_time(const struct etm_sideband *sideband, int32_t cpu,
 			       uint64_t time_ns)
 {
 	const struct threads *threads = &sideband->pass->threads;
-	const struct logged_turn *turn = turn_at(switch_log_of(&sideband->switches, cpu), time_ns);
+	uint32_t ran = turn_at(&sideband->switches, cpu, time_ns).thread;
 	uint32_t named = threads_at(threads, tid, cpu, time_ns);
 
-	if (turn && threads_get(threads, turn->thread)->tid == tid &&
-	    !same_instance(threads, turn->thread, named))
-		return turn->thread;
+	if (ran != NO_ID && threads_get(threads, ran)->tid == tid &&
+	    !same_instance(threads, ran, named))
+		return ran;
 	return named;
 }
 
@@ -157,27 +158,27 @@ static int32_t only_tid_started(const struct etm_sideband *sideband,
 	int32_t tid;
 
 	if (!starts.count) {
-		if (starts.items == switch_log_of(&sideband->starts, window->cpu).items)
+		if (!starts.first)
 			return TID_UNKNOWN;
-		return threads_get(threads, starts.items[-1].thread)->tid;
+		starts.first--;
 	}
-	tid = threads_get(threads, starts.items[0].thread)->tid;
+	tid = threads_get(threads, turn_get(starts, 0).thread)->tid;
 	for (size_t i = 1; i < starts.count; i++)
-		if (threads_get(threads, starts.items[i].thread)->tid != tid)
+		if (threads_get(threads, turn_get(starts, i).thread)->tid != tid)
 			return TID_UNKNOWN;
 	return tid;
 }
 
 int32_t etm_only_tid(const struct etm_sideband *sideband, const struct etm_window *window)
 {
-	const struct logged_turn *turn;
+	struct logged_turn turn;
 
 	if (window->end_ns == UINT64_MAX)
 		return TID_UNKNOWN;
 	if (sideband->starts_at_each_turn)
 		return only_tid_started(sideband, window);
-	turn = turn_at(switch_log_of(&sideband->switches, window->cpu), window->end_ns);
-	return turn && turn->start_ns <= window->begin_ns
-		       ? threads_get(&sideband->pass->threads, turn->thread)->tid
+	turn = turn_at(&sideband->switches, window->cpu, window->end_ns);
+	return turn.thread != NO_ID && turn.start_ns <= window->begin_ns
+		       ? threads_get(&sideband->pass->threads, turn.thread)->tid
 		       : TID_UNKNOWN;
 }
