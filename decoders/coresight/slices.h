@@ -53,10 +53,11 @@ struct cs_slices {
 	bool per_thread; /* each buffer follows one thread from CPU to CPU */
 	bool snapshot;
 
+	struct spill spill;
+
 	/* Private. */
 	struct row_table runs;
 	uint32_t run_count;
-	struct spill spill;
 };
 
 void cs_slices_fini(struct cs_slices *slices);

@@ -191,6 +191,8 @@ void cs_trace_finish(struct cs_trace *trace, const struct perf_meta *meta)
 			  trace->metadata.unknown_units);
 	trace->slices.snapshot |= trace->metadata.snapshot;
 	cs_slices_finish(&trace->slices);
+	if (trace->slices.spill.problem)
+		notes_add(&trace->warnings, "%s", trace->slices.spill.problem);
 	find_routes(trace);
 	find_clock(trace, meta);
 }

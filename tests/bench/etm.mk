@@ -1,10 +1,10 @@
 # The tools of the benchmark case called etm.
 
-ETM_BENCH_TOOLS = $(addprefix build/tests/bench/,etm_repeat etm_peer etm_traced)
+ETM_BENCH_TOOLS = $(addprefix build/tests/bench/,etm_repeat etm_peer etm_switches etm_traced)
 OPENCSD_LIBS = $(shell grep -q 'HAVE_OPENCSD 1' config.h && echo -lopencsd_c_api -lopencsd)
 
 build/tests/bench/etm_traced: build/tests/support/traced.o
-build/tests/bench/etm_repeat build/tests/bench/etm_traced: \
+$(filter-out %/etm_peer,$(ETM_BENCH_TOOLS)): \
 	$(call objects,$(call find,tests/support/writer,*.c) tests/support/etm.c)
 build/tests/bench/etm_peer: TOOL_LIBS = $(OPENCSD_LIBS)
 

@@ -251,6 +251,9 @@ static enum etm_event go_on(struct replay *replay, const struct etm_visit *visit
 	default:
 		if (visit->name == replay->last.name)
 			return ETM_EVENT_COUNT;
+		/* Some code returns with a plain indirect branch. */
+		if (visit->start == replay->frames.items[replay->frames.count - 1].return_address)
+			return leave(replay, visit);
 		rename_top(replay, visit->name);
 		return ETM_JUMP;
 	}

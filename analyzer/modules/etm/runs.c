@@ -1,8 +1,5 @@
 #include "analyzer/modules/etm/runs.h"
 
-/* With no timestamp for this many cuts, they are dated by the one before. */
-#define UNDATED_MAX 1024
-
 /* The trace between two timestamps. Either is 0 if it is missing. */
 struct interval {
 	uint64_t start, end;
@@ -70,7 +67,7 @@ static ALWAYS_INLINE void open_run(struct etm_runs *runs, const struct etm_cut *
 	runs->opened_at = cut->at;
 }
 
-static void date_cuts(struct etm_runs *runs, uint64_t timestamp, uint64_t branches)
+void etm_runs_date_cuts(struct etm_runs *runs, uint64_t timestamp, uint64_t branches)
 {
 	struct interval span = { runs->timestamp, timestamp, runs->stamped_branches,
 				 branches,	  SIZE_MAX,  0 };
@@ -104,30 +101,10 @@ static void date_cuts(struct etm_runs *runs, uint64_t timestamp, uint64_t branch
 	runs->undated.count = 0;
 }
 
-void etm_runs_cut(struct etm_runs *runs, const struct cs_tally *at, struct etm_owner owner,
-		  uint8_t level, enum etm_join join)
-{
-	if (runs->undated.count == UNDATED_MAX) {
-		date_cuts(runs, 0, 0);
-		runs->timestamp = 0;
-	}
-	vec_push(&runs->undated, (struct etm_cut){ owner, level, join, *at });
-}
-
-void etm_runs_stamp(struct etm_runs *runs, uint64_t timestamp, uint64_t branches)
-{
-	if (!timestamp)
-		return;
-	if (runs->undated.count)
-		date_cuts(runs, timestamp, branches);
-	runs->timestamp = timestamp;
-	runs->stamped_branches = branches;
-}
-
 void etm_runs_break(struct etm_runs *runs, const struct cs_tally *at)
 {
 	etm_runs_cut(runs, at, (struct etm_owner){ ETM_DOUBT_BEFORE_ID, 0 }, CS_LEVEL_UNKNOWN,
 		     ETM_JOIN_LOSS);
-	date_cuts(runs, 0, 0);
+	etm_runs_date_cuts(runs, 0, 0);
 	runs->timestamp = 0;
 }

@@ -67,12 +67,32 @@ struct etm_runs {
 
 void etm_runs_fini(struct etm_runs *runs);
 
-/* Starts a new run at the stream's present tally. */
-void etm_runs_cut(struct etm_runs *runs, const struct cs_tally *at, struct etm_owner owner,
-		  uint8_t level, enum etm_join join);
+/* Private. With no timestamp for this many cuts, they are dated by the one before. */
+#define ETM_UNDATED_MAX 1024
+void etm_runs_date_cuts(struct etm_runs *runs, uint64_t timestamp, uint64_t branches);
 
-/* Takes a timestamp. Only the first after a cut must be told at once, and the last before one. */
-void etm_runs_stamp(struct etm_runs *runs, uint64_t timestamp, uint64_t branches);
+/* Starts a new run at the stream's present tally. */
+static ALWAYS_INLINE void etm_runs_cut(struct etm_runs *runs, const struct cs_tally *at,
+				       struct etm_owner owner, uint8_t level, enum etm_join join)
+{
+	if (unlikely(runs->undated.count == ETM_UNDATED_MAX)) {
+		etm_runs_date_cuts(runs, 0, 0);
+		runs->timestamp = 0;
+	}
+	vec_push(&runs->undated, (struct etm_cut){ owner, level, join, *at });
+}
+
+/* Takes a timestamp. Only the first after a cut must be told, and the last before one. */
+static ALWAYS_INLINE void etm_runs_stamp(struct etm_runs *runs, uint64_t timestamp,
+					 uint64_t branches)
+{
+	if (!timestamp)
+		return;
+	if (runs->undated.count)
+		etm_runs_date_cuts(runs, timestamp, branches);
+	runs->timestamp = timestamp;
+	runs->stamped_branches = branches;
+}
 
 /* Ends and emits every run. */
 void etm_runs_break(struct etm_runs *runs, const struct cs_tally *at);

@@ -10,6 +10,8 @@
 /* Trace can start before the first record that has a time, but not by this much. */
 #define CLOCK_LEEWAY_NS (10 * NS_PER_S)
 
+#define LOG_MEMORY (2 * MIB)
+
 /* A 32-bit kernel keeps the ASID in the low bits of CONTEXTIDR. */
 #define ASID_BITS 8
 
@@ -77,7 +79,8 @@ static void *create(struct pass *pass, UNUSED const void *config, struct error *
 	sideband = xcalloc(1, sizeof(*sideband));
 	sideband->pass = pass;
 	sideband->context = context;
-	sideband->switches.spill = sideband->starts.spill = &pass->spill;
+	sideband->switches.spill = sideband->starts.spill = &sideband->spill;
+	sideband->spill.memory_left = LOG_MEMORY;
 	threads_keep_history(&pass->threads);
 	context_listen(context,
 		       (struct context_listener){ .slice = on_slice, .context = sideband });
@@ -91,6 +94,7 @@ static void destroy(void *state)
 	cs_trace_fini(&sideband->trace);
 	switch_log_fini(&sideband->switches);
 	switch_log_fini(&sideband->starts);
+	spill_fini(&sideband->spill);
 	free(sideband);
 }
 
@@ -205,6 +209,8 @@ static int finish(void *state, struct error *err)
 		return -1;
 	if (!sideband->trace.is_readable)
 		return 0;
+	if (sideband->spill.problem)
+		notes_add(&pass->warnings, "%s: %s", pass->meta->name, sideband->spill.problem);
 	vec_each(line, &sideband->trace.warnings.lines)
 		notes_add(&pass->warnings, "%s: %s", pass->meta->name, *line);
 	sideband->facts = *context_facts(sideband->context);

@@ -42,6 +42,7 @@ struct etm_sideband {
 	bool starts_at_each_turn;
 
 	struct context *context;
+	struct spill spill; /* of the two logs */
 };
 
 /* The tid in a packet's context, or false if it has none. */

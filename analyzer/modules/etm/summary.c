@@ -95,8 +95,8 @@ static bool conclude(struct etm_summary *summary, const struct etm_change *chang
 					  summary->verdicts[ETM_CONFLICTS] <= ETM_CONFLICTS_KEPT);
 }
 
-static void add_change(struct etm_summary *summary, struct etm_cpu *cpu, struct etm_track *track,
-		       const struct etm_run *run)
+static NOINLINE void add_change(struct etm_summary *summary, struct etm_cpu *cpu,
+				struct etm_track *track, const struct etm_run *run)
 {
 	const struct etm_sideband *sideband = summary->sideband;
 	uint64_t earliest_ns = etm_ns(sideband, run->start.earliest);

@@ -20,7 +20,7 @@ static void emit_run(void *state, const struct etm_run *run)
 		listener->run(listener->context, track, run);
 }
 
-static struct etm_track *new_track(struct etm_walk *walk, const struct cs_source *source)
+static NOINLINE struct etm_track *new_track(struct etm_walk *walk, const struct cs_source *source)
 {
 	struct etm_track *track = xcalloc(1, sizeof(*track));
 
@@ -58,7 +58,7 @@ static struct etm_owner owner_of_slice(const struct etm_track *track)
 	}
 }
 
-static void resume(struct etm_track *track)
+static NOINLINE void resume(struct etm_track *track)
 {
 	const struct cs_slice *slice = track->walk->decoder->slice;
 
@@ -78,7 +78,7 @@ static void resume(struct etm_track *track)
 }
 
 /* Timestamps that were skimmed have only changed the stream. */
-static void catch_up(struct etm_track *track)
+static ALWAYS_INLINE void catch_up(struct etm_track *track)
 {
 	const struct cs_stream *stream = &track->source->stream;
 
@@ -90,7 +90,8 @@ static void catch_up(struct etm_track *track)
 			       stream->tally.stamped_branches);
 }
 
-static struct etm_owner owner_by_switches(const struct etm_track *track, uint64_t timestamp)
+static NOINLINE struct etm_owner owner_by_switches(const struct etm_track *track,
+						   uint64_t timestamp)
 {
 	const struct etm_sideband *sideband = track->walk->sideband;
 	uint32_t thread =

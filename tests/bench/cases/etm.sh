@@ -26,6 +26,14 @@ compare n1 "$real/arm-n1sdp/sort_multi_thread.perf.data" 'CoreSight: a Neoverse 
 compare juno "$real/opencsd/bugfix-exact-match/cstrace.bin" 'CoreSight: a Juno, CPUs interleaved'
 compare generated "$testdata/etm-generated/wrong-ids.data.zst" 'CoreSight: generated, a switch every 60 bytes'
 
+heading 'CoreSight: generated, an AUX record for each switch'
+for clock in timed untimed; do
+	for count in 250000 1000000; do
+		made=$(cached "etm-$clock-$count" "$tools/etm_switches" $count $clock)
+		measure "plockan etm, $count switches, $clock" "$PLOCKAN" etm "$made/perf.data"
+	done
+done
+
 make_traced() {
 	(cd "$1" && sh "$PLOCKAN_SOURCE/tests/support/traced.sh" 0 && "$tools/etm_traced" 1000)
 }
