@@ -124,12 +124,17 @@ static ocsd_datapath_resp_t on_element(const void *context, UNUSED const ocsd_tr
 	return OCSD_RESP_CONT;
 }
 
+/*
+ * The library must stop at an error. Left to recover, it says nothing of the trace that it skips,
+ * and goes on to use what it has just freed.
+ */
 static ocsd_err_t add_decoder(const struct cs_flow *flow, const char *name, const void *config)
 {
+	int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_ERROR_BAD_PKTS |
+		    OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;
 	unsigned char trace_id;
 
-	return flow->library->create_decoder(flow->tree, name, OCSD_CREATE_FLG_FULL_DECODER, config,
-					     &trace_id);
+	return flow->library->create_decoder(flow->tree, name, flags, config, &trace_id);
 }
 
 static ocsd_err_t add_etm3(const struct cs_flow *flow, const struct cs_unit *unit)
