@@ -84,8 +84,8 @@ void etm_hold_to_sheet(const struct etm_span *span, size_t indent, struct sheet 
 			width, "also", span->missing);
 	if (span->has_loss)
 		sheet_detail(sheet, STYLE_WARNING, indent,
-			     "%*s  the trace breaks in the hold, so it may have run more", width,
-			     "gap");
+			     "%*s  the trace may not cover the whole hold, so it may have run more",
+			     width, "gap");
 }
 
 void etm_hold_to_json(const struct etm_span *span, struct jw *json)

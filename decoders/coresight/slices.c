@@ -62,7 +62,8 @@ void cs_slices_add_run(struct cs_slices *slices, const struct perf_record *recor
 			   .number = slices->run_count++,
 			   .cpu = record->cpu,
 			   .time_ns = record->time_ns,
-			   .format = cs_bits(aux->flags, 15, 8) },
+			   .format = cs_bits(aux->flags, 15, 8),
+			   .is_lossy = aux->flags & (AUX_TRUNCATED | AUX_PARTIAL | AUX_COLLISION) },
 		.tid = record->tid,
 	};
 

@@ -35,6 +35,7 @@ struct cs_slice {
 	int32_t cpu;
 	uint64_t time_ns; /* the trace ends before this; 0 if unknown */
 	uint8_t format;	  /* enum cs_format, unless it is newer than we know */
+	bool is_lossy;	  /* the sink says that it lost trace next to it, or may have */
 };
 
 struct cs_slice_tally {

@@ -320,6 +320,25 @@ static void a_loss_is_a_gap_and_ends_the_stack(void **state)
 	assert_string_equal(text_at(result, "calls[3].function"), "_start");
 }
 
+/* The other thread runs first after the loss, and this one goes on where it was last seen. */
+static void a_loss_is_a_gap_for_every_thread_of_its_cpu(void **state)
+{
+	struct bytes trace = { 0 };
+	json_t *result;
+
+	start_story(*state, 0);
+	etm_sync(&trace);
+	add_turn(&trace, 0, 0, 2);
+	etm_overflow(&trace);
+	etm_sync(&trace);
+	add_turn(&trace, 1, 0, 2);
+	add_turn(&trace, 0, 2, 4);
+	end_story(*state, &trace);
+	result = plockan_json("etm --calls --symfs . %s", scenario_save(*state));
+	assert_string_equal(text_at(result, "calls[1].event"), "trace-lost");
+	assert_int_equal(int_at(result, "calls[1].tid"), FIRST_PID);
+}
+
 /* As with an address filter that leaves out one function. */
 static void an_untraced_callee_is_a_gap_that_keeps_the_stack(void **state)
 {
@@ -523,6 +542,7 @@ static void the_holder_ran_the_planted_functions(void **state)
 
 		assert_int_equal(int_at(ran, "instructions"), end - first);
 		assert_int_equal(int_at(ran, "edge_instructions"), 0);
+		assert_false(bool_at(ran, "has_gap"));
 		assert_int_equal(count_at(ran, "functions"), 4);
 		assert_string_equal(text_at(ran, "functions[0].function"), "collatz");
 		for (size_t row = 0; row < 4; row++)
@@ -549,6 +569,14 @@ static void sparse_timestamps_leave_the_edges_of_a_hold_in_doubt(void **state)
 	assert_in_range(int_at(ran, "edge_ns"), 200, 220);
 	assert_contains(plockan_text("show 1 --symfs . %s", capture),
 			"may be inside the hold or outside it");
+}
+
+static void a_hold_that_outlasts_the_trace_says_so(void **state)
+{
+	const char *capture = hold_a_lock(*state, 1, 500, 50000);
+
+	assert_true(bool_at(plockan_json("show 1 --symfs . %s", capture),
+			    "worst[0].holder_ran.has_gap"));
 }
 
 /* libopencsd 1.3.3 reads freed memory at a mispredict that follows addresses. */
@@ -620,6 +648,7 @@ int main(void)
 		scenario_test(last_shows_what_led_up_to_an_instant),
 		scenario_test(deeper_calls_count_for_their_caller),
 		scenario_test(a_loss_is_a_gap_and_ends_the_stack),
+		scenario_test(a_loss_is_a_gap_for_every_thread_of_its_cpu),
 		scenario_test(an_untraced_callee_is_a_gap_that_keeps_the_stack),
 		scenario_test(an_interrupt_returns_to_the_stack_that_it_left),
 		scenario_test(folded_stacks_add_up_to_the_functions),
@@ -629,6 +658,7 @@ int main(void)
 		scenario_test(modules_need_no_binaries),
 		scenario_test(the_holder_ran_the_planted_functions),
 		scenario_test(sparse_timestamps_leave_the_edges_of_a_hold_in_doubt),
+		scenario_test(a_hold_that_outlasts_the_trace_says_so),
 		scenario_test(a_mispredict_from_a_unit_that_cannot_speculate_is_damage),
 		scenario_test(speculation_is_taken_back),
 	};

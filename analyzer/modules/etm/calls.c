@@ -259,22 +259,29 @@ static enum etm_event go_on(struct replay *replay, const struct etm_visit *visit
 	}
 }
 
-/* A thread that goes on at the very instruction where it stopped has missed nothing. */
+/*
+ * A thread that goes on at the very instruction where it stopped has missed nothing, unless trace
+ * was dropped: in the kernel, all its turns end and start at one place.
+ */
 static enum etm_event move(struct replay *replay, const struct etm_visit *visit)
 {
 	const struct etm_visit *last = &replay->last;
 
 	if (!replay->frames.count)
 		return restart(replay, visit);
-	if (visit->start == last->end &&
+	if (visit->start == last->end && !visit->follows_loss &&
 	    (last->ending == CS_TAKES_EXCEPTION || last->ending == CS_GOES_ON)) {
 		rename_top(replay, visit->name);
 		return visit->name == last->name ? ETM_EVENT_COUNT : ETM_JUMP;
 	}
 	if (visit->join == ETM_JOIN_DIRECT)
 		return go_on(replay, visit);
-	report_hole(replay, visit->join == ETM_JOIN_GAP ? ETM_TRACE_OFF : ETM_TRACE_LOST, visit);
-	return visit->join == ETM_JOIN_GAP ? reappear(replay, visit) : restart(replay, visit);
+	if (visit->join == ETM_JOIN_GAP && !visit->follows_loss) {
+		report_hole(replay, ETM_TRACE_OFF, visit);
+		return reappear(replay, visit);
+	}
+	report_hole(replay, ETM_TRACE_LOST, visit);
+	return restart(replay, visit);
 }
 
 int etm_list_calls(struct etm_calls *calls, struct etm_follower *follower, struct error *err)

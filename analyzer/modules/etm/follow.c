@@ -26,6 +26,11 @@ struct lane {
 	enum etm_join join;
 	struct etm_step last;
 
+	/* Unlike the end of a slice, these are known to have dropped trace. */
+	uint64_t losses, damages;
+	VEC(uint64_t) losses_seen; /* by thread */
+	bool is_broken, was_lossy;
+
 	/* Since the last timestamp. */
 	uint64_t timestamp, branches;
 	bool is_stamped;	      /* there has been no gap */
@@ -165,6 +170,11 @@ static void add_step(struct lane *lane, struct etm_step step)
 {
 	step.thread = lane->thread;
 	step.join = lane->join;
+	if (step.join != ETM_JOIN_DIRECT) {
+		vec_extend(&lane->losses_seen, (size_t)step.thread + 1);
+		step.follows_loss = lane->losses_seen.items[step.thread] != lane->losses;
+		lane->losses_seen.items[step.thread] = lane->losses;
+	}
 	step.timestamp = lane->is_stamped ? lane->timestamp : 0;
 	lane->join = ETM_JOIN_DIRECT;
 	lane->last = step;
@@ -270,6 +280,7 @@ static void on_gave_up(void *state)
 	struct lane *lane = state;
 
 	lane->follower->failures++;
+	lane->losses++;
 	interrupt_lane(lane, ETM_JOIN_LOSS);
 }
 
@@ -284,7 +295,8 @@ static struct lane *lane_of(struct etm_follower *follower, struct etm_track *tra
 	if (*slot || follower->walk.stopped)
 		return follower->walk.stopped ? NULL : *slot;
 	*slot = xcalloc(1, sizeof(**slot));
-	**slot = (struct lane){ follower, track, .thread = NO_ID, .join = ETM_JOIN_LOSS };
+	**slot = (struct lane){ follower, track, .thread = NO_ID, .join = ETM_JOIN_LOSS,
+				.is_broken = true };
 	(*slot)->flow =
 		cs_flow_new(follower->library, unit,
 			    &(struct cs_flow_client){ code_at, on_ran, on_lost, on_gave_up, *slot },
@@ -315,12 +327,26 @@ static uint32_t thread_of(struct etm_follower *follower, struct etm_track *track
 	return id;
 }
 
+static void resume_lane(struct lane *lane)
+{
+	const struct etm_track *track = lane->track;
+
+	lane->losses += lane->was_lossy || track->slice.is_lossy ||
+			lane->damages != track->source->stream.damages;
+	lane->was_lossy = track->slice.is_lossy;
+	lane->damages = track->source->stream.damages;
+	lane->is_broken = false;
+}
+
 /* What has been fed must be followed before the thread, its mappings or the time change. */
 static void update_lane(struct lane *lane, const struct cs_packet *packet)
 {
 	uint32_t thread = thread_of(lane->follower, lane->track);
 
 	cs_flow_flush(lane->flow);
+	if (lane->is_broken)
+		resume_lane(lane);
+	lane->losses += packet->is_loss;
 	if (packet->is_gap || packet->is_loss || thread != lane->thread)
 		interrupt_lane(lane, packet->is_loss ? ETM_JOIN_LOSS : ETM_JOIN_GAP);
 	if (packet->kind == CS_TIMESTAMP && packet->number) {
@@ -361,6 +387,7 @@ static void on_broken(void *state, struct etm_track *track)
 	interrupt_lane(lane, ETM_JOIN_LOSS);
 	date_steps(lane, 0);
 	lane->timestamp = 0;
+	lane->is_broken = true;
 }
 
 static void free_lanes(struct etm_follower *follower)
@@ -369,6 +396,7 @@ static void free_lanes(struct etm_follower *follower)
 		if (*lane) {
 			cs_flow_free((*lane)->flow);
 			vec_fini(&(*lane)->undated);
+			vec_fini(&(*lane)->losses_seen);
 		}
 		free(*lane);
 	}

@@ -43,7 +43,8 @@ struct etm_step {
 	uint8_t last_size;     /* of its last instruction, if that is a branch */
 	bool is_entry;	       /* it starts where its function does */
 	bool ends_in_branch;
-	bool is_in_time; /* the filter's times select it */
+	bool follows_loss; /* this CPU dropped trace since the thread's last step on it */
+	bool is_in_time;   /* the filter's times select it */
 };
 
 /* Start one with its first five members. */

@@ -57,6 +57,7 @@ static void on_step(void *state, const struct etm_track *track, const struct etm
 					     .name = step->name,
 					     .join = step->join,
 					     .is_entry = step->is_entry,
+					     .follows_loss = step->follows_loss,
 					     .is_in_time = step->is_in_time };
 	}
 	visit->end = step->end;

@@ -14,7 +14,7 @@ struct etm_visit {
 	uint64_t end_ns;			  /* at its last step */
 	uint32_t name;
 	uint8_t ending, join;
-	bool is_entry, is_in_time;
+	bool is_entry, follows_loss, is_in_time;
 };
 
 /* Visits of one thread on one CPU, with no gap. */

@@ -60,19 +60,14 @@ static void count(struct etm_span *span, const struct etm_name_key *name,
 						   : elapsed(step->earliest_ns, step->latest_ns));
 }
 
-/* A thread that goes on where it stopped has lost nothing. */
-static void note_loss(const struct counting *job, const struct etm_step *before,
-		      const struct etm_step *after)
+/* The trace breaks just after the lane's last step, or else just before it. */
+static void note_loss(struct lane *lane, bool is_after)
 {
-	const struct etm_followed_thread *threads = job->follower.threads.items;
+	const struct etm_step *step = &lane->last;
 
-	if (before->thread == after->thread && before->end == after->start)
-		return;
-	for (struct etm_span *span = job->spans; span < job->spans + job->count; span++)
-		span->has_loss |= (threads[before->thread].who.tid == span->tid ||
-				   threads[after->thread].who.tid == span->tid) &&
-				  before->earliest_ns < span->end_ns &&
-				  after->latest_ns > span->begin_ns;
+	vec_each(span, &lane->spans)
+		(*span)->has_loss |= is_after ? step->time_ns < (*span)->end_ns
+					      : !step->time_ns || step->time_ns > (*span)->begin_ns;
 }
 
 static void on_step(void *state, const struct etm_track *track, const struct etm_step *step)
@@ -82,14 +77,22 @@ static void on_step(void *state, const struct etm_track *track, const struct etm
 
 	vec_extend(&job->lanes, (size_t)track->source->index + 1);
 	lane = &job->lanes.items[track->source->index];
-	if (step->join == ETM_JOIN_LOSS && lane->last.latest_ns)
-		note_loss(job, &lane->last, step);
+
+	/* A thread that goes on where it stopped has lost nothing at the end of a slice. */
+	bool breaks = step->follows_loss ||
+		      (step->join == ETM_JOIN_LOSS &&
+		       (lane->last.thread != step->thread || lane->last.end != step->start));
+
+	if (breaks)
+		note_loss(lane, true);
 	if (step->thread != lane->thread || step->earliest_ns != lane->earliest_ns ||
 	    step->latest_ns != lane->latest_ns)
 		find_spans(job, lane, step);
 	vec_each(span, &lane->spans)
 		count(*span, &job->follower.names.items[step->name].key, step);
 	lane->last = *step;
+	if (breaks)
+		note_loss(lane, false);
 }
 
 static int compare_functions(const void *left, const void *right)
@@ -142,8 +145,10 @@ int etm_functions_between(const struct etm_sideband *sideband, struct etm_span *
 		vec_sort(&span->functions, compare_functions);
 		table_fini(&span->counts);
 	}
-	vec_each(lane, &job.lanes)
+	vec_each(lane, &job.lanes) {
+		note_loss(lane, true);
 		vec_fini(&lane->spans);
+	}
 	vec_fini(&job.lanes);
 	etm_follower_fini(&job.follower);
 	cs_flow_library_free(library);

@@ -23,7 +23,7 @@ struct etm_span {
 	uint64_t instructions, edge_instructions;
 	uint64_t edge_ns; /* the most by which an edge's timestamps are apart; may be UINT64_MAX */
 	const char *missing; /* some code that it ran and that could not be read, or NULL */
-	bool has_loss;	     /* the trace breaks in it, so the counts may be too low */
+	bool has_loss; /* the trace starts, ends or breaks in it, so the counts may be too low */
 
 	TABLE(struct etm_span_function) counts; /* private */
 };
