@@ -55,6 +55,8 @@ static bool take_address(struct cs_fields *in, struct cs_packet *packet, uint8_t
 	}
 	if (size == ADDRESS_BYTES) {
 		set_whole_address(packet, bits, byte);
+		/* The old form of an exception has no further bytes. */
+		packet->cancels = !is_ptm(in) && byte & CS_MORE && byte & HAS_EXTRA;
 		return (byte & (CS_MORE | HAS_EXTRA)) == HAS_EXTRA;
 	}
 	flagged = alternative && size > 1;
@@ -65,10 +67,14 @@ static bool take_address(struct cs_fields *in, struct cs_packet *packet, uint8_t
 
 static enum cs_kind parse_branch(struct cs_fields *in, struct cs_packet *packet, uint8_t header)
 {
-	if (take_address(in, packet, header))
-		cs_set_number(packet, cs_bits(cs_take_groups(in, is_ptm(in) ? 2 : 3, 0), 4, 1));
-	else
+	if (take_address(in, packet, header)) {
+		uint64_t exception = cs_take_groups(in, is_ptm(in) ? 2 : 3, 0);
+
+		cs_set_number(packet, cs_bits(exception, 4, 1));
+		packet->cancels = !is_ptm(in) && cs_bit(exception, 5);
+	} else {
 		cs_set_branches(packet, 1, 1);
+	}
 	take_ptm_cycles(in);
 	return CS_BRANCH;
 }

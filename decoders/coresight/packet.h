@@ -97,6 +97,7 @@ struct cs_packet {
 	bool has_address, has_context, has_number;
 	bool is_gap;		   /* the unit was not tracing for a while before it */
 	bool is_loss;		   /* the unit dropped trace before it */
+	bool cancels;		   /* ETMv3: an exception undid the last instruction */
 	struct cs_address address; /* whole, with the bits that the packet left out */
 	struct cs_context context;
 	uint64_t number; /* a whole timestamp, an exception's type, or a count */

@@ -31,7 +31,7 @@ void cs_screen_reset(struct cs_screen *screen)
 {
 	drop_pending(screen);
 	cs_splicer_break(&screen->splicer);
-	screen->awaits_address = screen->has_begun = false;
+	screen->awaits_address = screen->has_cancelled = screen->has_begun = false;
 }
 
 static bool is_speculation(enum cs_kind kind)
@@ -223,12 +223,21 @@ static bool resolve(struct cs_screen *screen, const struct cs_packet *packet)
 	       screen->pending.count - screen->oldest < PENDING_MAX;
 }
 
+/* One instruction cannot be undone twice. */
+static bool pass_on_etm3(struct cs_screen *screen, const struct cs_packet *packet)
+{
+	if (packet->cancels && screen->has_cancelled)
+		return false;
+	if (packet->cancels || packet->kind == CS_ATOM)
+		screen->has_cancelled = packet->cancels;
+	screen->pass(screen->context, packet->bytes, packet->size);
+	return true;
+}
+
 bool cs_screen_feed(struct cs_screen *screen, const struct cs_packet *packet)
 {
-	if (!cs_unit_is_etm4(screen->unit)) {
-		screen->pass(screen->context, packet->bytes, packet->size);
-		return true;
-	}
+	if (!cs_unit_is_etm4(screen->unit))
+		return pass_on_etm3(screen, packet);
 	if (screen->unit->etm4.id8)
 		return resolve(screen, packet);
 	if (is_speculation(packet->kind))

@@ -16,6 +16,7 @@ struct cs_screen {
 
 	/* Private. */
 	bool awaits_address; /* of an exception */
+	bool has_cancelled;  /* ETMv3: and no instruction has run since */
 
 	/* For a unit that speculates: what may yet be cancelled, from `oldest` on. */
 	VEC(struct cs_pending) pending;
