@@ -1,6 +1,7 @@
 #include "analyzer/render/etm_hold.h"
 
 #define FUNCTIONS_SHOWN 6
+#define FUNCTIONS_IN_FINDING 3
 
 static uint64_t count_in(const struct etm_span_function *row, bool at_edges)
 {
@@ -36,9 +37,19 @@ static char *list_functions(const struct etm_span *span, bool at_edges, size_t m
 	return out_take(text, NULL);
 }
 
-char *etm_hold_functions(const struct etm_span *span, size_t most)
+void etm_hold_to_finding(const struct etm_span *span, struct out *out)
 {
-	return list_functions(span, false, most);
+	if (!span || !span->instructions)
+		return;
+
+	char *functions = list_functions(span, false, FUNCTIONS_IN_FINDING);
+	bool is_whole = !span->edge_instructions && !span->missing && !span->has_loss;
+
+	out_printf(out,
+		   " In the longest such wait, the trace shows that it ran %s%s instruction%s: %s.",
+		   is_whole ? "" : "at least ", as_count(span->instructions).text,
+		   plural(span->instructions), functions);
+	free(functions);
 }
 
 static void write_edges(const struct etm_span *span, size_t indent, struct sheet *sheet)
@@ -62,7 +73,7 @@ void etm_hold_to_sheet(const struct etm_span *span, size_t indent, struct sheet 
 	if (!span)
 		return;
 	if (span->instructions) {
-		char *functions = etm_hold_functions(span, FUNCTIONS_SHOWN);
+		char *functions = list_functions(span, false, FUNCTIONS_SHOWN);
 
 		sheet_detail(sheet, STYLE_PLAIN, indent, "%*s  %s instruction%s in %s: %s", width,
 			     "it ran", as_count(span->instructions).text,

@@ -11,7 +11,7 @@ void etm_hold_to_sheet(const struct etm_span *span, size_t indent, struct sheet 
 /* As the member "holder_ran", which is left out for a NULL span. */
 void etm_hold_to_json(const struct etm_span *span, struct jw *json);
 
-/* Such as "copy_page 1,200, memset 300, and 2 more", of the instructions inside. For free(). */
-char *etm_hold_functions(const struct etm_span *span, size_t most);
+/* As a sentence that goes on from one about the holder, if any instruction was surely inside. */
+void etm_hold_to_finding(const struct etm_span *span, struct out *out);
 
 #endif

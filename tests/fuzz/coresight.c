@@ -139,6 +139,11 @@ static void break_flow(void *flow, UNUSED struct cs_stream *stream)
 	cs_flow_break(flow);
 }
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): LeakSanitizer's own */
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 static void follow(const uint8_t *bytes, size_t size)
 {
 	const struct cs_flow_client client = { code_at, drop_range, drop_address, drop_failure,
@@ -171,6 +176,12 @@ void fuzz_coresight(const uint8_t *bytes, size_t size)
 	REQUIRE(parsed.bytes == skimmed.bytes);
 	REQUIRE(parsed.packets == skimmed.packets);
 	REQUIRE(parsed.branches == skimmed.branches);
-	if (!(word_at(bytes, FUZZ_CS_MODE) & 2))
-		follow(bytes, size);
+	if (word_at(bytes, FUZZ_CS_MODE) & 2)
+		return;
+	/* libopencsd leaks a little on some damaged trace. */
+	if (__lsan_disable)
+		__lsan_disable();
+	follow(bytes, size);
+	if (__lsan_enable)
+		__lsan_enable();
 }
