@@ -61,21 +61,6 @@ const char *cs_kind_name(enum cs_kind kind)
 	return kind_names[kind];
 }
 
-void cs_history_add(struct cs_history *history, const struct cs_packet *packet)
-{
-	if (packet->kind == CS_TRACE_INFO)
-		*history = (struct cs_history){ .is_64_bit = history->is_64_bit };
-	if (packet->kind == CS_TIMESTAMP)
-		history->timestamp = packet->number;
-	if (packet->has_context)
-		history->is_64_bit = packet->context.is_64_bit;
-	if (packet->has_address) {
-		history->addresses[2] = history->addresses[1];
-		history->addresses[1] = history->addresses[0];
-		history->addresses[0] = packet->address;
-	}
-}
-
 enum cs_parsed cs_parse(const struct cs_unit *unit, const struct cs_history *history,
 			const uint8_t *bytes, size_t size, struct cs_packet *packet)
 {

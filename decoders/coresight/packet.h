@@ -110,7 +110,22 @@ struct cs_history {
 	bool is_64_bit;
 };
 
-void cs_history_add(struct cs_history *history, const struct cs_packet *packet);
+static inline void cs_history_add(struct cs_history *history, const struct cs_packet *packet)
+{
+	if (packet->kind == CS_TRACE_INFO)
+		*history = (struct cs_history){ .is_64_bit = history->is_64_bit };
+	if (packet->kind == CS_TIMESTAMP)
+		history->timestamp = packet->number;
+	if (packet->has_context)
+		history->is_64_bit = packet->context.is_64_bit;
+	if (packet->has_address) {
+		history->addresses[2] = history->addresses[1];
+		history->addresses[1] = history->addresses[0];
+		/* By member, as it was just written that way, and a wider read would stall. */
+		history->addresses[0].value = packet->address.value;
+		history->addresses[0].thumb = packet->address.thumb;
+	}
+}
 
 enum cs_parsed {
 	CS_PARSED,

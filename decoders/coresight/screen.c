@@ -51,13 +51,33 @@ static bool bears_on_path(const struct cs_packet *packet)
 	       packet->kind == CS_EXCEPTION || packet->kind == CS_Q;
 }
 
+/* libopencsd has no use for the IDs, and for some registers it takes their sizes otherwise. */
+static struct cs_packet without_ids(const struct cs_unit *unit, const struct cs_packet *packet,
+				    uint8_t bytes[CS_PACKET_MAX])
+{
+	struct cs_packet plain = *packet;
+
+	plain.size -= (packet->context.has_vmid ? unit->vmid_size : 0) +
+		      (packet->context.has_context_id ? unit->context_id_size : 0);
+	plain.context.has_vmid = plain.context.has_context_id = false;
+	plain.context.info = cs_bits(packet->context.info, 5, 0);
+	plain.bytes = memcpy(bytes, packet->bytes, plain.size);
+	bytes[plain.size - 1] = plain.context.info;
+	return plain;
+}
+
 /* Takes a packet that was executed. Cancelled ones may have held addresses that it leans on. */
 static bool pass_on(struct cs_screen *screen, const struct cs_packet *packet)
 {
 	static const uint8_t plain_bytes[] = { 0x01, 0x00 };
 	static const struct cs_packet plain_info = { CS_TRACE_INFO, plain_bytes,
 						     .size = sizeof(plain_bytes) };
+	uint8_t bytes[CS_PACKET_MAX];
+	struct cs_packet plain;
 
+	/* A count that claims to go on would take the next packet with it. */
+	if (packet->kind == CS_Q && packet->has_number && packet->bytes[packet->size - 1] & CS_MORE)
+		return false;
 	if (screen->awaits_address && !is_target_address(packet->kind) && !packet->is_loss &&
 	    packet->kind != CS_CONTEXT && packet->kind != CS_ASYNC && packet->kind != CS_TRACE_INFO)
 		return false;
@@ -65,6 +85,10 @@ static bool pass_on(struct cs_screen *screen, const struct cs_packet *packet)
 		screen->awaits_address = packet->kind == CS_EXCEPTION;
 	if (packet->kind == CS_TRACE_INFO)
 		packet = &plain_info;
+	if (packet->has_context) {
+		plain = without_ids(screen->unit, packet, bytes);
+		packet = &plain;
+	}
 	if (!screen->unit->etm4.id8) {
 		screen->pass(screen->context, packet->bytes, packet->size);
 		return true;

@@ -107,7 +107,8 @@ static ALWAYS_INLINE uint64_t newest_timestamp(const struct stamps *stamps)
 static ALWAYS_INLINE bool step(const struct cs_skimmer *skimmer, uint8_t byte, uint64_t *state,
 			       uint64_t *counts)
 {
-	int64_t count = skimmer->counts[byte] & -(int64_t) !(*state & STATE_MASK);
+	static const int64_t if_header[STATE_MASK + 1] = { -1 };
+	int64_t count = skimmer->counts[byte] & if_header[*state & STATE_MASK];
 
 	if (unlikely(count < 0))
 		return false;

@@ -46,7 +46,8 @@ static void end_story(struct scenario *s, struct bytes *trace)
 
 	etm_frames(&frames, ETM_ID_OF(0), trace);
 	on_cpu(s, 0);
-	emit_slice(s, 100000, &(uint64_t){ 0 }, &frames, 0);
+	emit_slice(s, START_NS + programs[1].ran.count + programs[0].ran.count, &(uint64_t){ 0 },
+		   &frames, 0);
 }
 
 static void add_turn(struct bytes *trace, int program, size_t first, size_t end)
@@ -554,6 +555,9 @@ static void the_holder_ran_the_planted_functions(void **state)
 				textf(": collatz %" PRId64 ", ",
 				      ran_in(&programs[0], "collatz", first, end)));
 	}
+	assert_contains(text_at(plockan_json("report --by holder --symfs . %s", capture),
+				"findings[0].text"),
+			textf("it ran %zu instructions: collatz ", end - first));
 	assert_contains(plockan_text("show 1 %s", capture), "could not be read, such as /traced0");
 	assert_status(run_shell("cat %s | \"$PLOCKAN\" show 1 -", capture), 0);
 }

@@ -12,32 +12,6 @@
 
 #define LOG_MEMORY (2 * MIB)
 
-/* A 32-bit kernel keeps the ASID in the low bits of CONTEXTIDR. */
-#define ASID_BITS 8
-
-static bool kernel_is_32_bit(const struct etm_sideband *sideband, const struct cs_unit *unit)
-{
-	const char *arch = sideband->pass->meta->arch;
-
-	/* A 64-bit kernel calls itself armv8l to 32-bit programs. */
-	return !cs_unit_is_etm4(unit) || (arch && starts_with(arch, "armv7"));
-}
-
-bool etm_tid_in(const struct etm_sideband *sideband, const struct cs_unit *unit,
-		const struct cs_packet *packet, uint32_t *tid)
-{
-	const struct cs_context *context = &packet->context;
-
-	if (unit->tid_field == CS_TID_IN_VMID) {
-		*tid = context->vmid;
-		return context->has_vmid;
-	}
-	if (unit->tid_field != CS_TID_IN_CONTEXT_ID || !context->has_context_id)
-		return false;
-	*tid = context->context_id >> (kernel_is_32_bit(sideband, unit) ? ASID_BITS : 0);
-	return true;
-}
-
 static void on_slice(void *state, const struct cpu_slice *slice)
 {
 	struct etm_sideband *sideband = state;
@@ -215,6 +189,8 @@ static int finish(void *state, struct error *err)
 		notes_add(&pass->warnings, "%s: %s", pass->meta->name, *line);
 	sideband->facts = *context_facts(sideband->context);
 	sideband->starts_at_each_turn = sideband->facts.per_task || aux_follows_tasks(pass->meta);
+	/* A 64-bit kernel calls itself armv8l to 32-bit programs. */
+	sideband->is_armv7 = pass->meta->arch && starts_with(pass->meta->arch, "armv7");
 	if (probe_trace(sideband, err))
 		return -1;
 	sideband->method = choose_method(sideband);

@@ -32,6 +32,7 @@ struct etm_sideband {
 	struct cs_trace trace; /* the rest is settled only if it is readable */
 	enum etm_method method;
 	enum etm_ids ids;
+	bool is_armv7;
 
 	/* Empty unless they are from switch records or sched_switch. */
 	struct switch_log switches;
@@ -45,9 +46,23 @@ struct etm_sideband {
 	struct spill spill; /* of the two logs */
 };
 
+/* A 32-bit kernel keeps the ASID in the low bits of CONTEXTIDR. */
+#define ETM_ASID_BITS 8
+
 /* The tid in a packet's context, or false if it has none. */
-bool etm_tid_in(const struct etm_sideband *sideband, const struct cs_unit *unit,
-		const struct cs_packet *packet, uint32_t *tid);
+static inline bool etm_tid_in(const struct etm_sideband *sideband, const struct cs_unit *unit,
+			      const struct cs_packet *packet, uint32_t *tid)
+{
+	const struct cs_context *context = &packet->context;
+
+	if (unit->tid_field == CS_TID_IN_VMID) {
+		*tid = context->vmid;
+		return context->has_vmid;
+	}
+	*tid = context->context_id >>
+	       (sideband->is_armv7 || !cs_unit_is_etm4(unit) ? ETM_ASID_BITS : 0);
+	return unit->tid_field == CS_TID_IN_CONTEXT_ID && context->has_context_id;
+}
 
 static inline bool etm_has_time(const struct etm_sideband *sideband)
 {

@@ -102,9 +102,9 @@ static NOINLINE struct etm_owner owner_by_switches(const struct etm_track *track
 					    : threads_get(&sideband->pass->threads, thread)->tid);
 }
 
-static struct etm_owner owner_after(const struct etm_track *track, const struct cs_packet *packet)
+static struct etm_owner owner_after(const struct etm_sideband *sideband,
+				    const struct etm_track *track, const struct cs_packet *packet)
 {
-	const struct etm_sideband *sideband = track->walk->sideband;
 	uint32_t tid;
 
 	if (sideband->method == ETM_BY_CONTEXT_ID) {
@@ -121,10 +121,11 @@ static struct etm_owner owner_after(const struct etm_track *track, const struct 
 	return track->owner;
 }
 
-static void follow(struct etm_track *track, const struct cs_packet *packet)
+static void follow(const struct etm_walk *walk, struct etm_track *track,
+		   const struct cs_packet *packet)
 {
 	const struct cs_tally *tally = &track->source->stream.tally;
-	struct etm_owner owner = owner_after(track, packet);
+	struct etm_owner owner = owner_after(walk->sideband, track, packet);
 	uint8_t level = packet->has_context ? packet->context.level : track->level;
 	enum etm_join join = packet->is_gap ? ETM_JOIN_GAP : ETM_JOIN_DIRECT;
 	bool is_timestamp = packet->kind == CS_TIMESTAMP;
@@ -136,11 +137,11 @@ static void follow(struct etm_track *track, const struct cs_packet *packet)
 	}
 	catch_up(track);
 	if (changes_hands || level != track->level || join != ETM_JOIN_DIRECT ||
-	    (is_timestamp && track->walk->listener.short_runs))
+	    (is_timestamp && walk->listener.short_runs))
 		etm_runs_cut(&track->runs, tally, owner, level, join);
 	if (is_timestamp)
 		etm_runs_stamp(&track->runs, packet->number, tally->branches);
-	if (changes_hands || (is_timestamp && etm_has_time(track->walk->sideband)))
+	if (changes_hands || (is_timestamp && etm_has_time(walk->sideband)))
 		track->knows_who = false;
 	track->owner = owner;
 	track->level = level;
@@ -153,7 +154,7 @@ static void on_packet(void *state, struct cs_stream *stream, const struct cs_pac
 
 	if (unlikely(track->is_broken))
 		resume(track);
-	follow(track, packet);
+	follow(walk, track, packet);
 	stream->wants_timestamps =
 		walk->listener.short_runs || walk->sideband->method == ETM_BY_SWITCHES;
 	if (walk->listener.packet)
