@@ -15,6 +15,9 @@
 #define LIBRARY "libopencsd_c_api.so.1"
 #define HELD_MAX 4096
 
+/* The library reads outside its cache where an address wraps. No code lies that high. */
+#define ADDRESS_MAX (UINT64_MAX - 4096)
+
 /* Each tree has one source, so any ID that the library accepts will do. */
 #define TRACE_ID 0x10
 
@@ -239,7 +242,7 @@ struct cs_flow *cs_flow_new(const struct cs_flow_library *library, const struct 
 	if (flow->tree &&
 	    (cs_unit_is_etm4(unit) ? add_etm4(flow, unit) : add_etm3(flow, unit)) == OCSD_OK &&
 	    set_output(flow) == OCSD_OK &&
-	    library->add_memory(flow->tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY, read_code,
+	    library->add_memory(flow->tree, 0, ADDRESS_MAX, OCSD_MEM_SPACE_ANY, read_code,
 				&flow->client) == OCSD_OK)
 		return flow;
 	(void)error_set(err, "libopencsd cannot decode an %s unit that is set up like this one",
