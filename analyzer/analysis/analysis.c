@@ -1,5 +1,6 @@
 #include "analyzer/analysis/analysis.h"
 
+#include "analyzer/analysis/held_code.h"
 #include "analyzer/engine/profile_build.h"
 #include "analyzer/engine/waits.h"
 #include "analyzer/modules/contention/estimates.h"
@@ -7,7 +8,7 @@
 #include "analyzer/naming/objects.h"
 #include "analyzer/naming/rules.h"
 
-extern const struct module contention_module, mmap_lock_module, blame_module, bursts_module,
+extern const struct module contention_module, mmap_lock_module, bursts_module,
 	lockdep_module, futex_module, wait_cpu_module, cpu_usage_module, etm_module, plugins_module;
 extern const struct module descriptors_module, exposure_module, untraced_module;
 
@@ -16,7 +17,7 @@ static const struct module *const modules[] = {
 	&contention_module, &estimates_module,	 &mmap_lock_module, &blame_module,
 	&bursts_module,	    &lockdep_module,	 &futex_module,	    &wait_cpu_module,
 	&cpu_usage_module,  &descriptors_module, &exposure_module,  &untraced_module,
-	&etm_module,	    &plugins_module,
+	&etm_module, &held_code_module, &plugins_module,
 };
 
 static bool lacks_formats(const struct perf_meta *meta)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analyzer/analysis/held_code.h"
 #include "analyzer/modules/holders/stuck.h"
 #include "analyzer/modules/scheduler/untraced.h"
 #include "formats/output/units.h"
@@ -280,6 +281,14 @@ void findings_make(struct findings *findings, const struct profile *profile,
 	find_hang(findings, blame);
 	find_in_rows(findings, &meter, blame);
 	impact_meter_fini(&meter);
+	for (size_t i = 0; analysis && i < findings->count; i++) {
+		struct finding *finding = &findings->items[i];
+
+		if (finding->holder && finding->pattern != PATTERN_NEGLIGIBLE)
+			finding->ran = held_code_of_longest(
+				analysis->pass, profile, finding->lock->name.class,
+				hold_thread(profile, finding->holder)->instance);
+	}
 }
 
 void findings_fini(struct findings *findings)

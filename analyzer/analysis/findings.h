@@ -41,6 +41,8 @@ struct finding {
 	double holder_share;
 	bool has_many_holders;	  /* of that name */
 	uint64_t longest_hold_ns; /* that one wait spent behind it */
+	const struct etm_span
+		*ran; /* by that holder in the longest such wait; NULL if not traced */
 };
 
 struct findings {

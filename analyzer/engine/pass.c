@@ -214,7 +214,7 @@ static bool maps_want(const struct pass *pass, const struct perf_record *record)
 	bool of_user_space = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_COMM ||
 			     (is_mmap && (record->misc & PERF_CPUMODE_MASK) == PERF_CPUMODE_USER);
 
-	return !of_user_space || pass->decoder.user_frames;
+	return !of_user_space || pass->decoder.user_frames || pass->follows_code;
 }
 
 static void follow_sideband(struct pass *pass, const struct perf_record *record)

@@ -46,6 +46,7 @@ struct pass {
 	uint64_t unreadable;   /* samples whose payload was too short for its format */
 	bool flawed;	       /* a module sets it for other damage that --strict should refuse */
 	bool stopped;	       /* a module sets it when there is no point in reading on */
+	bool follows_code;     /* a module sets it to have user mappings without user frames */
 	struct spill spill;    /* for what modules keep of single waits, holds and slices */
 	struct event_decoder decoder;
 

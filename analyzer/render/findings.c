@@ -5,6 +5,7 @@
 
 #include "analyzer/model/system_calls.h"
 #include "analyzer/query/labels.h"
+#include "analyzer/render/etm_hold.h"
 #include "analyzer/render/heading.h"
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:+,=@%"
@@ -122,6 +123,7 @@ static void write_holders(const struct findings *findings, const struct finding 
 		write_holder(findings->profile, finding, out);
 		out_printf(out, ", which kept a waiter for up to %s.",
 			   as_duration(finding->longest_hold_ns).text);
+		etm_hold_to_finding(finding->ran, out);
 		return;
 	}
 	if (finding->pattern == PATTERN_PREEMPTED_HOLDER)
@@ -137,6 +139,7 @@ static void write_holders(const struct findings *findings, const struct finding 
 	out_printf(out, " The largest part, %s, was behind ", rounded(finding->holder_share).text);
 	write_holder(findings->profile, finding, out);
 	out_char(out, '.');
+	etm_hold_to_finding(finding->ran, out);
 }
 
 static void write_cause(const struct findings *findings, const struct finding *finding,

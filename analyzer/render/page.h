@@ -14,6 +14,7 @@ enum format {
 	FORMAT_PPROF,
 	FORMAT_TRACE,
 	FORMAT_HTML,
+	FORMAT_BOLT,
 };
 
 struct output_options {

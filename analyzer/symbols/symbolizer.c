@@ -525,6 +525,16 @@ static uint64_t tail_caller(struct symbolizer *s, const struct place *call, uint
 	return inner - start < callee->facts->size ? 0 : start + 1;
 }
 
+uint64_t symbolizer_file_address(struct symbolizer *s, const struct place *place)
+{
+	const struct mapping *mapping = user_code_at(s, place);
+	uint64_t offset = offset_in_file(mapping, place->address);
+	const struct elf_segment *segment =
+		elf_file_code_segment(user_image(s, mapping->file)->file, offset);
+
+	return offset - segment->file_offset + segment->address;
+}
+
 size_t symbolizer_unwind(struct symbolizer *s, const struct perf_record *record,
 			 const struct perf_sample *sample, uint64_t *addresses, size_t most)
 {

@@ -91,6 +91,9 @@ const char *symbolizer_lock_argument(struct symbolizer *symbolizer, const struct
 size_t symbolizer_code(struct symbolizer *symbolizer, const struct place *place,
 		       const uint8_t **bytes);
 
+/* The address that a user place's code has in its ELF file. Only where there is such code. */
+uint64_t symbolizer_file_address(struct symbolizer *symbolizer, const struct place *place);
+
 /*
  * Unwinds a sample's copy of the user stack, during the pass. Writes at most `most` addresses,
  * innermost first, and returns their number.

@@ -101,10 +101,10 @@ reducers_are_described() {
 
 functions_are_described() {
 	needs jq "$validator"
-	leaks=$PLOCKAN_SOURCE/tests/support/opencsd.leaks
-	export LSAN_OPTIONS="suppressions='$leaks':print_suppressions=0:fast_unwind_on_malloc=0"
 	"$PLOCKAN" etm -q --functions "$etm" 2>&1 | grep -qi opencsd && skip "there is no libopencsd"
 	output functions etm "$etm" --functions
+	output calls etm "$etm" --calls --last 3
+	output modules etm "$etm" --modules
 	has functions missing_code
 	all_are_valid
 }

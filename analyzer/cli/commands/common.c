@@ -43,7 +43,7 @@ const struct cli_option query_option_table[] = {
 const struct cli_option output_option_table[] = { OUTPUT_OPTIONS("text", "json", "csv"), { 0 } };
 
 static const char *const format_names[] = {
-	"text", "json", "csv", "markdown", "folded", "pprof", "trace", "html", NULL,
+	"text", "json", "csv", "markdown", "folded", "pprof", "trace", "html", "bolt", NULL,
 };
 
 const char *format_name(enum format format)

@@ -1,4 +1,5 @@
 /* `plockan show`: finds the locks that a word means, and selects their waits for a page. */
+#include "analyzer/analysis/held_code.h"
 #include "analyzer/cli/commands/common.h"
 #include "analyzer/query/labels.h"
 #include "analyzer/render/holders/lock_page.h"
@@ -164,6 +165,7 @@ static int fill_page(struct lock_page *page, struct analysis *analysis, const ch
 	if (choose_locks(page, &analysis->profile, word, err))
 		return -1;
 	lock_detail_build(&page->detail, analysis, page->stacks);
+	held_code_find(analysis->pass, &page->detail.worst.kept);
 	rows_build(&page->all, &analysis->profile, &(struct grouping){ 0 });
 	return 0;
 }

@@ -10,6 +10,24 @@ struct holder_time {
 	uint64_t ns;
 };
 
+/* Of the holder's runs of intervals, takes the longest. */
+static void find_hold(struct single_wait *single, struct wait_holds rest, uint32_t id)
+{
+	uint64_t begin_ns = 0, end_ns = 0;
+
+	for (const struct hold_interval *interval; (interval = wait_holds_next(&rest));) {
+		if (interval->holder.id != id)
+			continue;
+		if (interval->begin_ns != end_ns)
+			begin_ns = interval->begin_ns;
+		end_ns = interval->end_ns;
+		if (end_ns - begin_ns > single->hold_end_ns - single->hold_begin_ns) {
+			single->hold_begin_ns = begin_ns;
+			single->hold_end_ns = end_ns;
+		}
+	}
+}
+
 static struct single_wait behind_holder(const struct wait *wait, const struct wait_holds *holds,
 					uint32_t id)
 {
@@ -26,6 +44,7 @@ static struct single_wait behind_holder(const struct wait *wait, const struct wa
 		single.held.activity_ns[interval->activity] += ns;
 		single.held.shared_ns += interval->holder.shared ? ns : 0;
 	}
+	find_hold(&single, *holds, id);
 	return single;
 }
 

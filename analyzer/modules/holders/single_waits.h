@@ -8,6 +8,10 @@ struct single_wait {
 	struct wait wait;
 	struct hold_interval behind; /* that holder's longest; with none, its thread is NO_ID */
 	struct held_time held;	     /* all of the wait that was behind the same holder */
+
+	/* The longest unbroken part of the wait for which that holder had the lock. */
+	uint64_t hold_begin_ns, hold_end_ns;
+	const struct etm_span *ran; /* what it ran then, or NULL; see analysis/held_code.h */
 };
 
 struct single_waits {

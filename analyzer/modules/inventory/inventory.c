@@ -1,6 +1,8 @@
 #include "analyzer/modules/inventory/inventory.h"
 
+#include "analyzer/modules/scheduler/context.h"
 #include "analyzer/symbols/search.h"
+#include "decoders/aux_target.h"
 #include "formats/perf/records/sideband.h"
 
 static void add_file(struct inventory *inventory, struct perf_text path, const struct build_id *id)
@@ -15,8 +17,12 @@ static void add_file(struct inventory *inventory, struct perf_text path, const s
 	(void)table_get(&inventory->files, &file.key);
 }
 
-static void *create(struct pass *pass, UNUSED const void *config, UNUSED struct error *err)
+static void *create(struct pass *pass, UNUSED const void *config, struct error *err)
 {
+	if ((context_is_recorded(pass) || aux_follows_tasks(pass->meta)) &&
+	    !pass_add(pass, &context_module, NULL, err))
+		return NULL;
+
 	struct inventory *inventory = xcalloc(1, sizeof(*inventory));
 
 	inventory->pass = pass;

@@ -2,6 +2,7 @@
 
 #include "analyzer/model/wall_clock.h"
 #include "analyzer/query/labels.h"
+#include "analyzer/render/etm_hold.h"
 #include "analyzer/render/holders/hold_profile.h"
 #include "analyzer/render/holders/words.h"
 
@@ -186,6 +187,7 @@ void wait_list_to_text(const struct analysis *analysis, const struct single_wait
 			continue;
 		write_holder(sheet, profile, single, instant);
 		write_stack(sheet, profile, single->behind.holder.stack, "its stack", stacks);
+		etm_hold_to_sheet(single->ran, DETAIL_INDENT, sheet);
 	}
 	sheet_end(sheet);
 }
@@ -237,6 +239,7 @@ void wait_list_to_json(const struct analysis *analysis, const struct single_wait
 		jw_bool(json, "end_maybe_lost", single->wait.end_maybe_lost);
 		stack_to_json(profile, &profile->stacks.items[single->wait.stack], json, "frames");
 		holder_to_members(profile, single, json);
+		etm_hold_to_json(single->ran, json);
 	}
 	sheet_end(sheet);
 }

@@ -1,4 +1,5 @@
 /* `report --worst`: the longest waits, one by one. */
+#include "analyzer/analysis/held_code.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/holders/wait_list.h"
 #include "analyzer/render/report_view.h"
@@ -91,6 +92,8 @@ static int write_worst(struct report *report, struct out *out, UNUSED struct err
 	struct rows all;
 
 	worst_waits_settle(worst, report->profile);
+	if (format != FORMAT_CSV)
+		held_code_find(report->analysis->pass, &worst->kept);
 	rows_build(&all, report->profile, &(struct grouping){ 0 });
 	if (format == FORMAT_JSON)
 		write_json(report, &all, worst, out);
