@@ -8,8 +8,8 @@
 #include "analyzer/naming/objects.h"
 #include "analyzer/naming/rules.h"
 
-extern const struct module contention_module, mmap_lock_module, bursts_module,
-	lockdep_module, futex_module, wait_cpu_module, cpu_usage_module, etm_module, plugins_module;
+extern const struct module contention_module, mmap_lock_module, bursts_module, lockdep_module,
+	futex_module, wait_cpu_module, cpu_usage_module, etm_module, plugins_module;
 extern const struct module descriptors_module, exposure_module, untraced_module;
 
 /* In the order in which they get each event. A new one is a folder in modules/ and a line here. */
@@ -17,7 +17,7 @@ static const struct module *const modules[] = {
 	&contention_module, &estimates_module,	 &mmap_lock_module, &blame_module,
 	&bursts_module,	    &lockdep_module,	 &futex_module,	    &wait_cpu_module,
 	&cpu_usage_module,  &descriptors_module, &exposure_module,  &untraced_module,
-	&etm_module, &held_code_module, &plugins_module,
+	&etm_module,	    &held_code_module,	 &plugins_module,
 };
 
 static bool lacks_formats(const struct perf_meta *meta)
