@@ -116,9 +116,18 @@ static void add_to_thread(struct profile *by_thread, uint32_t id, const struct w
 	stats_add_wait(&by_thread->groups.items[id].stats, wait);
 }
 
-void lock_detail_build(struct lock_detail *detail, const struct analysis *analysis,
-		       bool with_stacks)
+static bool has_whole_waits(const struct rows *all)
 {
+	vec_each(group, &all->profile->groups)
+		if (group_counts(group) && !rows_take_as_step(all, group))
+			return true;
+	return false;
+}
+
+void lock_detail_build(struct lock_detail *detail, const struct analysis *analysis,
+		       const struct rows *all, bool with_stacks)
+{
+	bool skips_steps = has_whole_waits(all);
 	struct wait_scan scan = analysis_scan(analysis);
 	struct row_table spans = { .spill = &analysis->pass->spill };
 	TABLE(struct thread_group) threads = { 0 };
@@ -138,10 +147,15 @@ void lock_detail_build(struct lock_detail *detail, const struct analysis *analys
 								     : wait.outer_lock != NO_ID };
 
 		add_to_thread(&detail->by_thread, table_id(&threads, &key), group, &wait);
-		add_to_tally(&detail->bands[band_of(wait_length_ns(&wait))], &wait);
+
+		struct tally *band = &detail->bands[band_of(wait_length_ns(&wait))];
+		bool is_counted = !(skips_steps && rows_take_as_step(all, group));
+
+		add_to_tally(band, &wait);
+		band->count -= !is_counted;
 		if (wait.ret)
 			add_to_tally(&table_get(&detail->failures, &wait.ret)->tally, &wait);
-		detail->periods[period_of(detail, wait.begin_ns)].begins++;
+		detail->periods[period_of(detail, wait.begin_ns)].begins += is_counted;
 		*(struct span *)row_table_add(&spans, sizeof(struct span)) =
 			(struct span){ wait.begin_ns, wait.end_ns, latest_ns };
 		latest_ns = MAX(latest_ns, wait.end_ns);

@@ -4,6 +4,7 @@
 
 #include "analyzer/analysis/analysis.h"
 #include "analyzer/modules/holders/single_waits.h"
+#include "analyzer/query/rows.h"
 
 /* Lengths from 0, 1, 3, 10, 30 ns and so on, up to the next. */
 #define LENGTH_BANDS 40
@@ -40,7 +41,7 @@ struct lock_detail {
 
 /* After a run with query.keeps_waits. `with_stacks` keeps the stacks in by_thread apart. */
 void lock_detail_build(struct lock_detail *detail, const struct analysis *analysis,
-		       bool with_stacks);
+		       const struct rows *all, bool with_stacks);
 void lock_detail_fini(struct lock_detail *detail);
 
 #endif

@@ -14,6 +14,7 @@ struct parser {
 struct match {
 	const struct cli_option *option;
 	void *field;
+	const char **echo; /* or NULL */
 };
 
 /* By letter if there is one, else by the first `length` bytes of `name`. */
@@ -24,7 +25,10 @@ static struct match find_option(const struct parser *p, char letter, const char 
 		for (const struct cli_option *o = group->options; o->name; o++) {
 			if (letter ? o->letter == letter
 				   : strlen(o->name) == length && !strncmp(o->name, name, length))
-				return (struct match){ o, p->settings + group->offset + o->offset };
+				return (struct match){
+					o, p->settings + group->offset + o->offset,
+					group->echo ? (void *)(p->settings + group->echo - 1) : NULL
+				};
 		}
 	}
 	return (struct match){ 0 };
@@ -45,6 +49,17 @@ static int refuse_second_value(const struct parser *p, const struct option_use *
 	return 0;
 }
 
+static void echo_use(const char **echo, const struct option_use *use)
+{
+	const char *quote = use->text && strchr(use->text, ' ') ? "'" : "";
+	char *text = xasprintf("%s%s--%s%s%s%s%s", *echo ? *echo : "", *echo ? " " : "",
+			       use->option->name, use->text ? " " : "", quote,
+			       use->text ? use->text : "", quote);
+
+	*echo = pool_copy(use->pool, text, strlen(text));
+	free(text);
+}
+
 /* `attached` is the value if it was part of the option's own argument. */
 static int apply(struct parser *p, struct match match, const char *attached, struct error *err)
 {
@@ -62,6 +77,8 @@ static int apply(struct parser *p, struct match match, const char *attached, str
 	if (refuse_second_value(p, &use, err))
 		return -1;
 	vec_push(&p->uses, use);
+	if (match.echo)
+		echo_use(match.echo, &use);
 	if (option->set(match.field, &use, err))
 		return error_context(err, "--%s", option->name);
 	return 0;

@@ -30,10 +30,13 @@ struct cli_option {
 	bool repeats;		    /* it may be given more than once */
 };
 
+#define ECHO_TO(offset) ((offset) + 1)
+
 struct option_group {
 	const char *title;
 	const struct cli_option *options; /* NULL ends a list of groups */
 	size_t offset;			  /* of the group's struct in the command's settings */
+	size_t echo; /* ECHO_TO a string in the settings that gets these options as typed; or 0 */
 };
 
 /* The setters, each with the type of its field. */

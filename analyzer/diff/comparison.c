@@ -226,7 +226,7 @@ static void add_slices(const struct comparer *comparer, uint32_t member, double 
  * the next.
  */
 static uint32_t observe_run(struct comparer *comparer, uint32_t member, struct compared_row *row,
-			    struct wait_stats stats[SIDES])
+			    struct wait_stats stats[SIDES], const bool has_whole_waits[SIDES])
 {
 	const struct rows *rows = &comparer->comparison->joined;
 	const struct run *run = run_of(comparer, group_at(rows, member));
@@ -240,7 +240,10 @@ static uint32_t observe_run(struct comparer *comparer, uint32_t member, struct c
 		const struct wait_stats *part = stats_at(rows, member);
 
 		add_slices(comparer, member, slice_ns);
-		stats_merge(&stats[run->side], part);
+		if (has_whole_waits[run->side] && rows_take_as_step(rows, group_at(rows, member)))
+			stats_merge_time(&stats[run->side], part);
+		else
+			stats_merge(&stats[run->side], part);
 		own.wait_total_ns = add_saturating(own.wait_total_ns, part->total_ns);
 		own.max_ns = MAX(own.max_ns, part->max_ns);
 	}
@@ -278,11 +281,16 @@ static void measure_row(struct comparer *comparer, struct compared_row *row)
 	const struct run *any_run = run_of(comparer, row_group(&comparison->joined, row->row));
 	const struct host_group *host_group = any_run->host_group;
 	struct wait_stats stats[SIDES] = { 0 };
+	const struct rows *rows = &comparison->joined;
+	bool has_whole_waits[SIDES] = { 0 };
 	struct sample samples[SIDES];
 
+	for (uint32_t i = row->row->first_member; i != NO_ID; i = rows->members.items[i].next)
+		has_whole_waits[run_of(comparer, group_at(rows, i))->side] |=
+			!rows_take_as_step(rows, group_at(rows, i));
 	comparer->seen[BEFORE].count = comparer->seen[AFTER].count = 0;
 	for (uint32_t member = row->row->first_member; member != NO_ID;)
-		member = observe_run(comparer, member, row, stats);
+		member = observe_run(comparer, member, row, stats, has_whole_waits);
 	for (enum side side = BEFORE; side < SIDES; side++)
 		samples[side] =
 			(struct sample){ comparer->seen[side].items, comparer->seen[side].count,

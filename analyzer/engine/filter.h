@@ -18,6 +18,7 @@ struct id_ranges {
 
 /* Which tasks, where and when: what also applies to things other than waits. */
 struct task_filter {
+	const char *as_typed; /* all the filter options, for outputs to name them; or NULL */
 	struct id_ranges pids, tids, cpus;
 	struct string_list comms;
 	struct time_windows time; /* see time_windows_resolve */

@@ -179,7 +179,8 @@ struct profile {
 	VEC(struct hold_sample) hold_samples; /* a summary does not keep these */
 	VEC(struct wait) open_waits;	      /* longest first */
 	struct blind_spot_list blind_spots; /* of one capture; a summary keeps only their totals */
-	bool ignores_kernel_versions;	    /* when its locks are named */
+	const char *filters;	      /* the options that selected its groups, as typed; or NULL */
+	bool ignores_kernel_versions; /* when its locks are named */
 	bool ranks_contention; /* idle groups are set aside, and locks of unknown role come last */
 };
 

@@ -6,6 +6,14 @@ void stats_fini(struct wait_stats *stats)
 	*stats = (struct wait_stats){ 0 };
 }
 
+void stats_merge_time(struct wait_stats *into, const struct wait_stats *from)
+{
+	into->total_ns = add_saturating(into->total_ns, from->total_ns);
+	into->spin_ns = add_saturating(into->spin_ns, from->spin_ns);
+	into->on_cpu_ns = add_saturating(into->on_cpu_ns, from->on_cpu_ns);
+	into->off_cpu_ns = add_saturating(into->off_cpu_ns, from->off_cpu_ns);
+}
+
 void stats_merge(struct wait_stats *into, const struct wait_stats *from)
 {
 	if (!from->count)

@@ -33,6 +33,9 @@ static inline void stats_add_wait(struct wait_stats *stats, const struct wait *w
 
 void stats_merge(struct wait_stats *into, const struct wait_stats *from);
 
+/* Adds the times alone, and leaves the count and the lengths as they are. */
+void stats_merge_time(struct wait_stats *into, const struct wait_stats *from);
+
 uint64_t stats_mean_ns(const struct wait_stats *stats);
 
 /* By nearest rank: the shortest wait that at least `percent` of the waits do not exceed. */

@@ -58,8 +58,7 @@ void hold_profile_of_selection(struct hold_profile *holds, const struct profile 
 	bool *selected = selected_locks(profile);
 
 	vec_each(sample, &profile->hold_samples)
-		if (selected[sample->lock] &&
-		    time_windows_overlap(windows, sample->time_ns, sample->time_ns + sample->ns))
+		if (hold_sample_is_selected(sample, selected, windows))
 			add_sample(holds, profile, sample, sample->ns);
 	vec_sort(&holds->functions, most_first);
 	free(selected);

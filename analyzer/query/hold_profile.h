@@ -24,6 +24,13 @@ struct hold_profile {
 /* For each lock, whether any of its waits count; for free(). */
 bool *selected_locks(const struct profile *profile);
 
+static inline bool hold_sample_is_selected(const struct hold_sample *sample, const bool *locks,
+					   const struct time_windows *windows)
+{
+	return locks[sample->lock] &&
+	       time_windows_overlap(windows, sample->time_ns, sample->time_ns + sample->ns);
+}
+
 /* Of the selected locks, within the windows. */
 void hold_profile_of_selection(struct hold_profile *holds, const struct profile *profile,
 			       const struct time_windows *windows);

@@ -151,7 +151,7 @@ char *row_title(const struct rows *rows, const struct row *row)
 	const struct lock *lock = row_lock(rows, row);
 
 	if (row->locks > 1)
-		return xasprintf("%s x%s", lock->name.class, as_count(row->locks).text);
+		return xasprintf("%s (%s locks)", lock->name.class, as_count(row->locks).text);
 	if (row->locks)
 		lock = whole_of(rows->profile, lock);
 	if (lock->name.name)

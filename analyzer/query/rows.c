@@ -200,20 +200,11 @@ static struct row *row_for(struct builder *builder, struct member member)
 	return &rows->all.items[id];
 }
 
-/* A wait for the spinlock inside a lock is a step of a wait for that lock, and not one more. */
-static bool is_inner_step(const struct rows *rows, const struct wait_group *group)
+bool rows_take_as_step(const struct rows *rows, const struct wait_group *group)
 {
 	return rows->grouping.count == 1 && rows->grouping.order[0] == BY_CLASS &&
 	       group->key.type == LOCK_SPINLOCK &&
 	       rows->profile->locks.items[group->key.lock].name.part_of != NO_ID;
-}
-
-static void add_time_alone(struct wait_stats *sum, const struct wait_stats *stats)
-{
-	sum->total_ns = add_saturating(sum->total_ns, stats->total_ns);
-	sum->spin_ns = add_saturating(sum->spin_ns, stats->spin_ns);
-	sum->on_cpu_ns = add_saturating(sum->on_cpu_ns, stats->on_cpu_ns);
-	sum->off_cpu_ns = add_saturating(sum->off_cpu_ns, stats->off_cpu_ns);
 }
 
 /* Where the filters leave a class nothing else, those steps are its waits. */
@@ -244,8 +235,8 @@ static void add_member(struct builder *builder, struct member member)
 	member.next = row->first_member;
 	row->first_member = rows->members.count;
 	vec_push(&rows->members, member);
-	if (is_inner_step(rows, group))
-		add_time_alone(&row->stats, stats);
+	if (rows_take_as_step(rows, group))
+		stats_merge_time(&row->stats, stats);
 	else
 		stats_merge(&row->stats, stats);
 	row->shared_ns = add_saturating(row->shared_ns, hold->shared ? stats->total_ns : 0);

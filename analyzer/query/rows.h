@@ -82,6 +82,13 @@ void rows_divide(struct rows *parts, const struct rows *rows, const struct row *
 		 const struct grouping *grouping);
 void rows_fini(struct rows *rows);
 
+/*
+ * In rows by class, a wait for the spinlock inside a lock is a step of a wait for that lock. It
+ * adds its time to the row, but not to the count or the percentiles, unless the row has no other
+ * waits.
+ */
+bool rows_take_as_step(const struct rows *rows, const struct wait_group *group);
+
 static inline const struct wait_group *row_group(const struct rows *rows, const struct row *row)
 {
 	return &rows->profile->groups.items[row->example.group];

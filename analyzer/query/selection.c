@@ -210,6 +210,7 @@ int filter_select_groups(const struct filter *filter, struct profile *profile,
 	bool *stacks = match_stacks(&filter->functions, profile, warnings);
 
 	warn_of_halves(locks, profile, warnings);
+	profile->filters = filter->task.as_typed;
 	vec_each(group, &profile->groups) {
 		const struct group_key *key = &group->key;
 

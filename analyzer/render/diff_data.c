@@ -263,6 +263,7 @@ void diff_to_json(const struct comparison *comparison, uint64_t limit, struct ou
 	struct jw json;
 
 	jw_document(&json, out, "diff");
+	filters_to_json(comparison->profile->filters, &json);
 	jw_string(&json, "basis", basis_name(comparison->options.basis));
 	method_to_json(comparison, &json);
 	for (enum side side = BEFORE; side < SIDES; side++)

@@ -231,6 +231,7 @@ void diff_to_text(const struct comparison *comparison, uint64_t limit, struct ou
 {
 	for (enum side side = BEFORE; side < SIDES; side++)
 		write_heading(out, side_titles[side], STYLE_PLAIN, side_sentence(comparison, side));
+	filters_to_text(comparison->profile->filters, out);
 	if (comparison->has_waits)
 		write_heading(out, "Method", STYLE_PLAIN, method_sentence(comparison));
 	write_heading(out, "Result",
@@ -303,6 +304,8 @@ static void write_markdown_facts(const struct comparison *comparison, struct out
 
 	for (enum side side = BEFORE; side < SIDES; side++)
 		write_fact(sheet, side_titles[side], side_sentence(comparison, side));
+	if (comparison->profile->filters)
+		write_fact(sheet, "Filters", xstrdup(comparison->profile->filters));
 	if (comparison->has_waits)
 		write_fact(sheet, "Method", method_sentence(comparison));
 	vec_each(line, &comparison->warnings.lines)
@@ -314,7 +317,8 @@ void diff_to_markdown(const struct comparison *comparison, uint64_t limit, struc
 {
 	char *result = result_sentence(comparison);
 
-	out_printf(out, "### Lock contention: %s\n\n", result);
+	out_printf(out, "### Lock contention%s: %s\n\n",
+		   comparison->profile->filters ? ", filtered" : "", result);
 	free(result);
 	if (comparison->rows.count)
 		write_markdown_rows(comparison, limit, out);

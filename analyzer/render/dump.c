@@ -1,5 +1,6 @@
 #include "analyzer/render/dump.h"
 
+#include "analyzer/render/heading.h"
 #include "analyzer/render/record_fields.h"
 #include "formats/output/escape.h"
 
@@ -17,13 +18,15 @@ struct dump {
 	uint64_t cookie; /* stands for the user frames, if they were deferred */
 };
 
-struct dump *dump_new(struct pass *pass, struct dump_options options, struct out *out)
+struct dump *dump_new(struct pass *pass, struct dump_options options, const char *filters,
+		      struct out *out)
 {
 	struct dump *dump = xcalloc(1, sizeof(*dump));
 
 	*dump = (struct dump){ .pass = pass, .options = options, .out = out };
 	if (options.json) {
 		jw_document(&dump->json, out, "dump");
+		filters_to_json(filters, &dump->json);
 		jw_array(&dump->json, "records");
 	}
 	return dump;

@@ -14,7 +14,8 @@ struct dump_options {
 struct dump;
 
 /* Borrows the pass and the output. */
-struct dump *dump_new(struct pass *pass, struct dump_options options, struct out *out);
+struct dump *dump_new(struct pass *pass, struct dump_options options, const char *filters,
+		      struct out *out);
 
 /* Closes the document, and frees the dump. */
 void dump_end(struct dump *dump);

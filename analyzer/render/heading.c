@@ -72,15 +72,23 @@ static void recording_to_text(const struct recording *recording, struct out *out
 		line_cut_to_fit(out, "Events", recording->events);
 }
 
-void recordings_to_text(const struct profile *profile, struct out *out)
+void filters_to_text(const char *filters, struct out *out)
+{
+	if (filters)
+		heading_line(out, "Filters", STYLE_WARNING, "%s", filters);
+}
+
+void filters_to_json(const char *filters, struct jw *json)
+{
+	if (filters)
+		jw_string(json, "filters", filters);
+}
+
+static void captures_to_text(const struct profile *profile, struct out *out)
 {
 	struct interner hosts = { 0 };
 	uint64_t total_ns = 0;
 
-	if (profile->recordings.count == 1) {
-		recording_to_text(profile->recordings.items, out);
-		return;
-	}
 	vec_each(recording, &profile->recordings) {
 		intern_string(&hosts, recording->host);
 		total_ns = add_saturating(total_ns, recording_duration_ns(recording));
@@ -89,6 +97,15 @@ void recordings_to_text(const struct profile *profile, struct out *out)
 		     as_count(profile->recordings.count).text, as_count(hosts.entries.count).text,
 		     plural(hosts.entries.count), as_duration(total_ns).text);
 	interner_fini(&hosts);
+}
+
+void recordings_to_text(const struct profile *profile, struct out *out)
+{
+	if (profile->recordings.count == 1)
+		recording_to_text(profile->recordings.items, out);
+	else
+		captures_to_text(profile, out);
+	filters_to_text(profile->filters, out);
 }
 
 struct selection {
@@ -312,6 +329,7 @@ void recordings_to_json(const struct profile *profile, struct jw *json)
 {
 	struct wait_counts counts = profile_wait_counts(profile);
 
+	filters_to_json(profile->filters, json);
 	jw_array(json, "recordings");
 	vec_each(recording, &profile->recordings)
 		recording_to_json(recording, json);

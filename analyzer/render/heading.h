@@ -10,6 +10,11 @@
 void heading_line(struct out *out, const char *label, enum style style, const char *format, ...)
 	PRINTF_LIKE(4);
 
+/* The line "Filters" and the member "filters", given the options as typed. NULL writes nothing. */
+void filters_to_text(const char *filters, struct out *out);
+void filters_to_json(const char *filters, struct jw *json);
+
+/* What was recorded, and the profile's filters. */
 void recordings_to_text(const struct profile *profile, struct out *out);
 
 /* How much waiting there was, and how much of it `rows` hold if a filter was given. */
@@ -22,7 +27,7 @@ char *trust_label(const struct profile *profile);
 void blind_spots_describe(const struct profile *profile, struct notes *lines);
 void trust_to_text(const struct profile *profile, struct out *out);
 
-/* The members "recordings" and "waits". */
+/* The members "filters", "recordings" and "waits". */
 void recordings_to_json(const struct profile *profile, struct jw *json);
 
 /* The member "total": the figures of the waits that `rows` hold. */

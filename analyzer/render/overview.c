@@ -25,9 +25,13 @@ struct breakdown {
 
 static char *marked_instance_label(const struct rows *parts, const struct row *part)
 {
+	const struct lock *lock = row_lock(parts, part);
 	char *instance = instance_label(parts, part);
-	char *label = xasprintf("%s%s", instance,
-				row_lock(parts, part)->name.part_of == NO_ID ? "" : " (inner)");
+
+	if (lock->name.part_of == NO_ID)
+		return instance;
+
+	char *label = xasprintf("%s (its inner %s)", instance, lock_type_name(lock->type));
 
 	free(instance);
 	return label;

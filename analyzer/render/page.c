@@ -1,5 +1,7 @@
 #include "analyzer/render/page.h"
 
+#include "analyzer/render/heading.h"
+
 const struct thread unknown_thread = { .pid = TID_UNKNOWN, .tid = TID_UNKNOWN };
 
 const struct thread *thread_or_unknown(const struct threads *threads, uint32_t id)
@@ -16,6 +18,14 @@ int page_open(struct page *page, struct jw *json, const struct output_options *o
 	if (page->format == FORMAT_JSON)
 		jw_document(json, page->out, command);
 	return 0;
+}
+
+void page_name_filters(const struct page *page, const char *filters)
+{
+	if (page->format == FORMAT_JSON)
+		filters_to_json(filters, page->json);
+	else if (page->format == FORMAT_TEXT)
+		filters_to_text(filters, page->out);
 }
 
 int page_finish(const struct page *page, int result, struct error *err)

@@ -32,6 +32,9 @@ struct page {
 int page_open(struct page *page, struct jw *json, const struct output_options *options,
 	      const char *command, struct error *err);
 
+/* Names the filter options, which may be NULL, at the top of text or JSON. */
+void page_name_filters(const struct page *page, const char *filters);
+
 /* Ends and closes the output if `result` is not negative, and else abandons it. See out_finish. */
 int page_finish(const struct page *page, int result, struct error *err);
 

@@ -11,7 +11,7 @@ struct report_settings {
 	struct query query;
 	struct output_options output;
 	struct table_options table; /* -o has added BY_HOLDER to its grouping */
-	bool by_holder, list, check;
+	bool by_holder, list, check, inside;
 	struct budgets budgets;
 	uint64_t worst;	  /* --worst */
 	const char *at;	  /* --at, as typed */

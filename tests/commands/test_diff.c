@@ -17,8 +17,10 @@ static void opening_from_a_directory_makes_the_dentry_lock_better(UNUSED void **
 
 	assert_string_equal(text_at(diff, "rows[0].class"), "d_lock");
 	assert_string_equal(text_at(diff, "rows[0].verdict"), "better");
-	assert_int_equal(sum_of(diff, "rows", "before_contended"), 1841);
-	assert_int_equal(sum_of(diff, "rows", "after_contended"), 137);
+	assert_int_equal(int_at(diff, "before.contended"), 1841);
+	assert_int_equal(int_at(diff, "after.contended"), 137);
+	assert_int_equal(sum_of(diff, "rows", "after_contended"),
+			 sum_of(plockan_json("report --by class %s", FAST), "rows", "contended"));
 	assert_status(run_plockan("diff --check %s %s", FAST, SLOW), 1);
 	assert_status(run_plockan("diff %s %s", FAST, SLOW), 0);
 }

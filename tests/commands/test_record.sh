@@ -249,7 +249,7 @@ another_boots_symbols_are_kept() {
 	make_system
 	"$PLOCKAN" record -o a.data true
 	"$PLOCKAN" record -o b.data true
-	expect_equal "$(echo ./*.zst)" ./kallsyms.zst
+	expect_equal "$(echo ./*kallsyms.zst)" ./kallsyms.zst
 	cp proc/kallsyms first
 	zstd -qdcf "$sample/kallsyms.zst" >proc/kallsyms
 	"$PLOCKAN" record -o b.data true

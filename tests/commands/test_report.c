@@ -110,12 +110,12 @@ static void first_screen_says_what_where_and_whether_to_trust_it(UNUSED void **s
 	assert_contains(text, "Linux 6.1.0-50-cloud-amd64, x86_64, 4 CPUs");
 	assert_contains(text, "2,127 on 12 locks, 10.4 s in all");
 	assert_contains(text, "nothing lost");
-	assert_contains(text, "1  mmap_lock x2");
+	assert_contains(text, "1  mmap_lock (2 locks)");
 	assert_contains(text, "0xffff88fd3f52a470 of mm-alpha/216 49%");
 	assert_contains(text, "waiters  mm-beta 50%, mm-alpha 50%");
 	text = plockan_text("report %s", testdata("x86-7.3-c/lost.data"));
 	assert_contains(plockan_text("report %s -E 1 -F count", testdata("x86-7.3-rt/mmap.data")),
-			"mmap_lock x2  rwsem");
+			"mmap_lock (2 locks)  rwsem");
 	assert_lacks(plockan_text("report %s -v", testdata("symbols/version-1.pack")),
 		     "trace_contention_begin");
 	assert_contains(plockan_text("report %s", testdata("x86-7.3-c/futex.data")),
@@ -262,12 +262,41 @@ static void output_is_replaced_whole_and_is_never_an_input(void **state)
 	assert_lacks(run_shell("ls -A")->out, ".plockan-");
 }
 
+static void every_output_names_its_filters(UNUSED void **state)
+{
+	static const char *const commands[] = {
+		"report", "report --worst 1", "report --list -E 1", "show mmap_lock", "context",
+	};
+	const char *path = testdata("x86-7.3-full/full.data.zst");
+	const char *filters = "--comm 'a b,mm-alpha' -C0-1",
+		   *named = "--comm 'a b,mm-alpha' --cpu 0-1";
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		assert_contains(plockan_text("%s %s %s", commands[i], filters, path),
+				textf("Filters   %s\n", named));
+		assert_string_equal(
+			text_at(plockan_json("%s %s %s", commands[i], filters, path), "filters"),
+			named);
+		assert_lacks(plockan_text("%s %s", commands[i], path), "Filters");
+	}
+	assert_contains(plockan_text("diff -L mmap_lock %s %s", path, path),
+			"Filters   --lock-filter mmap_lock\n");
+	assert_contains(plockan_text("diff --format markdown -Y mutex %s %s", path, path),
+			"| Filters");
+	assert_string_equal(text_at(plockan_json("diff -Y mutex %s %s", path, path), "filters"),
+			    "--type-filter mutex");
+	assert_contains(plockan_text("etm -C 1 %s", testdata("etm-generated/wrong-ids.data.zst")),
+			"Filters   --cpu 1\n");
+	assert_string_equal(text_at(plockan_json("dump -E 1 -C 1 %s", path), "filters"), "--cpu 1");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(own_captures_give_their_expected_waits),
 		cmocka_unit_test(shared_captures_give_their_expected_waits),
 		cmocka_unit_test(first_screen_says_what_where_and_whether_to_trust_it),
+		cmocka_unit_test(every_output_names_its_filters),
 		cmocka_unit_test(colour_is_only_for_terminals_that_want_it),
 		scenario_test(without_symbols_it_reports_by_lock_and_says_how_to_get_them),
 		scenario_test(events_that_never_fired_are_a_result),

@@ -314,7 +314,7 @@ static void convoy_behind_a_preempted_holder(void **state)
 	assert_int_equal(int_at(report, "blame.activity.unknown_ns"), 0);
 	assert_int_equal(int_at(report, "blame.waiter_runnable_ns"), 3 * 20);
 	assert_contains(plockan_text("report %s", scenario_save(s)),
-			"2.40 us of waiting was behind task 104 in work, preempted");
+			"2.40 us of waiting was behind task 104 in work while it was preempted");
 }
 
 /* Other tasks exit meanwhile, which is when old histories are freed. */

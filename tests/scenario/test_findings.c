@@ -172,6 +172,12 @@ static void samples_and_sleeps_are_joined_to_the_hold(void **state)
 		"running");
 	assert_contains(plockan_text("report --worst 1 %s", scenario_save(s)),
 			"asleep in wait_for_disk");
+
+	const char *folded = plockan_text("report --format folded --inside %s", scenario_save(s));
+
+	assert_contains(folded, ";[asleep];work;wait_for_disk;io_schedule;__schedule 30000000\n");
+	assert_contains(folded, ";[running];work;copy_pages ");
+	assert_null(strstr(folded, "afterwards"));
 }
 
 static void a_sleep_for_a_socket_lock_is_listed_apart(void **state)
@@ -206,6 +212,14 @@ static void an_inner_lock_leaves_its_class_count_alone(UNUSED void **state)
 	assert_int_equal(int_at(class, "contended"), int_at(outer, "rows[0].contended"));
 	assert_int_equal(int_at(class, "wait_p50_ns"), int_at(outer, "rows[0].wait_p50_ns"));
 	assert_true(int_at(class, "wait_total_ns") > int_at(outer, "rows[0].wait_total_ns"));
+
+	json_t *shown = plockan_json("show mmap_lock %s", path);
+	json_t *compared =
+		row_where(plockan_json("diff %s %s", path, path), "rows", "class", "mmap_lock");
+
+	assert_int_equal(int_at(shown, "total.contended"), int_at(class, "contended"));
+	assert_int_equal(int_at(shown, "total.wait_p50_ns"), int_at(class, "wait_p50_ns"));
+	assert_int_equal(int_at(compared, "after_contended"), int_at(class, "contended"));
 }
 
 static json_t *object_with(const char *path, const char *descriptors)

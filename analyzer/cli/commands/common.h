@@ -14,15 +14,20 @@ extern const struct cli_option task_filter_option_table[]; /* struct task_filter
 extern const struct cli_option lock_filter_option_table[]; /* struct filter */
 
 /* The groups of all the options above, for settings with a struct query at offset `at`. */
+/* clang-format off */
 #define QUERY_OPTION_GROUPS(at)                                                                    \
-	{ "Filters", lock_filter_option_table, (at) + offsetof(struct query, filter) },            \
-		{ "Filters", task_filter_option_table,                                             \
-		  (at) + offsetof(struct query, filter.task) },                                    \
-		{ "Names", symbol_option_table, (at) + offsetof(struct query, symbols) },          \
-		{ "Names", query_option_table, (at) },                                             \
-	{                                                                                          \
-		"Input", input_option_table, (at) + offsetof(struct query, input)                  \
-	}
+	{ "Filters", lock_filter_option_table, .offset = (at) + offsetof(struct query, filter),              \
+	  ECHO_TO((at) + offsetof(struct query, filter.task.as_typed)) },                          \
+	TASK_FILTER_GROUP((at) + offsetof(struct query, filter.task)),                             \
+	{ "Names", symbol_option_table, .offset = (at) + offsetof(struct query, symbols) },                  \
+	{ "Names", query_option_table, .offset = (at) },                                                     \
+	{ "Input", input_option_table, .offset = (at) + offsetof(struct query, input) }
+
+/* The group of a struct task_filter at offset `at`. */
+#define TASK_FILTER_GROUP(at)                                                                      \
+	{ "Filters", task_filter_option_table, .offset = (at),                                               \
+	  ECHO_TO((at) + offsetof(struct task_filter, as_typed)) }
+/* clang-format on */
 
 /* Setters, each with the type of its field. */
 option_setter option_id_ranges;	   /* struct id_ranges, from "0,4-7" */

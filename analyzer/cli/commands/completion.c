@@ -175,7 +175,7 @@ const struct command command_completion = {
 	.examples = (const struct example[]){ { "completion bash --output plockan.bash",
 						"a script to source in bash" },
 					      { 0 } },
-	.groups = (const struct option_group[]){ { "Output", options, 0 }, { 0 } },
+	.groups = (const struct option_group[]){ { "Output", options, .offset = 0 }, { 0 } },
 	.settings_size = sizeof(const char *),
 	.run = run,
 };

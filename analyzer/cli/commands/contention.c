@@ -217,9 +217,9 @@ const struct command command_contention = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Rows", row_options, 0 },
+			{ "Rows", row_options, .offset = 0 },
 			QUERY_OPTION_GROUPS(SETTING(query)),
-			{ "Refused, as they are for live tracing", live_options, 0 },
+			{ "Refused, as they are for live tracing", live_options, .offset = 0 },
 			{ 0 },
 		},
 	.settings_size = sizeof(struct settings),

@@ -127,7 +127,10 @@ static void write_source(const struct job *job)
 
 static int open_page(struct job *job, struct error *err)
 {
-	return page_open(&job->page, &job->json, &job->settings->output, "context", err);
+	if (page_open(&job->page, &job->json, &job->settings->output, "context", err))
+		return -1;
+	page_name_filters(&job->page, job->settings->query.filter.task.as_typed);
+	return 0;
 }
 
 static int show_totals(struct job *job, struct error *err)
@@ -270,10 +273,10 @@ const struct command command_context = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "View", options, 0 },
-			{ "Output", output_option_table, FIELD(output) },
-			{ "Filters", task_filter_option_table, FIELD(query.filter.task) },
-			{ "Input", input_option_table, FIELD(query.input) },
+			{ "View", options, .offset = 0 },
+			{ "Output", output_option_table, .offset = FIELD(output) },
+			TASK_FILTER_GROUP(FIELD(query.filter.task)),
+			{ "Input", input_option_table, .offset = FIELD(query.input) },
 			{ 0 },
 		},
 	.settings_size = sizeof(struct settings),

@@ -451,11 +451,11 @@ const struct command command_diff = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Comparing", comparing_options, 0 },
-			{ "Verdicts", verdict_options, 0 },
-			{ "Verdicts", budget_option_table, SETTING(budgets) },
-			{ "Output", output_options, SETTING(output) },
-			{ "Each side", side_symbol_options, 0 },
+			{ "Comparing", comparing_options, .offset = 0 },
+			{ "Verdicts", verdict_options, .offset = 0 },
+			{ "Verdicts", budget_option_table, .offset = SETTING(budgets) },
+			{ "Output", output_options, .offset = SETTING(output) },
+			{ "Each side", side_symbol_options, .offset = 0 },
 			QUERY_OPTION_GROUPS(SETTING(query)),
 			{ 0 },
 		},

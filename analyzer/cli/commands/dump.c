@@ -150,7 +150,7 @@ static int dump_records(struct pass *pass, const struct selection *selection, st
 			struct error *err)
 {
 	const struct settings *settings = selection->settings;
-	struct dump *dump = dump_new(pass, settings->view, out);
+	struct dump *dump = dump_new(pass, settings->view, settings->filter.as_typed, out);
 	uint64_t left = settings->limit ? settings->limit : UINT64_MAX;
 	struct perf_batch batch;
 	int more = 0;
@@ -242,12 +242,12 @@ const struct command command_dump = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Output", view_options, 0 },
-			{ "Output", output_options, SETTING(output) },
-			{ "Filters", filter_options, 0 },
-			{ "Filters", task_filter_option_table, SETTING(filter) },
-			{ "Names", symbol_option_table, SETTING(symbols) },
-			{ "Input", input_option_table, SETTING(input) },
+			{ "Output", view_options, .offset = 0 },
+			{ "Output", output_options, .offset = SETTING(output) },
+			{ "Filters", filter_options, 0, ECHO_TO(SETTING(filter.as_typed)) },
+			TASK_FILTER_GROUP(SETTING(filter)),
+			{ "Names", symbol_option_table, .offset = SETTING(symbols) },
+			{ "Input", input_option_table, .offset = SETTING(input) },
 			{ 0 },
 		},
 	.settings_size = sizeof(struct settings),

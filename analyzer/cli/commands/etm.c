@@ -270,6 +270,8 @@ static int show(struct job *job, struct error *err)
 	if (settings->extract.given && out_is_terminal(job->page.out))
 		return error_set(err,
 				 "--extract writes binary trace; give --output FILE, or a pipe");
+	if (!settings->extract.given)
+		page_name_filters(&job->page, settings->filter.as_typed);
 	if (follows_code(settings) && !(job->library = cs_flow_library_open(err)))
 		return error_context(err, "%s",
 				     settings->calls	   ? "--calls"
@@ -388,11 +390,11 @@ const struct command command_etm = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "View", options, 0 },
-			{ "Output", output_options, FIELD(output) },
-			{ "Filters", task_filter_option_table, FIELD(filter) },
-			{ "Binaries", symbol_option_table, FIELD(symbols) },
-			{ "Input", input_option_table, FIELD(input) },
+			{ "View", options, .offset = 0 },
+			{ "Output", output_options, .offset = FIELD(output) },
+			TASK_FILTER_GROUP(FIELD(filter)),
+			{ "Binaries", symbol_option_table, .offset = FIELD(symbols) },
+			{ "Input", input_option_table, .offset = FIELD(input) },
 			{ 0 },
 		},
 	.settings_size = sizeof(struct settings),

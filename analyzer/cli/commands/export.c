@@ -179,8 +179,8 @@ const struct command command_export = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Output", output_options, 0 },
-			{ "Output", reducer_option_table, SETTING(query.plugins) },
+			{ "Output", output_options, .offset = 0 },
+			{ "Output", reducer_option_table, .offset = SETTING(query.plugins) },
 			QUERY_OPTION_GROUPS(SETTING(query)),
 			{ 0 },
 		},

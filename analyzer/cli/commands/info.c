@@ -62,10 +62,11 @@ const struct command command_info = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Output", own_options, 0 },
-			{ "Output", output_options, offsetof(struct settings, output) },
-			{ "Names", symbol_option_table, offsetof(struct settings, symbols) },
-			{ "Input", input_option_table, offsetof(struct settings, input) },
+			{ "Output", own_options, .offset = 0 },
+			{ "Output", output_options, .offset = offsetof(struct settings, output) },
+			{ "Names", symbol_option_table,
+			  .offset = offsetof(struct settings, symbols) },
+			{ "Input", input_option_table, .offset = offsetof(struct settings, input) },
 			{ 0 },
 		},
 	.settings_size = sizeof(struct settings),

@@ -301,11 +301,11 @@ const struct command command_pack = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Output", pack_options, 0 },
+			{ "Output", pack_options, .offset = 0 },
 			{ "Names", symbol_option_table,
-			  offsetof(struct pack_settings, query.symbols) },
+			  .offset = offsetof(struct pack_settings, query.symbols) },
 			{ "Input", input_option_table,
-			  offsetof(struct pack_settings, query.input) },
+			  .offset = offsetof(struct pack_settings, query.input) },
 			{ 0 },
 		},
 	.settings_size = sizeof(struct pack_settings),

@@ -364,9 +364,9 @@ const struct command command_record = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Whom to record", target_options, 0 },
-			{ "What to record", event_options, 0 },
-			{ "Running perf", perf_options, 0 },
+			{ "Whom to record", target_options, .offset = 0 },
+			{ "What to record", event_options, .offset = 0 },
+			{ "Running perf", perf_options, .offset = 0 },
 			{ 0 },
 		},
 	.settings_size = sizeof(struct record_settings),

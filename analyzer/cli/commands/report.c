@@ -8,8 +8,8 @@
 
 #define SETTING(field) offsetof(struct report_settings, field)
 
-extern const struct report_view view_folded, view_pprof, view_trace, view_html, view_worst, view_at,
-	view_list, view_reducer_csv;
+extern const struct report_view view_folded, view_folded_inside, view_pprof, view_trace, view_html,
+	view_worst, view_at, view_list, view_reducer_csv;
 
 #define DEFAULT_BUCKET_NS (NS_PER_S / 10)
 
@@ -38,6 +38,8 @@ static const struct cli_option table_options[] = {
 	  .offset = SETTING(table.limit) },
 	{ 0, "list", NULL, "list every single wait", option_flag, .offset = SETTING(list) },
 	{ 0, "worst", "N", "list the N longest waits", option_count, .offset = SETTING(worst) },
+	{ 0, "inside", NULL, "with --format folded: what holders did while others waited",
+	  option_flag, .offset = SETTING(inside) },
 	{ 0, "at", "TIME", "show who waited and who ran at an instant", option_string,
 	  .offset = SETTING(at) },
 	{ 0 },
@@ -120,6 +122,8 @@ static const struct report_view *choose_view(const struct report_settings *setti
 		view = listing;
 	} else if (settings->query.plugins.count && settings->output.format == FORMAT_CSV) {
 		view = &view_reducer_csv;
+	} else if (settings->inside && view == &view_folded) {
+		view = &view_folded_inside;
 	}
 	return refuse_unused_options(view, settings, err) ? NULL : view;
 }
@@ -344,6 +348,8 @@ static int run(void *options, const struct string_list *operands, struct error *
 		return error_set(err, "report: --bucket goes only with --by time");
 	if (grouping_has(&settings->table.grouping, BY_TIME) && !settings->query.bucket_ns)
 		settings->query.bucket_ns = DEFAULT_BUCKET_NS;
+	if (settings->inside && settings->output.format != FORMAT_FOLDED)
+		return error_set(err, "report: --inside goes only with --format folded");
 	if (settings->check && !settings->budgets.count)
 		return error_set(err, "report: --check needs a budget, such as --budget max=10ms");
 	if (input->path && operands->count)
@@ -377,12 +383,12 @@ const struct command command_report = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Rows", table_options, 0 },
-			{ "Rows", reducer_option_table, SETTING(query.plugins) },
-			{ "Budgets", check_options, 0 },
-			{ "Budgets", budget_option_table, SETTING(budgets) },
-			{ "Output", output_options, SETTING(output) },
-			{ "Output", save_options, 0 },
+			{ "Rows", table_options, .offset = 0 },
+			{ "Rows", reducer_option_table, .offset = SETTING(query.plugins) },
+			{ "Budgets", check_options, .offset = 0 },
+			{ "Budgets", budget_option_table, .offset = SETTING(budgets) },
+			{ "Output", output_options, .offset = SETTING(output) },
+			{ "Output", save_options, .offset = 0 },
 			QUERY_OPTION_GROUPS(SETTING(query)),
 			{ 0 },
 		},

@@ -164,9 +164,13 @@ static int fill_page(struct lock_page *page, struct analysis *analysis, const ch
 				 analysis->pass->meta->name);
 	if (choose_locks(page, &analysis->profile, word, err))
 		return -1;
-	lock_detail_build(&page->detail, analysis, page->stacks);
+	rows_build(&page->all, &analysis->profile, GROUP_BY(BY_CLASS));
+	if (page->all.all.count > 1) {
+		rows_fini(&page->all);
+		rows_build(&page->all, &analysis->profile, &(struct grouping){ 0 });
+	}
+	lock_detail_build(&page->detail, analysis, &page->all, page->stacks);
 	held_code_find(analysis->pass, &page->detail.worst.kept);
-	rows_build(&page->all, &analysis->profile, &(struct grouping){ 0 });
 	return 0;
 }
 
@@ -223,8 +227,8 @@ const struct command command_show = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Page", page_options, 0 },
-			{ "Output", output_options, SETTING(output) },
+			{ "Page", page_options, .offset = 0 },
+			{ "Output", output_options, .offset = SETTING(output) },
 			QUERY_OPTION_GROUPS(SETTING(query)),
 			{ 0 },
 		},

@@ -1,12 +1,21 @@
-/* `report --format folded`: wait time by stack, under a frame for each key of --by. */
+/*
+ * `report --format folded`: wait time by stack, under a frame for each key of --by. With --inside,
+ * hold time by the stacks at which holders ran and slept, under their lock's class and their name.
+ */
 #include "formats/output/folded.h"
 
+#include "analyzer/query/hold_profile.h"
 #include "analyzer/query/labels.h"
 #include "analyzer/render/report_view.h"
 
 struct folded_line {
 	const char *frames;
-	uint64_t wait_ns;
+	uint64_t ns;
+};
+
+struct folded_lines {
+	VEC(struct folded_line) all;
+	struct interner texts;
 };
 
 static int plan(struct report_settings *settings, UNUSED struct error *err)
@@ -122,33 +131,40 @@ static int by_frames(const void *a, const void *b)
 		      ((const struct folded_line *)b)->frames);
 }
 
-/* Stacks that differ only in offsets become one line. */
+/* Frees the frames. Stacks that differ only in offsets become one line. */
+static void add_line(struct folded_lines *lines, char *frames, uint64_t ns)
+{
+	uint32_t id = intern_bytes(&lines->texts, frames, strlen(frames));
+
+	vec_extend(&lines->all, (size_t)id + 1);
+	lines->all.items[id].frames = lines->texts.entries.items[id].bytes;
+	lines->all.items[id].ns = add_saturating(lines->all.items[id].ns, ns);
+	free(frames);
+}
+
+/* Frees the lines. */
+static void write_lines(struct folded_lines *lines, struct out *out)
+{
+	vec_sort(&lines->all, by_frames);
+	vec_each(line, &lines->all)
+		out_printf(out, "%s %" PRIu64 "\n", line->frames, line->ns);
+	vec_fini(&lines->all);
+	interner_fini(&lines->texts);
+}
+
 static int write_folded(struct report *report, struct out *out, UNUSED struct error *err)
 {
 	struct grouping grouping = report->settings->table.grouping;
-	VEC(struct folded_line) lines = { 0 };
-	struct interner texts = { 0 };
+	struct folded_lines lines = { 0 };
 	struct rows rows;
 
 	grouping_add(&grouping, BY_CLASS);
 	rows_build(&rows, report->profile, &grouping);
 	rows.grouping = report->settings->table.grouping;
-	vec_each(row, &rows.all) {
-		char *frames = frames_of(&rows, row);
-		uint32_t id = intern_bytes(&texts, frames, strlen(frames));
-
-		vec_extend(&lines, (size_t)id + 1);
-		lines.items[id].frames = texts.entries.items[id].bytes;
-		lines.items[id].wait_ns =
-			add_saturating(lines.items[id].wait_ns, row->stats.total_ns);
-		free(frames);
-	}
-	vec_sort(&lines, by_frames);
-	vec_each(line, &lines)
-		out_printf(out, "%s %" PRIu64 "\n", line->frames, line->wait_ns);
-	report_warn_of_doubts(report, !lines.count);
-	vec_fini(&lines);
-	interner_fini(&texts);
+	vec_each(row, &rows.all)
+		add_line(&lines, frames_of(&rows, row), row->stats.total_ns);
+	report_warn_of_doubts(report, !lines.all.count);
+	write_lines(&lines, out);
 	rows_fini(&rows);
 	return 0;
 }
@@ -158,4 +174,48 @@ const struct report_view view_folded = {
 	.takes = VIEW_TAKES_GROUPING,
 	.plan = plan,
 	.write = write_folded,
+};
+
+static int plan_inside(struct report_settings *settings, UNUSED struct error *err)
+{
+	query_for_grouping(&settings->query, GROUP_BY(BY_HOLDER_STACK));
+	return 0;
+}
+
+static char *frames_of_sample(const struct profile *profile, const struct hold_sample *sample)
+{
+	struct out *line = out_open_memory();
+	size_t frames = 0;
+
+	add_frame(line, &frames, profile->locks.items[sample->lock].name.class);
+	add_frame(line, &frames, profile->threads.items[sample->thread].comm);
+	add_frame(line, &frames, sample->asleep ? "[asleep]" : "[running]");
+	add_stack(line, &frames, profile, &profile->stacks.items[sample->stack]);
+	return out_take(line, NULL);
+}
+
+static int write_inside(struct report *report, struct out *out, UNUSED struct error *err)
+{
+	const struct profile *profile = report->profile;
+	const struct time_windows *windows = &report->analysis->query.filter.task.time;
+	bool *selected = selected_locks(profile);
+	struct folded_lines lines = { 0 };
+
+	vec_each(sample, &profile->hold_samples)
+		if (hold_sample_is_selected(sample, selected, windows))
+			add_line(&lines, frames_of_sample(profile, sample), sample->ns);
+	if (!lines.all.count)
+		notes_add(report->warnings, "no holder was sampled or seen asleep while others "
+					    "waited; `plockan record --deep` asks for the events");
+	report_warn_of_doubts(report, false);
+	write_lines(&lines, out);
+	free(selected);
+	return 0;
+}
+
+const struct report_view view_folded_inside = {
+	.option = "--inside",
+	.needs_capture = true,
+	.plan = plan_inside,
+	.write = write_inside,
 };

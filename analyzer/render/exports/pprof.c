@@ -217,6 +217,8 @@ static void add_heading(struct encoder *e)
 	add_value_type(e, PROFILE_PERIOD_TYPE, "contentions", "count");
 	message_number(&e->top, PROFILE_PERIOD, 1);
 	message_number(&e->top, PROFILE_DEFAULT_TYPE, string_id(e, "delay"));
+	if (e->profile->filters)
+		message_number(&e->top, PROFILE_COMMENT, string_id(e, e->profile->filters));
 	vec_each(recording, &e->profile->recordings)
 		duration_ns = add_saturating(duration_ns, recording_duration_ns(recording));
 	message_number(&e->top, PROFILE_DURATION, MIN(duration_ns, INT64_MAX));

@@ -45,6 +45,7 @@ static const struct typed_column recording_columns[] = {
 	ORIGIN_COLUMNS, TEXT("kernel"), TEXT("arch"), INTEGER("cpus"), TEXT("command"),
 	TEXT("events"), INTEGER("first_ns"), INTEGER("last_ns"), INTEGER("samples"),
 	INTEGER("lost"), INTEGER("damaged"), INTEGER("has_lock_events"), TEXT("blind_spots"),
+	TEXT("filters"),
 };
 
 #define LAYOUT(columns) { columns, ARRAY_SIZE(columns) }
@@ -216,7 +217,7 @@ static void add_recording(struct exporter *exporter, const struct analysis *anal
 		value_timestamp(recording->first_ns), value_timestamp(recording->last_ns),
 		value_count(recording->samples), value_count(recording->lost),
 		value_bool(recording->damaged), value_bool(analysis_has_waits(analysis)),
-		value_text(*causes ? causes : NULL));
+		value_text(*causes ? causes : NULL), value_text(exporter->profile->filters));
 	free(causes);
 }
 

@@ -4,6 +4,7 @@
 #include "analyzer/modules/scheduler/context.h"
 #include "analyzer/query/labels.h"
 #include "analyzer/render/etm_timeline.h"
+#include "analyzer/render/heading.h"
 #include "analyzer/render/report_view.h"
 #include "formats/output/trace_events.h"
 
@@ -300,6 +301,7 @@ static int write_trace(struct report *report, struct out *out, struct error *err
 	}
 	write_rows(&tracer, report);
 	jw_end(&tracer.json);
+	filters_to_json(report->profile->filters, &tracer.json);
 	jw_end(&tracer.json);
 	table_fini(&tracer.tracks);
 	return 0;

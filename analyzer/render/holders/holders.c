@@ -23,7 +23,7 @@ static struct figure percent_of_all(const struct culprits *culprits, uint64_t ns
 static void describe_evidence(const struct culprits *culprits, struct out *line)
 {
 	static const char *const sources[] = {
-		NULL, "seen to let go", "inferred from wake-ups",
+		NULL, "seen to release the lock", "inferred from wake-ups",
 		"inferred from hand-offs, about 75% right in tests"
 	};
 	const char *separator = " (";
@@ -79,9 +79,9 @@ static void write_handover(const struct culprits *culprits, struct out *out)
 	if (share_of(all_ns, culprits->total_ns) < 10 * NOTABLE)
 		return;
 	heading_line(out, "", STYLE_PLAIN,
-		     "In a hand-over the lock is free. Its next owner was waking or lacked a CPU "
-		     "(%.0f%%), "
-		     "was on a CPU (%.0f%%), or was in the tracer or unseen (%.0f%%).",
+		     "Hand-over is time when the lock was free and its next owner had not taken it "
+		     "yet. That owner was waking or lacked a CPU (%.0f%%), was on a CPU (%.0f%%), "
+		     "or was in the tracer or unseen (%.0f%%).",
 		     100 * share_of(ns[ACTIVITY_PREEMPTED] + ns[ACTIVITY_ASLEEP], all_ns),
 		     100 * share_of(ns[ACTIVITY_RUNNING], all_ns),
 		     100 * share_of(ns[ACTIVITY_UNKNOWN] + ns[ACTIVITY_WAITING], all_ns));
@@ -100,7 +100,7 @@ static void write_most(const struct culprits *culprits, const struct profile *pr
 
 	char *label = blamed_label(profile, &most->holder);
 
-	heading_line(out, "", STYLE_PLAIN, "%s of waiting was behind %s, %s",
+	heading_line(out, "", STYLE_PLAIN, "%s of waiting was behind %s while it was %s.",
 		     as_duration(most->held.activity_ns[activity]).text, label,
 		     activity_name(activity));
 	free(label);
@@ -132,7 +132,7 @@ static char *other_lock_label(const struct profile *profile, uint32_t id, const 
 	if (strcmp(label, first) != 0)
 		return label;
 	free(label);
-	return xasprintf("its namesake at %s", as_address(lock->address).text);
+	return xasprintf("the lock of the same name at %s", as_address(lock->address).text);
 }
 
 static void write_chains(const struct culprits *culprits, const struct profile *profile,

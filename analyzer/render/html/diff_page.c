@@ -86,7 +86,7 @@ static void rows_of_side(struct rows *result, const struct rows *joined, const s
 		part.first_member = members.members.count;
 		vec_push(&members.members, member);
 	}
-	rows_divide(result, &members, &part, &(const struct grouping){ 0 });
+	rows_divide(result, &members, &part, &joined->grouping);
 	rows_fini(&members);
 }
 
