@@ -115,10 +115,11 @@ static ALWAYS_INLINE uint32_t intern_origin(struct decoding *decoding,
 		sample_type & PERF_SAMPLE_CGROUP ? perf_sample_cgroup(decoder->meta, record) : 0;
 	origin->lock_flags = lock_flags;
 	origin->descriptor = NO_DESCRIPTOR;
-	if (decoder->descriptors && lock_flags && !contention_is_spinning(lock_flags)) {
+	if (decoder->descriptor_bit && lock_flags && !contention_is_spinning(lock_flags)) {
 		struct perf_record copy = *record; /* lets the record stay in registers */
 
-		origin->descriptor = descriptor_argument(decoder->meta, &copy);
+		origin->descriptor =
+			descriptor_argument(decoder->meta, &copy, decoder->descriptor_bit);
 	}
 	hash = hash_mix(hash_mix(origin->descriptor, hash), origin->cgroup + lock_flags);
 	return interner_view_id(&decoding->origins, origin, origin_size(origin), hash_finish(hash));

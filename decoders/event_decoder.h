@@ -27,7 +27,8 @@ struct sample_plan {
 
 struct event_decoder {
 	/* Set these before reading starts. */
-	bool user_frames, waking_origins, descriptors;
+	bool user_frames, waking_origins;
+	uint64_t descriptor_bit;   /* see first_argument_bit; 0 if descriptors are not wanted */
 	struct sample_plan *plans; /* by event */
 	bool kept_types[KEPT_TYPES + 1];
 

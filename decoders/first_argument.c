@@ -1,14 +1,12 @@
 #include "decoders/first_argument.h"
 
-#define REGS_ABI_64 2
 #define REGISTER_X86_DI 5
 #define REGISTER_ARM64_X0 0
 
 /* The kernel's usual fs.nr_open. */
 #define DESCRIPTORS_MAX (1 << 20)
 
-/* The register's bit in sample_regs_user, or 0. */
-static uint64_t register_bit(const struct perf_meta *meta)
+uint64_t first_argument_bit(const struct perf_meta *meta)
 {
 	const char *arch = meta->arch ? meta->arch : "";
 
@@ -20,22 +18,16 @@ static uint64_t register_bit(const struct perf_meta *meta)
 bool has_first_argument(const struct perf_meta *meta, const struct perf_attr *attr)
 {
 	return attr->sample_type & PERF_SAMPLE_REGS_USER &&
-	       attr->sample_regs_user & register_bit(meta);
+	       attr->sample_regs_user & first_argument_bit(meta);
 }
 
-int32_t descriptor_argument(const struct perf_meta *meta, const struct perf_record *record)
+int32_t descriptor_argument(const struct perf_meta *meta, const struct perf_record *record,
+			    uint64_t bit)
 {
-	uint64_t before =
-		meta->events.items[record->event]->attr.sample_regs_user & (register_bit(meta) - 1);
-	struct perf_sample sample;
-	struct error ignored;
 	uint64_t value;
 
-	if (perf_sample_parse(meta, record, &sample, &ignored) ||
-	    sample.user_regs_abi != REGS_ABI_64 ||
-	    cursor_skip(&sample.user_regs, __builtin_popcountll(before) * sizeof(value),
-			&ignored) ||
-	    cursor_u64(&sample.user_regs, &value, &ignored))
-		return NO_DESCRIPTOR;
-	return (uint32_t)value < DESCRIPTORS_MAX ? (int32_t)value : NO_DESCRIPTOR;
+	return perf_sample_user_register(meta, record, bit, &value) &&
+			       (uint32_t)value < DESCRIPTORS_MAX
+		       ? (int32_t)value
+		       : NO_DESCRIPTOR;
 }

@@ -9,9 +9,13 @@
 #define NO_DESCRIPTOR (-1)
 
 /* Whether an event's samples have that register. */
+/* The register's bit in attr.sample_regs_user, or 0 on an architecture where it is not known. */
+uint64_t first_argument_bit(const struct perf_meta *meta);
+
 bool has_first_argument(const struct perf_meta *meta, const struct perf_attr *attr);
 
 /* For a sample of such an event. */
-int32_t descriptor_argument(const struct perf_meta *meta, const struct perf_record *record);
+int32_t descriptor_argument(const struct perf_meta *meta, const struct perf_record *record,
+			    uint64_t bit);
 
 #endif

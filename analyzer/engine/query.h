@@ -33,6 +33,7 @@ struct query {
 	bool holds_by_waiter,
 		holds_by_stack; /* holds for each waiter, and for each waiter's stack */
 	bool holders_by_name;	/* one hold for a name, unless switches tell what each holder did */
+	bool skips_hold_lengths; /* holds have counts and totals, and no percentiles */
 };
 
 /* Adds what the filter needs of groups and holds. */

@@ -176,6 +176,7 @@ uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct per
 
 int32_t descriptor_of(struct pass *pass, const struct event *event)
 {
-	return pass->record ? descriptor_argument(pass->meta, pass->record)
-			    : (int32_t)origin_of(pass, event)->origin->descriptor;
+	return pass->record
+		       ? descriptor_argument(pass->meta, pass->record, pass->decoder.descriptor_bit)
+		       : (int32_t)origin_of(pass, event)->origin->descriptor;
 }

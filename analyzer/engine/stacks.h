@@ -53,7 +53,7 @@ struct site site_of_sample(struct pass *pass, const struct perf_record *record);
 /* The flags of the present event, a begin. */
 uint32_t lock_flags_of(struct pass *pass, const struct event *event);
 
-/* The same for its descriptor, where decoder.descriptors is set. */
+/* The same for its descriptor, where decoder.descriptor_bit is set. */
 int32_t descriptor_of(struct pass *pass, const struct event *event);
 
 /* The id of a stack with the user frames of a CALLCHAIN_DEFERRED record added. */

@@ -53,13 +53,6 @@ struct waits {
 	VEC(struct wait) left_open;
 };
 
-/* Unlike vec_each, this does not read the vector again after every call. */
-#define each_listener(listener, v)                                                                 \
-	/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */                             \
-	for (const struct wait_listener *listener = (v)->items,                                    \
-					*end = (v)->count ? (listener) + (v)->count : (listener);  \
-	     (listener) != end; (listener)++)
-
 static void *waits_create(struct pass *pass, const void *config, UNUSED struct error *err)
 {
 	struct waits waits = { .pass = pass,
@@ -175,7 +168,7 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 
 void waits_open(struct waits *waits, const struct wait *wait)
 {
-	each_listener(listener, &waits->on_opened)
+	vec_each_const(listener, &waits->on_opened)
 		listener->opened(listener->context, wait);
 }
 
@@ -201,7 +194,7 @@ static ALWAYS_INLINE void count_now(struct waits *waits, struct slot *slot)
 		wait_table_add(&waits->table, wait);
 	if (unlikely(wait->state == WAIT_OPEN))
 		vec_push(&waits->left_open, *wait);
-	each_listener(listener, &waits->on_counted)
+	vec_each_const(listener, &waits->on_counted)
 		listener->counted(listener->context, wait);
 	slot->next = waits->first_free;
 	waits->first_free = wait->slot;
@@ -277,7 +270,7 @@ static ALWAYS_INLINE void close_wait(struct waits *waits, uint32_t index, enum w
 	wait->end_ns = MAX(end_ns, wait->begin_ns);
 	wait->spin_ns =
 		wait->holds_cpu ? wait_length_ns(wait) : MIN(wait->spin_ns, wait_length_ns(wait));
-	each_listener(listener, &waits->on_closed)
+	vec_each_const(listener, &waits->on_closed)
 		listener->closed(listener->context, wait);
 	if (unlikely(slot->cookie) && state != WAIT_OPEN)
 		defer(waits, slot);
@@ -342,7 +335,7 @@ void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread,
 			 uint64_t time_ns)
 {
 	waits->unmatched_ends++;
-	each_listener(listener, &waits->on_unmatched_end)
+	vec_each_const(listener, &waits->on_unmatched_end)
 		listener->unmatched_end(listener->context, address, thread, ret, time_ns);
 }
 

@@ -4,6 +4,23 @@
 
 #include "formats/perf/records/sideband.h"
 
+struct tid_key {
+	int32_t tid, idle_cpu;
+};
+
+struct tid_change {
+	uint64_t time_ns;
+	uint32_t id;
+};
+
+struct tid_state {
+	struct tid_key key;
+	uint32_t id;
+	int32_t pid; /* of that thread */
+	bool is_known, exited;
+	VEC(struct tid_change) history;
+};
+
 struct pid_state {
 	int32_t key;
 	uint32_t process;
@@ -20,6 +37,19 @@ struct known_name {
 
 /* Sets a name's key apart from the ids of threads. */
 #define NAME_KEY_BIT (UINT32_C(1) << 31)
+
+/* All idle tasks have tid 0, so the CPU is what tells them apart. */
+static struct tid_key tid_key_of(int32_t tid, int32_t cpu)
+{
+	return (struct tid_key){ MAX(tid, TID_UNKNOWN), tid ? 0 : cpu };
+}
+
+static void keep_recent(struct threads *threads, const struct tid_state *state)
+{
+	if (state->key.tid > 0)
+		threads->recent[state->key.tid % RECENT_TIDS] =
+			(struct recent_tid){ state->key.tid, state->pid, state->id };
+}
 
 void threads_init(struct threads *threads, struct interner *strings)
 {
@@ -90,6 +120,7 @@ static void become(struct threads *threads, struct tid_state *state, uint32_t id
 		vec_push(&threads->all, thread);
 	state->id = id;
 	state->pid = threads->all.items[id].pid;
+	keep_recent(threads, state);
 	name_process_after(threads, &thread);
 	if (threads->keeps_history)
 		vec_push(&state->history, (struct tid_change){ time_ns, id });
@@ -146,11 +177,13 @@ static void learn_pid(struct threads *threads, struct tid_state *state, int32_t 
 		return;
 	}
 	thread->pid = state->pid = pid;
+	keep_recent(threads, state);
 	thread->process = process_of(threads, pid);
 	name_process_after(threads, thread);
 }
 
-struct tid_state *threads_learn(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu)
+static struct tid_state *threads_learn(struct threads *threads, int32_t pid, int32_t tid,
+				       int32_t cpu)
 {
 	struct tid_key key = tid_key_of(tid, cpu);
 	struct tid_state *state = table_get(&threads->tids, &key);
@@ -160,6 +193,14 @@ struct tid_state *threads_learn(struct threads *threads, int32_t pid, int32_t ti
 	else if (unlikely(state->pid != pid) && pid > 0 && tid > 0)
 		learn_pid(threads, state, pid);
 	return state;
+}
+
+uint32_t threads_look_up(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu)
+{
+	const struct tid_state *state = threads_learn(threads, pid, tid, cpu);
+
+	keep_recent(threads, state);
+	return state->id;
 }
 
 uint32_t threads_find(const struct threads *threads, int32_t tid)

@@ -33,23 +33,13 @@ struct process {
 	uint64_t exec_ns; /* when it got its present address space; 0 if before the capture */
 };
 
-/* Private, but for the inline function below. */
-struct tid_key {
-	int32_t tid, idle_cpu;
-};
-
-struct tid_change {
-	uint64_t time_ns;
+/* Private: what `tids` says of a tid above 0, for as long as no other tid takes its place. */
+struct recent_tid {
+	int32_t tid, pid;
 	uint32_t id;
 };
 
-struct tid_state {
-	struct tid_key key;
-	uint32_t id;
-	int32_t pid; /* of that thread */
-	bool is_known, exited;
-	VEC(struct tid_change) history;
-};
+#define RECENT_TIDS 1024
 
 struct threads {
 	VEC(struct thread) all; /* by id */
@@ -61,6 +51,7 @@ struct threads {
 	TABLE(struct pid_state) pids;
 	TABLE(struct known_name) renames;
 	bool keeps_history, given_away;
+	struct recent_tid recent[RECENT_TIDS]; /* by the low bits of the tid */
 };
 
 /* Names go into `strings`. */
@@ -77,25 +68,18 @@ void threads_give_away(struct threads *threads);
 void threads_feed(struct threads *threads, const struct perf_meta *meta,
 		  const struct perf_record *record);
 
-/* Private. All idle tasks have tid 0, so the CPU is what tells them apart. */
-static ALWAYS_INLINE struct tid_key tid_key_of(int32_t tid, int32_t cpu)
-{
-	return (struct tid_key){ MAX(tid, TID_UNKNOWN), tid ? 0 : cpu };
-}
-
 /* Private. */
-struct tid_state *threads_learn(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
+uint32_t threads_look_up(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
 
 /* The id of the thread that has this tid now. `pid` may be unknown; `cpu` matters for tid 0. */
 static ALWAYS_INLINE uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid,
 					      int32_t cpu)
 {
-	struct tid_key key = tid_key_of(tid, cpu);
-	const struct tid_state *state = table_find(&threads->tids, &key);
+	const struct recent_tid *recent = &threads->recent[(uint32_t)tid % RECENT_TIDS];
 
-	return likely(state && (state->pid == pid || pid <= 0))
-		       ? state->id
-		       : threads_learn(threads, pid, tid, cpu)->id;
+	return likely(tid > 0 && recent->tid == tid && (recent->pid == pid || pid <= 0))
+		       ? recent->id
+		       : threads_look_up(threads, pid, tid, cpu);
 }
 
 /* The same for a tid other than 0, but NO_ID if it has not been seen. */

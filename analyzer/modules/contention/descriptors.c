@@ -88,7 +88,7 @@ static void *create(struct pass *pass, const void *query, struct error *err)
 	struct descriptors *self =
 		xmemdup(&(struct descriptors){ .pass = pass, .lock = NO_ID }, sizeof(*self));
 
-	pass->decoder.descriptors = true;
+	pass->decoder.descriptor_bit = first_argument_bit(pass->meta);
 	waits_listen(pass_add(pass, &waits_module, query, err),
 		     (struct wait_listener){ .opened = on_opened, .context = self });
 	if (!pass_listen(pass, EVENT_LOCK_BEGIN, on_begin, self, err))

@@ -7,33 +7,37 @@
  */
 #define CONVOY_WAITERS 2
 
-static void on_departure(void *context, UNUSED int32_t cpu, uint64_t time_ns, uint32_t thread,
-			 bool preempted)
+static NOINLINE void note_departure(struct blame *blame, struct task_state *task,
+				    const struct departure *left)
 {
-	struct blame *blame = context;
-
-	if (!blame->keeps_tasks)
-		return;
-
-	struct task_state *task = blame_task(blame, thread);
-	const struct thread_clock *clock = context_thread_clock(blame->context, thread, time_ns);
-
-	/* While nobody waits, no one will ask what the thread did. */
-	if (!blame->open) {
-		history_restart(&task->history, clock, time_ns);
-		return;
-	}
-	history_read_clock(&task->history, clock, time_ns);
+	history_read_clock(&task->history, left->clock, left->time_ns);
 	if (!task->sleeping[0] || task->sleeping[1])
 		return;
 
 	const struct wait *wait = waits_get(blame->waits, task->sleeping[0] - 1);
 	struct queue *queue = blame_queue(blame, wait->lock, SIDE_SLEEPING);
 
-	handover_check_sleep(blame, wait, time_ns);
+	handover_check_sleep(blame, wait, left->time_ns);
+
 	/* A waiter that goes to sleep has just found the lock taken. */
-	if (!preempted && !queue->arrival_ns)
-		queue->arrival_ns = time_ns;
+	if (!left->preempted && !queue->arrival_ns)
+		queue->arrival_ns = left->time_ns;
+}
+
+static void on_departure(void *context, const struct departure *left)
+{
+	struct blame *blame = context;
+
+	if (!blame->keeps_tasks)
+		return;
+
+	struct task_state *task = blame_task(blame, left->thread);
+
+	/* While nobody waits, no one will ask what the thread did. */
+	if (blame->open)
+		note_departure(blame, task, left);
+	else
+		history_restart(&task->history, left->clock, left->time_ns);
 }
 
 /* On RT an rwsem is built otherwise, and what was measured on the usual one does not hold. */
@@ -290,7 +294,7 @@ static NOINLINE void charge(struct blame *blame, const struct wait *wait)
 	if (wait->state == WAIT_COMPLETED && (is_followed || runnable_ns))
 		hold_totals_add(&blame->totals, wait, *holds,
 				MIN(runnable_ns, wait_length_ns(wait)));
-	vec_each(listener, &blame->listeners)
+	vec_each_const(listener, &blame->listeners)
 		listener->blamed(listener->context, wait, holds);
 	if (is_followed)
 		queues_forget(&blame->queues, wait->slot);
@@ -356,6 +360,7 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 	blame->queues.spill = &pass->spill;
 	blame->queues.threads = blame->totals.threads = &pass->threads;
 	blame->totals.by_name = query->holders_by_name && !blame->context;
+	blame->totals.skips_lengths = query->skips_hold_lengths;
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,
 							   .counted = on_counted,

@@ -163,16 +163,17 @@ static ALWAYS_INLINE void count_part(struct parts *parts, const struct proportio
 	parts->off_cpu_ns += in_proportion(of->wait->off_cpu_ns, of->off_cpu, ns, of->whole_ns);
 }
 
-static ALWAYS_INLINE void add_parts(struct wait_stats *stats, const struct parts *parts,
-				    uint64_t ns)
+static ALWAYS_INLINE void add_parts(const struct hold_totals *totals, struct wait_stats *stats,
+				    const struct parts *parts, uint64_t ns)
 {
-	stats_add_length(stats, ns);
-	if (parts->count > 1) {
-		stats->count += parts->count - 1;
-		stats->total_ns =
-			add_saturating(stats->total_ns, multiply_saturating(ns, parts->count - 1));
-		histogram_add_bucket(&stats->histogram, histogram_bucket_of(ns), parts->count - 1);
-	}
+	stats->min_ns = stats->count ? MIN(stats->min_ns, ns) : ns;
+	stats->max_ns = MAX(stats->max_ns, ns);
+	stats->count += parts->count;
+	stats->total_ns = add_saturating(stats->total_ns, multiply_saturating(ns, parts->count));
+	if (parts->count > 1 && !totals->skips_lengths)
+		histogram_add_bucket(&stats->histogram, histogram_bucket_of(ns), parts->count);
+	else if (!totals->skips_lengths)
+		histogram_add(&stats->histogram, ns);
 	stats->failed += parts->failed;
 	stats->spin_ns += parts->spin_ns;
 	stats->on_cpu_ns += parts->on_cpu_ns;
@@ -206,7 +207,7 @@ static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, uint32_t id,
 	struct hold_total *hold = &totals->holds.items[id];
 	uint64_t ns = sum_of_activities(time->activity_ns);
 
-	add_parts(&totals->unexported.items[id].stats, parts, ns);
+	add_parts(totals, &totals->unexported.items[id].stats, parts, ns);
 	hold->shared_ns =
 		add_saturating(hold->shared_ns, multiply_saturating(time->shared_ns, parts->count));
 	if (!hold->time && time->activity_ns[ACTIVITY_UNKNOWN] != ns) {
@@ -299,7 +300,7 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct
 		struct parts one = { 0 };
 
 		count_part(&one, &proportions, rest_ns);
-		add_parts(&group->rest, &one, rest_ns);
+		add_parts(totals, &group->rest, &one, rest_ns);
 	}
 	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);
 }

@@ -40,7 +40,8 @@ struct group_total {
 /* Start one with its first two members. */
 struct hold_totals {
 	const struct threads *threads;
-	bool by_name; /* threads of one name share their holds */
+	bool by_name;	    /* threads of one name share their holds */
+	bool skips_lengths; /* holds get no histograms */
 	VEC(struct hold_total) holds;
 	TABLE(struct chain_total) chains;
 	VEC(struct group_total) groups;

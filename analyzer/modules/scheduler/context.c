@@ -45,7 +45,10 @@ const struct perf_event *context_switch_stacks(const struct pass *pass)
 
 void context_listen(struct context *context, struct context_listener listener)
 {
-	vec_push(&context->timeline.listeners, listener);
+	if (listener.slice)
+		vec_push(&context->timeline.on_slice, listener);
+	if (listener.departure)
+		vec_push(&context->timeline.on_departure, listener);
 }
 
 static void keep_slice(void *table, const struct cpu_slice *slice)
@@ -64,6 +67,11 @@ void context_keep_slices(struct context *context)
 const struct row_table *context_slices(const struct context *context)
 {
 	return &context->slices;
+}
+
+uint64_t context_run_ns(const struct context *context)
+{
+	return context->timeline.run_ns;
 }
 
 const struct context_facts *context_facts(const struct context *context)
@@ -215,7 +223,15 @@ static ALWAYS_INLINE void on_arrival(struct context *context, const struct event
 	timeline_arrive(timeline, seen);
 }
 
-static ALWAYS_INLINE void on_switch(struct context *context, const struct event *event)
+static ALWAYS_INLINE void on_placed_switch(struct context *context, const struct event *event)
+{
+	if (event->flags & EVENT_ARRIVAL)
+		on_arrival(context, event);
+	else
+		on_departure(context, event);
+}
+
+static NOINLINE void on_switch(struct context *context, const struct event *event)
 {
 	bool per_task = !(event->flags & EVENT_HAS_OTHER);
 
@@ -224,19 +240,25 @@ static ALWAYS_INLINE void on_switch(struct context *context, const struct event 
 		timeline_finish(&context->timeline, 0);
 	context->facts.per_task |= per_task;
 	context->facts.has_cpus |= event->cpu >= 0;
-	context->last_switch_ns = MAX(context->last_switch_ns, event->time_ns);
 	if (unlikely(!event->time_ns || (event->cpu < 0 && !(per_task && event->tid > 0))))
 		context->facts.unplaced++;
-	else if (event->flags & EVENT_ARRIVAL)
-		on_arrival(context, event);
 	else
-		on_departure(context, event);
+		on_placed_switch(context, event);
 }
 
-static void on_switch_record(void *context, const struct event *event)
+/* Nearly every record has a time and a CPU, and adds nothing to the facts but its count. */
+static void on_switch_record(void *state, const struct event *event)
 {
-	if (follows(context, CONTEXT_SWITCH_RECORDS))
+	struct context *context = state;
+	struct context_facts *facts = &context->facts;
+
+	if (likely(facts->source == CONTEXT_SWITCH_RECORDS && facts->has_cpus && event->cpu >= 0 &&
+		   event->time_ns && (facts->per_task || event->flags & EVENT_HAS_OTHER))) {
+		facts->switches++;
+		on_placed_switch(context, event);
+	} else if (follows(context, CONTEXT_SWITCH_RECORDS)) {
 		on_switch(context, event);
+	}
 }
 
 static void on_sched_switch(void *state, const struct event *event)
@@ -258,6 +280,7 @@ static void on_sched_switch(void *state, const struct event *event)
 		timeline_lose(&context->timeline,
 			      &(struct perf_gap){ .cpu = CPU_UNKNOWN,
 						  .end_ns = context->pass->blind.pause_until_ns });
+	context->last_switch_ns = MAX(context->last_switch_ns, event->time_ns);
 	on_switch(context, event);
 }
 

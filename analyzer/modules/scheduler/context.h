@@ -80,4 +80,7 @@ struct context_facts {
 /* Complete after the pass. */
 const struct context_facts *context_facts(const struct context *context);
 
+/* The time of all the slices that have ended. */
+uint64_t context_run_ns(const struct context *context);
+
 #endif

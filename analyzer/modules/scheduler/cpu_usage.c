@@ -63,18 +63,17 @@ static void on_slice(void *state, const struct cpu_slice *slice)
 	usage->migrations += migrated;
 }
 
-static void on_departure(void *state, int32_t cpu, uint64_t time_ns, uint32_t thread,
-			 bool preempted)
+static void on_departure(void *state, const struct departure *left)
 {
 	struct cpu_usage *self = state;
 	struct usage *usage;
 
-	if (unlikely(self->is_filtered) &&
-	    !allows(self->filter, thread_of(self, thread), cpu, time_ns, time_ns))
+	if (unlikely(self->is_filtered) && !allows(self->filter, thread_of(self, left->thread),
+						   left->cpu, left->time_ns, left->time_ns))
 		return;
-	usage = usage_of(self, thread, cpu, time_ns);
+	usage = usage_of(self, left->thread, left->cpu, left->time_ns);
 	usage->switches++;
-	usage->preemptions += preempted;
+	usage->preemptions += left->preempted;
 }
 
 static void *create(struct pass *pass, const void *query, struct error *err)

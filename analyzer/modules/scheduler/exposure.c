@@ -18,7 +18,8 @@ struct exposure {
 	const struct time_windows *windows;
 	VEC(struct life) lives; /* by instance */
 	TABLE(struct seen_waiter) waiters;
-	uint64_t run_ns;
+	const struct context *context; /* or NULL */
+	uint64_t run_ns;	       /* inside the windows, if there are any */
 };
 
 static struct life *life_of(struct exposure *self, uint32_t thread)
@@ -78,7 +79,8 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 	self->windows = &query->filter.task.time;
 	waits_listen(pass_add(pass, &waits_module, query, err),
 		     (struct wait_listener){ .counted = on_counted, .context = self });
-	if (context && pass->meta->target.scope == SCOPE_TASKS)
+	self->context = context;
+	if (context && pass->meta->target.scope == SCOPE_TASKS && self->windows->count)
 		context_listen(context,
 			       (struct context_listener){ .slice = on_slice, .context = self });
 	return self;
@@ -107,6 +109,8 @@ static int annotate(void *state, struct profile *profile, UNUSED struct error *e
 	const struct perf_target *target = &self->pass->meta->target;
 	uint64_t cpus = target->cpu_count ? target->cpu_count : recording->cpus;
 
+	if (self->context && !self->windows->count && target->scope == SCOPE_TASKS)
+		self->run_ns = context_run_ns(self->context);
 	recording->cpu_ns =
 		recording->is_per_task
 			? self->run_ns

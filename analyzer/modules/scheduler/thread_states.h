@@ -44,7 +44,7 @@ void thread_states_lose(struct thread_states *states, const struct perf_gap *gap
 /* When the latest gap ends that can hide a CPU's records, or any CPU's if it is negative. */
 uint64_t thread_states_gap_ns(const struct thread_states *states, int32_t cpu);
 
-/* The rest is inline, as every switch goes through it. The first four are private. */
+/* The rest is inline, as every switch goes through it. */
 void thread_states_grow(struct thread_states *states, uint32_t index);
 
 /*
@@ -95,12 +95,9 @@ thread_states_read(struct thread_states *states, uint32_t instance, uint64_t now
  * that contradicts the state so far, records are missing, and the time since the last change or
  * reading is unknown.
  */
-static ALWAYS_INLINE void thread_states_set(struct thread_states *states, uint32_t instance,
-					    uint64_t now_ns, bool was_running,
-					    enum thread_state state, int32_t cpu)
+static ALWAYS_INLINE void instance_set_state(struct instance_state *old, uint64_t now_ns,
+					     bool was_running, enum thread_state state, int32_t cpu)
 {
-	struct instance_state *old = instance_state_of(states, instance);
-
 	if (was_running != (old->clock.state == THREAD_RUNNING) ||
 	    (was_running && cpu >= 0 && old->clock.cpu >= 0 && old->clock.cpu != cpu))
 		old->clock.state = THREAD_UNKNOWN;

@@ -10,7 +10,8 @@ struct exited_leader {
 void timeline_fini(struct timeline *timeline)
 {
 	thread_states_fini(&timeline->states);
-	vec_fini(&timeline->listeners);
+	vec_fini(&timeline->on_slice);
+	vec_fini(&timeline->on_departure);
 	vec_fini(&timeline->by_cpu);
 	table_fini(&timeline->by_tid);
 	table_fini(&timeline->exited_leaders);
@@ -50,18 +51,20 @@ static ALWAYS_INLINE void set_state(struct timeline *timeline, struct sighting s
 	const struct thread *thread = thread_of(timeline, seen.thread);
 
 	if (thread->tid != TID_UNKNOWN)
-		thread_states_set(&timeline->states, thread->instance, seen.time_ns, was_running,
-				  state, seen.cpu);
+		instance_set_state(instance_state_of(&timeline->states, thread->instance),
+				   seen.time_ns, was_running, state, seen.cpu);
 }
 
 void timeline_mark_running(struct timeline *timeline, struct sighting seen)
 {
-	struct thread_clock clock = *state_of(timeline, seen.thread);
+	const struct thread *thread = thread_of(timeline, seen.thread);
+	struct instance_state *state = instance_state_of(&timeline->states, thread->instance);
 
 	/* Samples may have a CPU where the switch records have none. */
-	if (clock.state == THREAD_RUNNING && (clock.cpu < 0 || seen.cpu < 0))
-		seen.cpu = clock.cpu;
-	set_state(timeline, seen, true, THREAD_RUNNING);
+	if (state->clock.state == THREAD_RUNNING && (state->clock.cpu < 0 || seen.cpu < 0))
+		seen.cpu = state->clock.cpu;
+	if (thread->tid != TID_UNKNOWN)
+		instance_set_state(state, seen.time_ns, true, THREAD_RUNNING, seen.cpu);
 }
 
 static ALWAYS_INLINE void end_slice(struct timeline *timeline, struct open_slice *open,
@@ -71,9 +74,9 @@ static ALWAYS_INLINE void end_slice(struct timeline *timeline, struct open_slice
 	open->slice.end = end;
 	open->is_open = false;
 	timeline->running--;
-	vec_each(listener, &timeline->listeners)
-		if (listener->slice)
-			listener->slice(listener->context, &open->slice);
+	timeline->run_ns += open->slice.end_ns - open->slice.start_ns;
+	vec_each_const(listener, &timeline->on_slice)
+		listener->slice(listener->context, &open->slice);
 	if (unlikely(open->slice.cpu < 0))
 		table_remove(&timeline->by_tid, open);
 }
@@ -118,13 +121,14 @@ static struct open_slice *slice_before_exec(const struct timeline *timeline,
 static ALWAYS_INLINE struct open_slice *open_slice_of(const struct timeline *timeline,
 						      struct sighting seen)
 {
-	const struct thread *thread = thread_of(timeline, seen.thread);
 	struct open_slice *open = slice_at(timeline, seen);
 
-	if (!open)
-		return seen.cpu < 0 ? slice_before_exec(timeline, thread) : NULL;
+	if (unlikely(!open))
+		return seen.cpu < 0 ? slice_before_exec(timeline, thread_of(timeline, seen.thread))
+				    : NULL;
 	return likely(open->holder == seen.thread) ||
-			       could_be_same(thread_of(timeline, open->holder), thread)
+			       could_be_same(thread_of(timeline, open->holder),
+					     thread_of(timeline, seen.thread))
 		       ? open
 		       : NULL;
 }
@@ -136,13 +140,12 @@ uint32_t timeline_continues(const struct timeline *timeline, struct sighting see
 	return open ? open->holder : NO_ID;
 }
 
-static ALWAYS_INLINE void update_slice(struct timeline *timeline, struct open_slice *open,
-				       struct sighting seen)
+static NOINLINE void rename_holder(struct timeline *timeline, struct open_slice *open,
+				   struct sighting seen)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
 
-	open->slice.end_ns = MAX(open->slice.end_ns, seen.time_ns);
-	if (likely(open->holder == seen.thread) || thread->tid == TID_UNKNOWN)
+	if (thread->tid == TID_UNKNOWN)
 		return;
 	if (thread_of(timeline, open->holder)->instance != thread->instance) {
 		set_state(timeline, (struct sighting){ open->holder, seen.cpu, seen.time_ns }, true,
@@ -155,6 +158,14 @@ static ALWAYS_INLINE void update_slice(struct timeline *timeline, struct open_sl
 	else
 		open->slice.became = seen.thread;
 	open->holder = seen.thread;
+}
+
+static ALWAYS_INLINE void update_slice(struct timeline *timeline, struct open_slice *open,
+				       struct sighting seen)
+{
+	open->slice.end_ns = MAX(open->slice.end_ns, seen.time_ns);
+	if (unlikely(open->holder != seen.thread))
+		rename_holder(timeline, open, seen);
 }
 
 bool timeline_confirm(struct timeline *timeline, struct sighting seen)
@@ -187,23 +198,34 @@ static ALWAYS_INLINE struct open_slice *room_at(struct timeline *timeline, struc
 	return &timeline->by_cpu.items[seen.cpu];
 }
 
-/* Returns the CPU of the thread's switch before this one. Its samples may already be from here. */
-static ALWAYS_INLINE int32_t note_switch(struct timeline *timeline, struct sighting seen)
+/*
+ * Gives a thread the state that a switch puts it in. `*last_cpu` is the CPU of its switch before
+ * this one; its samples may already be from here.
+ */
+static ALWAYS_INLINE const struct thread_clock *note_switch(struct timeline *timeline,
+							    struct sighting seen, bool was_running,
+							    enum thread_state next,
+							    int32_t *last_cpu)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
 	struct instance_state *state = instance_state_of(&timeline->states, thread->instance);
-	int32_t last_cpu = state->switched_cpu - 1;
 
-	if (thread->tid != TID_UNKNOWN)
+	*last_cpu = state->switched_cpu - 1;
+	if (unlikely(thread->tid == TID_UNKNOWN)) {
+		advance_clock(state, seen.time_ns);
+	} else {
 		state->switched_cpu = seen.cpu + 1;
-	return last_cpu;
+		instance_set_state(state, seen.time_ns, was_running, next, seen.cpu);
+	}
+	return &state->clock;
 }
 
 void timeline_arrive(struct timeline *timeline, struct sighting seen)
 {
-	int32_t last_cpu = note_switch(timeline, seen);
+	int32_t last_cpu;
 
 	cut_slice_at(timeline, seen);
+	note_switch(timeline, seen, false, THREAD_RUNNING, &last_cpu);
 
 	struct open_slice *open = room_at(timeline, seen);
 
@@ -218,7 +240,6 @@ void timeline_arrive(struct timeline *timeline, struct sighting seen)
 		.migrated = last_cpu >= 0 && seen.cpu >= 0 && last_cpu != seen.cpu,
 		.became = NO_ID,
 	};
-	set_state(timeline, seen, false, THREAD_RUNNING);
 	if (unlikely(seen.time_ns < timeline->states.any_gap_ns) &&
 	    seen.time_ns < thread_states_gap_ns(&timeline->states, seen.cpu))
 		cut_slice(timeline, open);
@@ -239,12 +260,14 @@ void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice
 	} else {
 		cut_slice_at(timeline, seen);
 	}
-	note_switch(timeline, seen);
-	set_state(timeline, seen, true, states[end]);
-	vec_each(listener, &timeline->listeners)
-		if (listener->departure && is_switch)
-			listener->departure(listener->context, seen.cpu, seen.time_ns, seen.thread,
-					    end == SLICE_PREEMPTED);
+
+	int32_t last_cpu;
+	struct departure departure = { seen.time_ns, seen.cpu, seen.thread, end == SLICE_PREEMPTED,
+				       note_switch(timeline, seen, true, states[end], &last_cpu) };
+
+	if (is_switch)
+		vec_each_const(listener, &timeline->on_departure)
+			listener->departure(listener->context, &departure);
 }
 
 void timeline_exit(struct timeline *timeline, uint32_t id)

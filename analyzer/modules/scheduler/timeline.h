@@ -27,14 +27,22 @@ struct cpu_slice {
 	uint64_t became_ns;
 };
 
+/* A thread leaves a CPU. */
+struct departure {
+	uint64_t time_ns;
+	int32_t cpu;
+	uint32_t thread;
+	bool preempted;
+	const struct thread_clock *clock; /* as of now; valid until the next one is read */
+};
+
 /* Each function may be NULL. */
 struct context_listener {
 	/* When a slice has ended, and so in time order for each CPU. */
 	void (*slice)(void *context, const struct cpu_slice *slice);
 
 	/* At every switch out, even where the slice's start is unknown and so there is none. */
-	void (*departure)(void *context, int32_t cpu, uint64_t time_ns, uint32_t thread,
-			  bool preempted);
+	void (*departure)(void *context, const struct departure *departure);
 	void *context;
 };
 
@@ -50,8 +58,9 @@ struct open_slice {
 struct timeline {
 	const struct threads *threads;
 	struct thread_states states;
-	VEC(struct context_listener) listeners;
+	VEC(struct context_listener) on_slice, on_departure;
 	uint32_t running; /* open slices */
+	uint64_t run_ns;  /* of the slices that have ended */
 	uint64_t gaps;	  /* where the thread that left was not the one that had arrived */
 	VEC(struct open_slice) by_cpu;
 	TABLE(struct open_slice) by_tid; /* where records have no CPU */

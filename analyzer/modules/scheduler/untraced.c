@@ -91,14 +91,13 @@ static void on_switch(void *state, const struct perf_record *record, UNUSED unsi
 
 /* With a filter on the event, a later sleep may have no sample, and must not be added to this one.
  */
-static void on_departure(void *state, UNUSED int32_t cpu, uint64_t time_ns, uint32_t thread,
-			 UNUSED bool preempted)
+static void on_departure(void *state, const struct departure *left)
 {
 	struct untraced *self = state;
-	struct open_sleep *sleep = sleep_of(self, thread);
+	struct open_sleep *sleep = sleep_of(self, left->thread);
 
-	if (sleep->begin_ns && asleep_clock(self, thread, time_ns) > sleep->asleep_ns)
-		end_sleep(self, sleep, time_ns);
+	if (sleep->begin_ns && asleep_clock(self, left->thread, left->time_ns) > sleep->asleep_ns)
+		end_sleep(self, sleep, left->time_ns);
 }
 
 static void on_waking(void *state, const struct event *event)

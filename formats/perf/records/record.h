@@ -96,4 +96,9 @@ int perf_sample_parse(const struct perf_meta *meta, const struct perf_record *re
 /* The id of a sample's cgroup; 0 if it has none. */
 uint64_t perf_sample_cgroup(const struct perf_meta *meta, const struct perf_record *record);
 
+/* A register of a 64-bit task, by its bit in attr.sample_regs_user. False if the sample lacks it.
+ */
+bool perf_sample_user_register(const struct perf_meta *meta, const struct perf_record *record,
+			       uint64_t bit, uint64_t *value);
+
 #endif

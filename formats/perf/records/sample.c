@@ -182,22 +182,70 @@ int perf_sample_parse(const struct perf_meta *meta, const struct perf_record *re
 	return read_tail(&c, attr, sample, err);
 }
 
+#define REGS_ABI_64 2
+
+/* A tracepoint's sample mostly has little after its payload, and that is found without a parse. */
+#define RARE_AFTER_PAYLOAD                                                                         \
+	(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT |                  \
+	 PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |              \
+	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR)
+
+static uint64_t word_at(const struct perf_meta *meta, const struct perf_record *record, size_t at)
+{
+	return at + WORD <= record->size ? load_u64(record->bytes + at, meta->swap) : 0;
+}
+
+static size_t count_registers(uint64_t mask)
+{
+	size_t count = 0;
+
+	for (; mask; mask &= mask - 1)
+		count++;
+	return count;
+}
+
 uint64_t perf_sample_cgroup(const struct perf_meta *meta, const struct perf_record *record)
 {
-	const uint64_t between =
-		PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
-		PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC |
-		PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR;
-	uint64_t type = meta->events.items[record->event]->attr.sample_type;
-	size_t after_payload = record->raw_offset + record->raw_size;
+	const struct perf_attr *attr = &meta->events.items[record->event]->attr;
+	uint64_t type = attr->sample_type;
+	size_t at = record->raw_offset + record->raw_size;
 	struct perf_sample sample;
 	struct error unused;
 
 	if (!(type & PERF_SAMPLE_CGROUP))
 		return 0;
-	if (type & PERF_SAMPLE_RAW && !(type & between))
-		return after_payload + WORD <= record->size
-			       ? load_u64(record->bytes + after_payload, meta->swap)
-			       : 0;
+	if (type & PERF_SAMPLE_RAW && !(type & RARE_AFTER_PAYLOAD)) {
+		if (!(type & PERF_SAMPLE_REGS_USER))
+			return word_at(meta, record, at);
+
+		uint64_t abi = word_at(meta, record, at);
+		size_t registers = abi ? count_registers(attr->sample_regs_user) : 0;
+
+		if (!(abi & REGS_ABI_SIMD))
+			return word_at(meta, record, at + (1 + registers) * WORD);
+	}
 	return perf_sample_parse(meta, record, &sample, &unused) ? 0 : sample.cgroup;
+}
+
+bool perf_sample_user_register(const struct perf_meta *meta, const struct perf_record *record,
+			       uint64_t bit, uint64_t *value)
+{
+	const struct perf_attr *attr = &meta->events.items[record->event]->attr;
+	size_t at = record->raw_offset + record->raw_size;
+	size_t offset = count_registers(attr->sample_regs_user & (bit - 1)) * WORD;
+	struct perf_sample sample;
+	struct error unused;
+
+	if (!(attr->sample_type & PERF_SAMPLE_REGS_USER) || !(attr->sample_regs_user & bit))
+		return false;
+	if (attr->sample_type & PERF_SAMPLE_RAW &&
+	    !(attr->sample_type & PERF_SAMPLE_BRANCH_STACK)) {
+		*value = word_at(meta, record, at + WORD + offset);
+		return word_at(meta, record, at) == REGS_ABI_64 &&
+		       at + 2 * WORD + offset <= record->size;
+	}
+	return !perf_sample_parse(meta, record, &sample, &unused) &&
+	       sample.user_regs_abi == REGS_ABI_64 &&
+	       !cursor_skip(&sample.user_regs, offset, &unused) &&
+	       !cursor_u64(&sample.user_regs, value, &unused);
 }
