@@ -321,13 +321,22 @@ static ALWAYS_INLINE enum record_fate decode_item(void *state, const struct perf
 	return likely(event->origin != NO_ID) ? RECORD_DECODED : RECORD_KEPT;
 }
 
+static enum record_fate decode_one(void *state, const struct perf_record *record,
+				   struct perf_item *item, bool swap)
+{
+	return decode_item(state, record, item, swap);
+}
+
+static void decode_usual(void *state, struct segment_walk *walk)
+{
+	segment_decode_usual(walk, decode_item, state);
+}
+
 static void decode(void *state, struct segment_decoder *segments, const struct raw_segment *raw,
 		   struct segment *segment)
 {
-	if (segments->capture->meta.swap)
-		segment_decode(segments, raw, segment, true, decode_item, state);
-	else
-		segment_decode(segments, raw, segment, false, decode_item, state);
+	segment_decode(segments, raw, segment,
+		       &(struct item_decoders){ decode_one, decode_usual, state });
 }
 
 bool event_decode_whole(struct event_decoder *decoder, const struct perf_record *record,

@@ -52,8 +52,8 @@ void segment_link_records(struct segment *segment)
 	}
 }
 
-bool segment_decode_record(struct segment_decoder *decoder, struct segment *segment,
-			   struct perf_record *record)
+static bool segment_decode_record(struct segment_decoder *decoder, struct segment *segment,
+				  struct perf_record *record)
 {
 	const struct capture *capture = decoder->capture;
 	bool sound = decode_record(&capture->meta, &capture->events, record);
@@ -85,8 +85,9 @@ static struct drain next_drain(struct segment *segment, struct drain drain, int6
 	return (struct drain){ .ring = ring, .before_first_ns = TIME_NEVER };
 }
 
-struct drain segment_follow_record(const struct capture *capture, struct segment *segment,
-				   struct drain drain, const struct perf_record *record, bool sound)
+static struct drain segment_follow_record(const struct capture *capture, struct segment *segment,
+					  struct drain drain, const struct perf_record *record,
+					  bool sound)
 {
 	uint32_t type = record->type;
 	struct drain mark = { .kind = !sound && type < PERF_RECORD_USER_FIRST ? DRAIN_DAMAGE
@@ -114,11 +115,90 @@ struct drain segment_follow_record(const struct capture *capture, struct segment
 							: drain;
 }
 
-void segment_end_drains(struct segment *segment, struct drain drain, bool is_cut)
+static void segment_end_drains(struct segment *segment, struct drain drain, bool is_cut)
 {
 	next_drain(segment, drain, 0);
 	if (is_cut)
 		vec_push(&segment->drains, (struct drain){ .kind = DRAIN_CUT });
+}
+
+static bool decode_fixed_record(struct segment_decoder *decoder, struct perf_record *record)
+{
+	const struct event_set *events = &decoder->capture->events;
+
+	if (record->type == PERF_RECORD_SAMPLE) {
+		if (!decode_fixed_sample(events, record))
+			return false;
+		decoder->samples[record->event]++;
+		return true;
+	}
+	if (record->type - PERF_RECORD_SWITCH > 1 || !decode_fixed_switch(events, record))
+		return false;
+	decoder->switches[record->type - PERF_RECORD_SWITCH]++;
+	return true;
+}
+
+/* Takes one record of any form. `*early` counts down the samples that are kept in any case. */
+static void decode_one(struct segment_walk *walk, struct segment *segment,
+		       const struct item_decoders *items, uint64_t file_offset, size_t *early)
+{
+	const struct capture *capture = walk->decoder->capture;
+	bool swap = capture->meta.swap, sound = true;
+	struct record_header header = record_header_at(walk->at, swap);
+	struct perf_record record;
+
+	record_start(&record, walk->at, header, file_offset);
+	if (swap || !decode_fixed_record(walk->decoder, &record)) {
+		record_start(&record, walk->at, header, file_offset);
+		sound = segment_decode_record(walk->decoder, segment, &record);
+	}
+	walk->at += header.size;
+	walk->drain = segment_follow_record(capture, segment, walk->drain, &record, sound);
+	if (!sound)
+		return;
+
+	bool is_early = *early && header.type == PERF_RECORD_SAMPLE;
+	enum record_fate fate =
+		is_early ? RECORD_KEPT : items->one(items->context, &record, walk->item, swap);
+
+	*early -= is_early;
+	if (fate == RECORD_DECODED)
+		walk->item++;
+	else if (fate == RECORD_DROPPED)
+		*walk->dropped++ = record.time_ns;
+	else
+		*walk->item++ =
+			(struct perf_item){ .time_ns = record.time_ns,
+					    .is_early = is_early,
+					    .offset = segment_keep_record(segment, &record) };
+}
+
+void segment_decode(struct segment_decoder *decoder, const struct raw_segment *raw,
+		    struct segment *segment, const struct item_decoders *items)
+{
+	const struct capture *capture = decoder->capture;
+	bool has_usual = items->usual && !capture->meta.swap && !capture->events.backward &&
+			 !capture->meta.target.has_thread_rings;
+	struct segment_walk walk = { .decoder = decoder,
+				     .item = segment->items.items,
+				     .dropped = segment->dropped_ns.items,
+				     .drain.ring = INT64_MIN };
+	size_t early = raw->early_samples;
+
+	vec_each(span, &raw->spans) {
+		const uint8_t *start = raw->bytes.items + span->start;
+
+		walk.end = raw->bytes.items + span->end;
+		for (walk.at = start; walk.at < walk.end;) {
+			decode_one(&walk, segment, items, span_offset(span, walk.at - start),
+				   &early);
+			if (has_usual && !early && walk.drain.ring >= 0)
+				items->usual(items->context, &walk);
+		}
+	}
+	segment->items.count = walk.item - segment->items.items;
+	segment->dropped_ns.count = walk.dropped - segment->dropped_ns.items;
+	segment_end_drains(segment, walk.drain, raw->is_cut);
 }
 
 static struct perf_item *rising_end(struct perf_item *at, const struct perf_item *end)
@@ -202,5 +282,5 @@ static enum record_fate keep(UNUSED void *context, UNUSED const struct perf_reco
 void segment_decode_whole(struct segment_decoder *decoder, const struct raw_segment *raw,
 			  struct segment *segment)
 {
-	segment_decode(decoder, raw, segment, decoder->capture->meta.swap, keep, NULL);
+	segment_decode(decoder, raw, segment, &(struct item_decoders){ .one = keep });
 }

@@ -100,15 +100,14 @@ enum record_fate {
 typedef enum record_fate item_decoder(void *context, const struct perf_record *record,
 				      struct perf_item *item, bool swap);
 
-/* Private: decodes and counts a record of any form. False if it is damaged. */
-bool segment_decode_record(struct segment_decoder *decoder, struct segment *segment,
-			   struct perf_record *record);
-
-/* Private: adds such a record to the present drain, or ends that and returns the next. */
-struct drain segment_follow_record(const struct capture *capture, struct segment *segment,
-				   struct drain drain, const struct perf_record *record,
-				   bool sound);
-void segment_end_drains(struct segment *segment, struct drain drain, bool is_cut);
+/* How far the decoding of a segment has come. */
+struct segment_walk {
+	struct segment_decoder *decoder;
+	const uint8_t *at, *end;
+	struct perf_item *item;
+	uint64_t *dropped;
+	struct drain drain;
+};
 
 /* perf stamps the samples that it makes up for --off-cpu from here on. */
 #define TIME_MADE_UP UINT64_C(0xffffffff00000000)
@@ -121,86 +120,60 @@ static ALWAYS_INLINE void drain_add(struct drain *drain, uint32_t size, uint64_t
 	drain->last_ns = MAX(drain->last_ns, time_ns);
 }
 
-static ALWAYS_INLINE bool decode_fixed_record(struct segment_decoder *decoder,
-					      const struct event_set *events,
-					      struct perf_record *record)
+/*
+ * The inner loop. It takes samples and switch records of the drain's CPU that have the usual form,
+ * and stops at the first record that is otherwise, or has to be kept. It is inline so that `decode`
+ * is compiled in, which should be once for samples and once for switches.
+ */
+static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_decoder *decode,
+					       void *context)
 {
-	if (record->type == PERF_RECORD_SAMPLE) {
-		if (!decode_fixed_sample(events, record))
-			return false;
-		decoder->samples[record->event]++;
-		return true;
-	}
-	if (record->type - PERF_RECORD_SWITCH > 1 || !decode_fixed_switch(events, record))
-		return false;
-	decoder->switches[record->type - PERF_RECORD_SWITCH]++;
-	return true;
-}
+	const struct event_set events = walk->decoder->capture->events;
+	const int32_t cpu = (int32_t)(walk->drain.ring / 2);
+	const uint8_t *at = walk->at;
+	struct perf_item *item = walk->item;
+	struct drain drain = walk->drain;
 
-/* Fills an empty segment. It is inline so that `decode` and `swap` are compiled in. */
-static ALWAYS_INLINE void segment_decode(struct segment_decoder *decoder,
-					 const struct raw_segment *raw, struct segment *segment,
-					 bool swap, item_decoder *decode, void *context)
-{
-	const struct event_set events = decoder->capture->events;
-	struct perf_item *item = segment->items.items;
-	uint64_t *dropped = segment->dropped_ns.items;
-	struct drain drain = { .ring = INT64_MIN };
-	bool by_cpu = !events.backward && !decoder->capture->meta.target.has_thread_rings;
-	size_t early = raw->early_samples;
+	while (at < walk->end) {
+		struct perf_record record;
+		enum record_fate fate;
 
-	vec_each(span, &raw->spans) {
-		const uint8_t *start = raw->bytes.items + span->start;
-		const uint8_t *end = raw->bytes.items + span->end;
-
-		for (const uint8_t *at = start, *next; at < end; at = next) {
-			struct record_header header = record_header_at(at, swap);
-			struct perf_record record, copy;
-
-			next = at + header.size;
-			record_start(&record, at, header, 0);
-			if (unlikely(swap || !decode_fixed_record(decoder, &events, &record))) {
-				record_start(&copy, at, header, span_offset(span, at - start));
-
-				bool sound = segment_decode_record(decoder, segment, &copy);
-
-				drain = segment_follow_record(decoder->capture, segment, drain,
-							      &copy, sound);
-				if (!sound)
-					continue;
-				record = copy;
-			} else if (likely(by_cpu && 2 * (int64_t)record.cpu == drain.ring &&
-					  record.time_ns - 1 < TIME_MADE_UP - 1)) {
-				drain_add(&drain, header.size, record.time_ns);
-			} else {
-				copy = record;
-				drain = segment_follow_record(decoder->capture, segment, drain,
-							      &copy, true);
-			}
-
-			bool is_early = unlikely(early) && header.type == PERF_RECORD_SAMPLE;
-			enum record_fate fate =
-				is_early ? RECORD_KEPT : decode(context, &record, item, swap);
-
-			if (likely(fate == RECORD_DECODED)) {
-				prefetch_for_writing(item++);
-			} else if (fate == RECORD_DROPPED) {
-				*dropped++ = record.time_ns;
-			} else {
-				copy = record;
-				copy.file_offset = span_offset(span, at - start);
-				*item++ = (struct perf_item){ .time_ns = record.time_ns,
-							      .is_early = is_early,
-							      .offset = segment_keep_record(
-								      segment, &copy) };
-				early -= is_early;
-			}
+		record_start(&record, at, record_header_at(at, false), 0);
+		if (record.type == PERF_RECORD_SAMPLE) {
+			if (unlikely(!decode_fixed_sample(&events, &record) || record.cpu != cpu ||
+				     record.time_ns >= TIME_MADE_UP) ||
+			    unlikely((fate = decode(context, &record, item, false)) == RECORD_KEPT))
+				break;
+			walk->decoder->samples[record.event]++;
+		} else {
+			if (unlikely(record.type - PERF_RECORD_SWITCH > 1 ||
+				     !decode_fixed_switch(&events, &record) || record.cpu != cpu ||
+				     record.time_ns >= TIME_MADE_UP) ||
+			    unlikely((fate = decode(context, &record, item, false)) == RECORD_KEPT))
+				break;
+			walk->decoder->switches[record.type - PERF_RECORD_SWITCH]++;
 		}
+		drain_add(&drain, record.size, record.time_ns);
+		at += record.size;
+		if (likely(fate == RECORD_DECODED))
+			prefetch_for_writing(item++);
+		else
+			*walk->dropped++ = record.time_ns;
 	}
-	segment->items.count = item - segment->items.items;
-	segment->dropped_ns.count = dropped - segment->dropped_ns.items;
-	segment_end_drains(segment, drain, raw->is_cut);
+	walk->at = at;
+	walk->item = item;
+	walk->drain = drain;
 }
+
+struct item_decoders {
+	item_decoder *one;
+	void (*usual)(void *context, struct segment_walk *walk); /* with `one`; may be NULL */
+	void *context;
+};
+
+/* Fills an empty segment. */
+void segment_decode(struct segment_decoder *decoder, const struct raw_segment *raw,
+		    struct segment *segment, const struct item_decoders *items);
 
 /* The same with every record kept whole. */
 void segment_decode_whole(struct segment_decoder *decoder, const struct raw_segment *raw,
