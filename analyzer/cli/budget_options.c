@@ -13,9 +13,9 @@ static int option_budget_file(void *field, const struct option_use *use, struct 
 }
 
 const struct cli_option budget_option_table[] = {
-	{ 0, "budget", "BUDGET", "a limit, such as mmap_lock:max=10ms or total=1s", option_budget,
-	  .repeats = true },
-	{ 0, "budget-file", "FILE", "a file with a budget on each line", option_budget_file,
+	{ 0, "budget", "BUDGET", "test the waits against a limit, such as mmap_lock:max=10ms",
+	  option_budget, .repeats = true },
+	{ 0, "budget-file", "FILE", "read budgets from FILE, one per line", option_budget_file,
 	  .repeats = true },
 	{ 0 },
 };

@@ -1,4 +1,4 @@
-/* --budget and --budget-file. */
+/* The options --budget and --budget-file, which report and diff share. */
 #ifndef ANALYZER_CLI_BUDGET_OPTIONS_H
 #define ANALYZER_CLI_BUDGET_OPTIONS_H
 

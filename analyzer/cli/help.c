@@ -51,12 +51,15 @@ void command_overview(struct out *out)
 {
 	out_text(out,
 		 "usage: plockan COMMAND [OPTION]... [CAPTURE]\n"
-		 "Lock contention, thread context and CoreSight trace from perf.data files.\n");
+		 "Analyze lock contention, thread context and CoreSight trace in perf.data.\n");
 	heading(out, "Commands");
 	for (size_t i = 0; i < command_count; i++)
 		out_paragraph(out, STYLE_PLAIN, 14, "  %-12s%s", commands[i]->name,
 			      commands[i]->summary);
-	out_text(out, "\nStart with `plockan report perf.data`. `plockan COMMAND --help` gives "
-		      "options and\n"
-		      "examples, `plockan --version` the version, and `man plockan` the manual.\n");
+	out_text(out, "\nA capture is a file from `plockan record` or `perf record`. To start:\n"
+		      "  sudo plockan record -a -- sleep 10\n"
+		      "  sudo plockan report\n"
+		      "\n`plockan COMMAND --help` gives options and examples.\n"
+		      "`man plockan-tutorial` walks through three investigations.\n"
+		      "`man plockan` is the manual, and `plockan --version` gives the version.\n");
 }

@@ -1,6 +1,6 @@
 /*
- * Command-line options as const tables. The parser, --help, shell completion and the test of the
- * manual all read the same ones.
+ * Describes command-line options as const tables, and parses them. --help, shell completion and the
+ * test of the manual read the same tables.
  */
 #ifndef ANALYZER_CLI_OPTIONS_H
 #define ANALYZER_CLI_OPTIONS_H

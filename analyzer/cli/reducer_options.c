@@ -24,9 +24,9 @@ static int option_argument(void *field, const struct option_use *use, struct err
 }
 
 const struct cli_option reducer_option_table[] = {
-	{ 0, "reducer", "FILE", "also run the reducer in this shared object", option_reducer,
-	  .repeats = true },
-	{ 0, "reducer-arg", "TEXT", "an argument for the last --reducer", option_argument,
+	{ 0, "reducer", "FILE", "add the table of this plug-in; see plockan-reducers(7)",
+	  option_reducer, .repeats = true },
+	{ 0, "reducer-arg", "TEXT", "pass TEXT to the preceding --reducer", option_argument,
 	  .repeats = true },
 	{ 0 },
 };

@@ -1,4 +1,4 @@
-/* --reducer and --reducer-arg. */
+/* The options --reducer and --reducer-arg, which report and export share. */
 #ifndef ANALYZER_CLI_REDUCER_OPTIONS_H
 #define ANALYZER_CLI_REDUCER_OPTIONS_H
 

@@ -1,4 +1,4 @@
-/* Every command. A new one is a file and a line here. */
+/* Lists every command. A new command needs its own file, and an entry in registry.c. */
 #ifndef ANALYZER_CLI_REGISTRY_H
 #define ANALYZER_CLI_REGISTRY_H
 

@@ -9,8 +9,8 @@ const struct cli_option input_option_table[] = {
 	  option_string, .offset = INPUT(path) },
 	{ 0, "formats-from", "CAPTURE", "take missing tracepoint formats from another capture",
 	  option_string, .offset = INPUT(formats_from) },
-	{ 0, "strict", NULL, "exit with 3 if the capture is damaged or lost records", option_flag,
-	  .offset = INPUT(strict) },
+	{ 0, "strict", NULL, "exit with 3 if the capture is damaged or may have missed events",
+	  option_flag, .offset = INPUT(strict) },
 	{ 'j', "jobs", "N", "use at most N threads (default: one for each CPU)", option_count,
 	  .offset = INPUT(jobs) },
 	{ 'q', "quiet", NULL, "print no warnings and no progress", option_flag,
@@ -35,8 +35,8 @@ const struct cli_option symbol_option_table[] = {
 };
 
 const struct cli_option query_option_table[] = {
-	{ 0, "rules", "FILE", "more rules for naming locks, tried before the built-in ones",
-	  option_strings, .offset = offsetof(struct query, rules) },
+	{ 0, "rules", "FILE", "add rules for naming locks; see plockan-rules(5)", option_strings,
+	  .offset = offsetof(struct query, rules) },
 	{ 0 },
 };
 

@@ -45,12 +45,12 @@ option_setter option_format;
 #define OUTPUT_OPTIONS(...)                                                                        \
 	{ .name = "format",                                                                        \
 	  .value = "FORMAT",                                                                       \
-	  .help = "the form of the output",                                                        \
+	  .help = "the output format",                                                             \
 	  .set = option_format,                                                                    \
 	  .offset = offsetof(struct output_options, format),                                       \
 	  .choices = (const char *const[]){ __VA_ARGS__, NULL } },                                 \
 	{                                                                                          \
-		.name = "output", .value = "FILE", .help = "write to FILE, whole or not at all",   \
+		.name = "output", .value = "FILE", .help = "write to FILE, not standard output",   \
 		.set = option_string, .offset = offsetof(struct output_options, path)              \
 	}
 

@@ -164,14 +164,14 @@ static int run(void *settings, const struct string_list *operands, struct error 
 }
 
 static const struct cli_option options[] = {
-	{ 0, "output", "FILE", "write to FILE, whole or not at all", option_string, .offset = 0 },
+	{ 0, "output", "FILE", "write to FILE, not standard output", option_string, .offset = 0 },
 	{ 0 },
 };
 
 const struct command command_completion = {
 	.name = "completion",
 	.operands = "bash|zsh",
-	.summary = "Print a completion script for a shell",
+	.summary = "Print a completion script for bash or zsh",
 	.examples = (const struct example[]){ { "completion bash --output plockan.bash",
 						"a script to source in bash" },
 					      { 0 } },

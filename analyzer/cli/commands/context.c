@@ -61,11 +61,12 @@ static int option_moment(void *field, const struct option_use *use, struct error
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct cli_option options[] = {
-	{ 0, "list", NULL, "list every slice of CPU time instead of the totals", option_flag,
-	  .offset = FIELD(list) },
-	{ 0, "at", "CPU@TIME", "say only who ran on a CPU at a time in seconds", option_moment,
-	  FIELD(moments), .repeats = true },
-	{ 0, "source", "SOURCE", "take the switches from these", option_source, FIELD(source),
+	{ 0, "list", NULL, "list each turn of a thread on a CPU, instead of the totals",
+	  option_flag, .offset = FIELD(list) },
+	{ 0, "at", "CPU@TIME", "show only the thread that ran on CPU at TIME, in seconds",
+	  option_moment, FIELD(moments), .repeats = true },
+	{ 0, "source", "SOURCE", "where to read context switches from", option_source,
+	  FIELD(source),
 	  .choices = (const char *const[]){ "auto", "records", "sched_switch", NULL } },
 	{ 'E', "entries", "N", "show N threads (default: 20 in text, else all)", option_count,
 	  .offset = FIELD(entries) },
@@ -263,11 +264,11 @@ static int run(void *state, const struct string_list *operands, struct error *er
 const struct command command_context = {
 	.name = "context",
 	.operands = "[CAPTURE]",
-	.summary = "Which thread ran on which CPU, and when",
+	.summary = "Show which thread ran on each CPU, and when",
 	.examples =
 		(const struct example[]){
 			{ "context", "run time, switches and migrations by CPU and by thread" },
-			{ "context --list -C 2", "every slice of CPU 2's time" },
+			{ "context --list -C 2", "every thread that ran on CPU 2, in order" },
 			{ "context --at 2@25.4101", "who ran on CPU 2 at that second" },
 			{ 0 },
 		},

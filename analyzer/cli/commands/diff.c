@@ -74,8 +74,8 @@ static int option_chance(void *field, const struct option_use *use, struct error
 }
 
 static const struct cli_option comparing_options[] = {
-	{ 0, "vs", NULL, "ends the recordings from before, and starts those from after",
-	  option_divider, .offset = SETTING(vs) },
+	{ 0, "vs", NULL, "separates the runs before from the runs after", option_divider,
+	  .offset = SETTING(vs) },
 	{ 0, "by", "KEYS", "match rows by these instead of class", option_grouping,
 	  SETTING(comparing.grouping),
 	  (const char *const[]){ "class", "caller", "stack", "type", "comm", "holder", "host",
@@ -95,9 +95,11 @@ static const struct cli_option verdict_options[] = {
 	  .offset = SETTING(check) },
 	{ 0, "fail-undecided", NULL, "exit with 4 if a large rise has no verdict", option_flag,
 	  .offset = SETTING(fail_undecided) },
-	{ 0, "min-change", "PERCENT", "the least change of a row (default 50, or 10 between runs)",
-	  option_percent, .offset = SETTING(comparing.thresholds.min_change) },
-	{ 0, "min-share", "PERCENT", "the least share of all wait (default 5, or 1 between runs)",
+	{ 0, "min-change", "PERCENT",
+	  "the least change for a verdict (default 10; 50 with under 4 runs)", option_percent,
+	  .offset = SETTING(comparing.thresholds.min_change) },
+	{ 0, "min-share", "PERCENT",
+	  "the least change as a share of all wait (default 1; 5 with under 4 runs)",
 	  option_percent, .offset = SETTING(comparing.thresholds.min_share) },
 	{ 0, "min-time", "TIME", "the least change in wait time (default 5ms)", option_duration,
 	  .offset = SETTING(comparing.thresholds.min_time_ns) },
@@ -438,13 +440,13 @@ static int run(void *options, const struct string_list *operands, struct error *
 const struct command command_diff = {
 	.name = "diff",
 	.operands = "BEFORE AFTER | BEFORE... --vs AFTER...",
-	.summary = "What got worse or better between recordings",
+	.summary = "Find the locks that got worse or better between recordings",
 	.examples =
 		(const struct example[]){
 			{ "diff before.data after.data",
-			  "each lock class, per second of recording" },
+			  "compare each kind of lock, by wait time per second" },
 			{ "diff --totals --by caller before.data after.data",
-			  "each caller, where both did the same work" },
+			  "compare each caller, when both runs did the same work" },
 			{ "diff --check a1.data a2.data a3.data --vs b1.data b2.data b3.data",
 			  "fail on a regression that stands out from the noise between runs" },
 			{ 0 },
@@ -455,7 +457,7 @@ const struct command command_diff = {
 			{ "Verdicts", verdict_options, .offset = 0 },
 			{ "Verdicts", budget_option_table, .offset = SETTING(budgets) },
 			{ "Output", output_options, .offset = SETTING(output) },
-			{ "Each side", side_symbol_options, .offset = 0 },
+			{ "Symbols for one side", side_symbol_options, .offset = 0 },
 			QUERY_OPTION_GROUPS(SETTING(query)),
 			{ 0 },
 		},

@@ -48,7 +48,7 @@ static const struct cli_option output_options[] = { OUTPUT_OPTIONS("text", "json
 static const struct cli_option filter_options[] = {
 	{ 0, "type", "LIST", "only records of these types, such as COMM,LOST", option_list,
 	  SETTING(types), .repeats = true },
-	{ 'e', "event", "LIST", "only samples of these events, beside what --type names",
+	{ 'e', "event", "LIST", "only samples of these events, plus the types given to --type",
 	  option_list, SETTING(events), .repeats = true },
 	{ 0 },
 };
@@ -230,14 +230,14 @@ static int run(void *given, const struct string_list *operands, struct error *er
 const struct command command_dump = {
 	.name = "dump",
 	.operands = "[CAPTURE]",
-	.summary = "The records themselves, decoded",
+	.summary = "Print a capture's records",
 	.examples =
 		(const struct example[]){
 			{ "dump --type LOST perf.data", "when and where records were lost" },
 			{ "dump -v -e lock:contention_begin --tid 216 perf.data",
 			  "one thread's waits as they begin, with named call chains" },
 			{ "dump --order file --hex -E 10 perf.data",
-			  "the first bytes of the data" },
+			  "the first ten records, with their bytes" },
 			{ 0 },
 		},
 	.groups =

@@ -376,16 +376,17 @@ static int run(void *state, const struct string_list *operands, struct error *er
 const struct command command_etm = {
 	.name = "etm",
 	.operands = "[CAPTURE]",
-	.summary = "Whose each stretch of CoreSight trace is",
+	.summary = "Attribute CoreSight trace to threads and functions",
 	.examples =
 		(const struct example[]){
 			{ "etm", "trace by CPU, thread and exception level" },
 			{ "etm --list -C 2",
-			  "each change of thread on CPU 2, and whether it is right" },
+			  "each change of thread on CPU 2, checked against the switches" },
 			{ "etm --functions --symfs rootfs", "instructions by function" },
 			{ "etm --calls --tid 1234 --last 50", "what one thread did last" },
 			{ "etm --format bolt --binary server", "a profile for BOLT" },
-			{ "etm --extract 1234 --output thread.bin", "one thread's trace" },
+			{ "etm --extract 1234 --output thread.bin",
+			  "one thread's raw trace, for another decoder" },
 			{ 0 },
 		},
 	.groups =

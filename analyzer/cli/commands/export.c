@@ -42,7 +42,7 @@ static int option_tables(void *field, const struct option_use *use, struct error
 static const struct cli_option output_options[] = {
 	{ 0, "output", "FILE", "the database, or for csv and jsonl the folder", option_string,
 	  .offset = SETTING(path) },
-	{ 0, "format", "FORMAT", "the form of the tables", option_choice, SETTING(format),
+	{ 0, "format", "FORMAT", "the output format", option_choice, SETTING(format),
 	  .choices = (const char *const[]){ "sqlite", "csv", "jsonl", NULL } },
 	{ 0, "compress", NULL, "compress each file of the folder with gzip", option_flag,
 	  .offset = SETTING(compress) },
@@ -167,7 +167,7 @@ static int run(void *options, const struct string_list *operands, struct error *
 const struct command command_export = {
 	.name = "export",
 	.operands = "[CAPTURE]...",
-	.summary = "The waits, holds, slices and contexts as tables, for SQL",
+	.summary = "Write every wait to tables, for SQLite, DuckDB or Spark",
 	.examples =
 		(const struct example[]){
 			{ "export --output locks.db perf.data", "an SQLite database" },

@@ -52,7 +52,7 @@ static int run(void *given, const struct string_list *operands, struct error *er
 const struct command command_info = {
 	.name = "info",
 	.operands = "[CAPTURE]",
-	.summary = "What is in this file, and which questions can it answer?",
+	.summary = "Describe a capture, and the questions it can answer",
 	.examples =
 		(const struct example[]){
 			{ "info perf.data", "the machine, the events, loss and symbols" },

@@ -291,12 +291,12 @@ static const struct cli_option pack_options[] = {
 const struct command command_pack = {
 	.name = "pack",
 	.operands = "[CAPTURE]",
-	.summary = "One file with a capture and its symbols, to read on any machine",
+	.summary = "Put a capture and its symbols in one file, to read on any machine",
 	.examples =
 		(const struct example[]){
 			{ "pack perf.data", "write perf.data.pack, which every command opens" },
 			{ "pack perf.data --vmlinux vmlinux -o slow-boot.pack",
-			  "with inlined frames and source lines" },
+			  "also keep inlined frames and source lines" },
 			{ 0 },
 		},
 	.groups =

@@ -49,7 +49,7 @@ static const struct cli_option event_options[] = {
 	  .set = option_flag,
 	  .offset = REQUEST(futex) },
 	{ .name = "deep",
-	  .help = "also record what holders do, and sleeps for locks with no tracepoint",
+	  .help = "also sample lock holders, and catch locks that have no tracepoint",
 	  .set = option_flag,
 	  .offset = REQUEST(deep) },
 	{ .name = "etm",
@@ -354,18 +354,19 @@ static int run(void *options, const struct string_list *operands, struct error *
 const struct command command_record = {
 	.name = "record",
 	.operands = "[--] [COMMAND [ARGUMENT]...]",
-	.summary = "Make a capture with perf, with all that the reports need",
+	.summary = "Make a capture with the events that plockan uses, by running perf",
 	.examples =
 		(const struct example[]){
-			{ "record -- make -j8", "the lock waits of one command" },
-			{ "record -a -- sleep 10", "those of the whole machine, for ten seconds" },
-			{ "record --futex --dry-run", "the perf line that adds user-space locks" },
+			{ "record -- make -j8", "record one command and its children" },
+			{ "record -a -- sleep 10", "record the whole machine for ten seconds" },
+			{ "record --futex --dry-run",
+			  "print the perf command that also records user-space locks" },
 			{ 0 },
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Whom to record", target_options, .offset = 0 },
-			{ "What to record", event_options, .offset = 0 },
+			{ "Tasks and CPUs", target_options, .offset = 0 },
+			{ "Events", event_options, .offset = 0 },
 			{ "Running perf", perf_options, .offset = 0 },
 			{ 0 },
 		},

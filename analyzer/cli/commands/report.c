@@ -21,9 +21,9 @@ static int option_bucket(void *field, const struct option_use *use, struct error
 }
 
 static const struct cli_option table_options[] = {
-	{ 0, "by", "KEYS", "a row for each combination of", option_grouping,
+	{ 0, "by", "KEYS", "print a row for each combination of these keys", option_grouping,
 	  SETTING(table.grouping), dimension_names, true },
-	{ 0, "bucket", "TIME", "the length of a row of --by time (default 100ms)", option_bucket,
+	{ 0, "bucket", "TIME", "the period of each row of --by time (default 100ms)", option_bucket,
 	  .offset = SETTING(query.bucket_ns) },
 	{ 'o', "lock-owner", NULL, "short for --by holder", option_flag,
 	  .offset = SETTING(by_holder) },
@@ -32,13 +32,13 @@ static const struct cli_option table_options[] = {
 	  .offset = SETTING(table.stacks) },
 	{ 'k', "key", "FIGURES", "sort by these instead of total", option_figures,
 	  SETTING(table.sort), figure_names, true },
-	{ 'F', "field", "FIGURES", "show only these", option_figures, SETTING(table.figures),
-	  figure_names, true },
+	{ 'F', "field", "FIGURES", "show only these columns", option_figures,
+	  SETTING(table.figures), figure_names, true },
 	{ 'E', "entries", "N", "show only the first N rows", option_count,
 	  .offset = SETTING(table.limit) },
 	{ 0, "list", NULL, "list every single wait", option_flag, .offset = SETTING(list) },
 	{ 0, "worst", "N", "list the N longest waits", option_count, .offset = SETTING(worst) },
-	{ 0, "inside", NULL, "with --format folded: what holders did while others waited",
+	{ 0, "inside", NULL, "with --format folded, give holders' stacks while others waited",
 	  option_flag, .offset = SETTING(inside) },
 	{ 0, "at", "TIME", "show who waited and who ran at an instant", option_string,
 	  .offset = SETTING(at) },
@@ -365,11 +365,11 @@ static int run(void *options, const struct string_list *operands, struct error *
 const struct command command_report = {
 	.name = "report",
 	.operands = "[CAPTURE|SUMMARY]...",
-	.summary = "Which locks were contended, by whom and behind whom",
+	.summary = "Rank the contended locks, with their waiters and holders",
 	.examples =
 		(const struct example[]){
 			{ "report perf.data",
-			  "the top locks, and whether the capture can be trusted" },
+			  "the findings, the top locks, and whether the capture can be trusted" },
 			{ "report --by lock,caller -E 10",
 			  "the ten worst pairs of lock and caller" },
 			{ "report -L mmap_lock --by thread -v",

@@ -217,7 +217,7 @@ static int run(void *options, const struct string_list *operands, struct error *
 const struct command command_show = {
 	.name = "show",
 	.operands = "LOCK [CAPTURE]",
-	.summary = "Everything about one lock",
+	.summary = "Examine one lock in depth, given its name, address or row in the report",
 	.examples =
 		(const struct example[]){
 			{ "show 1 perf.data", "the first row of the report" },
@@ -227,7 +227,7 @@ const struct command command_show = {
 		},
 	.groups =
 		(const struct option_group[]){
-			{ "Page", page_options, .offset = 0 },
+			{ "Output", page_options, .offset = 0 },
 			{ "Output", output_options, .offset = SETTING(output) },
 			QUERY_OPTION_GROUPS(SETTING(query)),
 			{ 0 },

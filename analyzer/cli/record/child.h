@@ -1,4 +1,4 @@
-/* Runs another program to its end. */
+/* Runs another program, such as perf, and waits for it to exit. */
 #ifndef ANALYZER_CLI_RECORD_CHILD_H
 #define ANALYZER_CLI_RECORD_CHILD_H
 

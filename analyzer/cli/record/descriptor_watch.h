@@ -1,6 +1,6 @@
 /*
- * Notes from /proc, again and again while perf runs, what the recorded processes' descriptors are
- * open on. A descriptor is reused, so each path has the times between which it was seen.
+ * Polls /proc while perf runs, to learn which file each descriptor of the recorded processes refers
+ * to. Descriptors are reused, so each path is kept with the first and last times it was seen.
  */
 #ifndef ANALYZER_CLI_RECORD_DESCRIPTOR_WATCH_H
 #define ANALYZER_CLI_RECORD_DESCRIPTOR_WATCH_H

@@ -1,4 +1,4 @@
-/* Leaves the running kernel's symbols and types beside a capture, where `report` finds them. */
+/* Saves the running kernel's symbols and types beside a capture, where `report` finds them. */
 #ifndef ANALYZER_CLI_RECORD_KEEP_SYMBOLS_H
 #define ANALYZER_CLI_RECORD_KEEP_SYMBOLS_H
 

@@ -1,4 +1,4 @@
-/* Chooses the `perf record` command line that gives the best report on a system. */
+/* Chooses the `perf record` command line for the user's request and the running kernel. */
 #ifndef ANALYZER_CLI_RECORD_PLAN_H
 #define ANALYZER_CLI_RECORD_PLAN_H
 

@@ -1,7 +1,7 @@
 /*
- * What the running kernel can record. A tree is opened once and everything in it is reached from
- * that descriptor: an absolute path walks the same few dentries each time, and takes the locks
- * that a recording is about to measure.
+ * Finds what the running kernel can record. Each tree, such as tracefs, is opened once, and its
+ * files are opened relative to that descriptor. Absolute paths would walk the same few dentries
+ * each time, and so contend for the locks that the recording is about to measure.
  */
 #ifndef ANALYZER_CLI_RECORD_SYSTEM_H
 #define ANALYZER_CLI_RECORD_SYSTEM_H
