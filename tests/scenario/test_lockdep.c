@@ -168,7 +168,7 @@ static void perf_counts(const char *path, const char *name, int64_t counts[2])
 	bytes_fini(&file);
 }
 
-/* plockan-lockdep(7) explains the differences. */
+/* plockan-waits(7) explains the differences. */
 static void real_captures_agree_with_perf_where_it_is_right(UNUSED void **state)
 {
 	static const struct {
