@@ -30,7 +30,7 @@ Priority: optional
 Description: lock contention and thread context from perf.data files
  plockan reads a capture of perf, on any machine, and says which kernel locks
  were contended, who waited and who held them, what changed since another
- capture, and whose each stretch of CoreSight trace is.
+ capture, and which thread each stretch of CoreSight trace belongs to.
 END
 chmod -R go-w,go+rX "$root"
 dpkg-deb --root-owner-group --build "$root" "$1/package.deb" >/dev/null

@@ -20,6 +20,7 @@
 #define NEARLY_ALL 0.8
 
 #define LONG_HOLD_NS NS_PER_MS
+#define MUCH_SHORTER 0.67
 
 /* Where a row's time went. */
 struct division {
@@ -53,31 +54,51 @@ static struct division divide(const struct rows *holders, const struct blame *bl
 	return division;
 }
 
-static void find_holder(struct finding *finding, const struct rows *holders)
+static struct named_holder name_holder(const struct rows *holders, const struct row *part)
 {
-	vec_each(part, &holders->all) {
-		double share = share_of(part->stats.total_ns, holders->total_ns);
-		struct rows stacks;
+	const struct profile *profile = holders->profile;
+	struct rows stacks;
 
-		if (row_hold(holders, part)->thread == NO_ID || share < HOLDER_SHARE_LEAST)
-			continue;
-		rows_divide(&stacks, holders, part, GROUP_BY(BY_HOLDER_STACK));
-		finding->holder = row_hold(&stacks, stacks.all.items);
-		finding->holder_share = share;
-		finding->longest_hold_ns = part->stats.max_ns;
-		rows_fini(&stacks);
-		for (uint32_t i = part->first_member; i != NO_ID;
-		     i = holders->members.items[i].next) {
-			const struct hold *hold =
-				&holders->profile->holds.items[holders->members.items[i].hold];
+	rows_divide(&stacks, holders, part, GROUP_BY(BY_HOLDER_STACK));
 
-			finding->has_many_holders |=
-				hold->has_many_instances ||
-				hold_thread(holders->profile, hold)->instance !=
-					hold_thread(holders->profile, finding->holder)->instance;
-		}
-		return;
+	struct named_holder named = { row_hold(&stacks, stacks.all.items),
+				      share_of(part->stats.total_ns, holders->total_ns),
+				      part->stats.max_ns, false };
+
+	rows_fini(&stacks);
+	for (uint32_t i = part->first_member; i != NO_ID; i = holders->members.items[i].next) {
+		const struct hold *hold = &profile->holds.items[holders->members.items[i].hold];
+
+		named.is_many |= hold->has_many_instances ||
+				 hold_thread(profile, hold)->instance !=
+					 hold_thread(profile, named.hold)->instance;
 	}
+	return named;
+}
+
+/* A rare long hold makes a latency spike, even where many short ones add up to more. */
+static void find_holders(struct finding *finding, const struct rows *holders)
+{
+	const struct row *largest = NULL, *longest = NULL;
+	uint64_t next_longest_ns = 0;
+
+	vec_each(part, &holders->all) {
+		if (row_hold(holders, part)->thread == NO_ID)
+			continue;
+		largest = largest ? largest : part;
+		if (!longest || part->stats.max_ns > longest->stats.max_ns) {
+			next_longest_ns = longest ? longest->stats.max_ns : 0;
+			longest = part;
+		} else {
+			next_longest_ns = MAX(next_longest_ns, part->stats.max_ns);
+		}
+	}
+	if (!largest || share_of(largest->stats.total_ns, holders->total_ns) < HOLDER_SHARE_LEAST)
+		return;
+	finding->largest = name_holder(holders, largest);
+	if (longest != largest && longest->stats.max_ns >= LONG_HOLD_NS &&
+	    share_of(next_longest_ns, longest->stats.max_ns) <= MUCH_SHORTER)
+		finding->longest = name_holder(holders, longest);
 }
 
 static bool is_recorders_own(const struct lock *lock)
@@ -116,12 +137,12 @@ static enum pattern holder_pattern(struct finding *finding, const struct divisio
 	const struct wait_stats *stats = &finding->row->stats;
 	uint64_t preempted_ns = division->held.activity_ns[ACTIVITY_PREEMPTED];
 
-	if (finding->holder && share_of(preempted_ns, stats->total_ns) >= MOST) {
+	if (finding->largest.hold && share_of(preempted_ns, stats->total_ns) >= MOST) {
 		finding->share = share_of(preempted_ns, stats->total_ns);
 		return PATTERN_PREEMPTED_HOLDER;
 	}
-	return finding->holder_share >= MOST && finding->longest_hold_ns >= LONG_HOLD_NS &&
-			       !finding->has_many_holders
+	return finding->largest.share >= MOST && finding->largest.longest_ns >= LONG_HOLD_NS &&
+			       !finding->largest.is_many
 		       ? PATTERN_LONG_HOLDER
 		       : PATTERN_SHORT_HOLDS;
 }
@@ -132,7 +153,7 @@ static void explain(struct finding *finding, const struct rows *rows, const stru
 	struct rows holders;
 
 	rows_divide(&holders, rows, finding->row, GROUP_BY(BY_HOLDER_COMM));
-	find_holder(finding, &holders);
+	find_holders(finding, &holders);
 
 	struct division division = divide(&holders, blame);
 	uint64_t handover_ns = sum_of_activities(division.handover.activity_ns);
@@ -284,10 +305,10 @@ void findings_make(struct findings *findings, const struct profile *profile,
 	for (size_t i = 0; analysis && i < findings->count; i++) {
 		struct finding *finding = &findings->items[i];
 
-		if (finding->holder && finding->pattern != PATTERN_NEGLIGIBLE)
+		if (finding->largest.hold && finding->pattern != PATTERN_NEGLIGIBLE)
 			finding->ran = held_code_of_longest(
 				analysis->pass, profile, finding->lock->name.class,
-				hold_thread(profile, finding->holder)->instance);
+				hold_thread(profile, finding->largest.hold)->instance);
 	}
 }
 

@@ -27,6 +27,14 @@ enum pattern {
 	PATTERN_RECORDER_LOCK,
 };
 
+/* The holders of one name, in one function. */
+struct named_holder {
+	const struct hold *hold; /* with their most costly stack; NULL if there is none to name */
+	double share;		 /* of the row's time */
+	uint64_t longest_ns;	 /* that one wait spent behind one of them */
+	bool is_many;		 /* threads */
+};
+
 struct finding {
 	enum pattern pattern;
 	uint64_t cost_ns;
@@ -36,13 +44,11 @@ struct finding {
 	bool is_one_lock;	 /* nearly all of it */
 	struct impact impact;
 
-	double share;		   /* of the row's time that the pattern explains */
-	const struct hold *holder; /* of the largest part; NULL if no holder has a twentieth */
-	double holder_share;
-	bool has_many_holders;	  /* of that name */
-	uint64_t longest_hold_ns; /* that one wait spent behind it */
-	const struct etm_span
-		*ran; /* by that holder in the longest such wait; NULL if not traced */
+	double share;		     /* of the row's time that the pattern explains */
+	struct named_holder largest; /* has the most time, if that is a twentieth or more */
+	struct named_holder
+		longest; /* another, if it kept one waiter much longer than the rest did */
+	const struct etm_span *ran; /* by `largest` in its longest wait; NULL if not traced */
 };
 
 struct findings {

@@ -59,6 +59,15 @@ static const char *holders_need(const struct inventory *inventory)
 	       "without them, holders are only inferred from hand-offs";
 }
 
+static const char *untraced_needs(const struct inventory *inventory)
+{
+	return context_switch_stacks(inventory->pass)
+		       ? NULL
+		       : "-g -e sched:sched_switch,sched:sched_waking, as `plockan record --deep` "
+			 "does; without them, sleeps on socket, folio and per-VMA locks and of "
+			 "percpu-rwsem writers are unseen";
+}
+
 static const char *cgroups_need(const struct inventory *inventory)
 {
 	const struct perf_event *event = wait_event(inventory);
@@ -128,6 +137,7 @@ static const struct {
 	{ "hold_times", "How long was each kernel lock held?", "report", hold_times_need },
 	{ "futex", "Which user-space locks were contended?", "report", futexes_need },
 	{ "context", "Which thread ran on which CPU, when?", "context", context_needs },
+	{ "untraced", "Who slept on locks that have no tracepoint?", "report", untraced_needs },
 	{ "wall_clock", "What time of day was it?", "info", wall_clock_needs },
 	{ "etm", "Whose is each stretch of CoreSight trace?", "etm", trace_needs },
 };

@@ -11,7 +11,7 @@ struct prospect {
 	const char *needs;   /* what the capture lacks, as perf record's options; NULL if nothing */
 };
 
-#define QUESTION_COUNT 10
+#define QUESTION_COUNT 11
 
 /* Call it after the pass, and after the kernel's symbols were looked for. */
 void answer_questions(const struct inventory *inventory, struct prospect answers[QUESTION_COUNT]);

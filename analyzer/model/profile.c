@@ -19,7 +19,7 @@ const char *holder_cause_label(enum holder_evidence evidence)
 {
 	return evidence == HOLDER_HANDOVER     ? "(hand-over)"
 	       : evidence == HOLDER_UNRECORDED ? "(not recorded)"
-					       : "unattributed";
+					       : "(unexplained)";
 }
 
 void profile_fini(struct profile *profile)

@@ -131,7 +131,7 @@ enum holder_evidence {
 const char *holder_evidence_name(enum holder_evidence evidence);
 const char *holder_cause_name(enum holder_evidence evidence);
 
-/* What stands in a table in place of a holder: "(hand-over)", "(not recorded)" or "unattributed".
+/* What stands in a table in place of a holder: "(hand-over)", "(not recorded)" or "(unexplained)".
  */
 const char *holder_cause_label(enum holder_evidence evidence);
 
@@ -209,7 +209,7 @@ static inline uint32_t group_process(const struct profile *profile, const struct
 					  : profile->threads.items[group->key.thread].process;
 }
 
-/* Never NULL: for unattributed time, a thread of which nothing is known. */
+/* Never NULL: for time with no known holder, a thread of which nothing is known. */
 const struct thread *hold_thread(const struct profile *profile, const struct hold *hold);
 
 /* Sets the caller of every stack. */

@@ -45,7 +45,7 @@ char *instance_label(const struct rows *rows, const struct row *row);
 /* For a row by caller; NULL if it is unknown. */
 char *caller_label(const struct rows *rows, const struct row *row);
 
-/* For a row by holder: "dir/298 in filename_unlinkat"; NULL for unattributed time. */
+/* For a row by holder: "dir/298 in filename_unlinkat"; NULL if the holder is not known. */
 char *holder_label(const struct rows *rows, const struct row *row);
 
 #endif

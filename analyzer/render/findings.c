@@ -94,16 +94,16 @@ static void write_cost(const struct findings *findings, const struct finding *fi
 }
 
 static void write_holder(const struct profile *profile, const struct finding *finding,
-			 struct out *out)
+			 const struct named_holder *named, struct out *out)
 {
-	const struct hold *hold = finding->holder;
+	const struct hold *hold = named->hold;
 	const struct thread *thread = hold_thread(profile, hold);
 	const struct stack *stack = &profile->stacks.items[hold->stack];
 	const char *call =
 		finding->lock->type == LOCK_FUTEX ? NULL : system_call_of(profile, stack);
 	char *label = thread_label(thread);
 
-	out_text(out, finding->has_many_holders && thread->comm ? thread->comm : label);
+	out_text(out, named->is_many && thread->comm ? thread->comm : label);
 	if (call)
 		out_printf(out, ", in %s()", call);
 	if (stack->caller)
@@ -119,10 +119,10 @@ static void write_holders(const struct findings *findings, const struct finding 
 	const struct wait_stats *stats = &finding->row->stats;
 
 	if (finding->pattern == PATTERN_LONG_HOLDER) {
-		out_printf(out, "%s of that was behind ", rounded(finding->holder_share).text);
-		write_holder(findings->profile, finding, out);
+		out_printf(out, "%s of that was behind ", rounded(finding->largest.share).text);
+		write_holder(findings->profile, finding, &finding->largest, out);
 		out_printf(out, ", which kept a waiter for up to %s.",
-			   as_duration(finding->longest_hold_ns).text);
+			   as_duration(finding->largest.longest_ns).text);
 		etm_hold_to_finding(finding->ran, out);
 		return;
 	}
@@ -134,10 +134,10 @@ static void write_holders(const struct findings *findings, const struct finding 
 		out_printf(out, "%s of that was behind holders, in %s wait%s with a median of %s.",
 			   rounded(finding->share).text, as_count(stats->count).text,
 			   plural(stats->count), as_duration(stats_percentile_ns(stats, 50)).text);
-	if (!finding->holder)
+	if (!finding->largest.hold)
 		return;
-	out_printf(out, " The largest part, %s, was behind ", rounded(finding->holder_share).text);
-	write_holder(findings->profile, finding, out);
+	out_printf(out, " The largest part, %s, was behind ", rounded(finding->largest.share).text);
+	write_holder(findings->profile, finding, &finding->largest, out);
 	out_char(out, '.');
 	etm_hold_to_finding(finding->ran, out);
 }
@@ -169,8 +169,14 @@ static void write_cause(const struct findings *findings, const struct finding *f
 	if (sentences[finding->pattern])
 		out_printf(out, "For %s of that %s", rounded(finding->share).text,
 			   sentences[finding->pattern]);
-	if (!sentences[finding->pattern] || finding->holder_share >= 0.2)
+	if (!sentences[finding->pattern] || finding->largest.share >= 0.2)
 		write_holders(findings, finding, out);
+	if (finding->longest.hold) {
+		out_printf(out, " The longest that one holder kept a waiter was %s, by ",
+			   as_duration(finding->longest.longest_ns).text);
+		write_holder(findings->profile, finding, &finding->longest, out);
+		out_char(out, '.');
+	}
 }
 
 static void write_hang(const struct findings *findings, const struct finding *finding,

@@ -11,6 +11,7 @@
 #define HOLDER_SHARE_LEAST 0.05
 #define NESTED_SHARE_SHOWN 0.05
 #define KEY_COLUMNS 3
+#define TITLE_WIDTH 28 /* what the default figures leave of a line */
 
 /* A line under a row that divides it one way. */
 struct breakdown {
@@ -141,11 +142,22 @@ static void write_breakdowns(const struct rows *rows, const struct row *row, str
 			     "nested", as_duration(row->nested_ns).text);
 }
 
+/* The count of locks matters more than the word after it. */
+static char *short_title(const struct rows *rows, const struct row *row)
+{
+	char *title = row_title(rows, row);
+
+	if (row->locks <= 1 || text_width(title) <= TITLE_WIDTH)
+		return title;
+	free(title);
+	return xasprintf("%s (%s)", row_lock(rows, row)->name.class, as_count(row->locks).text);
+}
+
 static void write_row(const struct rows *rows, size_t index, const struct figure_list *figures,
 		      struct sheet *sheet)
 {
 	const struct row *row = &rows->all.items[index];
-	char *title = row_title(rows, row);
+	char *title = short_title(rows, row);
 	struct value values[KEY_COLUMNS + FIGURE_KINDS] = {
 		value_int(index + 1),
 		value_styled(value_text(title), STYLE_NAME),

@@ -157,7 +157,7 @@ static void real_captures_answer_what_they_were_recorded_for(UNUSED void **state
 	} cases[] = {
 		{ "x86-6.1/mmap.data", "contention callers" },
 		{ "x86-7.3-full/full.data",
-		  "contention callers holders cgroups mmap_lock context" },
+		  "contention callers holders cgroups mmap_lock context untraced" },
 		{ "x86-7.3-lockdep/lockdep-all-zstd.data", "contention hold_times" },
 		{ "x86-7.3-c/futex.data", "futex" },
 		{ "etm-generated/wrong-ids.data", "context etm" },

@@ -52,6 +52,23 @@ static void one_long_holder_is_named_with_its_system_call(void **state)
 			"Finding ");
 }
 
+static void a_rare_long_hold_is_named_beside_many_short_ones(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_comm(as(s, CAT), 2 * MS, "janitor");
+	for (uint64_t at = 10 * MS; at < 500 * MS; at += 10 * MS) {
+		asks(s, ANN, at, LOCK_A, F_WRITE);
+		releases(s, BOB, at + 5 * MS, LOCK_A, "up_write serve");
+		takes(s, ANN, at + 5 * MS, LOCK_A);
+	}
+	asks(s, ANN, 600 * MS, LOCK_A, F_WRITE);
+	releases(s, CAT, 640 * MS, LOCK_A, "up_write sweep");
+	takes(s, ANN, 640 * MS, LOCK_A);
+	assert_contains(text_at(report_of(s), "findings[0].text"),
+			"kept a waiter was 40.0 ms, by janitor/103, in sweep.");
+}
+
 static void little_contention_is_called_negligible(void **state)
 {
 	asks(*state, ANN, 100 * MS, LOCK_A, F_SPIN);
@@ -92,6 +109,23 @@ static void a_halted_virtual_cpu_points_to_the_hypervisor(void **state)
 
 	assert_finding(report, "hypervisor", "For 90% of that the lock was free");
 	assert_int_equal(int_at(report, "blame.handover_ns"), 90 * MS);
+}
+
+static void the_tracer_is_not_blamed_for_a_long_spin(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 10 * MS, LOCK_B, F_SPIN);
+	releases(s, BOB, 10 * MS + US, LOCK_B, SPIN_UNLOCK);
+	takes(s, ANN, 10 * MS + US, LOCK_B);
+	in_stack(s, "__pv_queued_spin_lock_slowpath ask");
+	emit_begin(as(s, ANN), 100 * MS, LOCK_A, F_SPIN);
+	takes(s, ANN, 200 * MS, LOCK_A);
+
+	json_t *report = report_of(s);
+
+	assert_string_not_equal(text_at(report, "findings[0].pattern"), "tracer");
+	assert_int_equal(int_at(report, "blame.handover_activity.unknown_ns"), 250 * US);
 }
 
 static void a_next_owner_without_a_cpu_points_to_the_scheduler(void **state)
@@ -257,6 +291,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scenario_test(one_long_holder_is_named_with_its_system_call),
 		scenario_test(little_contention_is_called_negligible),
+		scenario_test(a_rare_long_hold_is_named_beside_many_short_ones),
+		scenario_test(the_tracer_is_not_blamed_for_a_long_spin),
 		scenario_test(a_thread_counts_only_for_as_long_as_it_lives),
 		scenario_test(a_halted_virtual_cpu_points_to_the_hypervisor),
 		scenario_test(a_next_owner_without_a_cpu_points_to_the_scheduler),

@@ -125,8 +125,16 @@ void handover_end(struct blame *blame, const struct wait *wait)
 	} else if (queue->state == QUEUE_NEW) {
 		enum holder_evidence cause = cause_without_release(blame, wait);
 
-		if (cause != HOLDER_UNKNOWN)
+		/* The tracer does not take long. A spin beyond that is of a CPU that was stalled.
+		 */
+		if (cause == HOLDER_HANDOVER && wait->holds_cpu &&
+		    wait_length_ns(wait) > GRACE_NS) {
+			note_cause(blame, queue, cause, wait->begin_ns + GRACE_NS, ACTIVITY_UNKNOWN,
+				   NULL);
+			note_handover(blame, queue, wait);
+		} else if (cause != HOLDER_UNKNOWN) {
 			note_cause(blame, queue, cause, wait->end_ns, ACTIVITY_UNKNOWN, NULL);
+		}
 	} else if (queue->state == QUEUE_LETTING_IN && shared) {
 		blame->queues.places.items[wait->slot].holds.ends_in_handover =
 			wait->begin_ns < queue->taken_ns;

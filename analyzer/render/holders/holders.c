@@ -75,16 +75,20 @@ static void write_handover(const struct culprits *culprits, struct out *out)
 {
 	const uint64_t *ns = culprits->handover.activity_ns;
 	uint64_t all_ns = culprits->evidence_ns[HOLDER_HANDOVER];
+	uint64_t waking_ns = ns[ACTIVITY_PREEMPTED] + ns[ACTIVITY_ASLEEP];
 
 	if (share_of(all_ns, culprits->total_ns) < 10 * NOTABLE)
 		return;
 	heading_line(out, "", STYLE_PLAIN,
 		     "Hand-over is time when the lock was free and its next owner had not taken it "
-		     "yet. That owner was waking or lacked a CPU (%.0f%%), was on a CPU (%.0f%%), "
-		     "or was in the tracer or unseen (%.0f%%).",
-		     100 * share_of(ns[ACTIVITY_PREEMPTED] + ns[ACTIVITY_ASLEEP], all_ns),
-		     100 * share_of(ns[ACTIVITY_RUNNING], all_ns),
-		     100 * share_of(ns[ACTIVITY_UNKNOWN] + ns[ACTIVITY_WAITING], all_ns));
+		     "yet.");
+	if (waking_ns || ns[ACTIVITY_RUNNING])
+		heading_line(out, "", STYLE_PLAIN,
+			     "That owner was waking or lacked a CPU (%.0f%%), was on a CPU "
+			     "(%.0f%%), or was in the tracer or unseen (%.0f%%).",
+			     100 * share_of(waking_ns, all_ns),
+			     100 * share_of(ns[ACTIVITY_RUNNING], all_ns),
+			     100 * share_of(ns[ACTIVITY_UNKNOWN] + ns[ACTIVITY_WAITING], all_ns));
 }
 
 static void write_most(const struct culprits *culprits, const struct profile *profile,
