@@ -25,6 +25,7 @@ struct known_lock {
 	uint32_t parent; /* the lock that it is a kind of, which has no parent itself; or NO_ID */
 	bool has_kinds;
 	bool is_global; /* a static object, and so never at an allocated address */
+	bool is_percpu; /* one per-CPU variable, and so at one offset in a page on every CPU */
 };
 
 /* Which instance of a lock a function takes. These are bits. */

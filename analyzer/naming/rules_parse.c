@@ -230,10 +230,11 @@ static int parse_patterns(struct parser *parser, const char *keyword)
 	else if (!strcmp(keyword, "local"))
 		pattern.instance = INSTANCE_LOCAL;
 	else if (strcmp(keyword, "in") != 0)
-		return error_set(parser->err,
-				 "'%s' is no keyword; use lock, in, own, local, since, before, "
-				 "member, kind-of, global, role, wrapper, parking or interpreter",
-				 keyword);
+		return error_set(
+			parser->err,
+			"'%s' is no keyword; use lock, in, own, local, since, before, "
+			"member, kind-of, global, percpu, role, wrapper, parking or interpreter",
+			keyword);
 	if (!(word = next_word(parser)))
 		return error_set(parser->err, "'%s' takes the names of functions", keyword);
 	for (; word; word = next_word(parser))
@@ -290,8 +291,10 @@ static int parse_line(struct parser *parser, const char *keyword)
 				 keyword);
 	if (!strcmp(keyword, "kind-of"))
 		return parse_kind_of(parser);
-	if (!strcmp(keyword, "global")) {
-		parser->rules->locks.items[parser->lock].is_global = true;
+	if (!strcmp(keyword, "global") || !strcmp(keyword, "percpu")) {
+		struct known_lock *lock = &parser->rules->locks.items[parser->lock];
+
+		*(!strcmp(keyword, "global") ? &lock->is_global : &lock->is_percpu) = true;
 		return expect_end(parser);
 	}
 	if (!strcmp(keyword, "member"))

@@ -3,6 +3,7 @@
 #include "analyzer/naming/parts.h"
 
 #define DISSENT_ONE_IN 100
+#define SMALLEST_PAGE 4096
 
 struct weight {
 	uint64_t count, ns;
@@ -244,8 +245,13 @@ static void learn_from(const struct vote *vote, uint32_t lock, uint32_t known_lo
 	}
 }
 
-/* Gives the lock's groups narrower matches of their own, since other recordings share the old ones.
- */
+/* Gives a group a narrower match of its own, since other recordings share the old one. */
+static void replace_match(struct vote *vote, uint32_t at, const struct match *match)
+{
+	vote->matches->of_group[vote->group_ids[at]] = vote->matches->all.count;
+	vec_push(&vote->matches->all, *match);
+}
+
 static bool apply_lessons(struct vote *vote, uint32_t lock, const lesson_table *lessons)
 {
 	bool has_changed = false;
@@ -263,11 +269,72 @@ static bool apply_lessons(struct vote *vote, uint32_t lock, const lesson_table *
 		match.instances[0] = match.instances[place];
 		match.count = 1;
 		match.open = false;
-		vote->matches->of_group[vote->group_ids[at]] = vote->matches->all.count;
-		vec_push(&vote->matches->all, match);
+		replace_match(vote, at, &match);
 		has_changed = true;
 	}
 	return has_changed;
+}
+
+/* Where in a page the locks lie that one call instruction takes. */
+struct site_offsets {
+	struct lesson_key key;
+	uint32_t offset; /* of the latest, plus one */
+	bool varies;
+};
+
+static bool rule_out_percpu(struct vote *vote, uint32_t at)
+{
+	struct match match = *match_at(vote, at);
+	uint8_t kept = 0;
+
+	for (uint8_t i = 0; i < match.count; i++) {
+		if (rules_lock(vote->rules, match.candidates[i])->is_percpu)
+			continue;
+		match.candidates[kept] = match.candidates[i];
+		match.instances[kept++] = match.instances[i];
+	}
+	if (!kept || kept == match.count)
+		return false;
+	match.count = kept;
+	replace_match(vote, at, &match);
+	return true;
+}
+
+/* An instruction whose locks lie at different offsets in their pages takes no per-CPU variable. */
+static void identify_by_page_offsets(struct vote *vote, struct verdict *verdicts)
+{
+	const struct profile *profile = vote->profile;
+	TABLE(struct site_offsets) sites = { 0 };
+
+	for (uint32_t lock = 0; lock < profile->locks.count; lock++) {
+		uint32_t offset = profile->locks.items[lock].address % SMALLEST_PAGE + 1;
+
+		each_group_of(at, vote, lock) {
+			if (verdicts[lock].lock != NO_ID || !is_ambiguous(match_at(vote, at)))
+				continue;
+
+			struct lesson_key key = lesson_key_of(vote, lock, match_at(vote, at));
+			struct site_offsets *site = table_get(&sites, &key);
+
+			site->varies |= site->offset && site->offset != offset;
+			site->offset = offset;
+		}
+	}
+	for (uint32_t lock = 0; lock < profile->locks.count; lock++) {
+		bool has_changed = false;
+
+		if (verdicts[lock].lock != NO_ID || verdicts[lock].is_mixed)
+			continue;
+		each_group_of(at, vote, lock) {
+			struct lesson_key key = lesson_key_of(vote, lock, match_at(vote, at));
+			const struct site_offsets *site = table_find(&sites, &key);
+
+			has_changed |= site && site->varies && rule_out_percpu(vote, at);
+		}
+		if (has_changed)
+			identify(vote, lock, &verdicts[lock]);
+	}
+	table_fini(&sites);
 }
 
 /*
@@ -438,6 +505,7 @@ struct verdict *reach_verdicts(const struct profile *profile, const struct rules
 			identify(&vote, lock, &verdicts[lock]);
 	}
 	identify_by_call_sites(&vote, verdicts);
+	identify_by_page_offsets(&vote, verdicts);
 	find_cpus(&vote, verdicts);
 	find_owners(&vote, verdicts);
 	free(vote.starts);

@@ -278,6 +278,16 @@ static void an_allocated_lock_is_no_global(void **state)
 	expect_name(*state, LOCK_B, NULL, "rwlock in copy_process");
 }
 
+static void locks_at_different_page_offsets_are_no_percpu_variable(void **state)
+{
+	waits(*state, 1, LOCK_A, F_SPIN, "_raw_spin_lock flock_lock_inode");
+	waits(*state, 1, LOCK_B + 0x78, F_SPIN, "_raw_spin_lock flock_lock_inode");
+	waits(*state, 1, LOCK_C, F_SPIN, "_raw_spin_lock posix_lock_inode");
+	waits(*state, 1, LOCK_C + 0x100000, F_SPIN, "_raw_spin_lock posix_lock_inode");
+	expect_name(*state, LOCK_A, "flc_lock", "flc_lock");
+	expect_name(*state, LOCK_C, NULL, "spinlock in posix_lock_inode");
+}
+
 static void unnamed_locks_with_a_call_site_in_common_share_a_class(void **state)
 {
 	waits(*state, 5, LOCK_A, F_MUTEX, "__mutex_lock foo_write.isra.0");
@@ -348,6 +358,7 @@ int main(void)
 		scenario_test(rt_locks_are_named_as_the_source_has_them),
 		scenario_test(a_global_goes_by_its_symbol),
 		scenario_test(an_allocated_lock_is_no_global),
+		scenario_test(locks_at_different_page_offsets_are_no_percpu_variable),
 		scenario_test(unnamed_locks_with_a_call_site_in_common_share_a_class),
 		layout_tests(tracepoints_prove_an_mmap_lock_without_stacks),
 	};
