@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analyzer/naming/futexes.h"
+#include "analyzer/naming/kinds.h"
 #include "analyzer/naming/naming.h"
 #include "analyzer/naming/parts.h"
 #include "analyzer/naming/unnamed.h"
@@ -189,6 +190,7 @@ void naming_classify(struct profile *profile, const struct rules *rules)
 	for (size_t id = 0; id < profile->locks.count; id++)
 		name_lock(&namer, &profile->locks.items[id], &verdicts[id]);
 	profile_visit_owners(profile, adopt_if_traced, &(struct adoption){ profile, verdicts });
+	classify_by_kind(profile, rules, verdicts);
 	classify_unnamed(profile, &functions, &matches);
 	vec_each(lock, &profile->locks)
 		if (lock->name.part_of != NO_ID)

@@ -278,6 +278,17 @@ static void an_allocated_lock_is_no_global(void **state)
 	expect_name(*state, LOCK_B, NULL, "rwlock in copy_process");
 }
 
+static void queues_of_one_stack_share_a_class_unless_known_to_differ(void **state)
+{
+	waits(*state, 1, LOCK_A, F_SPIN, SPINNING "remove_wait_queue poll_freewait");
+	waits(*state, 1, LOCK_B, F_SPIN, SPINNING "remove_wait_queue poll_freewait");
+	waits(*state, 1, LOCK_B, F_SPIN, SPINNING "__wake_up_sync_key sock_def_readable");
+	expect_name(*state, LOCK_A, "wait_queue_head.lock", "socket_wait_queue");
+	waits(*state, 1, LOCK_C, F_SPIN, SPINNING "remove_wait_queue poll_freewait");
+	waits(*state, 1, LOCK_C, F_SPIN, SPINNING "__wake_up_sync_key anon_pipe_write");
+	expect_name(*state, LOCK_A, "wait_queue_head.lock", "wait_queue_head.lock");
+}
+
 static void locks_at_different_page_offsets_are_no_percpu_variable(void **state)
 {
 	waits(*state, 1, LOCK_A, F_SPIN, "_raw_spin_lock flock_lock_inode");
@@ -358,6 +369,7 @@ int main(void)
 		scenario_test(rt_locks_are_named_as_the_source_has_them),
 		scenario_test(a_global_goes_by_its_symbol),
 		scenario_test(an_allocated_lock_is_no_global),
+		scenario_test(queues_of_one_stack_share_a_class_unless_known_to_differ),
 		scenario_test(locks_at_different_page_offsets_are_no_percpu_variable),
 		scenario_test(unnamed_locks_with_a_call_site_in_common_share_a_class),
 		layout_tests(tracepoints_prove_an_mmap_lock_without_stacks),
