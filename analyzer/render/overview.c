@@ -11,7 +11,7 @@
 #define HOLDER_SHARE_LEAST 0.05
 #define NESTED_SHARE_SHOWN 0.05
 #define KEY_COLUMNS 3
-#define TITLE_WIDTH 28 /* what the default figures leave of a line */
+#define TITLE_WIDTH 26 /* what the default figures leave of a line */
 
 /* A line under a row that divides it one way. */
 struct breakdown {
