@@ -1,4 +1,7 @@
-/* What a capture's events say, before any record is read, about its hardware trace. */
+/*
+ * Tells from a capture's event attrs whether hardware trace was asked for, and whether it follows
+ * tasks or whole CPUs. The answers are available before any record is read.
+ */
 #ifndef DECODERS_AUX_TARGET_H
 #define DECODERS_AUX_TARGET_H
 

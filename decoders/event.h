@@ -1,6 +1,7 @@
 /*
- * The records that make up nearly all of a capture, as small values that say what happened. They
- * are what the reader sorts and what modules are fed. Any other record is handed on whole.
+ * Defines struct event, the 32-byte decoded form of a lock event, a context switch or a wake-up.
+ * Such records make up nearly all of a capture. The reader sorts events by time, and the pass feeds
+ * them to the modules. A record of any other kind is passed on whole, undecoded.
  */
 #ifndef DECODERS_EVENT_H
 #define DECODERS_EVENT_H

@@ -1,6 +1,6 @@
 /*
- * Turns records into events, on the reader's threads. It decodes only the kinds that were asked
- * for, hands on whole the records that were asked for, and drops the rest.
+ * Turns records into events (see event.h), on the reader's threads. The caller says which kinds of
+ * event to decode, and which records to pass on whole. All other records are dropped.
  */
 #ifndef DECODERS_EVENT_DECODER_H
 #define DECODERS_EVENT_DECODER_H

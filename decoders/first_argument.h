@@ -1,5 +1,6 @@
 /*
- * Reads a system call's first argument from a sample's user registers, if it may be a descriptor.
+ * Reads a system call's first argument from a sample's user registers, if its value could be a file
+ * descriptor. That helps to tell which file a lock belongs to.
  */
 #ifndef DECODERS_FIRST_ARGUMENT_H
 #define DECODERS_FIRST_ARGUMENT_H

@@ -1,4 +1,7 @@
-/* The futex system calls, from their own tracepoints or from those of raw_syscalls. */
+/*
+ * Decodes the entries and returns of the futex system calls. They come from the calls' own
+ * tracepoints, or from those of raw_syscalls.
+ */
 #ifndef DECODERS_FUTEX_EVENTS_H
 #define DECODERS_FUTEX_EVENTS_H
 

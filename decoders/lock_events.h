@@ -1,4 +1,7 @@
-/* The kernel's lock:contention_begin, lock:contention_end and lock:contended_release events. */
+/*
+ * The names and flags of the kernel's lock tracepoints: lock:contention_begin, lock:contention_end
+ * and lock:contended_release.
+ */
 #ifndef DECODERS_LOCK_EVENTS_H
 #define DECODERS_LOCK_EVENTS_H
 

@@ -1,7 +1,8 @@
 /*
- * Recognises the lock events of a capture that has lost its tracepoint formats. Many tracepoints
- * hold a pointer and a number, so the shape of a payload is not enough: one event's numbers must be
- * lock flags, another's must be return codes, and both must name the same tasks and addresses.
+ * Recognises the lock events of a capture that has lost its tracepoint formats. The shape of a
+ * payload is not enough, because many tracepoints hold a pointer and a number. So one event's
+ * numbers must be lock flags, and another's must be return codes. Both events must also name the
+ * same tasks and addresses.
  */
 #ifndef DECODERS_LOCK_FORMATS_H
 #define DECODERS_LOCK_FORMATS_H

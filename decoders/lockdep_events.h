@@ -1,6 +1,7 @@
 /*
- * lockdep's events. lock_acquire and lock_release need CONFIG_LOCKDEP; lock_contended and
- * lock_acquired, which come between them, also need CONFIG_LOCK_STAT.
+ * Decodes the tracepoints of lockdep, the kernel's lock validator. lock_acquire and lock_release
+ * need CONFIG_LOCKDEP. lock_contended and lock_acquired, which fire between those two, also need
+ * CONFIG_LOCK_STAT.
  */
 #ifndef DECODERS_LOCKDEP_EVENTS_H
 #define DECODERS_LOCKDEP_EVENTS_H

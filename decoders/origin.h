@@ -1,4 +1,4 @@
-/* Reads the call chain of a sample into a struct origin. */
+/* Copies the addresses of a sample's call chain into a struct origin (see event.h). */
 #ifndef DECODERS_ORIGIN_H
 #define DECODERS_ORIGIN_H
 

@@ -1,9 +1,12 @@
 /*
- * Keeps track of what a capture could not see, as of the event that the pass has reached.
+ * Tracks a capture's blind spots (see model/blind_spot.h), up to the event that the pass has
+ * reached.
  *
- * The attrs and the id index give the causes that hold throughout. The reader gives gaps, each
- * where it starts. Two causes leave no record, and show only later, by events that do not pair: a
- * pause, and a waiter's moving to a CPU that is not recorded. Until then they are doubts.
+ * Causes that last for the whole capture are read from the event attrs and the id index. The reader
+ * reports each gap in the records at the time when it starts. Two causes leave no record: the
+ * recording was paused, or a waiter moved to a CPU that was not recorded. They show only later,
+ * when a begin or an end turns out to be missing. Until then, such a possible blind spot is called
+ * a doubt.
  */
 #ifndef ANALYZER_ENGINE_BLIND_SPOTS_H
 #define ANALYZER_ENGINE_BLIND_SPOTS_H

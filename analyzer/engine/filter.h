@@ -1,6 +1,7 @@
 /*
- * Selects waits after they are paired. Time, CPU and length act on each wait during the pass; the
- * others act on groups afterwards, when names are known. A zeroed filter selects everything.
+ * The filter options, which select waits after their begins and ends have been paired. Filters on
+ * time, CPU and length test each wait during the pass. The others test wait groups after the pass,
+ * when names are known. A zeroed filter selects everything.
  */
 #ifndef ANALYZER_ENGINE_FILTER_H
 #define ANALYZER_ENGINE_FILTER_H

@@ -1,10 +1,14 @@
 /*
- * A module turns events, in time order, into something smaller. It computes and never prints. Any
- * set of modules runs in one pass. One builds on another by adding it in `create` and listening to
- * the values that it publishes; the one added first gets each event first, and finishes first.
+ * The interface of an analysis module. A module receives events in time order, and reduces them to
+ * a result such as waits or CPU time. It computes and never prints.
  *
- * A module asks for the frequent kinds of event with pass_listen, in `create`. It can also ask for
- * whole records, by the lists below, which is several times slower for each.
+ * Any set of modules can run in one pass. To build on another module, add it in `create` and listen
+ * to the values that it publishes. The module that was added first gets each event first, and
+ * finishes first.
+ *
+ * A module asks for the frequent kinds of event by calling pass_listen in `create`. It can also ask
+ * for whole records, through the lists in struct module. A whole record takes several times as long
+ * to deliver as an event.
  */
 #ifndef ANALYZER_ENGINE_MODULE_H
 #define ANALYZER_ENGINE_MODULE_H

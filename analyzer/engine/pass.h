@@ -1,6 +1,7 @@
 /*
- * One reading of a capture. The pass keeps what every module needs, the threads, mappings, cgroups
- * and stacks, up to date with each record before it hands the record on.
+ * A pass reads a capture from start to end, and feeds its events to the modules (see module.h). It
+ * also tracks what every module needs: threads, mappings, cgroups and stacks. It updates those from
+ * each record before any module sees the record.
  */
 #ifndef ANALYZER_ENGINE_PASS_H
 #define ANALYZER_ENGINE_PASS_H

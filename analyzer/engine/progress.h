@@ -1,4 +1,7 @@
-/* A line on standard error, if that is a terminal, once a read has gone on for a moment. */
+/*
+ * Shows a progress line on standard error while a capture is read. The line appears only on a
+ * terminal, and only once reading has gone on for a moment.
+ */
 #ifndef ANALYZER_ENGINE_PROGRESS_H
 #define ANALYZER_ENGINE_PROGRESS_H
 

@@ -1,4 +1,7 @@
-/* What a command wants to know of a capture. Modules take it as their config. */
+/*
+ * A query says what a command wants from a capture: the input, the filters, and how much detail to
+ * keep. Modules receive it as their config.
+ */
 #ifndef ANALYZER_ENGINE_QUERY_H
 #define ANALYZER_ENGINE_QUERY_H
 

@@ -1,7 +1,9 @@
 /*
- * Call stacks as addresses, each kept once and known by its id. They get names after the pass. A
- * stack with user frames belongs to one layout of code, since an address means something else in
- * another. Ids are given in time order, so they are the same for any number of threads.
+ * Stores each distinct call stack once, as addresses, and gives it an id. The addresses get names
+ * after the pass. Ids are given in time order, so they are the same for any number of threads.
+ *
+ * A user address means different code in processes with different mappings. So a stack with user
+ * frames is also keyed by its process's code layout (see maps_code_layout).
  */
 #ifndef ANALYZER_ENGINE_STACKS_H
 #define ANALYZER_ENGINE_STACKS_H

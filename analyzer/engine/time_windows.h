@@ -1,6 +1,7 @@
 /*
- * The value of --time, in perf's forms: START,STOP in seconds, where either may be left out and
- * several may stand between spaces; or shares of the capture, 10%/2 or 0%-10%, between commas.
+ * The time windows that --time selects, in either of perf's forms. One form is START,STOP in
+ * seconds: either end may be left out, and spaces separate several windows. The other is a share of
+ * the capture, such as 10%/2 (the second tenth) or 0%-10%: commas separate several of those.
  */
 #ifndef ANALYZER_ENGINE_TIME_WINDOWS_H
 #define ANALYZER_ENGINE_TIME_WINDOWS_H

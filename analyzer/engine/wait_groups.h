@@ -1,4 +1,8 @@
-/* Adds waits up in groups, which tell apart only what the query asks about. */
+/*
+ * Adds waits up in groups during the pass. Waits share a group unless they differ in something that
+ * the query asks about. For example, waits on different CPUs are kept apart only if the query
+ * splits CPUs.
+ */
 #ifndef ANALYZER_ENGINE_WAIT_GROUPS_H
 #define ANALYZER_ENGINE_WAIT_GROUPS_H
 

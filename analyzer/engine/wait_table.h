@@ -1,6 +1,7 @@
 /*
- * Every wait as a compact row, in the order in which they were counted. What needs single waits and
- * their names scans this table after the pass, and so does not read the capture again.
+ * Stores every wait as a compact row, in the order in which the waits were counted. Code that needs
+ * single waits together with their names scans this table after the pass. That saves reading the
+ * capture again.
  */
 #ifndef ANALYZER_ENGINE_WAIT_TABLE_H
 #define ANALYZER_ENGINE_WAIT_TABLE_H

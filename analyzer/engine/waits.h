@@ -1,7 +1,8 @@
 /*
- * Where waits are published. A source, such as the pairing of lock events, opens and closes them
- * here. This module judges them against blind spots, joins deferred call chains, adds them up
- * in groups, and tells its listeners.
+ * Connects the modules that find waits with those that use them. A source, such as the module that
+ * pairs lock events, opens and closes each wait here. This module then marks the wait suspect if
+ * its end may lie in a blind spot. It also adds any user frames that came in a later record, adds
+ * the wait to its group, and tells the listeners.
  */
 #ifndef ANALYZER_ENGINE_WAITS_H
 #define ANALYZER_ENGINE_WAITS_H

@@ -1,6 +1,7 @@
 /*
- * What a recording could not see. A blind spot is a CPU and a stretch of time for which events may
- * be missing; some causes hide events at all times instead. plockan-waits(7) has the rules.
+ * Describes what a recording could not see. A blind spot is a CPU and a stretch of time for which
+ * events may be missing, for example because records were lost. Some causes, such as recording only
+ * some CPUs, hide events for the whole capture instead. plockan-waits(7) has the rules.
  */
 #ifndef ANALYZER_MODEL_BLIND_SPOT_H
 #define ANALYZER_MODEL_BLIND_SPOT_H

@@ -1,4 +1,4 @@
-/* One entry of a call stack, with its names. */
+/* One frame of a call stack: its address, and its function, module and source line if known. */
 #ifndef ANALYZER_MODEL_FRAME_H
 #define ANALYZER_MODEL_FRAME_H
 

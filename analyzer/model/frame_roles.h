@@ -1,4 +1,7 @@
-/* Tells the code that asked for a lock from the machinery around it, by function name alone. */
+/*
+ * Classifies a kernel function by its name alone: as tracing code, a locking primitive, an entry
+ * stub or ordinary code. That is how the function that asked for a lock is found in a stack.
+ */
 #ifndef ANALYZER_MODEL_FRAME_ROLES_H
 #define ANALYZER_MODEL_FRAME_ROLES_H
 

@@ -1,4 +1,7 @@
-/* What the names of a profile's functions say about them, worked out once for each. */
+/*
+ * A table of the distinct functions in a profile's stacks. It caches what each function's name
+ * implies (see frame_roles.h), so that each name is examined only once.
+ */
 #ifndef ANALYZER_MODEL_FUNCTIONS_H
 #define ANALYZER_MODEL_FUNCTIONS_H
 

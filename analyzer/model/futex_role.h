@@ -1,4 +1,7 @@
-/* What a futex is used as, which decides whether waiting for it is contention. */
+/*
+ * A futex's role is what the program uses it as, such as a mutex or a condition variable. The role
+ * decides whether a wait for it is contention or only idling.
+ */
 #ifndef ANALYZER_MODEL_FUTEX_ROLE_H
 #define ANALYZER_MODEL_FUTEX_ROLE_H
 

@@ -1,4 +1,7 @@
-/* A part of a wait that was spent behind one task: the value that blame produces. */
+/*
+ * A hold interval is a part of a wait during which one task held the lock. The blame module
+ * (modules/holders/blame.h) divides waits into these.
+ */
 #ifndef ANALYZER_MODEL_HOLD_INTERVAL_H
 #define ANALYZER_MODEL_HOLD_INTERVAL_H
 

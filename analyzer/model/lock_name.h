@@ -1,6 +1,7 @@
 /*
- * What is known of a lock's identity: facts from the capture and its symbols, and the name that
- * the rules of analyzer/naming derive from them.
+ * What is known about which lock an address is. struct lock_facts has what the capture and its
+ * symbols say. struct lock_name has the name and class that analyzer/naming derives from those
+ * facts and its rules.
  */
 #ifndef ANALYZER_MODEL_LOCK_NAME_H
 #define ANALYZER_MODEL_LOCK_NAME_H

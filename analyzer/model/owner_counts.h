@@ -1,7 +1,7 @@
 /*
- * How much each process waited in the groups that have several. Whose lock an mmap_lock is
- * goes by these, and which groups matter is known only after the pass. So all are counted, and the
- * counts are spilled.
+ * Counts how much each process waited, in the wait groups that cover several processes. Naming uses
+ * these counts to tell which process a lock such as an mmap_lock belongs to. Which groups it will
+ * need is known only after the pass. So all are counted, and the counts can go to a temporary file.
  */
 #ifndef ANALYZER_MODEL_OWNER_COUNTS_H
 #define ANALYZER_MODEL_OWNER_COUNTS_H

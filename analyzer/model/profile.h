@@ -1,8 +1,10 @@
 /*
- * What is left of one or more recordings once their waits are added up and their addresses have
- * names. It needs neither the capture nor its symbols, so a saved summary loads into one too.
- * Things refer to each other by index, and every string is in `strings`: equal strings are equal
- * pointers. A zeroed profile is empty.
+ * A profile is the result of reading one or more recordings: their waits added up in groups, with
+ * the locks, threads and named stacks that the groups refer to. It needs neither the capture nor
+ * its symbols, so a saved summary also loads into a profile.
+ *
+ * Its tables refer to each other by index. Every string is interned in `strings`, so equal strings
+ * are equal pointers. A zeroed profile is empty.
  */
 #ifndef ANALYZER_MODEL_PROFILE_H
 #define ANALYZER_MODEL_PROFILE_H

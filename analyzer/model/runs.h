@@ -1,5 +1,6 @@
 /*
- * `perf record --switch-output` writes one run as several files, which share their locks and tasks.
+ * Joins the recordings that are parts of one run. `perf record --switch-output` writes a run as
+ * several files, and the same locks and tasks appear in all of them.
  */
 #ifndef ANALYZER_MODEL_RUNS_H
 #define ANALYZER_MODEL_RUNS_H

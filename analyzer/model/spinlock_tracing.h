@@ -1,7 +1,8 @@
 /*
- * Tells from a recording's waits how much of the spinning its kernel traces. The tracepoints are in
- * the queued slow path. A native kernel lets the first waiter spin before it gets there, and an x86
- * guest without paravirtual spinlocks never gets there, as virt_spin_lock takes the lock instead.
+ * Tells from a recording's waits whether its kernel traces all, some or none of the waits for
+ * spinlocks. The tracepoints are in the queued slow path of the lock. A native kernel lets the
+ * first waiter spin before it reaches them. An x86 guest without paravirtual spinlocks never
+ * reaches them, because virt_spin_lock takes the lock instead.
  */
 #ifndef ANALYZER_MODEL_SPINLOCK_TRACING_H
 #define ANALYZER_MODEL_SPINLOCK_TRACING_H

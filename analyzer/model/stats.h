@@ -1,4 +1,7 @@
-/* The figures of a set of waits. Merging is exact and associative. Zeroed, they are of no wait. */
+/*
+ * Statistics of a set of waits: their count, total, extremes and histogram. Merging two sets is
+ * exact and associative. A zeroed struct stands for no waits.
+ */
 #ifndef ANALYZER_MODEL_STATS_H
 #define ANALYZER_MODEL_STATS_H
 

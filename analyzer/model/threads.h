@@ -1,9 +1,11 @@
 /*
- * Who is who, as of the record that the pass has reached. It follows COMM, FORK, EXIT and exec.
+ * Tracks the threads and processes of a capture, up to the record that the pass has reached. It
+ * follows COMM, FORK, EXIT and exec.
  *
- * An id stands for one instance of a tid under one name, so an id kept from earlier still gives the
- * name of that moment. A rename makes a new id with the same `instance`; a reused tid starts a new
- * instance. tid 0 has an instance on each CPU.
+ * The kernel reuses tids, so each thread that has had a tid is called an instance of it. tid 0, the
+ * idle task, has an instance on each CPU. A thread id here stands for one instance under one name.
+ * A rename makes a new id with the same `instance`. So an id that was kept from earlier still gives
+ * the name of that moment.
  */
 #ifndef ANALYZER_MODEL_THREADS_H
 #define ANALYZER_MODEL_THREADS_H

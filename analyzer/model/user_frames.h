@@ -1,6 +1,7 @@
 /*
- * Tells a program's own frames from those of its language's locking, by a table of patterns that
- * the rules fill in, and reads a stack's role and caller from them.
+ * Tells a program's own frames from those of its locking library, such as pthread_mutex_lock. It
+ * goes by patterns from the naming rules. From the marked frames it reads what kind of lock a stack
+ * waited for, and which of the program's functions asked for it.
  */
 #ifndef ANALYZER_MODEL_USER_FRAMES_H
 #define ANALYZER_MODEL_USER_FRAMES_H

@@ -1,4 +1,7 @@
-/* One task's wait for one lock: the value that rows, histograms, timelines and blame consume. */
+/*
+ * struct wait is one task's wait for one lock. Report rows, histograms, timelines and the search
+ * for holders are all computed from these.
+ */
 #ifndef ANALYZER_MODEL_WAIT_H
 #define ANALYZER_MODEL_WAIT_H
 

@@ -1,6 +1,6 @@
 /*
- * Times of day, for a capture that has CLOCK_DATA (perf record -k). They are always in UTC: a
- * capture does not say where its machine was.
+ * Converts between a capture's timestamps and times of day, if the capture has CLOCK_DATA (perf
+ * record -k). Times of day are always in UTC, because a capture does not record its time zone.
  */
 #ifndef ANALYZER_MODEL_WALL_CLOCK_H
 #define ANALYZER_MODEL_WALL_CLOCK_H

@@ -1,4 +1,7 @@
-/* Settles what each futex of a profile is used as, and who asked for it. */
+/*
+ * Decides what each futex of a profile is used as, such as a mutex or a condition variable, and
+ * which function asked for it.
+ */
 #ifndef ANALYZER_NAMING_FUTEXES_H
 #define ANALYZER_NAMING_FUTEXES_H
 

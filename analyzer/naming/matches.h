@@ -1,4 +1,7 @@
-/* What one call stack says about the lock that it waited for, by the rules. */
+/*
+ * Matches each wait group's call stack against the naming rules. A match lists the known locks that
+ * the stack may have been waiting for. verdicts.h then combines the matches of each lock.
+ */
 #ifndef ANALYZER_NAMING_MATCHES_H
 #define ANALYZER_NAMING_MATCHES_H
 

@@ -1,6 +1,10 @@
 /*
- * Gives locks their names and classes, in two steps. Facts need the capture and its symbols, and
- * are what a summary stores. Names follow from the profile and the rules alone.
+ * Gives each lock a name and a class. A class is the set of locks that play one role, such as every
+ * pipe's mutex.
+ *
+ * There are two steps. The first gathers facts, such as the symbol at a lock's address, and needs
+ * the capture and its symbols. A summary stores these facts. The second derives names from the
+ * profile and the rules alone.
  */
 #ifndef ANALYZER_NAMING_NAMING_H
 #define ANALYZER_NAMING_NAMING_H

@@ -1,4 +1,7 @@
-/* Finds the structure that each named lock is in, so that the locks of one file go together. */
+/*
+ * Finds the kernel structure that contains each named lock, such as an inode. Locks that belong to
+ * one file can then be shown together.
+ */
 #ifndef ANALYZER_NAMING_OBJECTS_H
 #define ANALYZER_NAMING_OBJECTS_H
 

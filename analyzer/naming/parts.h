@@ -1,6 +1,6 @@
 /*
- * Finds the locks that lie inside another: the spinlock that guards a lock's queue of waiters, and
- * on PREEMPT_RT the rt_mutex of an rwsem or rwlock.
+ * Finds the locks that are parts of another lock. One kind is the spinlock that guards a sleeping
+ * lock's queue of waiters. The other, on PREEMPT_RT, is the rt_mutex inside an rwsem or an rwlock.
  */
 #ifndef ANALYZER_NAMING_PARTS_H
 #define ANALYZER_NAMING_PARTS_H

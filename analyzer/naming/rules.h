@@ -1,6 +1,6 @@
 /*
- * The table of locks and the functions that take them, as plockan-rules(5) describes it. Strings
- * and lists belong to the rules.
+ * Parses and holds the naming rules, which list known locks and the functions that take them.
+ * plockan-rules(5) gives their syntax. struct rules owns all their strings and lists.
  */
 #ifndef ANALYZER_NAMING_RULES_H
 #define ANALYZER_NAMING_RULES_H

@@ -1,4 +1,4 @@
-/* Classes for the locks that have no name, described by their callers. */
+/* Gives a class to each lock that could not be named, from its type and its callers. */
 #ifndef ANALYZER_NAMING_UNNAMED_H
 #define ANALYZER_NAMING_UNNAMED_H
 

@@ -1,7 +1,8 @@
 /*
- * Weighs the matches of all the waits for a lock. A conclusion stands if the waits that speak
- * against it are at most one in a hundred, by number and by time: a rule cannot foresee every rare
- * path, but an address that served two objects must not go by the name of one.
+ * Decides which known lock an address is, from the matches (see matches.h) of all its waits. A
+ * conclusion stands if at most 1% of the waits contradict it, both by number and by time. Some are
+ * allowed because a rule cannot foresee every rare path. No more are allowed because an address
+ * that served two objects must not get the name of one.
  */
 #ifndef ANALYZER_NAMING_VERDICTS_H
 #define ANALYZER_NAMING_VERDICTS_H

@@ -1,4 +1,6 @@
-/* One recording as bytes, before compression. */
+/*
+ * Encodes one recording of a summary as bytes, and decodes it again. Compression is left to file.h.
+ */
 #ifndef ANALYZER_SUMMARY_CODEC_H
 #define ANALYZER_SUMMARY_CODEC_H
 

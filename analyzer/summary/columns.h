@@ -1,6 +1,7 @@
 /*
- * What a summary stores of one recording: tables, each written a column at a time. The encoder and
- * the decoder both follow this description, and plockan-summary(5) gives the bytes.
+ * Describes the tables that a summary stores for one recording. Each table is written a column at a
+ * time. The encoder and the decoder both follow this description, and plockan-summary(5) gives the
+ * byte format.
  */
 #ifndef ANALYZER_SUMMARY_COLUMNS_H
 #define ANALYZER_SUMMARY_COLUMNS_H

@@ -1,6 +1,7 @@
 /*
- * A summary file: a header, and each recording compressed and checksummed on its own. Merging
- * copies recordings unchanged, which is what makes it associative.
+ * Reads and writes summary files. A file has a header, and then each recording compressed and
+ * checksummed on its own. Merging files copies their recordings unchanged, which makes merging
+ * associative.
  */
 #ifndef ANALYZER_SUMMARY_FILE_H
 #define ANALYZER_SUMMARY_FILE_H

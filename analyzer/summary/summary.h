@@ -1,7 +1,7 @@
 /*
- * Any number of recordings in one profile, with what a comparison needs to know besides. Each was
- * either a capture or part of a summary file; both come here through the same encoding, so nothing
- * later can tell them apart. A zeroed summary is empty.
+ * A summary is a profile of any number of recordings, plus the totals and time slices that `diff`
+ * needs to compare them. Each recording came from a capture or from a summary file. Both kinds pass
+ * through the same encoding, so later code cannot tell them apart. A zeroed summary is empty.
  */
 #ifndef ANALYZER_SUMMARY_SUMMARY_H
 #define ANALYZER_SUMMARY_SUMMARY_H

@@ -1,7 +1,8 @@
 /*
- * Everything that the symbolizer is asked becomes a question that does not depend on time or on a
- * process, and its answer is kept. That makes a lookup cheap the second time, and it is all that a
- * pack has to carry. Zeroed is empty.
+ * Caches the symbolizer's lookups. Each lookup is turned into a question that depends on neither
+ * time nor process, such as "what is at this offset in this file?". Its answer is kept, so a
+ * repeated lookup is cheap. A pack stores these answers in place of the symbol files. A zeroed
+ * cache is empty.
  */
 #ifndef ANALYZER_SYMBOLS_ANSWERS_H
 #define ANALYZER_SYMBOLS_ANSWERS_H

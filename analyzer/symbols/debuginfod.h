@@ -1,6 +1,6 @@
 /*
- * The one place that can reach the network. libdebuginfod is loaded only when a client is made,
- * and asks the servers in DEBUGINFOD_URLS.
+ * Fetches files by build id from the debuginfod servers in DEBUGINFOD_URLS. This is the only code
+ * in plockan that can reach the network. libdebuginfod is loaded only when a client is made.
  */
 #ifndef ANALYZER_SYMBOLS_DEBUGINFOD_H
 #define ANALYZER_SYMBOLS_DEBUGINFOD_H

@@ -1,4 +1,7 @@
-/* A program, library or module of the capture: its verified file, read as far as it is needed. */
+/*
+ * Finds the ELF file of a program, library or kernel module that the capture mapped, and checks
+ * that it is the right file. Its symbols and DWARF are read only when they are first needed.
+ */
 #ifndef ANALYZER_SYMBOLS_IMAGE_H
 #define ANALYZER_SYMBOLS_IMAGE_H
 

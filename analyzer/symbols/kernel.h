@@ -1,4 +1,7 @@
-/* The sources that describe the capture's kernel, chosen from all that could. Zeroed is none. */
+/*
+ * Chooses the files that describe the capture's kernel, such as kallsyms, vmlinux and BTF, from all
+ * the candidates. A zeroed struct kernel has none.
+ */
 #ifndef ANALYZER_SYMBOLS_KERNEL_H
 #define ANALYZER_SYMBOLS_KERNEL_H
 

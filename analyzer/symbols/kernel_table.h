@@ -1,6 +1,7 @@
 /*
- * A kernel's symbol table, fitted to a capture: checked to be of the same kernel, moved to where
- * KASLR put that boot, and told which of its modules to believe.
+ * Fits a kernel's symbol table to a capture. It checks that the table is of the same kernel, and
+ * shifts it to where KASLR put the kernel in that boot. It also decides which modules' symbols can
+ * be trusted.
  */
 #ifndef ANALYZER_SYMBOLS_KERNEL_TABLE_H
 #define ANALYZER_SYMBOLS_KERNEL_TABLE_H

@@ -1,6 +1,6 @@
 /*
- * What was mapped where, and when: the kernel, its modules, KSYMBOL ranges, and each process's
- * files through fork and exec.
+ * Tracks what was mapped at each address, and when. It covers the kernel, its modules, KSYMBOL
+ * ranges, and the files of each process through fork and exec.
  */
 #ifndef ANALYZER_SYMBOLS_MAPS_H
 #define ANALYZER_SYMBOLS_MAPS_H

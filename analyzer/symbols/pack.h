@@ -1,6 +1,7 @@
 /*
- * The symbols of a pack: a zstd skippable frame in front of the compressed capture. The format is
- * set out in plockan-pack(1).
+ * Reads and writes the symbols of a pack, the self-contained file that `plockan pack` makes. They
+ * are stored in a zstd skippable frame in front of the compressed capture. plockan-pack(1) gives
+ * the format.
  */
 #ifndef ANALYZER_SYMBOLS_PACK_H
 #define ANALYZER_SYMBOLS_PACK_H

@@ -1,4 +1,7 @@
-/* What every search for a symbol file shares: where to look, and the record of what was found. */
+/*
+ * Helpers for every search for a symbol file. They list the places to look, and record why each
+ * file that was found was taken or rejected.
+ */
 #ifndef ANALYZER_SYMBOLS_SEARCH_H
 #define ANALYZER_SYMBOLS_SEARCH_H
 

@@ -1,4 +1,7 @@
-/* The files that answer questions, each opened when a question first needs it. */
+/*
+ * Answers the symbolizer's questions (see answers.h) from kallsyms, ELF files and the like. Each
+ * file is opened when a question first needs it.
+ */
 #ifndef ANALYZER_SYMBOLS_SOURCES_H
 #define ANALYZER_SYMBOLS_SOURCES_H
 

@@ -1,6 +1,7 @@
 /*
- * The history of each process's address space. Nothing is forgotten, so that an address can be
- * looked up for any time, during the pass or after it. Changes come in time order. Zeroed is empty.
+ * Keeps the history of each process's address space. Nothing is forgotten, so an address can be
+ * looked up for any time, during the pass or after it. Changes must be fed in time order. A zeroed
+ * struct is empty.
  */
 #ifndef ANALYZER_SYMBOLS_SPACES_H
 #define ANALYZER_SYMBOLS_SPACES_H

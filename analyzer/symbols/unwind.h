@@ -1,4 +1,4 @@
-/* Walks the copy of a user stack that `perf record --call-graph dwarf` puts in each sample. */
+/* Unwinds the copy of the user stack that `perf record --call-graph dwarf` puts in each sample. */
 #ifndef ANALYZER_SYMBOLS_UNWIND_H
 #define ANALYZER_SYMBOLS_UNWIND_H
 

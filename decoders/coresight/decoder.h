@@ -1,4 +1,7 @@
-/* Reads a capture's slices, a block at a time, and hands each CPU's packets to a listener. */
+/*
+ * Decodes all of a capture's CoreSight trace into packets, and hands each CPU's packets to a
+ * listener. It reads the slices of trace (see slices.h) a block at a time.
+ */
 #ifndef DECODERS_CORESIGHT_DECODER_H
 #define DECODERS_CORESIGHT_DECODER_H
 

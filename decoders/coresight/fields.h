@@ -1,6 +1,7 @@
 /*
- * The field encodings that the packet parsers share. Reading past the end gives zeros, which end
- * every field, so a parser need not check as it goes: cs_parse sees that too much was taken.
+ * Reads the field encodings that the ETMv3 and ETMv4 packet parsers share. A read past the end of
+ * the input gives zeros, and a zero byte ends any field. So a parser needs no bounds checks of its
+ * own: cs_parse notices afterwards that it took too many bytes.
  */
 #ifndef DECODERS_CORESIGHT_FIELDS_H
 #define DECODERS_CORESIGHT_FIELDS_H

@@ -1,6 +1,7 @@
 /*
- * Rebuilds the instructions that a unit's packets stand for, by following the traced code. This is
- * libopencsd's work. The library is loaded on first use, so plockan also runs where it is absent.
+ * Rebuilds the instructions that a CPU ran, from its trace packets and the traced program's code.
+ * libopencsd does the work. The library is loaded on first use, so plockan also runs where it is
+ * absent.
  */
 #ifndef DECODERS_CORESIGHT_FLOW_H
 #define DECODERS_CORESIGHT_FLOW_H

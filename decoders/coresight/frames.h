@@ -1,6 +1,7 @@
 /*
- * Undoes the CoreSight formatter, which interleaves the bytes of many sources in frames of 16, and
- * feeds each source's bytes to its stream.
+ * Separates trace that several sources wrote to one buffer. The CoreSight formatter interleaves
+ * their bytes in 16-byte frames. This module takes the frames apart, and feeds each source's bytes
+ * to that source's stream (see stream.h).
  */
 #ifndef DECODERS_CORESIGHT_FRAMES_H
 #define DECODERS_CORESIGHT_FRAMES_H

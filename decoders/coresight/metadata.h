@@ -1,4 +1,7 @@
-/* The CoreSight form of AUXTRACE_INFO: the trace unit of each CPU that was to be traced. */
+/*
+ * Parses the AUXTRACE_INFO record of a CoreSight capture. It describes the trace unit of each CPU
+ * that was to be traced.
+ */
 #ifndef DECODERS_CORESIGHT_METADATA_H
 #define DECODERS_CORESIGHT_METADATA_H
 

@@ -1,4 +1,7 @@
-/* A packet of instruction trace, in any of the four protocols, and what a parser must remember. */
+/*
+ * Parses one packet of instruction trace, in ETMv3, PTM, ETMv4 or ETE. A packet omits what earlier
+ * packets have said, such as the high bits of an address. struct cs_history remembers those values.
+ */
 #ifndef DECODERS_CORESIGHT_PACKET_H
 #define DECODERS_CORESIGHT_PACKET_H
 

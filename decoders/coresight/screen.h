@@ -1,7 +1,8 @@
 /*
- * Stands between a unit's packets and libopencsd, which trusts what it is given: it crashes on a
- * mispredict that follows an address, for one. Only packets that bear on the path get through, in
- * an order that the protocol allows, and speculation is resolved here.
+ * Filters a trace unit's packets before libopencsd sees them. libopencsd trusts its input: for
+ * example, it crashes on a mispredict packet that follows an address. The filter passes only
+ * packets that affect which instructions ran, and only in an order that the protocol allows. It
+ * also resolves speculation, so libopencsd never sees work that was cancelled.
  */
 #ifndef DECODERS_CORESIGHT_SCREEN_H
 #define DECODERS_CORESIGHT_SCREEN_H

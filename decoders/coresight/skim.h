@@ -1,10 +1,11 @@
 /*
- * Counts the ETMv4 and ETE packets that say nothing about the thread, without parsing them. They
- * are nearly all of a trace.
+ * Counts ETMv4 and ETE packets without parsing them, as long as they say nothing about which thread
+ * is running. Nearly all packets of a trace are of that kind.
  *
- * Their lengths are too mixed for a branch predictor, and looking each up makes every packet wait
- * for two loads. So this is an automaton over bytes whose transitions for one byte are packed into
- * a word: the load depends on the byte alone, and only a shift waits for the state.
+ * Packet lengths vary too much for a branch predictor. Looking each length up in a table makes
+ * every packet wait for two loads. So the skimmer is a state machine over bytes, with all the
+ * transitions for one byte value packed into one word. Loading that word depends on the byte alone,
+ * and only a shift has to wait for the previous state.
  */
 #ifndef DECODERS_CORESIGHT_SKIM_H
 #define DECODERS_CORESIGHT_SKIM_H

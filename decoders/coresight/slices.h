@@ -1,7 +1,10 @@
 /*
- * Finds the bytes of each run of a trace sink. The kernel describes a run in an AUX record, as a
- * range of its buffer's endless stream; the recorder saves ranges of that stream in AUXTRACE
- * records, here called chunks. Either can be missing, and either can come first.
+ * Finds the slices of a capture's trace. A slice is the trace that a sink (the hardware that stores
+ * trace) collected between being started and stopped.
+ *
+ * Two kinds of record are matched up. The kernel writes an AUX record for each such run, giving its
+ * range in the endless byte stream of the AUX buffer. The recorder saves ranges of that stream in
+ * AUXTRACE records, here called chunks. Either record can be missing, and either can come first.
  */
 #ifndef DECODERS_CORESIGHT_SLICES_H
 #define DECODERS_CORESIGHT_SLICES_H

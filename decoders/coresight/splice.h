@@ -1,7 +1,7 @@
 /*
- * Joins stretches of packets, taken from anywhere in one or more streams, into a stream that
- * decodes by itself. Each stretch gets a sync and its context, and a packet that leaned on an
- * address or a timestamp from before the stretch is written out in full.
+ * Joins stretches of packets, taken from anywhere in one or more streams, into a stream that can be
+ * decoded by itself. Each stretch is given a sync packet and its context. A packet that relied on
+ * an address or a timestamp from before its stretch is written out in full.
  */
 #ifndef DECODERS_CORESIGHT_SPLICE_H
 #define DECODERS_CORESIGHT_SPLICE_H

@@ -1,6 +1,7 @@
 /*
- * Splits one unit's bytes into packets. The bytes may come in pieces of any size. Nothing is parsed
- * before an A-sync, and after a byte that is not a packet the stream looks for the next one.
+ * Splits one trace unit's bytes into packets. The bytes may come in pieces of any size. Parsing
+ * starts at the first A-sync, the pattern that marks a packet boundary. After a byte that is not a
+ * valid packet, the stream skips to the next A-sync.
  */
 #ifndef DECODERS_CORESIGHT_STREAM_H
 #define DECODERS_CORESIGHT_STREAM_H

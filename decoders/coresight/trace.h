@@ -1,7 +1,7 @@
 /*
- * What a capture's records say about its hardware trace: the units, where the bytes are, which
- * trace ID is which CPU's, and how timestamps relate to perf's clock. Any of it may come last in
- * the file, so all records are fed before anything is decoded.
+ * Collects what a capture's records say about its hardware trace: the trace units, where the trace
+ * is in the file, which CPU has which trace ID, and how timestamps convert to perf's clock. Any of
+ * these records may come last in the file, so feed all records before decoding any trace.
  */
 #ifndef DECODERS_CORESIGHT_TRACE_H
 #define DECODERS_CORESIGHT_TRACE_H

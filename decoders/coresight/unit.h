@@ -1,4 +1,7 @@
-/* A CPU's trace unit: which protocol it speaks, and what its registers say about its packets. */
+/*
+ * Describes a trace unit, the hardware that traces one CPU. Its registers give its protocol and the
+ * options that change how its packets are encoded.
+ */
 #ifndef DECODERS_CORESIGHT_UNIT_H
 #define DECODERS_CORESIGHT_UNIT_H
 

@@ -1,6 +1,6 @@
 /*
- * The open-addressed index under struct table and struct interner: it maps a hash to candidate
- * ids, and its user compares the keys. A zeroed index is empty.
+ * An open-addressed hash index, on which struct table and struct interner are built. It maps a hash
+ * to the ids that may match, and leaves comparing the keys to its caller. A zeroed index is empty.
  */
 #ifndef FORMATS_BASE_HASH_H
 #define FORMATS_BASE_HASH_H

@@ -1,4 +1,7 @@
-/* Large blocks that are filled at once. Their page faults can cost more than filling them does. */
+/*
+ * Allocates large blocks that will be filled at once, in huge pages where it can. With ordinary
+ * pages, the page faults can cost more than filling the block does.
+ */
 #ifndef FORMATS_BASE_HUGE_H
 #define FORMATS_BASE_HUGE_H
 

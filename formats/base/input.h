@@ -1,6 +1,6 @@
 /*
- * Every file that plockan reads is opened here, and remembered, so that no output can replace it.
- * The memory is the process's, and safe to use from any thread.
+ * Opens every file that plockan reads, and remembers it, so that no output can replace an input.
+ * There is one list of such files for the whole process, and any thread may use it.
  */
 #ifndef FORMATS_BASE_INPUT_H
 #define FORMATS_BASE_INPUT_H

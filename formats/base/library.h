@@ -1,4 +1,4 @@
-/* For optional libraries, which are opened with dlopen when they are first used. */
+/* Looks up functions in optional libraries, which are opened with dlopen when first used. */
 #ifndef FORMATS_BASE_LIBRARY_H
 #define FORMATS_BASE_LIBRARY_H
 

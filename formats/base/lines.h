@@ -1,6 +1,6 @@
 /*
- * Splits a text file into lines as people save them: with LF, CRLF or CR endings, a UTF-8 byte
- * order mark, blank lines, space at either end, and perhaps no last newline.
+ * Splits a text file into lines, whatever editor saved it. It accepts LF, CRLF or CR endings, a
+ * UTF-8 byte order mark, blank lines, space at either end of a line, and a missing last newline.
  */
 #ifndef FORMATS_BASE_LINES_H
 #define FORMATS_BASE_LINES_H

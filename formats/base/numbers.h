@@ -1,4 +1,7 @@
-/* Numbers as users type them. Each parser takes the whole text or fails, and never wraps round. */
+/*
+ * Parses numbers and durations that users type. Each parser fails unless the whole text is valid,
+ * and also if the value would overflow.
+ */
 #ifndef FORMATS_BASE_NUMBERS_H
 #define FORMATS_BASE_NUMBERS_H
 

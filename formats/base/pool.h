@@ -1,4 +1,7 @@
-/* Memory that is handed out in pieces, never moves, and is freed together. Zeroed is empty. */
+/*
+ * An arena allocator. Its allocations never move, and are all freed together. A zeroed pool is
+ * empty.
+ */
 #ifndef FORMATS_BASE_POOL_H
 #define FORMATS_BASE_POOL_H
 

@@ -1,6 +1,7 @@
 /*
- * Rows that are added once and then read in that order, any number of times. They may be too many
- * for memory. Rows may differ in size, as long as the reader knows the size of the next one.
+ * An append-only table that can be larger than memory (see spill.h). Rows are added once, and can
+ * then be scanned in order any number of times. Rows may differ in size, as long as the reader
+ * knows the size of the next one.
  */
 #ifndef FORMATS_BASE_ROW_TABLE_H
 #define FORMATS_BASE_ROW_TABLE_H

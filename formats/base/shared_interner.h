@@ -1,7 +1,7 @@
 /*
- * An interner for several threads. Each has a view that remembers what it has seen, and so takes
- * the lock only for bytes that are new to it. The ids depend on timing, so no output may go by
- * them.
+ * An interner (see interner.h) that several threads can use at once. Each thread has a view that
+ * caches what it has seen, so it takes the lock only for bytes that are new to it. The ids depend
+ * on the threads' timing, so no output may depend on them.
  */
 #ifndef FORMATS_BASE_SHARED_INTERNER_H
 #define FORMATS_BASE_SHARED_INTERNER_H

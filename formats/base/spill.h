@@ -1,6 +1,7 @@
 /*
- * Keeps blocks of bytes that are not needed for a while: in memory up to a budget, and then in a
- * temporary file. If that cannot be written, blocks stay in memory and `problem` says why.
+ * Stores blocks of bytes that are not needed for a while. They stay in memory up to a budget, and
+ * go to a temporary file beyond it. If the file cannot be written, blocks stay in memory and
+ * `problem` says why.
  */
 #ifndef FORMATS_BASE_SPILL_H
 #define FORMATS_BASE_SPILL_H

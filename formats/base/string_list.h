@@ -1,4 +1,4 @@
-/* Lists of words, as options give them. */
+/* A list of strings, such as the comma-separated values of an option. */
 #ifndef FORMATS_BASE_STRING_LIST_H
 #define FORMATS_BASE_STRING_LIST_H
 

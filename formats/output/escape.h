@@ -1,4 +1,7 @@
-/* Names from a capture are arbitrary bytes. This makes them safe to show, and measures them. */
+/*
+ * Makes text safe to show on a terminal, and measures its width there. Names from a capture need
+ * this, because they can hold any bytes.
+ */
 #ifndef FORMATS_OUTPUT_ESCAPE_H
 #define FORMATS_OUTPUT_ESCAPE_H
 

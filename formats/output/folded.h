@@ -1,4 +1,7 @@
-/* Folded stacks, as flamegraph.pl reads them: frames between semicolons, a space, and a number. */
+/*
+ * Writes frame names for folded stacks, the input of flamegraph.pl. Each line of that format is the
+ * frames joined by semicolons, then a space and a number.
+ */
 #ifndef FORMATS_OUTPUT_FOLDED_H
 #define FORMATS_OUTPUT_FOLDED_H
 

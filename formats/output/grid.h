@@ -1,4 +1,7 @@
-/* The text form of a sheet: lines of cells, held back until their column widths are known. */
+/*
+ * Lays a sheet (see sheet.h) out as aligned text. Lines are held back until the widths of the
+ * columns are known.
+ */
 #ifndef FORMATS_OUTPUT_GRID_H
 #define FORMATS_OUTPUT_GRID_H
 

@@ -1,4 +1,7 @@
-/* Writes bytes as a gzip file. Without zlib they are written as they are, which pprof reads too. */
+/*
+ * Writes bytes as a gzip file, for pprof profiles. A build without zlib writes them uncompressed,
+ * which pprof also reads.
+ */
 #ifndef FORMATS_OUTPUT_GZIP_H
 #define FORMATS_OUTPUT_GZIP_H
 

@@ -1,8 +1,10 @@
 /*
- * Replaces a file whole or not at all: the new content goes to a temporary file beside it, which is
- * renamed at the end, and removed if the program exits or is interrupted before. A device or a FIFO
- * is written directly. What comes from a capture holds kernel addresses, so the file is never
- * readable by more users than the inputs are.
+ * Replaces a file whole or not at all. The new content goes to a temporary file beside it, which is
+ * renamed at the end. The temporary file is removed if the program exits or is interrupted first. A
+ * device or a FIFO is written directly.
+ *
+ * Output made from a capture holds kernel addresses, so the file is never readable by more users
+ * than the inputs are.
  */
 #ifndef FORMATS_OUTPUT_REPLACE_H
 #define FORMATS_OUTPUT_REPLACE_H

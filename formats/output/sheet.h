@@ -1,7 +1,7 @@
 /*
- * Streams a table as aligned text, CSV, Markdown, JSON Lines or a JSON array of objects, so that a
- * view describes its rows once. Text takes its column widths from the first rows, and so any number
- * of rows needs little memory.
+ * Streams a table as aligned text, CSV, Markdown, JSON Lines or a JSON array of objects, so that
+ * its caller describes the rows once for all formats. Text takes its column widths from the first
+ * rows, so any number of rows needs little memory.
  */
 #ifndef FORMATS_OUTPUT_SHEET_H
 #define FORMATS_OUTPUT_SHEET_H

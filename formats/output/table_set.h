@@ -1,7 +1,7 @@
 /*
- * Named tables with typed columns, streamed to one SQLite database or to a file each in a folder.
- * Nothing is put in place until every table has been written. Rows do not fail one by one: the
- * first failure is kept, and table_set_finish reports it.
+ * Streams named tables with typed columns, either to one SQLite database or to a folder with a file
+ * for each table. Nothing is put in place until every table has been written. Rows do not fail one
+ * by one: the first failure is kept, and table_set_finish reports it.
  */
 #ifndef FORMATS_OUTPUT_TABLE_SET_H
 #define FORMATS_OUTPUT_TABLE_SET_H

@@ -1,4 +1,7 @@
-/* Figures as people read them. Each result is a value, so use it in place: as_count(n).text. */
+/*
+ * Formats counts, durations and sizes for people to read. Each function returns its text inside a
+ * struct, so there is nothing to free. Use it in place: as_count(n).text.
+ */
 #ifndef FORMATS_OUTPUT_UNITS_H
 #define FORMATS_OUTPUT_UNITS_H
 

@@ -1,4 +1,7 @@
-/* One cell of a table. It knows what it measures, so each format can show it in its own way. */
+/*
+ * The value in one cell of a table. It carries its kind, such as a duration or an address, so that
+ * each output format can show it in its own way.
+ */
 #ifndef FORMATS_OUTPUT_VALUE_H
 #define FORMATS_OUTPUT_VALUE_H
 

@@ -1,4 +1,7 @@
-/* The instructions with which x86-64 and arm64 take a member's address: register + constant. */
+/*
+ * Decodes the x86-64 and arm64 instructions that add a constant to a register. Compiled code takes
+ * the address of a struct member that way, so they help to tell which lock a call was given.
+ */
 #ifndef FORMATS_SYMBOLS_ADDITION_H
 #define FORMATS_SYMBOLS_ADDITION_H
 

@@ -1,4 +1,4 @@
-/* BTF, the kernel's compact description of its own types, in either byte order. */
+/* Reads BTF, the kernel's compact description of its own types, in either byte order. */
 #ifndef FORMATS_SYMBOLS_BTF_H
 #define FORMATS_SYMBOLS_BTF_H
 

@@ -1,4 +1,7 @@
-/* Call frame information: how to get the caller's registers from a function's, at one address. */
+/*
+ * Reads DWARF call frame information, for unwinding stacks. For an address in a function, it gives
+ * the rules that recover the caller's registers.
+ */
 #ifndef FORMATS_SYMBOLS_CFI_H
 #define FORMATS_SYMBOLS_CFI_H
 

@@ -1,6 +1,7 @@
 /*
- * What a file's DWARF says of an address: its source line, the functions inlined there, the type
- * of a variable. Nothing here reaches the network: libdw's own searches are never used.
+ * Looks an address up in a file's DWARF, for its source line, the functions inlined there, or the
+ * type of a variable. Nothing here reaches the network, because libdw's own searches for debug
+ * files are never used.
  */
 #ifndef FORMATS_SYMBOLS_DEBUGINFO_H
 #define FORMATS_SYMBOLS_DEBUGINFO_H

@@ -1,4 +1,7 @@
-/* libiberty's demanglers. They are kept apart because its header declares an xmalloc of its own. */
+/*
+ * Calls libiberty's demanglers, for demangle.h. This is a separate file because libiberty's header
+ * declares an xmalloc that clashes with ours.
+ */
 #ifndef FORMATS_SYMBOLS_DEMANGLER_H
 #define FORMATS_SYMBOLS_DEMANGLER_H
 

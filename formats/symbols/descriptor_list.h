@@ -1,6 +1,7 @@
 /*
- * What each descriptor of the recorded processes was open on, as `plockan record` saw it. The file
- * has a line for each stretch of time: PID FD FIRST_NS LAST_NS PATH.
+ * Reads the list in which `plockan record` notes what each file descriptor of the recorded
+ * processes was open on. Each line covers one descriptor for one stretch of time: PID FD FIRST_NS
+ * LAST_NS PATH.
  */
 #ifndef FORMATS_SYMBOLS_DESCRIPTOR_LIST_H
 #define FORMATS_SYMBOLS_DESCRIPTOR_LIST_H

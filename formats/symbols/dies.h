@@ -1,4 +1,7 @@
-/* What the files that read DWARF share. Others use debuginfo.h. */
+/*
+ * Internal state and helpers for the files that walk DWARF entries (DIEs). Other code uses
+ * debuginfo.h.
+ */
 #ifndef FORMATS_SYMBOLS_DIES_H
 #define FORMATS_SYMBOLS_DIES_H
 

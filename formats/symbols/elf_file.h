@@ -1,4 +1,7 @@
-/* An ELF file of any machine and byte order: a program, a library, a kernel, a module or a core. */
+/*
+ * Reads an ELF file of any machine and byte order. It may be a program, a library, a kernel, a
+ * module or a core file.
+ */
 #ifndef FORMATS_SYMBOLS_ELF_FILE_H
 #define FORMATS_SYMBOLS_ELF_FILE_H
 

@@ -1,6 +1,6 @@
 /*
- * DWARF expressions of the form root + offset, perhaps with loads: *(*(rbx + 16) + 8) + 112. Two
- * such values can be compared without knowing what any register held.
+ * Reduces a DWARF expression to a root, such as a register, plus offsets and loads: for example,
+ * *(*(rbx + 16) + 8) + 112. Two such values can be compared without knowing what any register held.
  */
 #ifndef FORMATS_SYMBOLS_LINEAR_H
 #define FORMATS_SYMBOLS_LINEAR_H

@@ -1,4 +1,7 @@
-/* The perf-PID.map in which a runtime lists the code it generates: lines of "START SIZE NAME". */
+/*
+ * Reads a perf-PID.map file, in which a JIT runtime lists the code that it generates. Each line is
+ * "START SIZE NAME".
+ */
 #ifndef FORMATS_SYMBOLS_PERF_MAP_H
 #define FORMATS_SYMBOLS_PERF_MAP_H
 

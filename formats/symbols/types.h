@@ -1,4 +1,7 @@
-/* C types, whether BTF or DWARF describes them, and the way from a type to a lock inside it. */
+/*
+ * Gives one view of C types, whether BTF or DWARF describes them. It finds the path of members that
+ * leads to a lock inside a type, such as "d_lockref.lock".
+ */
 #ifndef FORMATS_SYMBOLS_TYPES_H
 #define FORMATS_SYMBOLS_TYPES_H
 

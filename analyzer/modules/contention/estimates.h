@@ -1,6 +1,7 @@
 /*
- * Reads lock events of which only a sample was recorded. They cannot be paired, so no wait has a
- * length. But each wait has one end, and each sample stands for as many events as its period.
+ * Estimates the number of waits when only a sample of the lock events was recorded, as with perf's
+ * -F. Sampled events cannot be paired, so no wait has a length. Waits can still be counted: each
+ * wait has one end event, and each sample stands for as many events as its period.
  */
 #ifndef ANALYZER_MODULES_CONTENTION_ESTIMATES_H
 #define ANALYZER_MODULES_CONTENTION_ESTIMATES_H

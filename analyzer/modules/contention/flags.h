@@ -1,4 +1,7 @@
-/* What the flags of lock:contention_begin say of a lock. */
+/*
+ * Reads a lock's type, and whether it was wanted for reading or writing, from the flags of
+ * lock:contention_begin.
+ */
 #ifndef ANALYZER_MODULES_CONTENTION_FLAGS_H
 #define ANALYZER_MODULES_CONTENTION_FLAGS_H
 

@@ -1,6 +1,7 @@
 /*
- * The waits that contention.c has seen begin and not end, found by their owner and address. The
- * owner of a spinning wait is its CPU, and that of any other is its task.
+ * Keeps the waits that have begun and not yet ended, so that contention.c can pair each end with
+ * its begin. A wait is looked up by its owner and the lock's address. The owner of a spinning wait
+ * is its CPU. The owner of any other wait is its task.
  */
 #ifndef ANALYZER_MODULES_CONTENTION_PAIRINGS_H
 #define ANALYZER_MODULES_CONTENTION_PAIRINGS_H

@@ -1,4 +1,7 @@
-/* Counts one file's taken branches, and the ranges that ran between them, for an optimiser. */
+/*
+ * Counts the taken branches in one binary, and the address ranges that ran between them. The counts
+ * are input for profile-guided optimisation.
+ */
 #ifndef ANALYZER_MODULES_ETM_BRANCHES_H
 #define ANALYZER_MODULES_ETM_BRANCHES_H
 

@@ -1,7 +1,8 @@
 /*
- * Divides each thread's trace among programs, libraries and the kernel, with none of their files.
- * A packet counts for the module of the last address before it. A branch from one module to another
- * is nearly always indirect, and so comes with an address.
+ * Divides each thread's trace among programs, libraries and the kernel, without needing their
+ * files. A packet counts for the module that holds the last address before it. That works because a
+ * branch from one module to another is nearly always indirect, and the trace gives the address of
+ * an indirect branch.
  */
 #ifndef ANALYZER_MODULES_ETM_BY_MODULE_H
 #define ANALYZER_MODULES_ETM_BY_MODULE_H

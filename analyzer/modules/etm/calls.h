@@ -1,6 +1,6 @@
 /*
- * Each thread's calls and returns in order, with the stack rebuilt from them. A stack has only the
- * callers that the trace has shown since its last loss.
+ * Lists each thread's calls and returns in order, and rebuilds its call stack from them. A stack
+ * has only the callers that were seen since trace was last lost.
  */
 #ifndef ANALYZER_MODULES_ETM_CALLS_H
 #define ANALYZER_MODULES_ETM_CALLS_H

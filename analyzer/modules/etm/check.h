@@ -1,4 +1,7 @@
-/* Checks the context IDs of a trace against the switches that the kernel recorded. */
+/*
+ * Checks the threads that a trace's context IDs name against the context switches that the kernel
+ * recorded.
+ */
 #ifndef ANALYZER_MODULES_ETM_CHECK_H
 #define ANALYZER_MODULES_ETM_CHECK_H
 

@@ -1,4 +1,6 @@
-/* Writes the packets that a filter selects as one raw stream, without frames, that decodes alone.
+/*
+ * Writes the packets that a filter selects as one raw trace stream. The stream has no formatter
+ * frames, and can be decoded without the rest of the capture.
  */
 #ifndef ANALYZER_MODULES_ETM_EXTRACT_H
 #define ANALYZER_MODULES_ETM_EXTRACT_H

@@ -1,6 +1,7 @@
 /*
- * Follows the trace through the traced code, and hands over what each thread ran as steps. Each
- * CPU's steps come in order. Those of different CPUs do not: see paths.h.
+ * Follows the trace through the traced programs' code, and reports what each thread ran as steps. A
+ * step is a run of consecutive instructions in one function. Each CPU's steps come in order, but
+ * steps of different CPUs do not. paths.h puts them in each thread's order.
  */
 #ifndef ANALYZER_MODULES_ETM_FOLLOW_H
 #define ANALYZER_MODULES_ETM_FOLLOW_H

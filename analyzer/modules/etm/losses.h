@@ -1,4 +1,4 @@
-/* The trace that never became packets, and why. */
+/* Counts the bytes of trace that could not be decoded into packets, by cause. */
 #ifndef ANALYZER_MODULES_ETM_LOSSES_H
 #define ANALYZER_MODULES_ETM_LOSSES_H
 

@@ -1,6 +1,7 @@
 /*
- * Keeps what each thread ran, and gives it back in the thread's own order, whichever CPUs it was
- * on. Steps inside one function are joined, and what does not fit in memory is spilled.
+ * Stores the steps that each thread ran (see follow.h), and gives them back in that thread's order,
+ * whichever CPUs it ran on. Consecutive steps inside one function are joined. What does not fit in
+ * memory goes to a temporary file.
  */
 #ifndef ANALYZER_MODULES_ETM_PATHS_H
 #define ANALYZER_MODULES_ETM_PATHS_H

@@ -1,4 +1,7 @@
-/* Says what an address in one CPU's trace means, by the process and the time that it is in. */
+/*
+ * Tracks which process one CPU's trace is in, and at what time. Both are needed to look up an
+ * address from the trace in the right mappings.
+ */
 #ifndef ANALYZER_MODULES_ETM_POSITION_H
 #define ANALYZER_MODULES_ETM_POSITION_H
 

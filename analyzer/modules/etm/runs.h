@@ -1,9 +1,11 @@
 /*
- * Cuts one CPU's trace into runs, each of one owner at one exception level, and dates them.
+ * Cuts one CPU's trace into runs, and gives each a start and an end time. A run is the trace of one
+ * thread, its owner, at one exception level.
  *
- * A cut is only known to lie between two timestamps. It is put at one of them if no branch comes
- * between, and otherwise in proportion to the branches on either side. Time in which the unit was
- * not tracing belongs to no run. Times here are the trace's own timestamps, and 0 is unknown.
+ * The trace says only that a cut between two runs lies between two timestamps. If no branch comes
+ * between the cut and one of them, the cut gets that timestamp. Otherwise its time is interpolated
+ * by the number of branches on either side. Time in which the unit was not tracing belongs to no
+ * run. Times here are the trace's own timestamps, and 0 means unknown.
  */
 #ifndef ANALYZER_MODULES_ETM_RUNS_H
 #define ANALYZER_MODULES_ETM_RUNS_H

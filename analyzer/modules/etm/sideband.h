@@ -1,7 +1,10 @@
 /*
- * Gathers, in the pass, what is needed to say whose a capture's hardware trace is. At the end it
- * looks at the start of the trace and settles how threads and times will be found, because the
- * recorder's registers say only what it asked the kernel for.
+ * Gathers the records that are needed to tell which thread each part of a hardware trace belongs
+ * to, such as context switches. It runs during the pass.
+ *
+ * After the pass it decodes the start of the trace, and chooses how threads and times will be
+ * found. The recorded registers cannot decide that, because they say only what the recorder asked
+ * the kernel for.
  */
 #ifndef ANALYZER_MODULES_ETM_SIDEBAND_H
 #define ANALYZER_MODULES_ETM_SIDEBAND_H

@@ -1,4 +1,7 @@
-/* The functions that a thread ran between two times, such as those of a hold. */
+/*
+ * Finds from the trace which functions a thread ran between two times, for example while it held a
+ * lock.
+ */
 #ifndef ANALYZER_MODULES_ETM_SPANS_H
 #define ANALYZER_MODULES_ETM_SPANS_H
 

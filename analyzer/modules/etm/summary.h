@@ -1,4 +1,7 @@
-/* Whose a capture's CoreSight trace is: totals by CPU and thread, and the changes of thread. */
+/*
+ * Sums up a capture's CoreSight trace for `plockan etm`. It gives totals for each CPU and thread,
+ * and lists where each CPU changed thread.
+ */
 #ifndef ANALYZER_MODULES_ETM_SUMMARY_H
 #define ANALYZER_MODULES_ETM_SUMMARY_H
 

@@ -1,4 +1,7 @@
-/* The turns that threads had on each CPU, kept so that trace can be looked up in them later. */
+/*
+ * Logs which thread ran on each CPU and when, so that trace can be matched to threads after the
+ * pass. Each entry is a turn: one unbroken stretch of one thread on one CPU.
+ */
 #ifndef ANALYZER_MODULES_ETM_SWITCH_LOG_H
 #define ANALYZER_MODULES_ETM_SWITCH_LOG_H
 

@@ -1,4 +1,4 @@
-/* Decodes a capture's trace, and keeps track of whose each CPU's packets are. */
+/* Decodes a capture's trace, and tracks which thread each CPU's packets belong to. */
 #ifndef ANALYZER_MODULES_ETM_WALK_H
 #define ANALYZER_MODULES_ETM_WALK_H
 

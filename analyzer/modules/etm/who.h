@@ -1,5 +1,7 @@
-/* Turns a tid in the trace into one instance of a thread, by its time or by the bounds of its
- * slice. */
+/*
+ * Finds the thread that a tid in the trace stands for. The kernel reuses tids, so the answer
+ * depends on the time. If the trace gives no time, the start and end times of its slice are used.
+ */
 #ifndef ANALYZER_MODULES_ETM_WHO_H
 #define ANALYZER_MODULES_ETM_WHO_H
 

@@ -1,6 +1,7 @@
 /*
- * Divides each wait among the tasks that held the lock, by the rules in plockan-holders(7). With
- * query.holders set, pass_state(pass, &blame_module) is there once the analysis is open.
+ * The blame module divides each wait among the tasks that held the lock meanwhile, by the rules in
+ * plockan-holders(7). It runs if query.holders is set. Once the analysis is open, pass_state(pass,
+ * &blame_module) returns it.
  */
 #ifndef ANALYZER_MODULES_HOLDERS_BLAME_H
 #define ANALYZER_MODULES_HOLDERS_BLAME_H

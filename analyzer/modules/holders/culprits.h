@@ -1,4 +1,8 @@
-/* What the hold totals come to, over the waits that count in a profile. */
+/*
+ * Ranks lock holders by the wait time that they caused. It also finds chains, in which a holder was
+ * itself waiting for another lock. It works from the hold totals, and covers only the selected,
+ * completed waits of a profile.
+ */
 #ifndef ANALYZER_MODULES_HOLDERS_CULPRITS_H
 #define ANALYZER_MODULES_HOLDERS_CULPRITS_H
 

@@ -1,7 +1,8 @@
 /*
- * One thread's recent past. A holder becomes known only when it lets go, so what it was doing in
- * the meantime has to be looked up afterwards. Only the latest spells are kept, and earlier time
- * reads as unknown. A zeroed history is empty.
+ * Remembers when one thread recently ran, slept or waited. A lock's holder becomes known only when
+ * it releases the lock, so what it did while holding it has to be looked up afterwards. Only the
+ * latest periods, called spells, are kept, and earlier time reads as unknown. A zeroed history is
+ * empty.
  */
 #ifndef ANALYZER_MODULES_HOLDERS_HISTORY_H
 #define ANALYZER_MODULES_HOLDERS_HISTORY_H

@@ -1,4 +1,7 @@
-/* Adds up hold intervals by the hold group of their wait, so that filters can apply later. */
+/*
+ * Adds up the wait time behind each holder. The sums are kept apart by the hold group of the wait
+ * (see struct wait_group), so that filters can still select among them after the pass.
+ */
 #ifndef ANALYZER_MODULES_HOLDERS_HOLD_TOTALS_H
 #define ANALYZER_MODULES_HOLDERS_HOLD_TOTALS_H
 

@@ -1,7 +1,10 @@
 /*
- * The open waits of each lock, and a log of who held it meanwhile. An interval is noted once,
- * however many wait, and a wait is a range of the log. The log starts at its oldest wait. Where
- * that is long ago, as behind a wait that never ends, the start is spilled.
+ * Keeps a queue of the open waits for each lock, and a log of who held the lock meanwhile. Each
+ * hold interval is logged once, however many tasks are waiting. A wait refers to a range of that
+ * log.
+ *
+ * The log reaches back to the oldest open wait. If it grows long, as it does behind a wait that
+ * never ends, its start goes to a temporary file.
  */
 #ifndef ANALYZER_MODULES_HOLDERS_QUEUES_H
 #define ANALYZER_MODULES_HOLDERS_QUEUES_H

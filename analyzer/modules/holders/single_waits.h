@@ -1,4 +1,7 @@
-/* Single waits that are kept for a listing, each with the holder that it was longest behind. */
+/*
+ * Keeps individual waits for listings, such as that of the longest waits. Each comes with the
+ * holder that it spent most time waiting for.
+ */
 #ifndef ANALYZER_MODULES_HOLDERS_SINGLE_WAITS_H
 #define ANALYZER_MODULES_HOLDERS_SINGLE_WAITS_H
 

@@ -1,4 +1,4 @@
-/* What the parts of the blame module share. */
+/* The internal state of the blame module, shared by its files. Other code uses blame.h. */
 #ifndef ANALYZER_MODULES_HOLDERS_STATE_H
 #define ANALYZER_MODULES_HOLDERS_STATE_H
 

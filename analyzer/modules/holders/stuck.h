@@ -1,5 +1,7 @@
-/* The waits that were still open when the capture stopped, and what each was last known to be
- * behind. */
+/*
+ * Finds the last known holder for each wait that was still open when the capture stopped. It
+ * follows holders that were waiting too, and so finds the cycles that may be deadlocks.
+ */
 #ifndef ANALYZER_MODULES_HOLDERS_STUCK_H
 #define ANALYZER_MODULES_HOLDERS_STUCK_H
 

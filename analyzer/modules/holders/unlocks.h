@@ -1,6 +1,7 @@
 /*
- * What a holder's stack says, during the pass. A wait counts once for each holder and caller, and
- * so the callers have to be known while the wait is still at hand.
+ * Reads from a holder's stack which function released the lock, and by which kind of unlock. This
+ * needs symbols during the pass, unlike other stacks. The reason is that a wait counts once for
+ * each holder and caller, so the caller must be known before the wait is added up.
  */
 #ifndef ANALYZER_MODULES_HOLDERS_UNLOCKS_H
 #define ANALYZER_MODULES_HOLDERS_UNLOCKS_H

@@ -1,4 +1,7 @@
-/* What a capture's side records add to its header: build IDs, and hardware trace. */
+/*
+ * Collects what only a capture's records can tell, and its header does not: the build IDs of mapped
+ * files, and the kind and size of any hardware trace.
+ */
 #ifndef ANALYZER_MODULES_INVENTORY_INVENTORY_H
 #define ANALYZER_MODULES_INVENTORY_INVENTORY_H
 

@@ -1,7 +1,8 @@
 /*
- * Follows each task's locks through lockdep's events, for acquisitions, wait time and hold time.
- * Where the contention events were not recorded, it is also the source of waits; where they were,
- * it only lends them lockdep's names, so nothing counts twice.
+ * Follows each task's locks through lockdep's events, and measures acquisitions, wait time and hold
+ * time. If the capture has no lock:contention_begin and _end events, this module also publishes the
+ * waits. If it has them, the module only adds lockdep's lock names to their waits, so that nothing
+ * counts twice.
  */
 #ifndef ANALYZER_MODULES_LOCKDEP_LOCKDEP_H
 #define ANALYZER_MODULES_LOCKDEP_LOCKDEP_H

@@ -1,4 +1,4 @@
-/* What the lockdep module's files share. */
+/* The internal state of the lockdep module, shared by its files. Other code uses lockdep.h. */
 #ifndef ANALYZER_MODULES_LOCKDEP_STATE_H
 #define ANALYZER_MODULES_LOCKDEP_STATE_H
 

@@ -1,6 +1,7 @@
 /*
- * One reducer from a shared object. Names are known only after the pass, so the pass keeps the
- * samples that the reducer asks for, and analysis/replay.h hands them over then.
+ * Loads a reducer plug-in from a shared object (see plockan/reducer.h). A reducer is given stacks
+ * with names, and names are known only after the pass. So the pass stores the samples that the
+ * reducer asks for, and analysis/replay.h delivers them afterwards.
  */
 #ifndef ANALYZER_MODULES_PLUGINS_PLUGIN_H
 #define ANALYZER_MODULES_PLUGINS_PLUGIN_H

@@ -1,9 +1,11 @@
 /*
- * Thread context: who runs on each CPU, and what each thread is doing, as of the record that the
- * pass has reached. Before a CPU's first record and in a gap these are unknown, not guessed.
+ * Tracks which thread runs on each CPU and what each thread is doing, up to the record that the
+ * pass has reached. Before a CPU's first record, and where records are missing, the answers are
+ * unknown and never guessed.
  *
- * Add it in your module's `create`, with a NULL config, and it has seen each record before you do.
- * Threads are ids in pass->threads; every id of one instance gives the same answers.
+ * To use it, add it in your module's `create` with a NULL config. It then sees each record before
+ * your module does. Threads are given as ids in pass->threads. A renamed thread has several ids,
+ * and all of them give the same answers.
  */
 #ifndef ANALYZER_MODULES_SCHEDULER_CONTEXT_H
 #define ANALYZER_MODULES_SCHEDULER_CONTEXT_H

@@ -1,4 +1,4 @@
-/* Adds up the slices of thread context, for each thread on each CPU. */
+/* Adds up how long each thread ran on each CPU, from the slices that context.h publishes. */
 #ifndef ANALYZER_MODULES_SCHEDULER_CPU_USAGE_H
 #define ANALYZER_MODULES_SCHEDULER_CPU_USAGE_H
 

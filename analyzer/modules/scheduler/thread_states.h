@@ -1,4 +1,7 @@
-/* Adds up each thread's time in each scheduler state. Threads are numbered by their instances. */
+/*
+ * Adds up each thread's time in each scheduler state. Threads are indexed by their instance (see
+ * model/threads.h), so a rename does not split a thread's time.
+ */
 #ifndef ANALYZER_MODULES_SCHEDULER_THREAD_STATES_H
 #define ANALYZER_MODULES_SCHEDULER_THREAD_STATES_H
 

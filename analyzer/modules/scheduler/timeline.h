@@ -1,6 +1,7 @@
 /*
- * Makes slices of CPU time, and threads' states, out of arrivals and departures. It publishes only
- * what both ends confirm: where they disagree records are missing, and the slice is cut short.
+ * Turns context switches into slices of CPU time and into thread states. A slice is published only
+ * as far as the switches at both its ends confirm it. If they disagree about which thread ran,
+ * records are missing, and the slice is cut short.
  */
 #ifndef ANALYZER_MODULES_SCHEDULER_TIMELINE_H
 #define ANALYZER_MODULES_SCHEDULER_TIMELINE_H

@@ -1,6 +1,6 @@
 /*
- * Adds up sleeps by the stack at which they began, and by waker. Some locks have no tracepoint, and
- * show only so.
+ * Adds up sleeps by the stack at which they began, and by the task that woke them. Some locks have
+ * no tracepoint, and waits for them show only as such sleeps.
  */
 #ifndef ANALYZER_MODULES_SCHEDULER_UNTRACED_H
 #define ANALYZER_MODULES_SCHEDULER_UNTRACED_H

@@ -1,4 +1,7 @@
-/* An open capture: its files, and all that is known of it before its records are read. */
+/*
+ * Opens a capture. struct capture holds its files, and everything that is known about it before its
+ * records are read, such as its events and its machine.
+ */
 #ifndef FORMATS_PERF_CONTAINER_CAPTURE_H
 #define FORMATS_PERF_CONTAINER_CAPTURE_H
 

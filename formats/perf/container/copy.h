@@ -1,4 +1,7 @@
-/* One stream of bytes that stands for a whole capture, and that the reader opens. */
+/*
+ * Copies a capture, even one that is a directory, as a single stream of bytes that the reader can
+ * open. `plockan pack` uses it.
+ */
 #ifndef FORMATS_PERF_CONTAINER_COPY_H
 #define FORMATS_PERF_CONTAINER_COPY_H
 

@@ -1,9 +1,9 @@
 /*
- * Finds the files of a capture. `perf record --threads` makes a directory of `data`, which has the
- * header, and a data.N of bare records for each ring.
+ * Finds the files of a capture. `perf record --threads` makes a directory. In it, `data` has the
+ * header, and each ring buffer has a file data.N of bare records.
  *
- * A bundle is such a directory as one stream: BUNDLE_MAGIC, the number of files, the size of each,
- * and then their bytes, `data` first. The numbers are little-endian u64.
+ * A bundle is such a directory stored as one stream: BUNDLE_MAGIC, the number of files, the size of
+ * each, and then their bytes, `data` first. The numbers are little-endian u64.
  */
 #ifndef FORMATS_PERF_CONTAINER_DIRECTORY_H
 #define FORMATS_PERF_CONTAINER_DIRECTORY_H

@@ -1,4 +1,4 @@
-/* The sections in which a recorder describes the machine and its events. */
+/* Parses the feature sections of perf.data, which describe the machine and the recorded events. */
 #ifndef FORMATS_PERF_CONTAINER_FEATURE_H
 #define FORMATS_PERF_CONTAINER_FEATURE_H
 

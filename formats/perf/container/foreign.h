@@ -1,4 +1,4 @@
-/* Says what a file is when it is not a capture, and what to do about that. */
+/* Writes the error for a file that is not a capture: what the file is, and what to do instead. */
 #ifndef FORMATS_PERF_CONTAINER_FOREIGN_H
 #define FORMATS_PERF_CONTAINER_FOREIGN_H
 

@@ -1,6 +1,6 @@
 /*
- * Makes the text of a tracepoint's format safe for libtraceevent, which was written for what a
- * kernel gives it, and crashes on some texts that damage makes.
+ * Rewrites the text of a tracepoint's format so that libtraceevent can parse it safely. That
+ * library expects text straight from a kernel, and crashes on some damaged formats.
  */
 #ifndef FORMATS_PERF_CONTAINER_FORMAT_TEXT_H
 #define FORMATS_PERF_CONTAINER_FORMAT_TEXT_H

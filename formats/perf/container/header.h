@@ -1,4 +1,7 @@
-/* The header of a capture's first file and, in the file form, the sections that it points to. */
+/*
+ * Reads the header of a capture's first file. Unless the capture is in pipe form, it also reads the
+ * sections that the header points to.
+ */
 #ifndef FORMATS_PERF_CONTAINER_HEADER_H
 #define FORMATS_PERF_CONTAINER_HEADER_H
 

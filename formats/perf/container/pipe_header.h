@@ -1,7 +1,7 @@
 /*
- * What a capture says about itself in records rather than in sections: everything in a pipe, the
- * CPU of each id in any capture, and simpleperf's formats and ids. These are read ahead of the
- * rest.
+ * Reads the metadata that a capture carries in records instead of in header sections. In pipe form,
+ * that is all of its metadata. In any capture, it includes the CPU of each event id. simpleperf
+ * also stores its formats and ids this way. These records are read before all the others.
  */
 #ifndef FORMATS_PERF_CONTAINER_PIPE_HEADER_H
 #define FORMATS_PERF_CONTAINER_PIPE_HEADER_H

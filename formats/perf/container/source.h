@@ -1,7 +1,8 @@
 /*
- * The bytes of one file of a capture, wherever they are: in memory, in a file, or in a stream,
- * which is a pipe or a compressed file. A stream is read forwards only, but for a start that it is
- * told to keep. A source that can seek may be read from several threads. Messages do not name it.
+ * Reads the bytes of one file of a capture, from memory, from a file or from a stream. A stream is
+ * a pipe or a compressed file. It can only be read forwards, except that it can be told to keep its
+ * start for reading again. A source that can seek may be read from several threads. Error messages
+ * do not include the source's name.
  */
 #ifndef FORMATS_PERF_CONTAINER_SOURCE_H
 #define FORMATS_PERF_CONTAINER_SOURCE_H

@@ -1,4 +1,7 @@
-/* Tracing data: the format of each tracepoint, as the recorded kernel gave it. */
+/*
+ * Parses a capture's tracing data, which has the recorded kernel's format for each tracepoint. A
+ * format gives the name, offset and size of each field in that tracepoint's payload.
+ */
 #ifndef FORMATS_PERF_CONTAINER_TRACING_H
 #define FORMATS_PERF_CONTAINER_TRACING_H
 

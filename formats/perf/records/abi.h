@@ -1,4 +1,7 @@
-/* The numbers of the perf.data format, so that nothing depends on the build host's headers. */
+/*
+ * The constants of the perf.data format. They are defined here so that nothing depends on the build
+ * host's headers.
+ */
 #ifndef FORMATS_PERF_RECORDS_ABI_H
 #define FORMATS_PERF_RECORDS_ABI_H
 

@@ -1,4 +1,7 @@
-/* The most that the reader takes, each far above any real capture. The manual lists them too. */
+/*
+ * The reader's limits on counts and sizes in a capture. Each is far above what any real capture
+ * needs. The manual lists them too.
+ */
 #ifndef FORMATS_PERF_RECORDS_BOUNDS_H
 #define FORMATS_PERF_RECORDS_BOUNDS_H
 

@@ -1,4 +1,7 @@
-/* A capture's events: their attrs, the ids that records name them by, and their layouts. */
+/*
+ * Keeps the events that a capture was recorded with. For each, it has the perf_event_attr, the ids
+ * by which records refer to the event, and the offsets of the fields in those records.
+ */
 #ifndef FORMATS_PERF_RECORDS_EVENTS_H
 #define FORMATS_PERF_RECORDS_EVENTS_H
 

@@ -1,7 +1,7 @@
 /*
- * Most of a capture is samples and switch records that have an id, a task, a time and a CPU at
- * fixed offsets. These inline functions give for those what decode_record would, in the host's byte
- * order. They return false for any other record.
+ * Decodes the commonest records quickly: samples and switch records that have an id, a task, a time
+ * and a CPU at fixed offsets. These inline functions give the same result as decode_record, but
+ * only for a capture in the host's byte order. They return false for any other record.
  */
 #ifndef FORMATS_PERF_RECORDS_FIXED_SAMPLE_H
 #define FORMATS_PERF_RECORDS_FIXED_SAMPLE_H

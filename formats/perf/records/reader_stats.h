@@ -1,4 +1,6 @@
-/* What reading a capture found: its counts, its span, and its losses and damage. */
+/*
+ * The totals from reading a capture: its record counts, its time span, its losses and its damage.
+ */
 #ifndef FORMATS_PERF_RECORDS_READER_STATS_H
 #define FORMATS_PERF_RECORDS_READER_STATS_H
 

@@ -1,4 +1,8 @@
-/* One record of a capture, in place, with the fields that nearly every reader wants found. */
+/*
+ * struct perf_record points at the bytes of one record, and has its common fields decoded, such as
+ * time, task and CPU. struct perf_item is the fixed-size entry that the reader sorts and hands out
+ * for a record.
+ */
 #ifndef FORMATS_PERF_RECORDS_RECORD_H
 #define FORMATS_PERF_RECORDS_RECORD_H
 

@@ -1,4 +1,4 @@
-/* The parts of a sample whose size varies. perf_sample_parse is declared in record.h. */
+/* Steps over the variable-sized parts of a sample. perf_sample_parse is declared in record.h. */
 #ifndef FORMATS_PERF_RECORDS_SAMPLE_H
 #define FORMATS_PERF_RECORDS_SAMPLE_H
 

@@ -1,6 +1,7 @@
 /*
- * The bodies of the records that are not samples. The reader hands out none that is too short for
- * its type, so these cannot fail. What they return borrows from the record.
+ * Decodes the records that are not samples, such as COMM, MMAP and SWITCH. These functions cannot
+ * fail, because the reader never hands out a record that is too short for its type. Their results
+ * point into the record.
  */
 #ifndef FORMATS_PERF_RECORDS_SIDEBAND_H
 #define FORMATS_PERF_RECORDS_SIDEBAND_H

@@ -1,4 +1,7 @@
-/* A first look at a capture's records, for what has to be known before they are read properly. */
+/*
+ * Looks ahead at the first records of a capture, before the real reading starts. Recovering lost
+ * tracepoint formats needs this.
+ */
 #ifndef FORMATS_PERF_RECOVERY_PRESCAN_H
 #define FORMATS_PERF_RECOVERY_PRESCAN_H
 

@@ -1,4 +1,7 @@
-/* Finds tracepoint formats for a capture that has lost its own, as a killed recorder's has. */
+/*
+ * Finds tracepoint formats for a capture that has none, as happens when the recorder is killed.
+ * They are guessed from the payloads, or taken from another capture (--formats-from).
+ */
 #ifndef FORMATS_PERF_RECOVERY_SALVAGE_H
 #define FORMATS_PERF_RECOVERY_SALVAGE_H
 

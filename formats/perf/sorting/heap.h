@@ -1,4 +1,7 @@
-/* A queue that gives the oldest item first, and among equals the one from earliest in the file. */
+/*
+ * A priority queue that gives the oldest item first. Among items with the same time, it gives the
+ * one that came first in the file.
+ */
 #ifndef FORMATS_PERF_SORTING_HEAP_H
 #define FORMATS_PERF_SORTING_HEAP_H
 

@@ -1,10 +1,11 @@
 /*
- * Keeps sorted batches ready for the caller, with as many threads as it may use.
+ * Reads, decodes and sorts ahead of the caller on worker threads, and hands over sorted batches.
  *
- * There are two jobs: reading a file's next segment and decoding it, and sorting segments into a
- * batch. One thread at a time can read a file, and one can sort; any number can decode. Workers
- * take whichever job is due, and so does the caller when no batch is ready. So every thread stays
- * busy whatever the slowest stage is, and the items are the same for any number of threads.
+ * There are two jobs. One is to read a file's next segment and decode it. The other is to sort
+ * decoded segments into a batch. Only one thread at a time can read a file, and only one can sort,
+ * but any number can decode. Workers take whichever job is due, and so does the caller when no
+ * batch is ready. So every thread stays busy, whichever stage is the slowest. The items are the
+ * same for any number of threads.
  */
 #ifndef FORMATS_PERF_SORTING_PREFETCHER_H
 #define FORMATS_PERF_SORTING_PREFETCHER_H

@@ -1,4 +1,7 @@
-/* Counts the records of part of a capture. Such counts add up to the reader_stats. Zeroed, none. */
+/*
+ * Counts the records in one part of a capture, such as a segment or a file. The counts of all parts
+ * add up to the reader_stats. A zeroed struct has counted nothing.
+ */
 #ifndef FORMATS_PERF_SORTING_RECORD_COUNTS_H
 #define FORMATS_PERF_SORTING_RECORD_COUNTS_H
 

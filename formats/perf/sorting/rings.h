@@ -1,6 +1,7 @@
 /*
- * Follows the kernel's ring buffers through one file, to learn up to what time the file is
- * complete and where records are missing. perf drains each ring in turn, and then ends the round.
+ * Works out up to what time a file is complete, and where records are missing from it. It does so
+ * by following how perf emptied the kernel's ring buffers into the file. perf copies out each ring
+ * in turn, which is here called a drain, and then writes a FINISHED_ROUND record.
  */
 #ifndef FORMATS_PERF_SORTING_RINGS_H
 #define FORMATS_PERF_SORTING_RINGS_H

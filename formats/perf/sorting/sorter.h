@@ -1,7 +1,8 @@
 /*
- * Puts a capture's items in time order, in bounded memory. It takes segments until it knows that
- * nothing older than some time is still to come, merges what it holds up to that time, and takes
- * more. What does not fit in memory meanwhile is spilled. The order depends on the capture alone.
+ * Puts a capture's items in time order, in bounded memory. The sorter takes segments until it knows
+ * that nothing older than some time is still to come. It then merges what it holds up to that time,
+ * and takes more segments. Items that do not fit in memory meanwhile go to a temporary file. The
+ * order depends only on the capture.
  */
 #ifndef FORMATS_PERF_SORTING_SORTER_H
 #define FORMATS_PERF_SORTING_SORTER_H

@@ -1,6 +1,7 @@
 /*
- * Cuts one file into segments of whole records, and inflates those that perf compressed. It reads
- * only their headers. Damage ends the file, and is noted in its counts.
+ * Cuts one file into segments of whole records, and inflates the records that perf compressed. It
+ * reads only the header of each record. It stops reading the file at damage, and notes the damage
+ * in its counts.
  */
 #ifndef FORMATS_PERF_SORTING_TOKENIZER_H
 #define FORMATS_PERF_SORTING_TOKENIZER_H

@@ -1,7 +1,9 @@
 /*
- * Finds the oldest of the runs that are being merged. Every record of a capture passes through it.
- * Which CPU's record comes next cannot be predicted, so unlike a heap it decides without branches:
- * each run has a leaf of a binary tree, and each node repeats the older of its two children.
+ * A tournament tree for merging sorted runs of items: it finds the run whose next item is oldest.
+ * Each run has a leaf of a binary tree, and each node repeats the older of its two children.
+ *
+ * Every record of a capture passes through it, and which CPU's record comes next cannot be
+ * predicted. So it is used instead of a heap, because it can decide without branches.
  */
 #ifndef FORMATS_PERF_SORTING_TOURNAMENT_H
 #define FORMATS_PERF_SORTING_TOURNAMENT_H
