@@ -1,9 +1,10 @@
 /*
- * Takes a capture to a named, filtered profile in one pass, with every module that applies to it.
+ * Turns a capture into a named, filtered profile. It reads the capture once, with every module that
+ * applies to it.
  *
- *	analysis_open   opens the capture and adds the modules; a command may then add its own
- *	analysis_run    reads it, builds the profile, lets the modules add to it, names and filters
- *it
+ * analysis_open opens the capture and adds those modules. A command may then add its own.
+ * analysis_run reads the capture, builds the profile and lets the modules add to it. It then names
+ * the locks and applies the filters.
  */
 #ifndef ANALYZER_ANALYSIS_ANALYSIS_H
 #define ANALYZER_ANALYSIS_ANALYSIS_H

@@ -1,7 +1,7 @@
 /*
- * The single waits, holds, slices and CoreSight contexts of one capture, after the pass has named
- * them, and as far as the query's filter selects them. The filters on locks select waits and their
- * holds; those on tasks, CPUs and time select everything.
+ * Gives the individual waits, holds, CPU slices and CoreSight contexts of one capture, after the
+ * pass has named them. Only those that the query's filter selects are given. Filters on locks apply
+ * to waits and their holds. Filters on tasks, CPUs and time apply to all four kinds.
  */
 #ifndef ANALYZER_ANALYSIS_DETAILS_H
 #define ANALYZER_ANALYSIS_DETAILS_H

@@ -1,7 +1,7 @@
 /*
- * Picks out what matters most in a profile, and the pattern that explains each thing. A pattern
- * needs evidence for at least half of a lock's wait time; with less, the finding says that the
- * cause is unknown.
+ * Chooses the findings that open a report: the costliest contention in a profile, each with the
+ * pattern that explains it, such as a long hold or a preempted holder. A pattern needs evidence for
+ * at least half of a lock's wait time. With less, the finding says that the cause is unknown.
  */
 #ifndef ANALYZER_ANALYSIS_FINDINGS_H
 #define ANALYZER_ANALYSIS_FINDINGS_H

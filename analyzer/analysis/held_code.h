@@ -1,4 +1,6 @@
-/* Joins single waits to a capture's CoreSight trace: what each holder ran while it held the lock.
+/*
+ * Finds from a capture's CoreSight trace which functions a holder ran while another task waited for
+ * its lock.
  */
 #ifndef ANALYZER_ANALYSIS_HELD_CODE_H
 #define ANALYZER_ANALYSIS_HELD_CODE_H

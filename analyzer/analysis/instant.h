@@ -1,4 +1,7 @@
-/* Who waited for what, and who ran where, at one instant. */
+/*
+ * Finds which tasks were waiting for which locks, and which thread each CPU ran, at one instant.
+ * `report --at` shows this.
+ */
 #ifndef ANALYZER_ANALYSIS_INSTANT_H
 #define ANALYZER_ANALYSIS_INSTANT_H
 

@@ -1,4 +1,7 @@
-/* What the single waits tell of the selected locks that a profile's sums cannot. */
+/*
+ * Computes the figures of `plockan show` that need individual waits, because a profile's sums
+ * cannot give them. They include an exact histogram, the waiting over time, and the longest waits.
+ */
 #ifndef ANALYZER_ANALYSIS_LOCK_DETAIL_H
 #define ANALYZER_ANALYSIS_LOCK_DETAIL_H
 

@@ -1,7 +1,8 @@
 /*
- * The selected waits that have a length, strictly by their ends. The table of waits is nearly in
- * that order, but one that was in doubt, or whose user frames were deferred, is counted late. Those
- * are kept in memory here.
+ * Gives the selected waits that have a length, strictly in the order of their ends. The table of
+ * waits is nearly in that order already. The exceptions were counted late, because a possible blind
+ * spot had to be settled first or because their user frames came in a later record. This module
+ * keeps those in memory, and merges them in.
  */
 #ifndef ANALYZER_ANALYSIS_ORDERED_WAITS_H
 #define ANALYZER_ANALYSIS_ORDERED_WAITS_H

@@ -1,4 +1,7 @@
-/* Which of plockan's questions a capture can answer, and what would have let it answer the rest. */
+/*
+ * Works out for `plockan info` which questions a capture can answer, such as "Who held the locks?".
+ * For each of the others, it says what would have had to be recorded.
+ */
 #ifndef ANALYZER_ANALYSIS_QUESTIONS_H
 #define ANALYZER_ANALYSIS_QUESTIONS_H
 

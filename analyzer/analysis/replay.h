@@ -1,4 +1,7 @@
-/* Hands a capture to the reducers of --reducer, once the pass has named and filtered it. */
+/*
+ * Feeds a capture's samples, waits and other details to the plug-ins given with --reducer. This
+ * happens after the pass, when they have been named and filtered.
+ */
 #ifndef ANALYZER_ANALYSIS_REPLAY_H
 #define ANALYZER_ANALYSIS_REPLAY_H
 

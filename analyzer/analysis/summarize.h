@@ -1,4 +1,4 @@
-/* Reads a capture for all that a summary keeps of it. */
+/* Reads a capture, and encodes it as one recording of a summary (see summary/summary.h). */
 #ifndef ANALYZER_ANALYSIS_SUMMARIZE_H
 #define ANALYZER_ANALYSIS_SUMMARIZE_H
 

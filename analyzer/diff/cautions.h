@@ -1,4 +1,7 @@
-/* Finds what makes the two sides of a comparison hard to compare. */
+/*
+ * Warns of differences that make the two sides of a comparison hard to compare, such as in their
+ * events, CPU counts or durations.
+ */
 #ifndef ANALYZER_DIFF_CAUTIONS_H
 #define ANALYZER_DIFF_CAUTIONS_H
 

@@ -1,4 +1,7 @@
-/* What changed between the recordings before and those after: all that a view of `diff` shows. */
+/*
+ * Compares the recordings from before a change with those from after it. struct comparison holds
+ * everything that any output format of `diff` shows.
+ */
 #ifndef ANALYZER_DIFF_COMPARISON_H
 #define ANALYZER_DIFF_COMPARISON_H
 

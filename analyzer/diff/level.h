@@ -1,4 +1,8 @@
-/* Takes out of a profile what would keep the same lock or code path on two sides from matching. */
+/*
+ * Puts the two sides of a comparison on an equal footing. It removes details from the profile that
+ * would stop the same lock or code path from matching, such as names that only one side has symbols
+ * for.
+ */
 #ifndef ANALYZER_DIFF_LEVEL_H
 #define ANALYZER_DIFF_LEVEL_H
 

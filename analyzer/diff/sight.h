@@ -1,4 +1,7 @@
-/* Decides whether recordings can be compared at all, and over what time. */
+/*
+ * Checks that a set of recordings can be compared at all. If one was cut short, it also finds how
+ * much of each can be compared.
+ */
 #ifndef ANALYZER_DIFF_SIGHT_H
 #define ANALYZER_DIFF_SIGHT_H
 

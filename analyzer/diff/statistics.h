@@ -1,4 +1,4 @@
-/* The statistics that a comparison uses. */
+/* The statistical functions that `diff` needs: Student's t distribution and Holm's correction. */
 #ifndef ANALYZER_DIFF_STATISTICS_H
 #define ANALYZER_DIFF_STATISTICS_H
 

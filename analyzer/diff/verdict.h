@@ -1,8 +1,8 @@
 /*
- * Decides which rows of a comparison changed, from their wait time in each recording and in each
- * slice of it, and from their longest wait in each recording, which is called the tail. It knows
- * nothing of locks, so simulated runs can be put through it. The method is described in
- * plockan-diff(1).
+ * Decides which rows of a comparison got worse or better. It uses a row's wait time in each
+ * recording, and in each time slice of a recording. It also uses the row's longest wait in each
+ * recording, which is called the tail. This module knows nothing about locks, so it can be tested
+ * on simulated runs. plockan-diff(1) describes the method.
  */
 #ifndef ANALYZER_DIFF_VERDICT_H
 #define ANALYZER_DIFF_VERDICT_H

@@ -1,4 +1,7 @@
-/* Limits on waiting, such as mmap_lock:max=10ms, and whether each recording keeps to them. */
+/*
+ * Parses budgets, which are limits on waiting such as mmap_lock:max=10ms, and checks each recording
+ * against them.
+ */
 #ifndef ANALYZER_QUERY_BUDGET_H
 #define ANALYZER_QUERY_BUDGET_H
 

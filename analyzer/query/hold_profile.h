@@ -1,4 +1,7 @@
-/* What holders did while others waited, by function. */
+/*
+ * Adds up, by function, what lock holders were doing while other tasks waited. It uses the CPU
+ * samples and sleep stacks that `record --deep` adds.
+ */
 #ifndef ANALYZER_QUERY_HOLD_PROFILE_H
 #define ANALYZER_QUERY_HOLD_PROFILE_H
 

@@ -1,5 +1,6 @@
 /*
- * Whether waiting matters: spinning against the CPUs' time, and sleeping against its threads' time.
+ * Measures how much the waiting matters. Time spent spinning is given as a share of the CPUs' time.
+ * Time spent asleep is given as a share of the lifetimes of the threads that slept.
  */
 #ifndef ANALYZER_QUERY_IMPACT_H
 #define ANALYZER_QUERY_IMPACT_H

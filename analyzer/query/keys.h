@@ -1,4 +1,7 @@
-/* The columns that say what a row is of. */
+/*
+ * The key columns of a row, which say what the row stands for. For example, rows by thread have the
+ * keys pid, tid and comm.
+ */
 #ifndef ANALYZER_QUERY_KEYS_H
 #define ANALYZER_QUERY_KEYS_H
 

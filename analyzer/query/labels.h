@@ -1,4 +1,7 @@
-/* How views name the things of a profile. Each label is for free(), and is not escaped yet. */
+/*
+ * Makes the labels by which outputs name threads, locks, frames and rows. The caller frees each
+ * label, and must escape it before printing it.
+ */
 #ifndef ANALYZER_QUERY_LABELS_H
 #define ANALYZER_QUERY_LABELS_H
 

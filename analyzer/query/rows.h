@@ -1,4 +1,7 @@
-/* Groups the waits that count in a profile into rows. */
+/*
+ * Adds up a profile's selected, completed waits into the rows of a table, by keys such as those of
+ * --by.
+ */
 #ifndef ANALYZER_QUERY_ROWS_H
 #define ANALYZER_QUERY_ROWS_H
 

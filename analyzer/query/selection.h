@@ -1,4 +1,7 @@
-/* Applies the parts of a filter that need names, once a profile has them. */
+/*
+ * Applies the filters that need names, such as those on locks and functions. It runs after the
+ * pass, and marks the wait groups of the profile that they select.
+ */
 #ifndef ANALYZER_QUERY_SELECTION_H
 #define ANALYZER_QUERY_SELECTION_H
 

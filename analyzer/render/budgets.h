@@ -1,4 +1,4 @@
-/* What became of the budgets. Without any, these write nothing. */
+/* Prints whether each budget was kept or broken. With no budgets, these functions print nothing. */
 #ifndef ANALYZER_RENDER_BUDGETS_H
 #define ANALYZER_RENDER_BUDGETS_H
 

@@ -1,4 +1,4 @@
-/* Shows thread context: its totals, and its slices. */
+/* Prints which threads ran on which CPUs, as totals or as a list of slices of CPU time. */
 #ifndef ANALYZER_RENDER_CONTEXT_H
 #define ANALYZER_RENDER_CONTEXT_H
 

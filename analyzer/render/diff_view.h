@@ -1,4 +1,4 @@
-/* The forms that `diff` can take. Each writes the first `limit` rows, or all if that is 0. */
+/* The output formats of `diff`. Each writes the first `limit` rows, or all if that is 0. */
 #ifndef ANALYZER_RENDER_DIFF_VIEW_H
 #define ANALYZER_RENDER_DIFF_VIEW_H
 

@@ -1,4 +1,6 @@
-/* How the views of `diff` put a comparison into words. Nothing here is escaped yet. */
+/*
+ * The figures and sentences that the output formats of `diff` share. The caller must escape them.
+ */
 #ifndef ANALYZER_RENDER_DIFF_WORDS_H
 #define ANALYZER_RENDER_DIFF_WORDS_H
 

@@ -1,4 +1,4 @@
-/* Streams records, decoded, as text or JSON. */
+/* Prints a capture's records one by one, decoded, as text or JSON, for `plockan dump`. */
 #ifndef ANALYZER_RENDER_DUMP_H
 #define ANALYZER_RENDER_DUMP_H
 

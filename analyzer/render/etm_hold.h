@@ -1,4 +1,7 @@
-/* Shows what a holder ran while it held a lock. A NULL span is one that was not traced. */
+/*
+ * Prints the functions that a holder ran while it held a lock, as found in CoreSight trace. A NULL
+ * span means that the hold was not traced.
+ */
 #ifndef ANALYZER_RENDER_ETM_HOLD_H
 #define ANALYZER_RENDER_ETM_HOLD_H
 

@@ -1,4 +1,4 @@
-/* Each traced thread's calls as nested slices, for the timeline that `report` exports. */
+/* Writes each traced thread's calls as nested slices, in the timeline that `report` exports. */
 #ifndef ANALYZER_RENDER_ETM_TIMELINE_H
 #define ANALYZER_RENDER_ETM_TIMELINE_H
 

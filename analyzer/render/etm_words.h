@@ -1,4 +1,7 @@
-/* What is said about a trace beside its figures: how threads and times were found, and checked. */
+/*
+ * The labels and explanations that go with a CoreSight trace's figures. They say how its threads
+ * and times were found, and how they were checked.
+ */
 #ifndef ANALYZER_RENDER_ETM_WORDS_H
 #define ANALYZER_RENDER_ETM_WORDS_H
 

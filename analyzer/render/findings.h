@@ -1,4 +1,7 @@
-/* Puts findings and impact into words. */
+/*
+ * Prints a report's findings (see analysis/findings.h) and its impact (see query/impact.h), as text
+ * or JSON.
+ */
 #ifndef ANALYZER_RENDER_FINDINGS_H
 #define ANALYZER_RENDER_FINDINGS_H
 

@@ -1,4 +1,7 @@
-/* What a ranking says of the futex waits that it leaves out, or is unsure of. */
+/*
+ * Prints the notes on futex waits under a report's table. They cover the waits that were left out
+ * as idle, and those whose role is unknown.
+ */
 #ifndef ANALYZER_RENDER_FUTEX_H
 #define ANALYZER_RENDER_FUTEX_H
 

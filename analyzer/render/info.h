@@ -1,4 +1,4 @@
-/* What is in a capture, once its pass has run. */
+/* Prints the output of `plockan info`: what a capture contains. The pass must have run. */
 #ifndef ANALYZER_RENDER_INFO_H
 #define ANALYZER_RENDER_INFO_H
 

@@ -1,4 +1,7 @@
-/* An output in text, JSON or CSV, for views that are a few tables with some words between. */
+/*
+ * A page is an open output in text, JSON or CSV. It serves commands whose output is a few tables
+ * with some text between them, so that they describe each table once for all three formats.
+ */
 #ifndef ANALYZER_RENDER_PAGE_H
 #define ANALYZER_RENDER_PAGE_H
 

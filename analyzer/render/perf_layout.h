@@ -1,4 +1,4 @@
-/* Rows in the columns and spelling of `perf lock contention`. */
+/* Prints rows with the columns and spelling of `perf lock contention`, for `plockan contention`. */
 #ifndef ANALYZER_RENDER_PERF_LAYOUT_H
 #define ANALYZER_RENDER_PERF_LAYOUT_H
 

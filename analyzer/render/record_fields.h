@@ -1,4 +1,4 @@
-/* Any record's body as a list of named values, for `dump`. */
+/* Decodes the body of any record into a list of named values, for `plockan dump`. */
 #ifndef ANALYZER_RENDER_RECORD_FIELDS_H
 #define ANALYZER_RENDER_RECORD_FIELDS_H
 

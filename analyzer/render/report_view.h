@@ -1,4 +1,7 @@
-/* The forms that `report` can take. It chooses one from its options; report.c lists them. */
+/*
+ * The interface of a view, which is one form of `report`'s output, such as the table or the list of
+ * worst waits. `report` chooses one view from its options. report.c lists them all.
+ */
 #ifndef ANALYZER_RENDER_REPORT_VIEW_H
 #define ANALYZER_RENDER_REPORT_VIEW_H
 

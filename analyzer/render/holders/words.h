@@ -1,4 +1,7 @@
-/* How the views of blame speak of holders, single waits and times. Labels are for free(). */
+/*
+ * The labels and JSON members with which outputs describe holders, individual waits and times. The
+ * caller frees each label.
+ */
 #ifndef ANALYZER_RENDER_HOLDERS_WORDS_H
 #define ANALYZER_RENDER_HOLDERS_WORDS_H
 
