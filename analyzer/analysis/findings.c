@@ -19,7 +19,6 @@
 #define MOST 0.5
 #define NEARLY_ALL 0.8
 
-#define LONG_HOLD_NS NS_PER_MS
 #define MUCH_SHORTER 0.67
 
 /* Where a row's time went. */
@@ -240,14 +239,13 @@ static void find_in_rows(struct findings *findings, struct impact_meter *meter,
 {
 	const struct rows *rows = &findings->rows;
 	struct finding largest = { 0 };
-	uint64_t longest_ns = 0;
 	size_t looked_at = 0;
 
 	vec_each(row, &rows->all)
 		if (lock_is_contended_for(row_lock(rows, row)))
-			longest_ns = MAX(longest_ns, row->stats.max_ns);
+			findings->longest_ns = MAX(findings->longest_ns, row->stats.max_ns);
 
-	bool any_matters = matters(findings->impact, longest_ns, SHARE_THAT_MATTERS);
+	bool any_matters = matters(findings->impact, findings->longest_ns, SHARE_THAT_MATTERS);
 
 	vec_each(row, &rows->all) {
 		if (!lock_is_contended_for(row_lock(rows, row)) || looked_at++ >= ROWS_LOOKED_AT)

@@ -9,6 +9,7 @@
 #include "analyzer/analysis/analysis.h"
 #include "analyzer/query/impact.h"
 
+#define LONG_HOLD_NS NS_PER_MS
 #define FINDINGS_MAX 3
 
 enum pattern {
@@ -54,6 +55,7 @@ struct finding {
 struct findings {
 	const struct profile *profile;
 	struct impact impact;		    /* of all */
+	uint64_t longest_ns;		    /* of any contended wait */
 	uint64_t untraced_ns;		    /* asleep for locks that have no tracepoint */
 	struct finding items[FINDINGS_MAX]; /* most costly first */
 	size_t count;

@@ -41,8 +41,8 @@ struct waits {
 	uint64_t first_ns;
 	TABLE(struct deferred) deferred;
 
-	wait_witness *stayed_on_cpu;
-	void *witness;
+	stay_check *stayed_on_cpu;
+	void *stay_context;
 	uint64_t closed;
 	VEC(struct doubted_wait) in_doubt; /* from `first_in_doubt` on */
 	size_t first_in_doubt;
@@ -94,10 +94,10 @@ void waits_listen(struct waits *waits, struct wait_listener listener)
 		vec_push(&waits->on_unmatched_end, listener);
 }
 
-void waits_set_witness(struct waits *waits, wait_witness *stayed_on_cpu, void *context)
+void waits_set_stay_check(struct waits *waits, stay_check *stayed_on_cpu, void *context)
 {
 	waits->stayed_on_cpu = stayed_on_cpu;
-	waits->witness = context;
+	waits->stay_context = context;
 }
 
 const uint64_t *waits_first_ns(const struct waits *waits)
@@ -284,8 +284,8 @@ static NOINLINE enum wait_state judge(struct waits *waits, struct slot *slot, ui
 {
 	const struct blind_spots *blind = &waits->pass->blind;
 	struct wait *wait = &slot->wait;
-	bool stayed = wait->holds_cpu ||
-		      (waits->stayed_on_cpu && waits->stayed_on_cpu(waits->witness, wait, now_ns));
+	bool stayed = wait->holds_cpu || (waits->stayed_on_cpu &&
+					  waits->stayed_on_cpu(waits->stay_context, wait, now_ns));
 	int32_t cpu = stayed ? wait->cpu : CPU_UNKNOWN;
 
 	if (blind->totals.count[BLIND_SAMPLED]) {

@@ -46,8 +46,8 @@ uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t p
 const uint64_t *waits_first_ns(const struct waits *waits);
 
 /* Lets a module that follows switches vouch that a task has not left its CPU since its begin. */
-typedef bool wait_witness(void *context, const struct wait *wait, uint64_t now_ns);
-void waits_set_witness(struct waits *waits, wait_witness *stayed_on_cpu, void *context);
+typedef bool stay_check(void *context, const struct wait *wait, uint64_t now_ns);
+void waits_set_stay_check(struct waits *waits, stay_check *stayed_on_cpu, void *context);
 
 /* For sources. */
 

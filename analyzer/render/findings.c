@@ -131,13 +131,19 @@ static void write_holders(const struct findings *findings, const struct finding 
 			   "For %s of that its holder had no CPU, and the others queued behind it.",
 			   rounded(finding->share).text);
 	else if (finding->pattern == PATTERN_SHORT_HOLDS)
-		out_printf(out, "%s of that was behind holders, in %s wait%s with a median of %s.",
+		out_printf(out,
+			   "%s of that was behind holders, in %s wait%s with a median of %s and a "
+			   "longest of %s.",
 			   rounded(finding->share).text, as_count(stats->count).text,
-			   plural(stats->count), as_duration(stats_percentile_ns(stats, 50)).text);
+			   plural(stats->count), as_duration(stats_percentile_ns(stats, 50)).text,
+			   as_duration(stats->max_ns).text);
 	if (!finding->largest.hold)
 		return;
 	out_printf(out, " The largest part, %s, was behind ", rounded(finding->largest.share).text);
 	write_holder(findings->profile, finding, &finding->largest, out);
+	if (finding->largest.longest_ns >= MAX(LONG_HOLD_NS, stats->max_ns / 2))
+		out_printf(out, ", which kept a waiter for up to %s",
+			   as_duration(finding->largest.longest_ns).text);
 	out_char(out, '.');
 	etm_hold_to_finding(finding->ran, out);
 }
@@ -214,7 +220,7 @@ static void write_negligible(const struct findings *findings, const struct findi
 				   : "Contention",
 		   *impact ? ": " : "", impact, as_duration(finding->cost_ns).text);
 	write_subject(findings, finding, out);
-	out_char(out, '.');
+	out_printf(out, ". The longest wait took %s.", as_duration(findings->longest_ns).text);
 	if (is_outweighed)
 		out_printf(out, " But tasks slept for %s on locks that have no tracepoint.",
 			   as_duration(findings->untraced_ns).text);

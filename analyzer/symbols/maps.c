@@ -18,7 +18,7 @@ struct known_file {
 		uint8_t id_size, id[BUILD_ID_MAX], zero[3];
 		uint32_t inode[2]; /* in halves, so that nothing is padded */
 	} key;
-	uint32_t namesakes;
+	uint32_t same_name;
 	uint64_t code_offset, code_size;
 };
 
@@ -119,7 +119,7 @@ static uint32_t file_id(struct maps *maps, struct perf_text path, const struct b
 	uint32_t file = table_id(&maps->files, &key);
 
 	if (file == known && inode)
-		maps->files.items[file].namesakes = table_get(&maps->paths, &key.path)->inodes++;
+		maps->files.items[file].same_name = table_get(&maps->paths, &key.path)->inodes++;
 	return file;
 }
 
@@ -364,7 +364,7 @@ struct mapped_file maps_file(const struct maps *maps, uint32_t file)
 				     .id.size = known->key.id_size,
 				     .code_offset = known->code_offset,
 				     .code_size = known->code_size,
-				     .namesakes = known->namesakes };
+				     .same_name = known->same_name };
 
 	memcpy(&found.inode, known->key.inode, sizeof(found.inode));
 	memcpy(found.id.bytes, known->key.id, sizeof(known->key.id));

@@ -59,7 +59,7 @@ struct mapped_file {
 	struct build_id id;
 	uint64_t code_offset, code_size; /* its first executable mapping; size 0 if it had none */
 	uint64_t inode;			 /* 0 if unknown */
-	uint32_t namesakes; /* how many files of its path and build id were mapped before it */
+	uint32_t same_name; /* how many files of its path and build id were mapped before it */
 };
 
 struct mapping {

@@ -190,7 +190,7 @@ static struct user_file user_file(struct symbolizer *s, uint32_t number)
 		struct mapped_file mapped = maps_file(s->maps, number);
 		const char *slash = strrchr(mapped.path, '/');
 		struct build_id_text id = build_id_text(&mapped.id);
-		char *identity = mapped.namesakes ? xasprintf("%s#%u:%s", id.text, mapped.namesakes,
+		char *identity = mapped.same_name ? xasprintf("%s#%u:%s", id.text, mapped.same_name,
 							      mapped.path)
 						  : xasprintf("%s:%s", id.text, mapped.path);
 

@@ -39,13 +39,13 @@ flamegraph_has_the_total() {
 # Prints the sums of the samples' two values.
 pprof_totals() {
 	"$PLOCKAN" report -q --format pprof --output profile.gz "$@"
-	gunzip <profile.gz |
+	gzip -dcf <profile.gz |
 		protoc --decode perftools.profiles.Profile -I "$pprof_schema" profile.proto >profile
 	awk '$1 == "value:" { sum[n++ % 2] += $2 } END { printf "%.0f %.0f\n", sum[0], sum[1] }' profile
 }
 
 pprof_has_the_total() {
-	needs jq protoc gunzip
+	needs jq protoc gzip -dcf
 	[ -d "$pprof_schema" ] || skip "pprof's profile.proto is not installed"
 	expect_equal "$(pprof_totals "$mmap")" "$(total contended "$mmap") $(total wait_total_ns "$mmap")"
 	for text in contentions delay nanoseconds lock thread 'mmap_lock of mm-alpha/216' vm_mmap_pgoff; do

@@ -290,6 +290,12 @@ static void every_output_names_its_filters(UNUSED void **state)
 	assert_string_equal(text_at(plockan_json("dump -E 1 -C 1 %s", path), "filters"), "--cpu 1");
 }
 
+static void idle_waits_take_no_place_among_the_worst(UNUSED void **state)
+{
+	assert_contains(plockan_text("report --worst 1 %s", testdata("tutorial/bank.pack")),
+			"44.1 ms");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -297,6 +303,7 @@ int main(void)
 		cmocka_unit_test(shared_captures_give_their_expected_waits),
 		cmocka_unit_test(first_screen_says_what_where_and_whether_to_trust_it),
 		cmocka_unit_test(every_output_names_its_filters),
+		cmocka_unit_test(idle_waits_take_no_place_among_the_worst),
 		cmocka_unit_test(colour_is_only_for_terminals_that_want_it),
 		scenario_test(without_symbols_it_reports_by_lock_and_says_how_to_get_them),
 		scenario_test(events_that_never_fired_are_a_result),

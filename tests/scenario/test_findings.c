@@ -77,6 +77,7 @@ static void little_contention_is_called_negligible(void **state)
 	json_t *report = report_of(*state);
 
 	assert_finding(report, "negligible", "spinning took 0.1% of the CPU time");
+	assert_finding(report, "negligible", "The longest wait took 8.00 ms.");
 	assert_int_equal(count_at(report, "findings"), 1);
 }
 

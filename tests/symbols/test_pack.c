@@ -181,6 +181,16 @@ static void version_1_stays_readable(UNUSED void **state)
 	assert_contains(plockan_text("info %s", testdata("symbols/version-1.pack")), "vmlinux");
 }
 
+static void version_2_stays_readable(UNUSED void **state)
+{
+	const char *path = testdata("symbols/version-2.pack");
+	struct bytes pack = read_file(path);
+
+	assert_int_equal(pack.items[VERSION_OFFSET], 2);
+	bytes_fini(&pack);
+	assert_contains(plockan_text("report %s", path), "auditor/99 in bank::Ledger::audit");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -195,6 +205,7 @@ int main(void)
 		cmocka_unit_test(a_newer_or_damaged_pack_is_refused),
 		cmocka_unit_test(symbols_that_were_written_short_are_refused),
 		cmocka_unit_test(version_1_stays_readable),
+		cmocka_unit_test(version_2_stays_readable),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, forget_symbols);

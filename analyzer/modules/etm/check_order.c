@@ -87,7 +87,7 @@ static void list_entries(struct search *search, const struct etm_sideband *sideb
 {
 	add_hole(search, 0, turn_get(turns, 0).start_ns);
 	for (size_t i = 0; i < turns.count; i++) {
-		struct logged_turn turn = turn_get(turns, i);
+		struct logged_slice turn = turn_get(turns, i);
 		bool is_last = i + 1 == turns.count;
 		int32_t tid = threads_get(&sideband->pass->threads, turn.thread)->tid;
 

@@ -11,7 +11,7 @@ static bool is_covered(const struct threads *threads, struct turn_list turns, ui
 		       uint64_t end_ns)
 {
 	for (size_t i = 0; i < turns.count; i++) {
-		struct logged_turn turn = turn_get(turns, i);
+		struct logged_slice turn = turn_get(turns, i);
 
 		if (turn.start_ns > start_ns ||
 		    threads_get(threads, turn.thread)->tid == TID_UNKNOWN)

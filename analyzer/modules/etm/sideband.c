@@ -19,8 +19,8 @@ static void on_slice(void *state, const struct cpu_slice *slice)
 	if (sideband->trace.is_readable &&
 	    context_facts(sideband->context)->source != CONTEXT_TRACE_STARTS)
 		switch_log_add(&sideband->switches, slice->cpu,
-			       (struct logged_turn){ slice->start_ns, slice->end_ns, slice->thread,
-						     slice->end == SLICE_CUT });
+			       (struct logged_slice){ slice->start_ns, slice->end_ns, slice->thread,
+						      slice->end == SLICE_CUT });
 }
 
 static void feed_record(void *state, const struct perf_record *record)
@@ -35,7 +35,7 @@ static void feed_record(void *state, const struct perf_record *record)
 
 		switch_log_add(
 			&sideband->starts, record->cpu,
-			(struct logged_turn){ record->time_ns, record->time_ns, thread, true });
+			(struct logged_slice){ record->time_ns, record->time_ns, thread, true });
 	} else if (record->type == PERF_RECORD_AUX && record->tid > 0) {
 		/* It may be the only record that gives the pid of a per-thread buffer. */
 		threads_current(&pass->threads, record->pid, record->tid, record->cpu);

@@ -7,15 +7,16 @@
 
 struct turn_page {
 	struct spilled block;
-	struct logged_turn last;
+	struct logged_slice last;
 };
 
 struct cpu_log {
 	struct spill *spill;
 	VEC(struct turn_page) pages;
-	VEC(struct logged_turn) newest; /* after those of the pages; never empty if there are any */
+	VEC(struct logged_slice)
+		newest; /* after those of the pages; never empty if there are any */
 	struct {
-		struct logged_turn *turns;
+		struct logged_slice *turns;
 		size_t page;
 	} cache[PAGES_CACHED];
 };
@@ -33,7 +34,7 @@ void switch_log_fini(struct switch_log *log)
 	vec_fini(&log->cpus);
 }
 
-void switch_log_add(struct switch_log *log, int32_t cpu, struct logged_turn turn)
+void switch_log_add(struct switch_log *log, int32_t cpu, struct logged_slice turn)
 {
 	struct cpu_log *own;
 
@@ -68,7 +69,7 @@ struct turn_list switch_log_of(const struct switch_log *log, int32_t cpu)
 	return (struct turn_list){ own, 0, own->pages.count * PAGE_TURNS + own->newest.count };
 }
 
-static const struct logged_turn *page_at(struct cpu_log *log, size_t page)
+static const struct logged_slice *page_at(struct cpu_log *log, size_t page)
 {
 	__typeof__(*log->cache) *cached = &log->cache[page % PAGES_CACHED];
 
@@ -85,13 +86,13 @@ static const struct logged_turn *page_at(struct cpu_log *log, size_t page)
 	return cached->turns;
 }
 
-struct logged_turn turn_get(struct turn_list turns, size_t index)
+struct logged_slice turn_get(struct turn_list turns, size_t index)
 {
 	index += turns.first;
 	return page_at(turns.log, index / PAGE_TURNS)[index % PAGE_TURNS];
 }
 
-static bool is_before(const struct logged_turn *turn, uint64_t time_ns, bool by_end)
+static bool is_before(const struct logged_slice *turn, uint64_t time_ns, bool by_end)
 {
 	return by_end ? turn->end_ns < time_ns : turn->start_ns <= time_ns;
 }
@@ -101,7 +102,7 @@ static size_t count_before(struct cpu_log *log, uint64_t time_ns, bool by_end)
 {
 	size_t pages = vec_count_while(page, &log->pages, is_before(&page->last, time_ns, by_end));
 	struct {
-		const struct logged_turn *items;
+		const struct logged_slice *items;
 		size_t count;
 	} turns = { page_at(log, pages),
 		    pages < log->pages.count ? PAGE_TURNS : log->newest.count };
@@ -121,12 +122,12 @@ struct turn_list turns_within(const struct switch_log *log, int32_t cpu, uint64_
 	return turns;
 }
 
-struct logged_turn turn_at(const struct switch_log *log, int32_t cpu, uint64_t time_ns)
+struct logged_slice turn_at(const struct switch_log *log, int32_t cpu, uint64_t time_ns)
 {
-	const struct logged_turn none = { .thread = NO_ID };
+	const struct logged_slice none = { .thread = NO_ID };
 	struct turn_list turns = switch_log_of(log, cpu);
 	size_t started = turns.count ? count_before(turns.log, time_ns, false) : 0;
-	struct logged_turn turn = started ? turn_get(turns, started - 1) : none;
+	struct logged_slice turn = started ? turn_get(turns, started - 1) : none;
 
 	return turn.end_ns >= time_ns ? turn : none;
 }

@@ -7,7 +7,7 @@
 
 #include "formats/base/spill.h"
 
-struct logged_turn {
+struct logged_slice {
 	uint64_t start_ns, end_ns;
 	uint32_t thread;
 	bool is_cut; /* nothing is known of the time that follows it */
@@ -28,18 +28,18 @@ struct switch_log {
 void switch_log_fini(struct switch_log *log);
 
 /* Ignores a turn with no CPU. */
-void switch_log_add(struct switch_log *log, int32_t cpu, struct logged_turn turn);
+void switch_log_add(struct switch_log *log, int32_t cpu, struct logged_slice turn);
 
 /* Valid until the next switch_log_add. */
 struct turn_list switch_log_of(const struct switch_log *log, int32_t cpu);
 
-struct logged_turn turn_get(struct turn_list turns, size_t index);
+struct logged_slice turn_get(struct turn_list turns, size_t index);
 
 /* A CPU's turns that overlap a span of time, whose ends are included. */
 struct turn_list turns_within(const struct switch_log *log, int32_t cpu, uint64_t start_ns,
 			      uint64_t end_ns);
 
 /* The turn at a moment. If there is none, its thread is NO_ID. */
-struct logged_turn turn_at(const struct switch_log *log, int32_t cpu, uint64_t time_ns);
+struct logged_slice turn_at(const struct switch_log *log, int32_t cpu, uint64_t time_ns);
 
 #endif

@@ -171,7 +171,7 @@ static int32_t only_tid_started(const struct etm_sideband *sideband,
 
 int32_t etm_only_tid(const struct etm_sideband *sideband, const struct etm_window *window)
 {
-	struct logged_turn turn;
+	struct logged_slice turn;
 
 	if (window->end_ns == UINT64_MAX)
 		return TID_UNKNOWN;

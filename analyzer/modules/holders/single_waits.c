@@ -112,7 +112,8 @@ static uint64_t keep_longest(struct single_waits *waits, uint64_t most)
 static void offer(void *context, const struct wait *wait, const struct wait_holds *holds)
 {
 	struct worst_waits *worst = context;
-	size_t index = worst->selects_all ? 0 : wait->hold_group;
+	/* Whether a futex wait was idle, and so is left out, is known only after the pass. */
+	size_t index = worst->selects_all && wait->type != LOCK_FUTEX ? 0 : wait->hold_group + 1;
 
 	vec_extend(&worst->lists, index + 1);
 

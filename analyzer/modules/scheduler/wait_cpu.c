@@ -60,7 +60,7 @@ static void *create(struct pass *pass, const void *query, struct error *err)
 	self->context = context;
 	waits_listen(waits, (struct wait_listener){
 				    .opened = on_opened, .closed = on_closed, .context = self });
-	waits_set_witness(waits, stayed_on_cpu, self);
+	waits_set_stay_check(waits, stayed_on_cpu, self);
 	return self;
 }
 

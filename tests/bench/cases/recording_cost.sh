@@ -24,9 +24,9 @@ for application in nginx postgres fio; do
 	heading "recording $application: medians of $rounds runs"
 	rm -f "$BENCH_DIR"/cost.*.runs
 	for _ in $(seq "$rounds"); do
-		run_load $application env >>"$BENCH_DIR/cost.none.runs"
-		run_load $application "$PLOCKAN" record -o "$BENCH_DIR/cost.data" -- >>"$BENCH_DIR/cost.plain.runs"
-		run_load $application "$PLOCKAN" record --deep -o "$BENCH_DIR/cost.data" -- >>"$BENCH_DIR/cost.deep.runs"
+		run_load "$application" env >>"$BENCH_DIR/cost.none.runs"
+		run_load "$application" "$PLOCKAN" record -o "$BENCH_DIR/cost.data" -- >>"$BENCH_DIR/cost.plain.runs"
+		run_load "$application" "$PLOCKAN" record --deep -o "$BENCH_DIR/cost.data" -- >>"$BENCH_DIR/cost.deep.runs"
 	done
 	for way in none plain deep; do
 		runs=$BENCH_DIR/cost.$way.runs
