@@ -45,7 +45,7 @@ pprof_totals() {
 }
 
 pprof_has_the_total() {
-	needs jq protoc gzip -dcf
+	needs jq protoc gzip
 	[ -d "$pprof_schema" ] || skip "pprof's profile.proto is not installed"
 	expect_equal "$(pprof_totals "$mmap")" "$(total contended "$mmap") $(total wait_total_ns "$mmap")"
 	for text in contentions delay nanoseconds lock thread 'mmap_lock of mm-alpha/216' vm_mmap_pgoff; do
