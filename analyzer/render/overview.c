@@ -77,6 +77,20 @@ static const struct breakdown breakdowns[] = {
 	{ "holders", BY_HOLDER_COMM, holder_or_cause_label, has_holder },
 };
 
+char *overview_part_label(const struct rows *parts, const struct row *part)
+{
+	const struct breakdown *breakdown = breakdowns;
+
+	while (!grouping_has(&parts->grouping, breakdown->dimension))
+		breakdown++;
+
+	bool is_known = breakdown->is_known == has_holder
+				? row_hold(parts, part)->evidence != HOLDER_UNKNOWN
+				: !breakdown->is_known || breakdown->is_known(parts, part);
+
+	return is_known ? breakdown->label(parts, part) : NULL;
+}
+
 /* As many of the largest parts as fit on a line, and how many more there are. */
 static char *list_parts(const struct breakdown *breakdown, const struct rows *parts)
 {
