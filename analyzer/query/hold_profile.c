@@ -22,8 +22,8 @@ static const char *function_of(const struct profile *profile, const struct hold_
 	return NULL;
 }
 
-static void add_sample(struct hold_profile *holds, const struct profile *profile,
-		       const struct hold_sample *sample, uint64_t ns)
+void hold_profile_add(struct hold_profile *holds, const struct profile *profile,
+		      const struct hold_sample *sample, uint64_t ns)
 {
 	struct hold_function_key key = { function_of(profile, sample), sample->asleep };
 	struct hold_function *function = table_get(&holds->functions, &key);
@@ -43,6 +43,11 @@ static int most_first(const void *a, const void *b)
 	return x->ns != y->ns ? COMPARE(y->ns, x->ns) : COMPARE(x->stack, y->stack);
 }
 
+void hold_profile_sort(struct hold_profile *holds)
+{
+	vec_sort(&holds->functions, most_first);
+}
+
 bool *selected_locks(const struct profile *profile)
 {
 	bool *selected = xcalloc(profile->locks.count, sizeof(bool));
@@ -59,8 +64,8 @@ void hold_profile_of_selection(struct hold_profile *holds, const struct profile 
 
 	vec_each(sample, &profile->hold_samples)
 		if (hold_sample_is_selected(sample, selected, windows))
-			add_sample(holds, profile, sample, sample->ns);
-	vec_sort(&holds->functions, most_first);
+			hold_profile_add(holds, profile, sample, sample->ns);
+	hold_profile_sort(holds);
 	free(selected);
 }
 
@@ -75,9 +80,9 @@ void hold_profile_of_wait(struct hold_profile *holds, const struct profile *prof
 
 		if (ns && sample->lock == wait->lock &&
 		    threads[sample->thread].instance == threads[holder].instance)
-			add_sample(holds, profile, sample, ns);
+			hold_profile_add(holds, profile, sample, ns);
 	}
-	vec_sort(&holds->functions, most_first);
+	hold_profile_sort(holds);
 }
 
 void hold_profile_fini(struct hold_profile *holds)

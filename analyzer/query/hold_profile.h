@@ -24,6 +24,11 @@ struct hold_profile {
 	uint64_t total_ns;
 };
 
+/* For any other set of samples: add `ns` of each, and then sort once. */
+void hold_profile_add(struct hold_profile *holds, const struct profile *profile,
+		      const struct hold_sample *sample, uint64_t ns);
+void hold_profile_sort(struct hold_profile *holds);
+
 /* For each lock, whether any of its waits count; for free(). */
 bool *selected_locks(const struct profile *profile);
 
