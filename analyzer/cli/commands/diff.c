@@ -220,7 +220,8 @@ static int check_recordings(const struct diff_settings *settings, const struct s
 	bool needs_waits = settings->check || settings->fail_undecided || settings->budgets.count ||
 			   selects_tasks(filter) || filter->types || filter->locks.count ||
 			   filter->functions.count || filter->min_wait_ns ||
-			   settings->comparing.stacks || settings->output.format == FORMAT_CSV;
+			   settings->output.format == FORMAT_FOLDED ||
+			   settings->output.format == FORMAT_CSV;
 
 	vec_each(totals, &summary->totals)
 		needs_waits |= totals->has_waits;
