@@ -79,11 +79,67 @@ export function closeBrowserAtEnd() {
 /**
  * The text of each cell of each row that is shown.
  * @param {Page} page
+ * @param {string} [section]
  */
-export function tableCells(page) {
+export function tableCells(page, section = ":is(#locks, #changes)") {
   return page
-    .locator("tr.item")
+    .locator(`${section} tr.item`)
     .evaluateAll((rows) => rows.map((row) => [...row.children].map((td) => td.textContent ?? "")));
+}
+
+/**
+ * The same for the lines of the first list with this title, in a row's details.
+ * @param {Page} page
+ * @param {string} title
+ */
+export function panelLines(page, title) {
+  return panel(page, title)
+    .locator("li")
+    .evaluateAll((all) => all.map((li) => [...li.children].map((each) => each.textContent ?? "")));
+}
+
+/**
+ * @param {Page} page
+ * @param {string} title its start
+ */
+export function panel(page, title) {
+  return page.locator(".panel", { hasText: new RegExp(`^${title}`) }).first();
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export function frame(page, name) {
+  return page.locator(`.flame [aria-label^="${name}:"]`).first();
+}
+
+/** @param {Page} page */
+export function overflowsSideways(page) {
+  return page.evaluate(() =>
+    [document.documentElement, ...document.querySelectorAll(".scroller")].some(
+      (each) => each.scrollWidth > each.clientWidth,
+    ),
+  );
+}
+
+/**
+ * @param {Page} page
+ * @param {...string} keys
+ */
+export async function type(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+/**
+ * @param {Page} page
+ * @param {RegExp} label
+ */
+export async function tabTo(page, label) {
+  for (let presses = 0; !label.test(await focused(page)); presses++) {
+    assert.ok(presses < 90, `Tab does not reach ${label}`);
+    await page.keyboard.press("Tab");
+  }
 }
 
 /**
@@ -95,15 +151,17 @@ export function press(page, name) {
 }
 
 /**
- * Drags across the heat map, between two shares of its width.
+ * Drags across a chart, between two shares of its width.
  * @param {Page} page
  * @param {number} from
  * @param {number} to
+ * @param {string} [section]
  * @returns {Promise<string[]>} the option that the page then offers
  */
-export async function dragWindow(page, from, to) {
-  await page.locator(".plot").scrollIntoViewIfNeeded();
-  const box = await page.locator(".plot").boundingBox();
+export async function dragWindow(page, from, to, section = "#heat") {
+  const plot = page.locator(`${section} .plot`);
+  await plot.evaluate((element) => element.scrollIntoView({ block: "center" }));
+  const box = await plot.boundingBox();
   assert.ok(box);
   await page.mouse.move(box.x + from * box.width, box.y + 10);
   await page.mouse.down();
@@ -117,7 +175,8 @@ export async function dragWindow(page, from, to) {
  * @param {Page} page
  */
 export function focused(page) {
-  return page.evaluate(
-    () => document.activeElement?.ariaLabel ?? document.activeElement?.textContent ?? "",
-  );
+  return page.evaluate(() => {
+    const element = document.activeElement === document.body ? null : document.activeElement;
+    return element?.ariaLabel ?? element?.textContent ?? "";
+  });
 }

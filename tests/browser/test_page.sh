@@ -1,5 +1,5 @@
 #!/bin/sh
-# Opens the HTML report in headless Chromium. The tests are in page_tests.js.
+# Opens the HTML report in headless Chromium. page_tests.js lists the tests.
 # shellcheck source=tests/support/tap.sh
 . "$PLOCKAN_SOURCE/tests/support/tap.sh"
 

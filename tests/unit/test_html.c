@@ -130,7 +130,7 @@ static void filters_narrow_the_charts(void **state)
 	assert_string_equal(text_at(page, "timeline.last"), "3000");
 	assert_int_equal(int_at(page, "total.wait_total_ns"), 1100);
 	assert_int_equal(sum_at(page, "timeline.all.load", -1), 100);
-	assert_true(bool_at(page, "filtered"));
+	assert_contains(text_at(page, "filters"), "mutex");
 }
 
 static void a_column_names_the_thread_that_ran_longest(void **state)
@@ -200,6 +200,42 @@ static void long_names_halve_the_limits(void **state)
 	assert_int_equal(sum_at(page, "waiters", 2), 1500 * 5);
 }
 
+static void emit_blamed_wait(struct scenario *s, uint64_t time, uint64_t ns, uint64_t lock)
+{
+	as_task(s, 100, 100);
+	in_stack(s, "__mutex_lock waiter");
+	emit_begin(s, time, lock, F_MUTEX);
+	as_task(s, 200, 200);
+	in_stack(s, "__mutex_unlock_slowpath holder");
+	emit_release(s, time + ns, lock);
+	as_task(s, 100, 100);
+	emit_end(s, time + ns, lock);
+}
+
+/* The holders of 10,000 waits are kept, so the filter picks one that was dropped. */
+static void the_longest_waits_are_exact_even_where_holders_are_dropped(void **state)
+{
+	struct scenario *s = *state;
+	const unsigned locks = 25000;
+
+	for (unsigned i = 0; i < locks; i++)
+		emit_blamed_wait(s, 1000 + UINT64_C(30000) * i, 1 + i * 7919 % locks,
+				 LOCK_A + (uint64_t)i * FAR_APART);
+
+	const char *path = scenario_save(s);
+	json_t *page = page_data(textf("report %s", path));
+
+	assert_int_equal(count_at(page, "timeline.longest"), 20);
+	for (int i = 0; i < 20; i++) {
+		assert_int_equal(int_at(page, "timeline.longest[%d].ns", i), locks - i);
+		assert_contains(text_at(page, "timeline.longest[%d].holder.name", i), "in holder");
+	}
+	page = page_data(textf("report %s -L %s", path, address_text(s, LOCK_A)));
+	assert_int_equal(int_at(page, "timeline.longest[0].ns"), 1);
+	assert_true(null_at(page, "timeline.longest[0].holder"));
+	assert_contains(omissions_of(page), "were not kept");
+}
+
 static void a_summary_gives_the_same_rows(UNUSED void **state)
 {
 	const char *path = testdata("x86-7.3-full/full.data");
@@ -231,7 +267,7 @@ static void each_side_of_a_diff_keeps_its_own_figures(UNUSED void **state)
 		assert_true(
 			json_equal(value_at(row_where(page, "rows", "title", "mmap_lock"),
 					    "sides[%d].all.histogram", side),
-				   value_at(row_where(alone, "classes.rows", "name", "mmap_lock"),
+				   value_at(row_where(alone, "classes.rows", "class", "mmap_lock"),
 					    "histogram")));
 	}
 	assert_int_equal(count_at(page_data(textf("diff %s %s -E 2", paths[0], paths[1])), "rows"),
@@ -254,6 +290,7 @@ int main(void)
 		scenario_test(a_column_names_the_thread_that_ran_longest),
 		scenario_test(what_is_left_out_is_said_and_still_counted),
 		scenario_test(long_names_halve_the_limits),
+		scenario_test(the_longest_waits_are_exact_even_where_holders_are_dropped),
 		cmocka_unit_test(a_summary_gives_the_same_rows),
 		cmocka_unit_test(each_side_of_a_diff_keeps_its_own_figures),
 		cmocka_unit_test(options_of_the_text_table_are_refused),

@@ -1,14 +1,17 @@
 /* `diff --format html` */
 #include <math.h>
 
+#include "analyzer/query/labels.h"
 #include "analyzer/render/diff_view.h"
 #include "analyzer/render/diff_words.h"
 #include "analyzer/render/html/flame.h"
+#include "analyzer/render/html/frames.h"
 #include "analyzer/render/html/row_data.h"
 
 #define ROWS_MAX 500
 #define HEAT_ROWS 12
-#define CALLERS_MAX 10
+#define CALLERS_MAX 100
+#define RUNS_MAX 50
 
 struct diff_page {
 	const struct comparison *comparison;
@@ -90,17 +93,38 @@ static void rows_of_side(struct rows *result, const struct rows *joined, const s
 	rows_fini(&members);
 }
 
-static void write_row_side(const struct comparison *comparison, size_t rank, enum side side,
-			   struct html_page *page)
+static void write_runs(const struct comparison *comparison, const struct compared_row *row,
+		       enum side side, struct html_page *page)
 {
-	const struct compared_row *row = &comparison->rows.items[rank];
+	size_t count;
+	struct run_figures *runs = side_runs(comparison, row, side, &count);
+	size_t shown = html_limit(page, count, RUNS_MAX);
+
+	jw_array(&page->json, "runs");
+	for (size_t i = 0; i < shown; i++) {
+		jw_array(&page->json, NULL);
+		jw_uint(&page->json, NULL, runs[i].recording - comparison->sides[side].first);
+		html_amount(page, NULL, runs[i].wait_ns);
+		jw_uint(&page->json, NULL, runs[i].max_ns);
+		jw_end(&page->json);
+	}
+	jw_end(&page->json);
+	if (shown < count)
+		notes_add(&page->omissions, "A row shows the first %zu runs of each side.", shown);
+	free(runs);
+}
+
+static void write_row_side(const struct comparison *comparison, const struct compared_row *row,
+			   enum side side, struct row_writer *writer, struct html_page *page)
+{
 	struct jw *json = &page->json;
 	struct rows all;
 
 	jw_object(json, NULL);
 	html_amount(page, "wait", row->sides[side].wait_ns);
 	html_amount(page, "waits", row->sides[side].waits);
-	if (rank < HEAT_ROWS) {
+	write_runs(comparison, row, side, page);
+	if (row - comparison->rows.items < HEAT_ROWS) {
 		jw_array(json, "slices");
 		for (size_t slice = 0; slice < SLICES; slice++)
 			html_amount(page, NULL, row->sides[side].slice_ns[slice]);
@@ -109,7 +133,7 @@ static void write_row_side(const struct comparison *comparison, size_t rank, enu
 	rows_of_side(&all, &comparison->joined, row->row, &comparison->sides[side]);
 	if (all.all.count) {
 		jw_object(json, "all");
-		row_waits_to_page(&all, all.all.items, page);
+		row_waits_to_page(writer, &all, all.all.items);
 		jw_end(json);
 	} else {
 		jw_null(json, "all");
@@ -118,56 +142,117 @@ static void write_row_side(const struct comparison *comparison, size_t rank, enu
 	jw_end(json);
 }
 
+static double size_of_change(const struct caller_change *caller)
+{
+	return fabs(caller->wait_ns[AFTER] - caller->wait_ns[BEFORE]);
+}
+
+static int largest_change_first(const void *a, const void *b)
+{
+	const struct caller_change *x = a, *y = b;
+	int order = COMPARE(size_of_change(y), size_of_change(x));
+
+	return order ? order : strcmp(x->caller ? x->caller : "", y->caller ? y->caller : "");
+}
+
 static void write_callers(const struct compared_row *row, struct html_page *page)
 {
 	size_t shown = html_limit(page, row->callers.count, CALLERS_MAX);
+	VEC(struct caller_change) callers = { 0 };
 
+	vec_each(caller, &row->callers)
+		vec_push(&callers, *caller);
+	vec_sort(&callers, largest_change_first);
+	callers.count = shown;
 	jw_array(&page->json, "callers");
-	for (size_t i = 0; i < shown; i++) {
+	vec_each(caller, &callers) {
 		jw_array(&page->json, NULL);
-		html_text(page, NULL, row->callers.items[i].caller);
+		html_text(page, NULL, caller->caller);
 		for (enum side side = BEFORE; side < SIDES; side++)
-			html_amount(page, NULL, row->callers.items[i].wait_ns[side]);
+			html_amount(page, NULL, caller->wait_ns[side]);
 		jw_end(&page->json);
 	}
 	jw_end(&page->json);
 	jw_uint(&page->json, "moreCallers", row->callers.count - shown);
+	vec_fini(&callers);
 }
 
-static void write_row(const struct comparison *comparison, size_t rank, struct html_page *page)
+static bool has_verdict(const struct compared_row *row)
 {
-	const struct compared_row *row = &comparison->rows.items[rank];
+	return row->judgement.verdict != VERDICT_NO_EVIDENCE || undecided_rise(&row->judgement);
+}
+
+static void write_keys(const struct comparison *comparison, const struct compared_row *row,
+		       struct html_page *page)
+{
+	const struct rows *joined = &comparison->joined;
+
+	html_text(page, "title", row->title);
+	html_text(page, "type", lock_type_name(row_type(joined, row->row)));
+	if (grouping_has(&joined->grouping, BY_CLASS))
+		html_text(page, "class", row_lock(joined, row->row)->name.class);
+	if (grouping_has(&joined->grouping, BY_STACK)) {
+		jw_object(&page->json, "stack");
+		frames_to_page(joined->profile, row_stack(joined, row->row), false, page);
+		jw_end(&page->json);
+	}
+}
+
+static void write_row(const struct comparison *comparison, const struct compared_row *row,
+		      struct row_writer *writer, struct html_page *page)
+{
 	struct jw *json = &page->json;
 
 	jw_object(json, NULL);
-	html_text(page, "title", row->title);
+	write_keys(comparison, row, page);
 	jw_string(json, "verdict", verdict_word(row));
-	html_take_sentence(page, "remarks", row_remarks(comparison, row));
 	jw_string(json, "doubt", doubt_name(row->judgement.doubt));
+	html_take_sentence(page, "why", verdict_sentence(row));
+	html_take_sentence(page, "runs", runs_sentence(comparison, row));
+	html_take_sentence(page, "origin",
+			   has_verdict(row) ? callers_sentence(comparison, row) : xstrdup(""));
+	html_take_sentence(page, "culprit", culprit_sentence(comparison, row));
 	jw_real(json, "p", row->judgement.tests[row->judgement.aspect].p_value);
 	jw_string(json, "change",
 		  as_change(row->sides[BEFORE].wait_ns, row->sides[AFTER].wait_ns).text);
 	jw_array(json, "sides");
 	for (enum side side = BEFORE; side < SIDES; side++)
-		write_row_side(comparison, rank, side, page);
+		write_row_side(comparison, row, side, writer, page);
 	jw_end(json);
 	write_callers(row, page);
+	row_functions_to_page(writer, &comparison->joined, row->row);
 	jw_end(json);
 }
 
+/* Where the page has no room for all rows, those with a verdict get it first. */
 static void write_rows(const struct diff_page *content, struct html_page *page)
 {
-	size_t count = content->comparison->rows.count;
-	size_t shown =
-		html_limit(page, content->limit ? MIN(content->limit, count) : count, ROWS_MAX);
+	const struct comparison *comparison = content->comparison;
+	struct row_writer *writer = row_writer_new(page, comparison->profile);
+	size_t count = comparison->rows.count;
+	size_t wanted = content->limit ? MIN(content->limit, count) : count;
+	size_t shown = html_limit(page, wanted, ROWS_MAX), verdicts = 0;
+
+	for (size_t rank = 0; rank < wanted; rank++)
+		verdicts += has_verdict(&comparison->rows.items[rank]);
+	verdicts = MIN(verdicts, shown);
+
+	size_t room[] = { [false] = shown - verdicts, [true] = verdicts };
 
 	jw_uint(&page->json, "count", count);
 	jw_array(&page->json, "rows");
-	for (size_t rank = 0; rank < shown; rank++)
-		write_row(content->comparison, rank, page);
+	for (size_t rank = 0; rank < wanted; rank++) {
+		const struct compared_row *row = &comparison->rows.items[rank];
+
+		if (room[has_verdict(row)]) {
+			room[has_verdict(row)]--;
+			write_row(comparison, row, writer, page);
+		}
+	}
 	jw_end(&page->json);
+	row_writer_end(writer);
 	if (shown < count)
-		notes_add(&page->omissions, "The table has the %s largest changes of %s.",
+		notes_add(&page->omissions, "The table has %s of the %s rows.",
 			  as_count(shown).text, as_count(count).text);
 }
 
@@ -182,7 +267,8 @@ static void write_data(struct html_page *page, const void *context)
 	jw_string(json, "basis", basis_phrase(comparison->options.basis));
 	jw_string(json, "method", method);
 	jw_string(json, "change", as_change(sides[BEFORE].wait_ns, sides[AFTER].wait_ns).text);
-	jw_bool(json, "hasWaits", comparison->has_waits);
+	html_take_sentence(page, "result", result_sentence(comparison));
+	html_sentence(page, "filters", comparison->profile->filters);
 	jw_uint(json, "worse", comparison->worse);
 	jw_uint(json, "better", comparison->better);
 	jw_uint(json, "undecided", comparison->undecided);

@@ -5,10 +5,12 @@
 #include "analyzer/render/html/flame.h"
 
 #include "analyzer/model/frame_roles.h"
+#include "analyzer/render/html/frames.h"
 #include "formats/output/units.h"
 
 #define BRANCHES_MAX 5000
 #define DEPTH_MAX 128
+#define UNKNOWN_CODE "[unknown]" /* as level_stacks calls it in a diff */
 
 /* A stack, on its way up the tree. */
 struct climber {
@@ -27,7 +29,8 @@ struct branch {
 struct frame_look {
 	uint32_t name;
 	bool is_set, is_tracing;
-	bool is_vague; /* it has its file's name, and a run of such frames is shown as one */
+	bool is_vague;	 /* it has no name but its file's, and a run of those is shown as one */
+	bool is_unknown; /* not even its file is known, so it joins any such run */
 };
 
 struct grower {
@@ -51,11 +54,12 @@ static char *name_of(const struct frame *frame)
 		return xstrdup(frame->function);
 	if (!frame->user)
 		return xstrdup(as_address(frame->address).text);
+	if (!frame->module)
+		return xstrdup(UNKNOWN_CODE);
 
-	const char *file = frame->module ? frame->module : "user code";
-	const char *slash = strrchr(file, '/');
+	const char *slash = strrchr(frame->module, '/');
 
-	return xasprintf("[%s]", slash ? slash + 1 : file);
+	return xasprintf("[%s]", slash ? slash + 1 : frame->module);
 }
 
 /* NULL beyond the outermost frame. */
@@ -76,11 +80,17 @@ static const struct frame_look *look_at(struct grower *grower, const struct stac
 			.is_set = true,
 			.is_tracing =
 				!frame->user && frame_role_of(frame->function) == FRAME_TRACING,
-			.is_vague = frame->user && !frame->function,
+			.is_vague = frame_is_nameless(frame),
+			.is_unknown = !strcmp(name, UNKNOWN_CODE),
 		};
 		free(name);
 	}
 	return look;
+}
+
+static bool continues_run(const struct frame_look *taken, const struct frame_look *next)
+{
+	return taken->is_vague && (next->is_unknown || next->name == taken->name);
 }
 
 /* Moves on from the class or frame that the climber has taken, to the next that is shown. */
@@ -92,7 +102,7 @@ static void advance(struct grower *grower, struct climber *climber)
 	const struct frame_look *next;
 
 	while ((next = look_at(grower, stack, climber->depth)) &&
-	       (taken ? next->is_vague && next->name == taken->name : next->is_tracing))
+	       (taken ? continues_run(taken, next) : next->is_tracing))
 		climber->depth++;
 }
 

@@ -36,6 +36,7 @@ struct lanes {
 	unsigned parts;
 	const struct threads *threads;
 	const struct task_filter *filter;
+	const struct blind_spot_list *spots;
 	TABLE(struct lane) all;
 	TABLE(struct run) runs;
 	bool overflowed;
@@ -149,8 +150,11 @@ static int lowest_cpu_first(const void *a, const void *b)
 	return COMPARE(((const struct lane *)a)->key, ((const struct lane *)b)->key);
 }
 
-void lanes_finish(struct lanes *lanes)
+void lanes_finish(struct lanes *lanes, const struct blind_spot_list *spots)
 {
+	lanes->spots = spots;
+	vec_each(spot, spots)
+		lane_of(lanes, spot->cpu);
 	vec_sort(&lanes->all, lowest_cpu_first);
 }
 
@@ -211,6 +215,7 @@ void lanes_to_page(const struct lanes *lanes, struct html_page *page, const char
 		jw_object(json, NULL);
 		jw_int(json, "cpu", lanes->all.items[i].key);
 		step_series_load_to_json(&lanes->all.items[i].waits, &lanes->axis, json);
+		blind_steps_to_json(lanes->spots, lanes->all.items[i].key, &lanes->axis, json);
 		write_runs(&writer, &lanes->all.items[i]);
 		jw_end(json);
 	}

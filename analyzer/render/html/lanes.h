@@ -20,8 +20,8 @@ void lanes_free(struct lanes *lanes);
 void lanes_add_wait(struct lanes *lanes, const struct wait *wait);
 void lanes_add_slice(struct lanes *lanes, const struct slice_row *slice);
 
-/* After the last of those. */
-void lanes_finish(struct lanes *lanes);
+/* After the last of those. It borrows the spots, and gives a lane to each CPU that has one. */
+void lanes_finish(struct lanes *lanes, const struct blind_spot_list *spots);
 
 void lanes_to_page(const struct lanes *lanes, struct html_page *page, const char *key);
 

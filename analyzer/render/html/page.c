@@ -1,5 +1,6 @@
 #include "analyzer/render/html/page.h"
 
+#include "analyzer/model/spinlock_tracing.h"
 #include "analyzer/render/heading.h"
 #include "analyzer/render/html/template.h"
 #include "formats/output/escape.h"
@@ -9,6 +10,7 @@
 #define DATA_BYTES_MAX 4500000
 
 #define NAME_BYTES_MAX 400
+#define COMMAND_BYTES_MAX 1000
 #define SENTENCE_BYTES_MAX 8000
 #define NAME_BYTES_MIN 24
 #define RECORDINGS_MAX 200
@@ -46,9 +48,14 @@ void html_text(struct html_page *page, const char *key, const char *text)
 	write_text(page, key, text, NAME_BYTES_MAX);
 }
 
-void html_take_sentence(struct html_page *page, const char *key, char *text)
+void html_sentence(struct html_page *page, const char *key, const char *text)
 {
 	write_text(page, key, text, SENTENCE_BYTES_MAX);
+}
+
+void html_take_sentence(struct html_page *page, const char *key, char *text)
+{
+	html_sentence(page, key, text);
 	free(text);
 }
 
@@ -76,7 +83,8 @@ static void write_recording(struct html_page *page, const struct recording *reco
 	html_text(page, "host", recording->host);
 	html_text(page, "kernel", recording->kernel);
 	html_text(page, "arch", recording->arch);
-	html_text(page, "command", recording->command_line);
+	html_text(page, "workload", recording->workload);
+	write_text(page, "command", recording->command_line, COMMAND_BYTES_MAX);
 	jw_id(json, "cpus", recording->cpus ? (int64_t)recording->cpus : -1);
 	jw_uint(json, "duration", recording_duration_ns(recording));
 	jw_end(json);
@@ -107,6 +115,9 @@ void html_source(struct html_page *page, const char *key, const struct profile *
 	jw_uint(json, "open", counts.by_state[WAIT_OPEN]);
 	jw_string(json, "doubts", doubts);
 	blind_spots_describe(profile, &blind);
+	vec_each(recording, &profile->recordings)
+		if (recording->spinlocks == SPINLOCKS_NONE)
+			notes_add(&blind, "%s", spinlock_tracing_label(SPINLOCKS_NONE));
 	jw_array(json, "blindSpots");
 	vec_each(line, &blind.lines)
 		jw_string(json, NULL, *line);
@@ -120,7 +131,7 @@ static void write_warnings(struct html_page *page, const struct notes *warnings)
 {
 	jw_array(&page->json, "warnings");
 	vec_each(line, &warnings->lines)
-		write_text(page, NULL, *line, SENTENCE_BYTES_MAX);
+		html_sentence(page, NULL, *line);
 	jw_end(&page->json);
 }
 

@@ -32,7 +32,8 @@ void html_text(struct html_page *page, const char *key, const char *text);
 /* The same, and frees the text. */
 void html_take_text(struct html_page *page, const char *key, char *text);
 
-/* The same for a text that would lose its point if it were cut like a name. */
+/* Those two for a text that would lose its point if it were cut like a name. */
+void html_sentence(struct html_page *page, const char *key, const char *text);
 void html_take_sentence(struct html_page *page, const char *key, char *text);
 
 /* A sum or a mean, to the nearest whole number if it is large. Null if it is not a number. */

@@ -121,3 +121,37 @@ void step_series_load_to_json(const struct step_series *series, const struct tim
 	}
 	jw_end(json);
 }
+
+static void write_range(struct jw *json, uint64_t first, uint64_t end)
+{
+	if (first == end)
+		return;
+	jw_array(json, NULL);
+	jw_uint(json, NULL, first);
+	jw_uint(json, NULL, end);
+	jw_end(json);
+}
+
+void blind_steps_to_json(const struct blind_spot_list *spots, int32_t cpu,
+			 const struct time_axis *axis, struct jw *json)
+{
+	uint64_t first = 0, end = 0;
+
+	jw_array(json, "blind");
+	vec_each(spot, spots) {
+		if ((cpu != BLIND_ON_ANY_CPU && spot->cpu >= 0 && spot->cpu != cpu) ||
+		    spot->end_ns <= axis->first_ns || spot->start_ns > axis->last_ns)
+			continue;
+
+		uint64_t step = time_axis_offset(axis, spot->start_ns) / axis->step_ns;
+
+		if (step > end) {
+			write_range(json, first, end);
+			first = step;
+		}
+		end = MAX(step, end);
+		end = MAX(end, time_axis_offset(axis, spot->end_ns - 1) / axis->step_ns + 1);
+	}
+	write_range(json, first, end);
+	jw_end(json);
+}

@@ -5,6 +5,7 @@
 #ifndef ANALYZER_RENDER_HTML_STEP_SERIES_H
 #define ANALYZER_RENDER_HTML_STEP_SERIES_H
 
+#include "analyzer/model/blind_spot.h"
 #include "analyzer/model/wait.h"
 #include "formats/output/json.h"
 
@@ -48,5 +49,12 @@ size_t step_series_waits_to_json(const struct step_series *series, const struct 
 /* Writes the member "load": the time waited inside each step. */
 void step_series_load_to_json(const struct step_series *series, const struct time_axis *axis,
 			      struct jw *json);
+
+/* For blind_steps_to_json: a spot on any CPU counts. */
+#define BLIND_ON_ANY_CPU (-1)
+
+/* Writes the member "blind": the first step and the end of each run of steps with a blind spot. */
+void blind_steps_to_json(const struct blind_spot_list *spots, int32_t cpu,
+			 const struct time_axis *axis, struct jw *json);
 
 #endif

@@ -9,10 +9,10 @@
 
 /* The series of the heaviest things of one kind. */
 struct series_set {
-	const char *key;   /* in the data, and the plural of its things */
-	size_t things;	   /* that have waits */
-	size_t heat_rows;  /* that also have their load written */
-	uint32_t *rank_of; /* each lock or flame node; it has a series if there are so many */
+	const char *key;	 /* in the data, and the plural of its things */
+	size_t things;		 /* that have waits */
+	const struct rows *rows; /* NULL for stacks */
+	uint32_t *rank_of;	 /* each lock or flame node; it has a series if there are so many */
 	VEC(struct ranked_series) ranked;
 };
 
@@ -20,6 +20,9 @@ struct ranked_series {
 	uint32_t id; /* of its row or flame node */
 	double ns;
 	struct step_series series;
+	struct step_series inner; /* the part of it for which rows_take_as_step holds */
+	struct wait longest;	  /* of a row's other waits, if `has_longest` */
+	bool has_longest;
 };
 
 struct time_data {
@@ -30,6 +33,8 @@ struct time_data {
 	struct step_series all;
 	struct series_set classes, locks, stacks;
 	struct lanes *lanes;
+	struct long_waits longest;
+	const struct wait_holders *holders;
 };
 
 /* The capture, or the part of it that --time asks for. */
@@ -50,7 +55,7 @@ static void rank_rows(struct series_set *set, const struct rows *rows)
 	const struct profile *profile = rows->profile;
 
 	set->things = rows->all.count;
-	set->heat_rows = HEAT_ROWS;
+	set->rows = rows;
 	set->rank_of = xcalloc(profile->locks.count, sizeof(*set->rank_of));
 	for (uint32_t rank = 0; rank < rows->all.count; rank++) {
 		const struct row *row = &rows->all.items[rank];
@@ -98,16 +103,30 @@ static uint32_t *nodes_of_groups(const struct profile *profile, const struct fla
 }
 
 static void set_add(struct series_set *set, uint32_t thing, const struct time_axis *axis,
-		    const struct wait *wait)
+		    const struct wait_group *group, const struct wait *wait)
 {
-	if (set->rank_of[thing] < set->ranked.count)
-		step_series_add(&set->ranked.items[set->rank_of[thing]].series, axis, wait);
+	if (set->rank_of[thing] >= set->ranked.count)
+		return;
+
+	struct ranked_series *ranked = &set->ranked.items[set->rank_of[thing]];
+
+	step_series_add(&ranked->series, axis, wait);
+	if (!set->rows)
+		return;
+	if (rows_take_as_step(set->rows, group)) {
+		step_series_add(&ranked->inner, axis, wait);
+	} else if (!ranked->has_longest || wait_is_longer(wait, &ranked->longest)) {
+		ranked->longest = *wait;
+		ranked->has_longest = true;
+	}
 }
 
 static void set_fini(struct series_set *set)
 {
-	vec_each(ranked, &set->ranked)
+	vec_each(ranked, &set->ranked) {
 		step_series_fini(&ranked->series);
+		step_series_fini(&ranked->inner);
+	}
 	vec_fini(&set->ranked);
 	free(set->rank_of);
 }
@@ -121,10 +140,11 @@ static void add_waits(struct time_data *data, const struct analysis *analysis)
 		if (!group_counts(group))
 			continue;
 		step_series_add(&data->all, &data->axis, &wait);
-		set_add(&data->classes, wait.lock, &data->axis, &wait);
-		set_add(&data->locks, wait.lock, &data->axis, &wait);
-		set_add(&data->stacks, data->node_of_group[wait.group], &data->axis, &wait);
+		set_add(&data->classes, wait.lock, &data->axis, group, &wait);
+		set_add(&data->locks, wait.lock, &data->axis, group, &wait);
+		set_add(&data->stacks, data->node_of_group[wait.group], &data->axis, group, &wait);
 		lanes_add_wait(data->lanes, &wait);
+		long_waits_offer(&data->longest, &wait);
 	}
 	row_scan_fini(&scan.rows);
 }
@@ -139,7 +159,8 @@ static void add_slices(struct time_data *data, const struct analysis *analysis)
 }
 
 struct time_data *time_data_read(struct analysis *analysis, const struct rows *classes,
-				 const struct rows *locks, const struct flame *flame)
+				 const struct rows *locks, const struct flame *flame,
+				 const struct wait_holders *holders)
 {
 	const struct recording *recording = analysis->profile.recordings.items;
 	const struct task_filter *filter = &analysis->query.filter.task;
@@ -150,6 +171,7 @@ struct time_data *time_data_read(struct analysis *analysis, const struct rows *c
 		.node_of_group = nodes_of_groups(&analysis->profile, flame),
 		.axis = axis_of(recording, &filter->time),
 		.has_gaps = filter->time.count > 1,
+		.holders = holders,
 		.classes = { .key = "classes" },
 		.locks = { .key = "locks" },
 		.stacks = { .key = "stacks" },
@@ -160,7 +182,7 @@ struct time_data *time_data_read(struct analysis *analysis, const struct rows *c
 	data->lanes = lanes_new(&data->axis, recording->cpus, &analysis->pass->threads, filter);
 	add_waits(data, analysis);
 	add_slices(data, analysis);
-	lanes_finish(data->lanes);
+	lanes_finish(data->lanes, &data->profile->blind_spots);
 	return data;
 }
 
@@ -177,9 +199,10 @@ void time_data_free(struct time_data *data)
 	free(data);
 }
 
-static void write_set(const struct series_set *set, const struct time_axis *axis,
+static void write_set(const struct time_data *data, const struct series_set *set,
 		      struct html_page *page)
 {
+	const struct time_axis *axis = &data->axis;
 	size_t room = html_limit(page, TRIPLES_MAX, TRIPLES_MAX), triples = 0, rank;
 	struct jw *json = &page->json;
 
@@ -190,8 +213,16 @@ static void write_set(const struct series_set *set, const struct time_axis *axis
 		jw_object(json, NULL);
 		jw_uint(json, "id", ranked->id);
 		triples += step_series_waits_to_json(&ranked->series, axis, json);
-		if (rank < set->heat_rows)
+		if (set->rows && rank < HEAT_ROWS)
 			step_series_load_to_json(&ranked->series, axis, json);
+		if (ranked->inner.steps) {
+			jw_object(json, "inner");
+			triples += step_series_waits_to_json(&ranked->inner, axis, json);
+			jw_end(json);
+		}
+		if (ranked->has_longest && html_limit(page, rank + 1, PAGE_ROWS_MAX) > rank)
+			long_wait_to_page(&ranked->longest, data->holders, data->profile, axis,
+					  false, page, "longest");
 		jw_end(json);
 	}
 	jw_end(json);
@@ -201,20 +232,13 @@ static void write_set(const struct series_set *set, const struct time_axis *axis
 			  as_count(rank).text, as_count(set->things).text, set->key);
 }
 
-/* The steps in which some CPU had a blind spot. */
-static void write_blind_steps(const struct time_data *data, struct jw *json)
+static void write_longest(const struct time_data *data, struct html_page *page)
 {
-	const struct time_axis *axis = &data->axis;
-	uint64_t step = 0;
-
-	jw_array(json, "blindSteps");
-	vec_each(spot, &data->profile->blind_spots) {
-		step = MAX(step, elapsed(axis->first_ns, spot->start_ns) / axis->step_ns);
-		for (; step < axis->steps && axis->first_ns + step * axis->step_ns < spot->end_ns;
-		     step++)
-			jw_uint(json, NULL, step);
-	}
-	jw_end(json);
+	jw_array(&page->json, "longest");
+	for (size_t i = 0; i < html_limit(page, data->longest.count, LONG_WAITS_MAX); i++)
+		long_wait_to_page(&data->longest.items[i], data->holders, data->profile,
+				  &data->axis, true, page, NULL);
+	jw_end(&page->json);
 }
 
 void time_data_to_page(const struct time_data *data, struct html_page *page, const char *key)
@@ -229,14 +253,15 @@ void time_data_to_page(const struct time_data *data, struct html_page *page, con
 	jw_uint(json, "step", axis->step_ns);
 	jw_uint(json, "steps", axis->steps);
 	jw_bool(json, "hasGaps", data->has_gaps);
-	write_blind_steps(data, json);
+	blind_steps_to_json(&data->profile->blind_spots, BLIND_ON_ANY_CPU, axis, json);
+	write_longest(data, page);
 	jw_object(json, "all");
 	step_series_waits_to_json(&data->all, axis, json);
 	step_series_load_to_json(&data->all, axis, json);
 	jw_end(json);
-	write_set(&data->classes, axis, page);
-	write_set(&data->locks, axis, page);
-	write_set(&data->stacks, axis, page);
+	write_set(data, &data->classes, page);
+	write_set(data, &data->locks, page);
+	write_set(data, &data->stacks, page);
 	lanes_to_page(data->lanes, page, "cpus");
 	jw_end(json);
 }

@@ -1,12 +1,14 @@
 /** The small charts inside a table. */
 /** @import { Division, Waits } from "./types.js" */
-import { cssPercent, el } from "./dom.js";
+import { button, cssPercent, el } from "./dom.js";
 import { asCount, asDuration, asPercent, counted, shareOf } from "./units.js";
+
+const PARTS_AT_FIRST = 8;
 
 /**
  * Text over a bar.
  * @param {number} share
- * @param {string} text
+ * @param {Node | string} text
  */
 export function shareBar(share, text) {
   const bar = el("span", "share-bar", text);
@@ -15,31 +17,62 @@ export function shareBar(share, text) {
 }
 
 /**
- * @param {Division} division
- * @param {number} total
+ * A list that shows its first lines, and the others after a click.
+ * @template Part
+ * @param {string} className
+ * @param {Part[]} parts
+ * @param {(part: Part) => HTMLElement} lineOfPart
+ * @param {(label: Node | string, parts: Part[]) => HTMLElement} lineOfRest for those parts, and
+ *   the ones that the page lacks
+ * @param {number} lacking how many the page lacks
  */
-export function divisionList({ parts, more, moreNs }, total) {
+export function openingList(className, parts, lineOfPart, lineOfRest, lacking) {
+  const list = el("ul", `parts ${className}`, ...parts.slice(0, PARTS_AT_FIRST).map(lineOfPart));
+  const rest = parts.slice(PARTS_AT_FIRST);
+  const last = lacking ? [lineOfRest(`${asCount(lacking)} more, not in this page`, [])] : [];
+  if (!rest.length) {
+    list.append(...last);
+    return list;
+  }
+  const open = () => {
+    const lines = rest.map(lineOfPart);
+    list.lastChild?.replaceWith(...lines, ...last);
+    list.classList.add("opened");
+    lines[0].tabIndex = -1;
+    lines[0].focus();
+  };
+  list.append(lineOfRest(button(`${asCount(rest.length + lacking)} more`, open, "link"), rest));
+  return list;
+}
+
+/** @param {Division} division */
+export function divisionList({ parts, more, moreNs }) {
+  /** @param {Division["parts"]} some */
+  const withRest = (some) => some.reduce((sum, [, , ns]) => sum + ns, moreNs);
+  const total = withRest(parts);
   /**
-   * @param {string} label
+   * @param {Node | string} label
    * @param {number} ns
-   * @param {string} title
-   * @param {boolean} named
+   * @param {Record<string, string>} attributes
    */
-  const line = (label, ns, title, named) =>
+  const line = (label, ns, attributes) =>
     el(
       "li",
-      { title, class: named ? "" : "dim" },
+      attributes,
       shareBar(shareOf(ns, total), label),
       el("span", "amount", asDuration(ns)),
       el("span", "amount dim", asPercent(shareOf(ns, total))),
     );
-  return el(
-    "ul",
-    "parts",
-    ...parts.map(([label, count, ns]) =>
-      line(label ?? "unknown", ns, counted(count, "wait"), label !== null),
-    ),
-    more > 0 && line(`${asCount(more)} more`, moreNs, "", false),
+  return openingList(
+    "",
+    parts,
+    ([label, count, ns]) =>
+      line(label ?? "unknown", ns, {
+        title: count === null ? "" : counted(count, "wait"),
+        class: label === null ? "dim" : "",
+      }),
+    (label, rest) => line(label, withRest(rest), { class: "dim" }),
+    more,
   );
 }
 
@@ -60,19 +93,21 @@ export function powersOf(rows) {
 export function histogramChart(row, powers) {
   const counts = new Map(row.histogram);
   const most = Math.max(...counts.values());
-  const labelEvery = Math.ceil(powers.length / 5);
-  const bars = powers.map((power, index) => {
+  const lines = powers.map((power) => {
     const count = counts.get(power) ?? 0;
-    const from = asDuration(power ? 2 ** power : 0);
-    const title = `${from} to ${asDuration(2 ** (power + 1))}: ${counted(count, "wait")}`;
     const bar = el("span", count ? "bar" : "");
-    bar.style.height = cssPercent(count / most);
+    bar.style.width = cssPercent(count / most);
     return el(
       "li",
-      { title, "aria-label": title },
-      bar,
-      index % labelEvery === 0 && el("span", "tick", from),
+      {},
+      el(
+        "span",
+        "amount dim",
+        `${asDuration(power ? 2 ** power : 0)} to ${asDuration(2 ** (power + 1))}`,
+      ),
+      el("span", {}, bar),
+      el("span", count ? "amount" : "amount dim", asCount(count)),
     );
   });
-  return el("ol", "histogram", ...bars);
+  return el("ol", "histogram", ...lines);
 }

@@ -1,10 +1,12 @@
 /** What each CPU ran, and the waits that began on it. It zooms to the selected window. */
-/** @import { Lane, Timeline, TimeWindow } from "./types.js" */
-/** @import { Store } from "./store.js" */
-import { el, refill, section } from "./dom.js";
-import { spanLabel } from "./series.js";
+/** @import { Lane, Timeline } from "./types.js" */
+/** @import { TimeSelection } from "./selection.js" */
+import { BRUSH_KEYS, addBrush, scaledWindow } from "./brush.js";
+import { button, el, refill, section } from "./dom.js";
+import { isBlindIn, spanLabel } from "./series.js";
 import { isDark } from "./theme.js";
 import { asTasks, columnAt, heatLegend, heatStrip, strip, stripAt, timeAxis } from "./time_plot.js";
+import { blindKey, blindOverlays, waitOverlay } from "./time_plot.js";
 import { addTooltip } from "./tooltip.js";
 import { asDuration, asOffset } from "./units.js";
 
@@ -78,74 +80,174 @@ function commLegend(colours) {
 /**
  * @param {Timeline} timeline
  * @param {Lane} lane
- * @param {number} column
+ * @param {{ from: number, to: number }} columns
  */
-function describeColumn(timeline, lane, column) {
-  const { parts } = timeline.cpus;
-  const { known, busy, thread } = runAt(timeline, lane, column);
-  const waited = lane.load[column];
+function describeRuns(timeline, lane, { from, to }) {
+  if (!lane.runs.length) return [];
+  const runs = Array.from({ length: to - from }, (_, i) => runAt(timeline, lane, from + i));
+  /** @param {"known" | "busy"} key */
+  const mean = (key) => Math.ceil(runs.reduce((sum, run) => sum + run[key], 0) / runs.length);
+  /** @type {Map<string, number>} */
+  const leads = new Map();
+  for (const { thread, busy } of runs) {
+    if (thread) leads.set(thread.label, (leads.get(thread.label) ?? 0) + busy);
+  }
+  const [leader] = [...leads].sort((a, b) => b[1] - a[1]);
+  const known = mean("known");
+  if (!known) return ["what ran is unknown"];
   return [
-    `CPU ${lane.cpu}, ${spanLabel(timeline, column / parts, (column + 1) / parts)}`,
-    known > 0 && `${busy}% busy` + (known < 100 ? `, ${100 - known}% unknown` : ""),
-    known === 0 && "what ran is unknown",
-    thread && `${thread.label} ran longest`,
-    waited ? `${asDuration(waited)} waited` : "no waits seen",
-    timeline.blindSteps.includes(Math.floor(column / parts)) && "some CPU has a blind spot",
-  ].filter((line) => typeof line === "string");
+    `${mean("busy")}% busy` + (known < 100 ? `, ${100 - known}% unknown` : ""),
+    ...(leader ? [`${leader[0]} ${runs.length > 1 ? "is drawn most" : "ran longest"}`] : []),
+  ];
 }
 
 /**
  * @param {Timeline} timeline
- * @param {Store<TimeWindow | null>} selected
+ * @param {Lane} lane
+ * @param {{ from: number, to: number }} columns
  */
-export function cpuTimeline(timeline, selected) {
+function describeColumns(timeline, lane, columns) {
+  const { parts } = timeline.cpus;
+  const { from, to } = columns;
+  const waited = lane.load.slice(from, to).reduce((sum, ns) => sum + ns, 0);
+  const isNews = !waited && timeline.all.begun.length > 0;
+  return [
+    `CPU ${lane.cpu}, ${spanLabel(timeline, from / parts, to / parts)}`,
+    ...describeRuns(timeline, lane, columns),
+    waited > 0 && `${asDuration(waited)} waited`,
+    isBlindIn(lane.blind, from, to) ? "blind spot: waits may be missing" : isNews && "no waits",
+  ].filter((line) => line !== false);
+}
+
+/**
+ * @param {number} columnNs
+ * @param {boolean} hasRuns
+ * @param {boolean} hasWaits
+ */
+function lanesHint(columnNs, hasRuns, hasWaits) {
+  const width = asOffset(columnNs);
+  return hasRuns
+    ? `Height is the busy share of each ${width}, in the colour of the thread that ran longest.` +
+        (hasWaits ? " Under it are the waits that began on that CPU." : "")
+    : `The waits that began on each CPU, for each ${width}. ` +
+        "Record with --switch-events to see what the CPUs ran.";
+}
+
+/**
+ * The columns of the window, or all of them.
+ * @param {Timeline} timeline
+ * @param {TimeSelection} selection
+ */
+function viewOf({ steps, cpus }, selection) {
+  const window = selection.window.value ?? { first: 0, last: steps - 1 };
+  return { window, from: window.first * cpus.parts, to: (window.last + 1) * cpus.parts };
+}
+
+/**
+ * A line that tells the keyboard's user what the tooltip tells the pointer's.
+ * @param {Timeline} timeline
+ * @param {TimeSelection} selection
+ * @param {HTMLElement} plot
+ * @param {HTMLElement} labels
+ */
+function laneReader(timeline, selection, plot, labels) {
+  const { lanes } = timeline.cpus;
+  const line = el("p", { class: "hint lane-status", role: "status" });
+  let current = 0;
+
+  function update() {
+    const lines = describeColumns(timeline, lanes[current], viewOf(timeline, selection));
+    line.textContent = lines.join(" · ");
+    [...labels.children].forEach((label, i) => label.classList.toggle("current", i === current));
+  }
+
+  plot.addEventListener("keydown", (event) => {
+    if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
+    event.preventDefault();
+    current = Math.max(0, Math.min(lanes.length - 1, current + (event.key === "ArrowUp" ? -1 : 1)));
+    labels.children[current].scrollIntoView({ block: "nearest" });
+    update();
+  });
+  selection.wait.follow(() => {
+    current = Math.max(
+      0,
+      lanes.findIndex(({ cpu }) => cpu === selection.wait.value?.cpu),
+    );
+    update();
+  });
+  selection.window.follow(update);
+  return line;
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {TimeSelection} selection
+ */
+export function cpuTimeline(timeline, selection) {
   const { lanes, parts } = timeline.cpus;
   const hasRuns = lanes.some((lane) => lane.runs.length);
   const most = Math.max(0, ...lanes.map((lane) => Math.max(0, ...lane.load)));
   const colours = commColours(timeline);
   const labels = el("div", "labels", ...lanes.map(({ cpu }) => el("div", {}, `CPU ${cpu}`)));
-  const strips = el("div", { class: "strips", role: "img", "aria-label": "A strip for each CPU" });
-  const chart = el("div", `time-plot lanes ${lanes.length > ROOMY_LANES_MAX ? "dense" : ""}`);
-  const legend = el("span");
-  const columns = { from: 0, to: 0 };
+  const keys = `Drag to zoom. ${BRUSH_KEYS} Up and Down choose a CPU.`;
+  const [strips, axis, legend] = [el("div", "strips"), el("div", "axis-place"), el("span")];
+  const plot = el(
+    "div",
+    { class: "plot", tabindex: "0", role: "application", "aria-label": `CPU timeline. ${keys}` },
+    strips,
+  );
+  const chart = el("div", "time-plot lanes", labels, plot, axis);
 
   /** @param {Lane} lane */
-  const laneStrips = (lane) =>
-    el(
+  function laneStrips(lane) {
+    const [view, wait] = [viewOf(timeline, selection), selection.wait.value];
+    return el(
       "div",
-      {},
-      hasRuns && runStrip(timeline, lane, columns, colours),
-      most > 0 && heatStrip(lane.load.slice(columns.from, columns.to), most),
+      { "data-cpu": String(lane.cpu) },
+      hasRuns && runStrip(timeline, lane, view, colours),
+      most > 0 && heatStrip(lane.load.slice(view.from, view.to), most),
+      ...blindOverlays(lane.blind, view),
+      wait?.cpu === lane.cpu && waitOverlay(wait, timeline, view.window),
     );
-
-  function draw() {
-    const window = selected.value ?? { first: 0, last: timeline.steps - 1 };
-    columns.from = window.first * parts;
-    columns.to = (window.last + 1) * parts;
-    refill(strips, ...lanes.map(laneStrips));
-    chart.classList.toggle("zoomed", columns.to - columns.from < CRISP_COLUMNS_MAX);
-    refill(legend, heatLegend((most * parts) / timeline.step, asTasks, "tasks waiting"));
-    refill(chart, labels, strips, timeAxis(timeline, window));
   }
 
-  selected.follow(draw, isDark);
-  addTooltip(strips, (event) => {
-    const lane = lanes[stripAt(event, strips)];
-    const column = columns.from + columnAt(event, strips, columns.to - columns.from);
-    return lane ? describeColumn(timeline, lane, column) : null;
-  });
-  const width = asOffset(timeline.step / parts);
-  const hint = hasRuns
-    ? `Height is the busy share of each ${width}, in the colour of the thread that ran longest.` +
-      (most ? " Under it are the waits that began on that CPU." : "")
-    : `The waits that began on each CPU, for each ${width}. ` +
-      "Record with --switch-events to see what the CPUs ran.";
+  function draw() {
+    const { window, from, to } = viewOf(timeline, selection);
+    refill(strips, ...lanes.map(laneStrips));
+    chart.classList.toggle("zoomed", to - from < CRISP_COLUMNS_MAX);
+    refill(legend, heatLegend((most * parts) / timeline.step, asTasks, "tasks waiting"));
+    refill(axis, timeAxis(timeline, window));
+  }
+
+  /** @param {number} scale */
+  const zoom = (scale) => () =>
+    selection.select(scaledWindow(selection.window.value, scale, timeline.steps), plot);
+
+  chart.classList.toggle("dense", lanes.length > ROOMY_LANES_MAX);
   chart.classList.toggle("with-runs", hasRuns);
+  selection.window.follow(draw, selection.wait, isDark);
+  addBrush(plot, timeline.steps, selection, true);
+  addTooltip(plot, (event) => {
+    const [lane, { from, to }] = [lanes[stripAt(event, strips)], viewOf(timeline, selection)];
+    const column = from + columnAt(event, strips, to - from);
+    return lane ? describeColumns(timeline, lane, { from: column, to: column + 1 }) : null;
+  });
   return section(
     "cpus",
     "CPUs",
-    [hasRuns && commLegend(colours)],
+    [
+      hasRuns && commLegend(colours),
+      el("span", "zoom", button("Zoom in", zoom(0.5)), button("Zoom out", zoom(2))),
+    ],
     chart,
-    el("p", "hint legend", el("span", {}, hint), most > 0 && legend),
+    laneReader(timeline, selection, plot, labels),
+    el(
+      "p",
+      "hint legend",
+      el("span", {}, lanesHint(timeline.step / parts, hasRuns, most > 0)),
+      timeline.blind.length > 0 && blindKey(),
+      most > 0 && legend,
+    ),
+    el("p", "hint", keys),
   );
 }

@@ -2,24 +2,29 @@
 /** @import { Diff } from "./types.js" */
 /** @import { Child } from "./dom.js" */
 import { diffFlame, diffHeat } from "./diff_charts.js";
-import { SIDE_NAMES, diffTable } from "./diff_table.js";
+import { SIDE_NAMES, diffTitle } from "./diff_names.js";
+import { diffTable } from "./diff_table.js";
 import { el, section } from "./dom.js";
 import { notesSection, pageHeader, sourceFacts, sourceName } from "./summary.js";
 import { tile, trustLine, warningLines } from "./summary.js";
 import { asCount, asMeanDuration } from "./units.js";
 
 /** @param {Diff} diff */
-function diffTiles({ worse, better, undecided, count, sides, change, basis }) {
+function diffTiles({ worse, better, undecided, count, sides, change, basis, filters }) {
   const [before, after] = sides.map(({ wait }) => asMeanDuration(wait));
-  const of = `of ${asCount(count)} compared`;
-  const rises = `${of}; undecided rises: ${asCount(undecided)}`;
+  const of = `of ${asCount(count)} ${filters ? "that pass the filters" : "compared"}`;
   return el(
     "dl",
     "tiles",
     tile("Worse", asCount(worse), of, worse ? "worse" : ""),
     tile("Better", asCount(better), of, better ? "better" : ""),
-    tile("No evidence", asCount(count - worse - better), undecided ? rises : of),
-    tile("All time waited", change, `${before} → ${after} ${basis}`),
+    undecided > 0 && tile("Undecided rises", asCount(undecided), of, "undecided"),
+    tile("No evidence", asCount(count - worse - better - undecided), of),
+    tile(
+      filters ? "Time waited, filtered" : "All time waited",
+      change,
+      `${before} → ${after} ${basis}`,
+    ),
   );
 }
 
@@ -31,7 +36,7 @@ function sideCards({ sides }) {
       SIDE_NAMES[side],
       [],
       source.recordingCount === 1 && el("p", {}, sourceName(source)),
-      sourceFacts(source),
+      sourceFacts(source, sides[1 - side].source),
       trustLine(source, false),
     ),
   );
@@ -60,19 +65,10 @@ function activitySection({ activity, basis }) {
  * @returns {Child[]}
  */
 function changeSections(diff) {
-  if (!diff.count) {
-    const why = diff.hasWaits ? "Neither side has a wait that counts." : "Waits were not recorded.";
-    return [el("p", "banner empty", why)];
-  }
+  if (!diff.count) return [];
   const table = diffTable(diff);
   const hasFrames = diff.stacks.some(([parent]) => parent >= 0);
-  return [
-    diffTiles(diff),
-    el("p", "hint method", diff.method),
-    table.element,
-    diffHeat(diff, table.reveal),
-    hasFrames && diffFlame(diff),
-  ];
+  return [table.element, diffHeat(diff, table.reveal), hasFrames && diffFlame(diff)];
 }
 
 /**
@@ -80,13 +76,12 @@ function changeSections(diff) {
  * @returns {Child[]}
  */
 export function diffPage(diff) {
-  const paths = diff.sides.map(({ source }) => sourceName(source));
-  const files = paths.map((path) => path.replace(/.*\/(?=.)/, ""));
-  const names = files[0] === files[1] ? paths : files;
   return [
-    pageHeader("diff", names.join(" → ")),
-    sideCards(diff),
+    pageHeader("diff", diffTitle(diff), diff.filters),
+    diff.count ? diffTiles(diff) : el("p", "banner empty", `Result: ${diff.result}.`),
+    diff.count > 0 && el("p", "hint method", diff.method),
     warningLines(diff.warnings),
+    sideCards(diff),
     ...changeSections(diff),
     diff.activity.length > 0 && activitySection(diff),
     notesSection([

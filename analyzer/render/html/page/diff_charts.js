@@ -1,14 +1,20 @@
 /** The heat maps and the flame graph of a diff. */
 /** @import { Diff, DiffRow } from "./types.js" */
 /** @import { Frame } from "./flame_tree.js" */
-import { SIDE_NAMES } from "./diff_table.js";
+import { SIDE_NAMES, rowTitles } from "./diff_names.js";
 import { button, el, refill, section } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
-import { pathsOfNodes } from "./flame_tree.js";
+import { lineOf, pathsOfNodes } from "./flame_tree.js";
 import { isDark } from "./theme.js";
 import { columnAt, heatLegend, heatStrip, stripAt } from "./time_plot.js";
 import { addTooltip } from "./tooltip.js";
 import { asDifference, asMeanDuration, shareOf } from "./units.js";
+
+/** A change gets full colour from this share of the graph's width, and of the frame's own. */
+const FULL_SHARE = 0.04;
+const FULL_RATIO = 0.12;
+
+const UNJUDGED_STRENGTH = 0.45;
 
 /**
  * @param {DiffRow[]} rows
@@ -44,6 +50,13 @@ export function diffHeat(diff, reveal) {
     0,
     ...rows.flatMap((row) => row.sides.flatMap((side) => side.slices ?? [])),
   );
+  const titles = rowTitles(diff.rows);
+  /** @param {DiffRow} row */
+  function label(row) {
+    const element = button(titles.get(row) ?? "", () => reveal(row));
+    element.title = titles.get(row) ?? "";
+    return element;
+  }
   const legend = el("span", "keys");
   isDark.follow(() => refill(legend, heatLegend(most, asMeanDuration, "in a slice")));
   const chart = el(
@@ -51,7 +64,7 @@ export function diffHeat(diff, reveal) {
     "time-plot pair",
     el("div"),
     ...SIDE_NAMES.map((name) => el("h3", {}, name)),
-    el("div", "labels", ...rows.map((row) => button(row.title, () => reveal(row)))),
+    el("div", "labels", ...rows.map(label)),
     sideHeat(rows, 0, most),
     sideHeat(rows, 1, most),
   );
@@ -60,12 +73,41 @@ export function diffHeat(diff, reveal) {
 }
 
 /**
- * Grey for no change, and fully coloured for a stack that is on one side only.
- * @param {Frame} frame
+ * The classes in which some row has a verdict; null if the rows are not by class.
+ * @param {Diff} diff
  */
-function changeColour({ amounts: [before, after], size }) {
-  const colour = after > before ? "--flame-worse" : "--flame-better";
-  const strength = Math.round(100 * shareOf(Math.abs(after - before), size));
+function judgedClasses({ rows }) {
+  if (!rows.some((row) => row.class)) return null;
+  const judged = rows.filter(({ verdict }) => verdict === "worse" || verdict === "better");
+  return new Set(judged.map((row) => row.class));
+}
+
+/**
+ * How much a frame's change matters, from 0 to 1. It must be large both for the frame and for the
+ * whole. In a class with a verdict, the measure of both is the change of that class.
+ * @param {Frame} frame
+ * @param {Set<string | undefined> | null} judged
+ */
+function changeStrength(frame, judged) {
+  /** @param {Frame} each */
+  const change = ({ amounts: [before, after] }) => Math.abs(after - before);
+  const [root, lockClass] = lineOf(frame);
+  const isJudged = lockClass && judged?.has(lockClass.name);
+  const fullChange = Math.min(FULL_SHARE * root.size, (isJudged && change(lockClass)) || Infinity);
+  const fullRatio = Math.min(FULL_RATIO, (isJudged && change(lockClass) / lockClass.size) || 1);
+  const strength =
+    Math.sqrt(Math.min(1, shareOf(change(frame), fullChange))) *
+    Math.min(1, shareOf(change(frame), frame.size) / fullRatio);
+  return judged && lockClass && !isJudged ? UNJUDGED_STRENGTH * strength : strength;
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Set<string | undefined> | null} judged
+ */
+function changeColour(frame, judged) {
+  const colour = frame.amounts[1] > frame.amounts[0] ? "--flame-worse" : "--flame-better";
+  const strength = Math.round(100 * changeStrength(frame, judged));
   return `color-mix(in oklab, var(${colour}) ${strength}%, var(--flame-plain))`;
 }
 
@@ -76,10 +118,15 @@ function describeChange({ amounts: [before, after] }) {
 
 /** @param {Diff} diff */
 export function diffFlame(diff) {
-  const graph = new FlameGraph({ colour: changeColour, describe: describeChange });
+  const judged = judgedClasses(diff);
+  const graph = new FlameGraph({
+    colour: (frame) => changeColour(frame, judged),
+    describe: describeChange,
+  });
   const hint =
     `Width is the time waited before plus that after, ${diff.basis}. ` +
-    "Colour is the change, and not a verdict.";
+    "The larger the change, the stronger the colour" +
+    (judged ? "; it stays pale in a class with no verdict." : ", which is not a verdict.");
   const keys = el(
     "span",
     "keys",

@@ -1,29 +1,58 @@
-/** The table of a diff, and what its rows open to. */
+/** The table of a diff. */
 /** @import { Diff, DiffRow, RowSide } from "./types.js" */
 /** @import { Column } from "./table.js" */
-import { histogramChart, powersOf, shareBar } from "./bars.js";
-import { el, section } from "./dom.js";
-import { divisionPanel, panel } from "./row_detail.js";
+import { diffDetail, hasSeveralRuns, heaviestRun } from "./diff_detail.js";
+import { SIDE_NAMES, rowTitles } from "./diff_names.js";
+import { cssPercent, el, factList, section } from "./dom.js";
+import { labelsOf } from "./row_detail.js";
 import { DataTable } from "./table.js";
 import { asCount, asDifference, asDuration, asMeanCount, asMeanDuration } from "./units.js";
-import { counted, shareOf } from "./units.js";
+import { shareOf } from "./units.js";
 
-export const SIDE_NAMES = ["Before", "After"];
+const VERDICT_ORDER = ["no-evidence", "better", "undecided", "worse"];
 
 /** @type {Record<string, string>} */
 const DOUBTS = {
-  "small-change": "the change is too small a part of this row",
-  "small-share": "the change is too small a part of all the waiting",
-  "small-time": "the change is too short a time",
-  undecided: "the change is large, but these runs cannot decide it",
-  noise: "the change is within the noise",
-  "one-sided": "its host was recorded on one side only",
-  "blind-spot": "what one side could not see may explain the change",
+  "small-change": "too small a part of this row",
+  "small-share": "too small a part of all waiting",
+  "small-time": "too short a time",
+  undecided: "large, but needs more runs",
+  noise: "within the noise",
+  "one-sided": "its host is on one side only",
+  "blind-spot": "blind spots may explain it",
 };
 
 /** @param {DiffRow} row */
 function differenceOf({ sides: [before, after] }) {
   return after.wait - before.wait;
+}
+
+/** @param {DiffRow} row */
+function verdictWords({ verdict }) {
+  return verdict.replace("-", " ");
+}
+
+/** @param {DiffRow} row */
+function verdictCell(row) {
+  const reason = row.doubt && el("span", "reason", DOUBTS[row.doubt] ?? row.doubt);
+  return el("span", {}, el("span", `verdict ${row.verdict}`, verdictWords(row)), reason);
+}
+
+/**
+ * A dot for each run, on a line for each side. The lines start at 0.
+ * @param {DiffRow} row
+ */
+function runDots(row) {
+  const most = heaviestRun(row);
+  const lines = row.sides.map(({ runs }, side) => {
+    const dots = runs.map(([, wait]) => {
+      const dot = el("span", { title: `${SIDE_NAMES[side]}: ${asMeanDuration(wait)}` });
+      dot.style.left = cssPercent(shareOf(wait, most));
+      return dot;
+    });
+    return el("span", SIDE_NAMES[side].toLowerCase(), ...dots);
+  });
+  return el("span", { class: "run-dots", role: "img", "aria-label": row.runs }, ...lines);
 }
 
 /**
@@ -37,11 +66,11 @@ function pairColumn(title, figureOf, format) {
   /** @param {RowSide} side */
   const text = (side) => {
     const figure = figureOf(side);
-    return figure === undefined ? "-" : format(figure);
+    return figure === undefined ? "none" : format(figure);
   };
   return {
     title,
-    kind: "minor",
+    kind: "pair",
     hint: "Before and after; sorts by after",
     value: ({ sides }) => figureOf(sides[1]) ?? 0,
     show: ({ sides }) => el("span", {}, el("span", "dim", `${text(sides[0])} → `), text(sides[1])),
@@ -50,41 +79,40 @@ function pairColumn(title, figureOf, format) {
 
 /**
  * @param {Diff} diff
+ * @param {Map<DiffRow, string>} titles
  * @returns {Column<DiffRow>[]}
  */
-function diffColumns(diff) {
-  /**
-   * @param {number} side
-   * @returns {Column<DiffRow>}
-   */
-  const waitColumn = (side) => ({
-    title: SIDE_NAMES[side].toLowerCase(),
-    kind: "minor",
-    hint: `Time waited, ${diff.basis}`,
-    value: (row) => row.sides[side].wait,
-    show: (row) => asMeanDuration(row.sides[side].wait),
-  });
+function diffColumns(diff, titles) {
+  /** @type {Column<DiffRow>} */
+  const runs = { title: "runs", value: heaviestRun, show: runDots };
   return [
     {
       title: "row",
       kind: "name",
       value: (row) => row.title.toLowerCase(),
-      show: (row) => row.title,
+      show: (row) =>
+        el("span", {}, titles.get(row) ?? "", el("span", "aside", ` ${row.type ?? ""}`)),
     },
     {
       title: "verdict",
-      value: (row) => ["no-evidence", "better", "undecided", "worse"].indexOf(row.verdict),
-      show: (row) => el("span", `verdict ${row.verdict}`, row.verdict.replace("-", " ")),
+      kind: "judged",
+      value: (row) => VERDICT_ORDER.indexOf(row.verdict),
+      show: verdictCell,
     },
-    waitColumn(0),
-    waitColumn(1),
+    pairColumn("waited", (side) => (side.all ? side.wait : undefined), asMeanDuration),
     {
       title: "change",
-      hint: "Sorts by size, whichever the direction",
-      value: (row) => Math.abs(differenceOf(row)),
-      show: (row) =>
-        el("span", {}, asDifference(differenceOf(row)), el("span", "ratio", row.change)),
+      hint: "After less before; sorts the largest growth first",
+      value: differenceOf,
+      show: (row) => asDifference(differenceOf(row)),
     },
+    {
+      title: "ratio",
+      hint: "After over before; sorts new rows first",
+      value: ({ sides: [before, after] }) => after.wait && after.wait / before.wait,
+      show: (row) => row.change,
+    },
+    ...(hasSeveralRuns(diff) ? [runs] : []),
     pairColumn("count", (side) => side.waits, asMeanCount),
     pairColumn("p99", (side) => side.all?.p99, asDuration),
     pairColumn("max", (side) => side.all?.max, asDuration),
@@ -92,84 +120,56 @@ function diffColumns(diff) {
 }
 
 /**
+ * What the text has under the row. For a row with no verdict, the dots show its runs.
  * @param {DiffRow} row
- * @param {string} basis
  */
-function callerChanges({ callers, moreCallers }, basis) {
-  const most = Math.max(...callers.map(([, before, after]) => Math.abs(after - before)));
-  const lines = callers.map(([caller, before, after]) =>
-    el(
-      "li",
-      caller === null ? "dim" : "",
-      shareBar(shareOf(Math.abs(after - before), most), caller ?? "unknown"),
-      el("span", "amount dim", asMeanDuration(before)),
-      el("span", "amount", asMeanDuration(after)),
-    ),
-  );
-  const more =
-    moreCallers > 0 && el("li", "dim", el("span", "share-bar", `${asCount(moreCallers)} more`));
-  const element = panel(
-    `Callers that changed most: before and after, ${basis}`,
-    el("ul", "parts changes", ...lines, more),
-  );
-  element.classList.add("wide");
-  return element;
+function diffNote({ stack, runs, why, origin, culprit, verdict }) {
+  /** @param {string} text */
+  const withArrows = (text) => text.replaceAll(" -> ", " → ");
+  return factList("", [
+    [
+      "stack",
+      stack &&
+        el("code", "dim", stack.frames.join(" < "), stack.more > 0 && ` < ${stack.more} more`),
+    ],
+    ["runs", verdict !== "no-evidence" && withArrows(runs)],
+    ["why", why],
+    ["callers", origin],
+    ["culprit", withArrows(culprit)],
+  ]);
 }
 
 /**
- * @param {RowSide} side
- * @param {string} name
- * @param {number[]} powers of both sides, so that their histograms line up
- */
-function sideDetail({ all }, name, powers) {
-  if (!all) return panel(name, el("p", "hint", "No waits."));
-  return el(
-    "div",
-    "panels",
-    panel(
-      `${name}: ${counted(all.count, "wait")}, ${asDuration(all.total)} in all`,
-      histogramChart(all, powers),
-    ),
-    divisionPanel(all, "holders", `${name}: holders`, "The recordings do not show who held it."),
-    divisionPanel(all, "waiters", `${name}: waiters`),
-  );
-}
-
-/**
+ * @param {Diff} diff
  * @param {DiffRow} row
- * @param {string} basis
  */
-function diffDetail(row, basis) {
-  const powers = powersOf(row.sides.flatMap(({ all }) => all ?? []));
-  const reason = row.doubt ? `No evidence: ${DOUBTS[row.doubt] ?? row.doubt}. ` : "";
-  const test =
-    row.p === null ? "" : `p = ${row.p.toPrecision(2)}, corrected for the number of rows.`;
-  return el(
-    "div",
-    {},
-    el("p", "hint", reason + test),
-    row.remarks !== "" && el("p", {}, row.remarks),
-    row.callers.length > 0 && callerChanges(row, basis),
-    ...row.sides.map((side, index) => sideDetail(side, SIDE_NAMES[index], powers)),
-  );
-}
-
-/** @param {DiffRow} row */
-function diffRowText({ title, verdict, callers, sides }) {
-  const tasks = sides.flatMap(({ all }) =>
-    all ? [...all.waiters.parts, ...all.holders.parts] : [],
-  );
-  return [title, verdict, ...[...callers, ...tasks].map(([label]) => label)].join(" ");
+function diffTerms(diff, row) {
+  return [
+    `${row.title} ${row.type ?? ""} ${row.verdict}`,
+    ...labelsOf(row.sides.flatMap(({ all }) => (all ? [all.waiters, all.holders] : []))),
+    ...row.callers.flatMap(([caller]) => caller ?? []),
+    ...row.functions.map((id) => diff.functions[id]),
+  ];
 }
 
 /** @param {Diff} diff */
 export function diffTable(diff) {
-  const table = new DataTable(diffColumns(diff), "change", diffRowText, (row) =>
-    diffDetail(row, diff.basis),
+  const isCut = diff.rows.length < diff.count;
+  const table = new DataTable({
+    columns: diffColumns(diff, rowTitles(diff.rows)),
+    termsOf: (row) => diffTerms(diff, row),
+    lacksTerms: () => isCut || diff.isCut,
+    detailOf: (row) => diffDetail(diff, row),
+    noteOf: diffNote,
+    isPinned: (row) => row.verdict !== "no-evidence",
+  });
+  const caption = el(
+    "p",
+    "hint",
+    `The largest changes come first, in either direction. Time waited and counts are ${diff.basis}.`,
+    hasSeveralRuns(diff) && " Each dot is a run: hollow ones are before, and solid ones after.",
+    isCut && ` The page has ${diff.rows.length} of the ${asCount(diff.count)} rows.`,
   );
-  const some =
-    diff.rows.length < diff.count ? ` These are the ${diff.rows.length} largest changes.` : "";
-  const caption = el("p", "hint", `Time waited and counts are ${diff.basis}.${some}`);
   table.setItems(diff.rows);
   return {
     element: section("changes", "Changes", [table.search], caption, table.element),

@@ -1,4 +1,5 @@
 /** Builds elements. Strings only ever become text nodes and attribute values. */
+/** @import { Store } from "./store.js" */
 
 /** @typedef {Node | string | null | false} Child */
 
@@ -43,17 +44,13 @@ export function button(label, action, className = "") {
  * @template {string} Value
  * @param {string} label
  * @param {[Value, string][]} options
- * @param {Value} initial
- * @param {(value: Value) => void} choose
+ * @param {Store<Value>} chosen
  */
-export function choice(label, options, initial, choose) {
+export function choice(label, options, chosen) {
   const group = el("div", { class: "choice", role: "group", "aria-label": label });
   for (const [value, text] of options) {
-    const option = button(text, () => {
-      for (const other of group.children) other.ariaPressed = String(other === option);
-      choose(value);
-    });
-    option.ariaPressed = String(value === initial);
+    const option = button(text, () => chosen.set(value));
+    chosen.follow(() => (option.ariaPressed = String(value === chosen.value)));
     group.append(option);
   }
   return group;
@@ -83,6 +80,29 @@ export function section(id, title, controls, ...content) {
     el("div", "section-head", heading, ...controls),
     ...content,
   );
+}
+
+/**
+ * One of the program's sentences. It puts commands between backticks, which become code here.
+ * @param {string} text
+ * @returns {Child[]}
+ */
+export function prose(text) {
+  return text
+    .split(/`((?:plockan|perf|-)[^`]*)`/)
+    .map((part, index) => (index % 2 ? el("code", {}, part) : part));
+}
+
+/**
+ * Labelled lines, without those that have nothing to say.
+ * @param {string} className
+ * @param {[label: string, content: Child | undefined][]} lines
+ */
+export function factList(className, lines) {
+  const items = lines.flatMap(([label, content]) =>
+    content ? [el("dt", {}, label), el("dd", {}, content)] : [],
+  );
+  return items.length > 0 && el("dl", `fact-list ${className}`, ...items);
 }
 
 /**

@@ -1,15 +1,22 @@
 /** A flame graph that hangs from its root, and zooms by pointer or keys. */
 /** @import { FlamePath, Frame } from "./flame_tree.js" */
-import { choice, cssPercent, el, refill, searchBox } from "./dom.js";
-import { childrenOf, frameTree, lineOf, matchingSize } from "./flame_tree.js";
+import { button, choice, cssPercent, el, refill, searchBox } from "./dom.js";
+import { childrenOf, frameTree, lineOf, matchingFrames, sumOfFrames } from "./flame_tree.js";
+import { Store } from "./store.js";
 import { addTooltip, hideTooltip } from "./tooltip.js";
-import { asPercent, shareOf } from "./units.js";
+import { counted, shareOf } from "./units.js";
 
 const NARROWEST_SHARE = 0.001;
 const NARROWEST_NAMED = 0.02;
 
 /** A sliver that hangs lower than this would only add empty space; zooming shows the rest. */
 const NARROW_DEPTH_MAX = 14;
+
+/** @type {["inner" | "outer", string][]} */
+const FRAME_ORDERS = [
+  ["inner", "Innermost first"],
+  ["outer", "Outermost first"],
+];
 
 /**
  * @typedef {object} FlameStyle
@@ -30,27 +37,24 @@ export class FlameGraph {
   #zoomed = this.#root;
   #graph = el("div", { class: "flame", role: "group", "aria-label": "Flame graph" });
   #status = el("p", { class: "hint flame-status", role: "status" });
+  #next = button("Next match", () => this.#zoomToNextMatch());
   #style;
 
   /** @param {FlameStyle} style */
   constructor(style) {
     this.#style = style;
-    /** @type {["inner" | "outer", string][]} */
-    const orders = [
-      ["inner", "Innermost first"],
-      ["outer", "Outermost first"],
-    ];
-    this.controls = [
-      choice("Order of frames", orders, "inner", (order) => {
-        this.#outermostFirst = order === "outer";
-        this.setPaths(this.#paths);
-      }),
-      searchBox("Highlight functions", (words) => {
-        this.#words = words;
-        this.#render();
-      }),
-    ];
-    this.element = el("div", {}, this.#graph, this.#status);
+    const order = new Store(/** @type {"inner" | "outer"} */ ("inner"));
+    const search = searchBox("Highlight functions", (words) => {
+      this.#words = words;
+      this.#render();
+    });
+    search.addEventListener("keydown", ({ key }) => key === "Enter" && this.#zoomToNextMatch());
+    this.controls = [choice("Order of frames", FRAME_ORDERS, order), search, this.#next];
+    order.follow(() => {
+      this.#outermostFirst = order.value === "outer";
+      this.setPaths(this.#paths);
+    });
+    this.element = el("div", {}, this.#status, this.#graph);
     this.#graph.addEventListener("click", (event) => this.#zoom(this.#frameOf(event)));
     this.#graph.addEventListener("keydown", (event) => this.#onKey(event));
     addTooltip(this.#graph, (event) => {
@@ -104,7 +108,7 @@ export class FlameGraph {
     if (!box) return;
     for (const other of this.#boxes.values()) other.tabIndex = other === box ? 0 : -1;
     box.focus();
-    this.#status.textContent = box.ariaLabel;
+    if (!this.#words) this.#status.textContent = box.ariaLabel;
   }
 
   /** @param {KeyboardEvent} event */
@@ -129,6 +133,36 @@ export class FlameGraph {
   /** @param {Frame} frame */
   #matches(frame) {
     return this.#words !== "" && frame.depth > 0 && frame.name.toLowerCase().includes(this.#words);
+  }
+
+  /** Widest first, and however narrow. */
+  #allMatches() {
+    const all = matchingFrames(this.#root, (frame) => this.#matches(frame));
+    return all.sort((a, b) => b.size - a.size);
+  }
+
+  /** It leaves the focus where it is, so that the reader can go on to the next. */
+  #zoomToNextMatch() {
+    const all = this.#allMatches();
+    if (!all.length) return;
+    this.#zoomed = all[(all.indexOf(this.#zoomed) + 1) % all.length];
+    this.#render();
+  }
+
+  #describeMatches() {
+    const [all, zoomed, { describe }] = [this.#allMatches(), this.#zoomed, this.#style];
+    if (!all.length) return "No frame matches.";
+    const rank = all.indexOf(zoomed) + 1;
+    if (rank) return `Match ${rank} of ${all.length}: ${describe(zoomed, this.#root)}.`;
+    const inView = lineOf(zoomed).some((frame) => this.#matches(frame))
+      ? [zoomed]
+      : matchingFrames(zoomed, (frame) => this.#matches(frame));
+    const unseen = all.filter((frame) => !this.#boxes.has(frame)).length;
+    return (
+      `Stacks that match${zoomed.depth ? ` under ${zoomed.name}` : ""}: ` +
+      `${describe(sumOfFrames(inView), zoomed)}.` +
+      (unseen ? ` Too narrow to draw, or out of view: ${counted(unseen, "match", "matches")}.` : "")
+    );
   }
 
   /**
@@ -177,9 +211,9 @@ export class FlameGraph {
     this.#graph.classList.toggle("searching", this.#words !== "");
     refill(this.#graph, ...this.#boxes.values());
 
-    const matched = matchingSize(this.#root, (frame) => this.#matches(frame));
+    this.#next.hidden = this.#allMatches().length === 0;
     this.#status.textContent = this.#words
-      ? `Stacks that match: ${asPercent(shareOf(matched, this.#root.size))} of the time.`
+      ? this.#describeMatches()
       : "Click a frame to zoom. Keys: arrows move, Enter zooms, Esc zooms out.";
   }
 }

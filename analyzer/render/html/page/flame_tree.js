@@ -89,12 +89,25 @@ export function lineOf(frame) {
 }
 
 /**
- * The size of the stacks that have a matching frame.
+ * The frames at or under `frame` that match, without those under another that does.
  * @param {Frame} frame
  * @param {(frame: Frame) => boolean} matches
- * @returns {number}
+ * @returns {Frame[]}
  */
-export function matchingSize(frame, matches) {
-  if (matches(frame)) return frame.size;
-  return [...frame.children.values()].reduce((sum, each) => sum + matchingSize(each, matches), 0);
+export function matchingFrames(frame, matches) {
+  if (matches(frame)) return [frame];
+  return [...frame.children.values()].flatMap((child) => matchingFrames(child, matches));
+}
+
+/**
+ * A frame that stands for several, none of which is under another.
+ * @param {Frame[]} frames
+ */
+export function sumOfFrames(frames) {
+  const sum = newFrame("", null);
+  for (const { amounts, size } of frames) {
+    amounts.forEach((amount, side) => (sum.amounts[side] += amount));
+    sum.size += size;
+  }
+  return sum;
 }

@@ -1,11 +1,12 @@
 /** The report's table of classes or locks, for the whole capture or a window of it. */
-/** @import { Report, Row, TimeWindow } from "./types.js" */
+/** @import { LongWait, Report, Row, TimeWindow } from "./types.js" */
 /** @import { Column } from "./table.js" */
 /** @import { FlameGraph } from "./flame_graph.js" */
 /** @import { Store } from "./store.js" */
 import { shareBar } from "./bars.js";
-import { button, el, section } from "./dom.js";
-import { rowDetail, rowText } from "./row_detail.js";
+import { button, choice, el, section } from "./dom.js";
+import { waitSummary } from "./long_waits.js";
+import { rowDetail, rowTerms } from "./row_detail.js";
 import { waitsIn } from "./series.js";
 import { DataTable } from "./table.js";
 import { asCount, asDuration, asPercent, shareOf } from "./units.js";
@@ -14,16 +15,23 @@ import { asCount, asDuration, asPercent, shareOf } from "./units.js";
 /** @typedef {"count" | "total" | "share" | "mean" | "p50" | "p99" | "max"} Figure */
 /** @typedef {Partial<Record<Figure, number>>} Figures */
 
+/** @type {[Grouping, string][]} */
+const GROUPINGS = [
+  ["classes", "By class"],
+  ["locks", "By lock"],
+];
+
 /**
- * A lock's name, with its address or the number of locks that it stands for.
+ * A row's name as the text report has it, and what else tells it apart.
  * @param {Row} row
- * @param {Grouping} grouping
  */
-export function rowName(row, grouping) {
-  const many = row.locks > 1 ? `×${asCount(row.locks)}` : null;
-  const aside = grouping === "locks" ? row.address : many;
-  const isNew = aside !== null && !row.name.includes(aside);
-  return el("span", "lock-name", row.name, isNew && el("span", "aside", ` ${aside}`));
+export function rowName({ name, address, maybeIdle }) {
+  const asides = [
+    address !== null && !name.includes(address) && address,
+    maybeIdle && "role unknown, so perhaps idle",
+  ];
+  const aside = asides.filter(Boolean).join(", ");
+  return el("span", "lock-name", name, aside !== "" && el("span", "aside", ` ${aside}`));
 }
 
 /**
@@ -49,7 +57,9 @@ function figuresOfRows(report, grouping, window) {
       figures.set(row, {});
       return;
     }
-    const { count, total } = waitsIn(series, window);
+    const { count: all, total } = waitsIn(series, window);
+    // A wait for the spinlock inside a lock counts only where the class has no other.
+    const count = all - (series.inner ? waitsIn(series.inner, window).count : 0) || all;
     const mean = Math.floor(shareOf(total, count));
     if (count) figures.set(row, { count, total, mean, share: shareOf(total, whole) });
   });
@@ -57,22 +67,19 @@ function figuresOfRows(report, grouping, window) {
 }
 
 /**
- * @param {Store<Grouping>} grouping
  * @param {(row: Row) => Figures | undefined} figuresOf
  * @returns {Column<Row>[]}
  */
-function lockColumns(grouping, figuresOf) {
+function lockColumns(figuresOf) {
   /**
    * @param {Figure} title
    * @param {(value: number) => Node | string} format
    * @param {string} hint
-   * @param {string} [kind]
    * @returns {Column<Row>}
    */
-  const figure = (title, format, hint, kind) => ({
+  const figure = (title, format, hint) => ({
     title,
     hint,
-    kind,
     value: (row) => figuresOf(row)?.[title] ?? null,
     show: (row) => format(figuresOf(row)?.[title] ?? 0),
   });
@@ -81,16 +88,16 @@ function lockColumns(grouping, figuresOf) {
       title: "lock",
       kind: "name",
       value: (row) => row.name.toLowerCase(),
-      show: (row) => rowName(row, grouping.value),
+      show: rowName,
     },
     { title: "type", kind: "text", value: (row) => row.type, show: (row) => row.type ?? "" },
     figure("count", asCount, "Completed waits"),
     figure("total", asDuration, "The sum of their lengths"),
     figure("share", (share) => shareBar(share, asPercent(share)), "Of all time waited"),
-    figure("mean", asDuration, "The mean wait", "minor"),
-    figure("p50", asDuration, "The median wait, within 1.6%", "minor"),
-    figure("p99", asDuration, "The 99th percentile, within 1.6%", "minor"),
-    figure("max", asDuration, "The longest wait", "minor"),
+    figure("mean", asDuration, "The mean wait"),
+    figure("p50", asDuration, "The median wait, within 1.6%"),
+    figure("p99", asDuration, "The 99th percentile, within 1.6%"),
+    figure("max", asDuration, "The longest wait"),
   ];
 }
 
@@ -98,22 +105,40 @@ function lockColumns(grouping, figuresOf) {
  * @param {Report} report
  * @param {Store<Grouping>} grouping
  * @param {Store<TimeWindow | null>} selected
- * @param {HTMLElement} control which chooses the grouping
  * @param {FlameGraph | null} flame
+ * @param {(wait: LongWait) => void} showWait
  */
-export function lockTable(report, grouping, selected, control, flame) {
+export function lockTable(report, grouping, selected, flame, showWait) {
+  const { timeline } = report;
   /** @type {Map<Row, Figures>} */
   let figures = new Map();
-  const columns = lockColumns(grouping, (row) => figures.get(row));
-  const table = new DataTable(columns, "total", rowText, (row) =>
-    el(
+
+  /** @param {Row} row */
+  function detailOf(row) {
+    const series = timeline?.[grouping.value][report[grouping.value].rows.indexOf(row)];
+    const wait = series?.longest;
+    const root = report.classes.rows.find((each) => each.class === row.class)?.root ?? row.class;
+    const link =
+      timeline && wait && button(waitSummary(timeline, wait), () => showWait(wait), "link");
+    return el(
       "div",
       {},
       el("p", "hint only-in-window", "These details are of the whole capture, not the window."),
-      rowDetail(row),
-      flame && button("Show its class in the flame graph", () => flame.showClass(row.class)),
-    ),
-  );
+      ...rowDetail(row, link ? el("p", "longest", "Longest: ", link) : null),
+      flame && button("Show its class in the flame graph", () => flame.showClass(root)),
+    );
+  }
+
+  const isCut = () => report[grouping.value].rows.length < report[grouping.value].count;
+  const table = new DataTable({
+    columns: lockColumns((row) => figures.get(row)),
+    sortedBy: "total",
+    termsOf: (row) => rowTerms(row, report[grouping.value]),
+    lacksTerms: () => isCut() || report[grouping.value].isCut,
+    isLast: (row) => row.maybeIdle,
+    detailOf,
+  });
+  const control = choice("Rows", GROUPINGS, grouping);
   const caption = el("p", "hint");
   const element = section("locks", "Locks", [control, table.search], caption, table.element);
 
@@ -122,10 +147,11 @@ export function lockTable(report, grouping, selected, control, flame) {
     figures = figuresOfRows(report, grouping.value, selected.value);
     table.setItems([...figures.keys()]);
     element.classList.toggle("in-window", selected.value !== null);
-    caption.hidden = rows.length === count;
+    caption.hidden = !isCut();
     caption.textContent = `The ${rows.length} heaviest of ${asCount(count)} ${grouping.value}.`;
   }
 
   grouping.follow(update, selected);
+  for (const heaviest of report[grouping.value].rows.slice(0, 1)) table.open(heaviest);
   return { element, reveal: (/** @type {Row} */ row) => table.reveal(row) };
 }

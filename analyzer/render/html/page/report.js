@@ -1,14 +1,16 @@
 /** The page of `plockan report`. */
-/** @import { Report, TimeWindow } from "./types.js" */
+/** @import { LongWait, Report } from "./types.js" */
 /** @import { Grouping } from "./lock_table.js" */
 /** @import { Child } from "./dom.js" */
 import { windowBar } from "./brush.js";
 import { cpuTimeline } from "./cpu_timeline.js";
-import { choice, el, section } from "./dom.js";
+import { el, prose, section } from "./dom.js";
 import { heatMap } from "./heat_map.js";
 import { lockTable } from "./lock_table.js";
+import { longestWaits } from "./long_waits.js";
 import { reportFlame } from "./report_flame.js";
-import { Store } from "./store.js";
+import { TimeSelection } from "./selection.js";
+import { keptStore } from "./store.js";
 import { notesSection, pageHeader, sourceFacts, sourceName } from "./summary.js";
 import { tile, trustLine, warningLines } from "./summary.js";
 import { asCount, asDuration, asPercent, asTimestamp, counted, shareOf } from "./units.js";
@@ -17,14 +19,15 @@ import { asCount, asDuration, asPercent, asTimestamp, counted, shareOf } from ".
 function reportTiles(report) {
   const { contended, wait_total_ns: total, nested_ns: nested, failed, locks } = report.total;
   const top = (report.byClass ? report.classes : report.locks).rows[0];
-  const kind = report.filtered ? `selected of ${asCount(report.source.completed)}` : "completed";
+  const whose = report.filters ? "in the waits that pass the filters" : "by all tasks";
+  const kind = report.filters ? `selected of ${asCount(report.source.completed)}` : "completed";
   return el(
     "dl",
     "tiles",
     tile(
       "Time waited",
       asDuration(total),
-      nested ? `${asDuration(nested)} of it nested` : "by all tasks",
+      whose + (nested ? `, ${asDuration(nested)} of it nested` : ""),
     ),
     tile("Waits", asCount(contended), kind + (failed ? `, ${asCount(failed)} failed` : "")),
     tile("Locks", asCount(locks), `in ${counted(report.classes.count, "class", "classes")}`),
@@ -37,38 +40,56 @@ function reportTiles(report) {
 /** @param {Report} report */
 function findingsList({ findings, impact }) {
   const items = findings.map(({ text, command }) =>
-    el("li", {}, text, command !== null && el("code", {}, command)),
+    el("li", {}, ...prose(text), command !== null && el("code", "command", command)),
   );
   return (
-    items.length > 0 &&
+    (items.length > 0 || impact !== "") &&
     el(
       "div",
       "banner conclusions",
-      el("ol", {}, ...items),
-      impact !== "" && el("p", "hint", `In all, ${impact}.`),
+      items.length > 0 && el("ol", {}, ...items),
+      impact !== "" && el("p", "impact", el("strong", {}, "Impact: "), `${impact}.`),
     )
   );
 }
 
 /**
- * The heat map, the table and the flame graph.
+ * Everything that follows the window.
  * @param {Report} report
- * @param {Store<TimeWindow | null>} selected
+ * @param {TimeSelection} selection
  * @returns {Child[]}
  */
-function lockSections(report, selected) {
-  const grouping = new Store(/** @type {Grouping} */ (report.byClass ? "classes" : "locks"));
-  /** @type {[Grouping, string][]} */
-  const groupings = [
-    ["classes", "By class"],
-    ["locks", "By lock"],
-  ];
-  const control = choice("Rows", groupings, grouping.value, (value) => grouping.set(value));
-  const flame = report.hasStacks ? reportFlame(report, selected) : null;
-  const table = lockTable(report, grouping, selected, control, flame && flame.graph);
+function chartSections(report, selection) {
+  const { timeline } = report;
+  const cpus = timeline && timeline.cpus.lanes.length > 0 && cpuTimeline(timeline, selection);
+  if (report.whyEmpty) return [cpus];
+
+  const [usual, other] = /** @type {Grouping[]} */ (
+    report.byClass ? ["classes", "locks"] : ["locks", "classes"]
+  );
+  const grouping = keptStore(
+    "by",
+    (text) => (text === other ? other : usual),
+    (value) => (value === other ? other : ""),
+  );
+  const longest = timeline && longestWaits(timeline, selection.wait, showWait);
+
+  /** @param {LongWait} wait */
+  function showWait(wait) {
+    selection.mark(wait);
+    if (cpus) selection.origin = cpus.querySelector(".plot");
+    selection.origin?.focus({ preventScroll: true });
+    const mark = (cpus && cpus.querySelector(".marked")) || longest?.lastElementChild;
+    mark?.scrollIntoView({ block: "center" });
+  }
+
+  const flame = report.hasStacks ? reportFlame(report, selection.window) : null;
+  const table = lockTable(report, grouping, selection.window, flame && flame.graph, showWait);
   return [
-    report.timeline && heatMap(report, report.timeline, grouping, selected, table.reveal),
+    timeline && heatMap(report, timeline, grouping, selection, table.reveal),
     table.element,
+    longest,
+    cpus,
     flame && flame.element,
   ];
 }
@@ -81,7 +102,7 @@ function reportNotes({ timeline, hasStacks, whyEmpty, omissions }) {
     timeline && `Times count from ${asTimestamp(BigInt(timeline.first))} on the capture's clock.`,
     timeline &&
       "A window has the whole of each wait that overlaps it, as --time does. " +
-        "Percentiles, the longest wait and a row's details are not kept by time.",
+        "Percentiles, the longest waits and a row's details are not kept by time.",
     !timeline && "The charts against time need a single capture, and this is from merged figures.",
     !whyEmpty && !hasStacks && "There are no call stacks, and so no flame graph; record with -g.",
   ];
@@ -94,20 +115,19 @@ function reportNotes({ timeline, hasStacks, whyEmpty, omissions }) {
  */
 export function reportPage(report) {
   const { source, timeline, whyEmpty } = report;
-  const selected = new Store(/** @type {TimeWindow | null} */ (null));
-  const findings = report.sections.replace(/^\n+/, "");
+  const selection = new TimeSelection(timeline);
+  const text = report.sections.replace(/^\n+/, "");
+  const details = text !== "" && el("pre", { tabindex: "0" }, ...prose(text));
   return [
-    pageHeader("report", sourceName(source)),
-    findingsList(report),
+    pageHeader("report", sourceName(source), report.filters),
     sourceFacts(source),
-    whyEmpty ? el("p", "banner empty", whyEmpty) : reportTiles(report),
-    trustLine(source, source.open > 0 && findings !== ""),
+    findingsList(report),
+    whyEmpty ? el("p", "banner empty", ...prose(whyEmpty)) : reportTiles(report),
+    trustLine(source, source.open > 0 && details),
     warningLines(report.warnings),
-    ...(whyEmpty ? [] : lockSections(report, selected)),
-    timeline && timeline.cpus.lanes.length > 0 && cpuTimeline(timeline, selected),
-    findings !== "" &&
-      section("findings", "Details", [], el("pre", { tabindex: "0" }, findings)),
+    ...chartSections(report, selection),
+    details && section("details", "Details", [], details),
     notesSection(reportNotes(report)),
-    timeline && windowBar(report, timeline, selected),
+    timeline && windowBar(report, timeline, selection),
   ];
 }

@@ -1,12 +1,31 @@
-/** The report's flame graph: where tasks waited, or where those who made them wait let go. */
+/** The report's flame graph: where tasks waited, and where the holders were. */
 /** @import { Report, TimeWindow } from "./types.js" */
 /** @import { FlamePath, Frame } from "./flame_tree.js" */
-/** @import { Store } from "./store.js" */
 import { choice, el, section } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
 import { PRUNED, pathOfNode, pathsOfNodes } from "./flame_tree.js";
 import { waitsIn } from "./series.js";
+import { Store } from "./store.js";
 import { asDuration, asPercent, shareOf } from "./units.js";
+
+/** @typedef {"waiters" | "holders" | "holding"} Whose */
+
+/** @type {[Whose, string][]} */
+const STACK_CHOICES = [
+  ["waiters", "Waiters"],
+  ["holders", "Holders"],
+  ["holding", "During holds"],
+];
+
+const STACK_CAPTIONS = {
+  waiters: "Width is the time waited, by lock class and then by the waiter's stack.",
+  holders:
+    "Where holders took or released each lock. Width is the time waited behind them, over the " +
+    "whole capture.",
+  holding:
+    "Where holders ran or slept while others waited. Width is their time by samples, over the " +
+    "whole capture.",
+};
 
 /**
  * Warm, and the same wherever a function appears.
@@ -42,7 +61,7 @@ function waiterPaths({ waiters, classes, timeline }, window) {
     .map((series) => pathOfNode(waiters, series.id, [waitsIn(series, window).total]))
     .filter(({ names }) => names[0] !== PRUNED);
   for (const series of timeline.classes.slice(0, classes.rows.length)) {
-    const name = classes.rows[series.id].class;
+    const name = classes.rows[series.id].root ?? "";
     const own = paths.filter(({ names }) => names[0] === name);
     paths.push(restPath([name, PRUNED], waitsIn(series, window).total, own));
   }
@@ -60,26 +79,20 @@ export function reportFlame(report, selected) {
     describe: ({ size }, root) => `${asDuration(size)}, ${asPercent(shareOf(size, root.size))}`,
   });
   const caption = el("p", "hint");
-  let ofHolders = false;
+  const whose = new Store(/** @type {Whose} */ ("waiters"));
 
-  function update() {
-    graph.setPaths(ofHolders ? pathsOfNodes(report.holders) : waiterPaths(report, selected.value));
-    caption.textContent = ofHolders
-      ? "Width is the time waited behind each holder's stack, where that is known or inferred, " +
-        "over the whole capture."
-      : "Width is the time waited, by lock class and then by the waiter's stack.";
-  }
+  whose.follow(() => {
+    const isOfWaiters = whose.value === "waiters";
+    graph.setPaths(
+      isOfWaiters ? waiterPaths(report, selected.value) : pathsOfNodes(report[whose.value]),
+    );
+    caption.textContent = STACK_CAPTIONS[whose.value];
+  }, selected);
 
-  /** @type {["waiters" | "holders", string][]} */
-  const whose = [
-    ["waiters", "Waiters"],
-    ["holders", "Holders"],
+  const options = STACK_CHOICES.filter(([key]) => report[key].length > 0);
+  const controls = [
+    options.length > 1 && choice("Whose stacks", options, whose),
+    ...graph.controls,
   ];
-  const whoseChoice = choice("Whose stacks", whose, "waiters", (value) => {
-    ofHolders = value === "holders";
-    update();
-  });
-  const controls = [report.holders.length > 0 && whoseChoice, ...graph.controls];
-  selected.follow(update);
   return { graph, element: section("flame", "Call stacks", controls, caption, graph.element) };
 }

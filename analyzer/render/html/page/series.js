@@ -1,10 +1,10 @@
 /** Figures for a window of time. */
-/** @import { Series, Timeline, TimeWindow } from "./types.js" */
+/** @import { BlindRanges, Series, Timeline, TimeWindow } from "./types.js" */
 import { asOffset, asTimestamp } from "./units.js";
 
 /**
  * The waits that overlap a window, each with its whole length, as --time selects them.
- * @param {Series} series
+ * @param {Pick<Series, "begun" | "carried">} series
  * @param {TimeWindow} window
  */
 export function waitsIn({ begun, carried }, { first, last }) {
@@ -41,7 +41,26 @@ export function offsetOf(timeline, step) {
  * @param {number} to
  */
 export function spanLabel(timeline, from, to) {
-  return `${asOffset(offsetOf(timeline, from))} to ${asOffset(offsetOf(timeline, to))}`;
+  return [from, to].map((step) => timeLabel(timeline, offsetOf(timeline, step))).join(" to ");
+}
+
+/**
+ * A time from the start of the timeline, to a tenth of a step, which is the finest that it draws.
+ * @param {Timeline} timeline
+ * @param {number} ns
+ */
+export function timeLabel({ step }, ns) {
+  const grain = 10 ** Math.floor(Math.log10(step / 10));
+  return asOffset(Math.round(ns / grain) * grain);
+}
+
+/**
+ * @param {BlindRanges} ranges
+ * @param {number} from
+ * @param {number} to the end, which is not included
+ */
+export function isBlindIn(ranges, from, to) {
+  return ranges.some(([first, end]) => first < to && end > from);
 }
 
 /**

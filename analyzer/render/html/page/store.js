@@ -26,3 +26,29 @@ export class Store {
     follower();
   }
 }
+
+/**
+ * A store whose value is kept after the "#" of the page's address, for a reload or a link.
+ * @template Value
+ * @param {string} key
+ * @param {(text: string) => Value} parse gets "" if nothing was kept, and must expect any text
+ * @param {(value: Value) => string} format gives "" to keep nothing
+ * @returns {Store<Value>}
+ */
+export function keptStore(key, parse, format) {
+  const kept = () => new URLSearchParams(location.hash.slice(1));
+  const store = new Store(parse(kept().get(key) ?? ""));
+  addEventListener("hashchange", () => store.set(parse(kept().get(key) ?? "")));
+  store.follow(() => {
+    const [all, text] = [kept(), format(store.value)];
+    if (text === (all.get(key) ?? "")) return;
+    if (text) all.set(key, text);
+    else all.delete(key);
+    try {
+      history.replaceState(null, "", `#${all}`);
+    } catch {
+      // A sandboxed frame may refuse. The page then works, but forgets.
+    }
+  });
+  return store;
+}

@@ -1,6 +1,6 @@
 /** What frames every page: its title, what was recorded, how far to trust it, and the notes. */
 /** @import { Recording, Source } from "./types.js" */
-import { el, section } from "./dom.js";
+import { button, el, prose, section } from "./dom.js";
 import { themeButton } from "./theme.js";
 import { asDuration, counted } from "./units.js";
 
@@ -23,68 +23,108 @@ function titleParts(title) {
 /**
  * @param {string} command
  * @param {string} title
+ * @param {string | null} filters
  */
-export function pageHeader(command, title) {
-  document.title = `${title} - plockan ${command}`;
+export function pageHeader(command, title, filters) {
+  document.title = `${title}${filters ? `, filtered by ${filters}` : ""} - plockan ${command}`;
   return el(
     "header",
     {},
     el("div", {}, el("div", "brand", `plockan ${command}`), el("h1", {}, ...titleParts(title))),
     themeButton(),
+    filters !== null &&
+      el(
+        "p",
+        "banner filters",
+        el("strong", {}, "Filters: "),
+        el("code", {}, filters),
+        " Only the waits that pass them are counted.",
+      ),
   );
 }
 
 /** @param {Recording} recording */
-function recordingFacts({ duration, host, kernel, arch, cpus }) {
-  const facts = [
-    asDuration(duration) + (host ? ` on ${host}` : ""),
-    kernel && `Linux ${kernel}`,
-    arch,
-    cpus && counted(cpus, "CPU"),
-  ];
+function machineOf({ host, kernel, arch, cpus }) {
+  const facts = [host, kernel && `Linux ${kernel}`, arch, cpus && counted(cpus, "CPU")];
   return facts.filter(Boolean).join(" · ");
 }
 
-/** @param {Source} source */
-export function sourceFacts(source) {
-  const [first] = source.recordings;
-  if (source.recordingCount === 1 && first) {
-    return el(
-      "div",
-      "facts",
-      el("p", {}, recordingFacts(first)),
-      first.command !== null && el("p", {}, el("code", {}, first.command)),
-    );
-  }
-  const items = source.recordings.map((each) =>
-    el("li", {}, `${each.file}: ${recordingFacts(each)}`),
-  );
-  const summary = `${sourceName(source)}, ${asDuration(source.duration)} in all`;
-  return el("details", "facts", el("summary", {}, summary), el("ul", {}, ...items));
+/**
+ * What all the recordings have in common, or null if they differ in it.
+ * @param {Source} source
+ * @param {(recording: Recording) => string | null} factOf
+ */
+export function sharedFact({ recordings }, factOf) {
+  const facts = [...new Set(recordings.map(factOf))];
+  return facts.length === 1 ? facts[0] : null;
 }
 
 /**
  * @param {Source} source
- * @param {boolean} linksToFindings
+ * @param {Source} [other] the words in which it differs from this are marked
  */
-export function trustLine({ doubts, blindSpots }, linksToFindings) {
+export function sourceFacts(source, other = source) {
+  /** @param {(recording: Recording) => string | null} factOf */
+  function marked(factOf) {
+    const theirs = sharedFact(other, factOf)?.split(" ");
+    const words = sharedFact(source, factOf)?.split(/( )/) ?? [];
+    return words.map((word) =>
+      !word.trim() || !theirs || theirs.includes(word) ? word : el("mark", {}, word),
+    );
+  }
+  const [machine, workload] = [marked(machineOf), marked((each) => each.workload)];
+  const isSingle = source.recordingCount === 1;
+  const command = isSingle && sharedFact(source, (each) => each.command);
+  const items = source.recordings.map((each) =>
+    el(
+      "li",
+      {},
+      `${each.file}: ${asDuration(each.duration)}`,
+      machine.length === 0 && ` · ${machineOf(each)}`,
+      workload.length === 0 && each.workload !== null && el("code", {}, ` ${each.workload}`),
+    ),
+  );
+  return el(
+    "div",
+    "facts",
+    el(
+      "p",
+      {},
+      asDuration(source.duration),
+      !isSingle && " in all",
+      machine.join("") && " · ",
+      ...machine,
+    ),
+    workload.length > 0 && el("p", {}, el("code", {}, ...workload)),
+    command && el("details", {}, el("summary", {}, "How it was recorded"), el("code", {}, command)),
+    !isSingle && el("details", {}, el("summary", {}, sourceName(source)), el("ul", {}, ...items)),
+  );
+}
+
+/**
+ * @param {Source} source
+ * @param {HTMLElement | false} details to which it offers to go
+ */
+export function trustLine({ doubts, blindSpots }, details) {
   if (!doubts && !blindSpots.length)
     return el("p", "banner good trust", "Nothing lost, unpaired or still open.");
   return el(
     "p",
     "banner warning trust",
     blindSpots.length > 0 && el("strong", {}, "Blind spots: "),
-    ...blindSpots.map((line) => `${line}. `),
+    ...blindSpots.flatMap((line) => prose(`${line}. `)),
     doubts !== "" && el("strong", {}, "Left out of the figures: "),
     doubts !== "" && `${doubts}. `,
-    linksToFindings && el("a", { href: "#findings" }, "See the details."),
+    details && button("See the details", () => details.focus(), "link"),
   );
 }
 
 /** @param {string[]} warnings */
 export function warningLines(warnings) {
-  const items = warnings.map((warning) => el("li", {}, warning));
-  return items.length > 0 && el("ul", "banner warning warnings", ...items);
+  const items = warnings.map((warning) =>
+    el("li", "banner warning", el("strong", {}, "Warning: "), ...prose(warning)),
+  );
+  return items.length > 0 && el("ul", "warnings", ...items);
 }
 
 /**
@@ -105,6 +145,6 @@ export function tile(label, figure, remark, className = "") {
 
 /** @param {string[]} notes */
 export function notesSection(notes) {
-  const items = notes.map((note) => el("li", {}, note));
+  const items = notes.map((note) => el("li", {}, ...prose(note)));
   return section("notes", "About these figures", [], el("ul", "hint", ...items));
 }

@@ -1,5 +1,5 @@
 /** What the charts against time share: strips beside their labels, an axis, and a heat scale. */
-/** @import { Timeline, TimeWindow } from "./types.js" */
+/** @import { BlindRanges, LongWait, Timeline, TimeWindow } from "./types.js" */
 import { cssPercent, el } from "./dom.js";
 import { isDark } from "./theme.js";
 import { asNumber, asOffset } from "./units.js";
@@ -80,6 +80,43 @@ export function timeAxis(timeline, { first, last }) {
     axis.append(tick);
   }
   return axis;
+}
+
+/**
+ * A box over part of a chart, or false if none of it is in view.
+ * @param {string} className
+ * @param {number} first
+ * @param {number} end
+ * @param {{ from: number, to: number }} view in the same unit
+ */
+export function overlay(className, first, end, { from, to }) {
+  if (end < from || first >= to) return false;
+  const box = el("div", `overlay ${className}`);
+  box.style.left = cssPercent((Math.max(first, from) - from) / (to - from));
+  box.style.width = cssPercent((Math.min(end, to) - Math.max(first, from)) / (to - from));
+  return box;
+}
+
+/**
+ * @param {BlindRanges} ranges
+ * @param {{ from: number, to: number }} view
+ */
+export function blindOverlays(ranges, view) {
+  return ranges.map(([first, end]) => end > view.from && overlay("blind", first, end, view));
+}
+
+export function blindKey() {
+  return el("span", "key", el("span", "swatch blind"), "blind spot: waits may be missing");
+}
+
+/**
+ * @param {LongWait | null} wait
+ * @param {Timeline} timeline
+ * @param {TimeWindow} view
+ */
+export function waitOverlay(wait, { step }, { first, last }) {
+  const view = { from: first * step, to: (last + 1) * step };
+  return wait !== null && overlay("marked", wait.begin, wait.begin + wait.ns, view);
 }
 
 /**

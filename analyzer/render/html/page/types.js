@@ -9,7 +9,8 @@
  * @property {string | null} host
  * @property {string | null} kernel
  * @property {string | null} arch
- * @property {string | null} command
+ * @property {string | null} workload what was run under the recorder
+ * @property {string | null} command the recorder's
  * @property {number | null} cpus
  * @property {number} duration
  */
@@ -27,21 +28,34 @@
 
 /**
  * @typedef {object} Division
- * @property {[label: string | null, count: number, ns: number][]} parts the heaviest
+ * @property {[label: string | null, count: number | null, ns: number][]} parts the heaviest
  * @property {number} more how many others there are
  * @property {number} moreNs
  */
 
 /**
+ * See frames.h.
+ * @typedef {{ frames: string[], caller: number, more: number }} Stack
+ */
+
+/**
+ * What the rows of one table share. See row_data.h.
+ * @typedef {{ functions: string[], isCut: boolean }} SearchIndex
+ */
+
+/**
  * @typedef {object} Identity
- * @property {string} name
+ * @property {string} name as in the text report
+ * @property {string} [root] of a class, its name in the flame graphs
  * @property {string} class
  * @property {string | null} type
- * @property {string | null} address null for a class of several locks
+ * @property {string | null} address null for a class
  * @property {string | null} evidence for its name
  * @property {boolean} inner it is part of another lock
- * @property {number} locks
- * @property {{ ns: number, caller: number, more: number, frames: string[] }} stack the heaviest
+ * @property {boolean} maybeIdle its role is unknown, so it ranks after the others
+ * @property {Stack & { ns: number }} stack the heaviest
+ * @property {number[]} functions of all its stacks, in the table's SearchIndex
+ * @property {Division} holding the functions that its holders were in, by samples
  */
 
 /**
@@ -73,18 +87,36 @@
  */
 
 /**
+ * One wait. See long_waits.h.
+ * @typedef {object} LongWait
+ * @property {number} begin from the start of the timeline; negative if it began before that
+ * @property {number} ns
+ * @property {number | null} cpu
+ * @property {string} task
+ * @property {string} lock
+ * @property {string | null} caller
+ * @property {string} [stack]
+ * @property {{ name: string, ns: number, state?: string, doing?: string, stack?: string } | null} holder
+ */
+
+/** @typedef {[first: number, end: number][]} BlindRanges of steps or columns */
+
+/**
  * See step_series.h.
  * @typedef {object} Series
  * @property {number} id the index of its row or flame node
  * @property {number[]} begun
  * @property {number[]} carried
  * @property {number[]} [load] empty if there were no waits
+ * @property {{ begun: number[], carried: number[] }} [inner] the waits for a class's inner spinlocks
+ * @property {LongWait} [longest]
  */
 
 /**
  * @typedef {object} Lane
  * @property {number} cpu
  * @property {number[]} load
+ * @property {BlindRanges} blind
  * @property {number[]} runs for each column: percent known, percent busy, and main thread or -1
  */
 
@@ -95,7 +127,8 @@
  * @property {number} step
  * @property {number} steps
  * @property {boolean} hasGaps
- * @property {number[]} blindSteps in which some CPU had a blind spot
+ * @property {BlindRanges} blind in which some CPU had a blind spot
+ * @property {LongWait[]} longest
  * @property {Series} all
  * @property {Series[]} classes of the first rows
  * @property {Series[]} locks
@@ -111,14 +144,15 @@
  * @property {"report"} command
  * @property {Source} source
  * @property {Record<"contended" | "wait_total_ns" | "nested_ns" | "failed" | "locks", number>} total
- * @property {boolean} filtered
+ * @property {string | null} filters as typed
  * @property {boolean} hasStacks
  * @property {boolean} byClass whether classes tell more than locks
  * @property {string | null} whyEmpty
- * @property {{ count: number, rows: Row[] }} classes
- * @property {{ count: number, rows: Row[] }} locks
+ * @property {SearchIndex & { count: number, rows: Row[] }} classes
+ * @property {SearchIndex & { count: number, rows: Row[] }} locks
  * @property {FlameNode[]} waiters
- * @property {FlameNode[]} holders
+ * @property {FlameNode[]} holders where they let go
+ * @property {FlameNode[]} holding where they were meanwhile, by samples
  * @property {Timeline | null} timeline
  * @property {{ text: string, command: string | null }[]} findings
  * @property {string} impact
@@ -132,6 +166,7 @@
  * @typedef {object} RowSide
  * @property {number} wait on the comparison's basis
  * @property {number} waits on the basis
+ * @property {[recording: number, wait: number, max: number][]} runs
  * @property {number[]} [slices] `wait`, divided among equal slices of the recordings
  * @property {Waits | null} all of its recordings together
  */
@@ -139,13 +174,20 @@
 /**
  * @typedef {object} DiffRow
  * @property {string} title
+ * @property {string | null} type
+ * @property {string} [class] if that is one of its keys
+ * @property {Stack} [stack] likewise
+ * @property {number[]} functions of all its stacks, in the diff's SearchIndex
  * @property {"worse" | "better" | "undecided" | "no-evidence"} verdict
- * @property {string} remarks each run's figure, what would settle it, and the culprit
+ * @property {string} why what would settle it, or that its longest waits gave the verdict
+ * @property {string} runs each one's figure
+ * @property {string} origin the callers that account for a verdict
+ * @property {string} culprit
  * @property {string | null} doubt why there is no evidence
  * @property {number | null} p
  * @property {string} change
  * @property {RowSide[]} sides
- * @property {[caller: string | null, before: number, after: number][]} callers
+ * @property {[caller: string | null, before: number, after: number][]} callers largest change first
  * @property {number} moreCallers
  */
 
@@ -155,7 +197,10 @@
  * @property {string} basis such as "per second of recording"
  * @property {string} method
  * @property {string} change of all the waiting
- * @property {boolean} hasWaits
+ * @property {string} result
+ * @property {string | null} filters as typed
+ * @property {string[]} functions
+ * @property {boolean} isCut
  * @property {number} count of rows
  * @property {number} worse
  * @property {number} better

@@ -47,7 +47,7 @@ export function asDuration(ns) {
  * @param {number} ns
  */
 export function asOffset(ns) {
-  const unit = Math.min(3, Math.floor((String(ns).length - 1) / 3));
+  const unit = Math.min(3, Math.floor((String(Math.abs(ns)).length - 1) / 3));
   return ns ? `${ns / 1000 ** unit} ${["ns", "us", "ms", "s"][unit]}` : "0";
 }
 
