@@ -327,12 +327,14 @@ for (const name of [
       .locator("#locks .lock-name")
       .evaluateAll((all) => all.map((each) => each.firstChild?.textContent ?? ""));
     assert.ok(names.length >= 2);
-    assert.deepEqual(
-      shown.map((each, i) =>
-        names[i].endsWith("..") ? `${each.slice(0, names[i].length - 2)}..` : each,
-      ),
-      names,
-    );
+    assert.equal(shown.length, names.length);
+    names.forEach((spelling, i) => {
+      // Where room is short, the text has "(2)" for "(2 locks)", and two dots for part of a name.
+      const inText = spelling.replace(/\(([\d,]+)\)$/, "($1 locks)");
+      const [start, end] = inText.split("..");
+      if (end === undefined) assert.equal(shown[i], inText);
+      else assert.ok(shown[i].startsWith(start) && shown[i].endsWith(end), inText);
+    });
     for (const title of ["Waiters", "Holders"]) {
       const line = text.match(new RegExp(`^ +${title.toLowerCase()} {2}(.*)`, "m"))?.[1] ?? "";
       const parts = line.split(", ").filter((part) => !part.startsWith("+"));
