@@ -45,7 +45,8 @@ struct figure as_change(double before, double after)
 	double percent = 100 * (after / before - 1);
 
 	if (after >= 3 * before)
-		snprintf(figure.text, sizeof(figure.text), after < 10 * before ? "x%.1f" : "x%.0f",
+		snprintf(figure.text, sizeof(figure.text),
+			 after < 10 * before ? "%.1f times" : "%.0f times",
 			 fmin(after / before, 1e20));
 	else if (fabs(percent) >= 0.5)
 		snprintf(figure.text, sizeof(figure.text), "%+.0f%%", fmax(percent, -99));

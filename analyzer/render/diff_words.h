@@ -14,7 +14,7 @@ uint64_t round_mean(double mean);
 struct figure as_mean_duration(double ns);
 struct figure as_mean_count(double count);
 
-/* +12%, -98%, x14, "new" or "gone". */
+/* +12%, -98%, "14 times", "new" or "gone". */
 struct figure as_change(double before, double after);
 
 /* Such as "context switches"; and its key in JSON. */

@@ -1,5 +1,6 @@
 #include "formats/output/out.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -275,6 +276,15 @@ void out_style(struct out *out, enum style style)
 		out_text(out, codes[style]);
 }
 
+/* Whether a space is the one in a duration, such as "39.4 ms". */
+static bool is_before_unit(const char *space)
+{
+	const char *unit = space + 1 + (space[1] == 'n' || space[1] == 'u' || space[1] == 'm');
+
+	return isdigit((unsigned char)space[-1]) && *unit == 's' &&
+	       !isalnum((unsigned char)unit[1]);
+}
+
 /* How many bytes of escaped text go on a line, breaking at a space where there is one. */
 static size_t line_length(const char *text, size_t columns)
 {
@@ -282,7 +292,7 @@ static size_t line_length(const char *text, size_t columns)
 
 	if (!text[fits])
 		return fits;
-	while (length && text[length] != ' ')
+	while (length && (text[length] != ' ' || is_before_unit(text + length)))
 		length--;
 	return length > strspn(text, " ") ? length : fits;
 }

@@ -14,7 +14,7 @@ struct cpu_log {
 	struct spill *spill;
 	VEC(struct turn_page) pages;
 	VEC(struct logged_slice)
-		newest; /* after those of the pages; never empty if there are any */
+	newest; /* after those of the pages; never empty if there are any */
 	struct {
 		struct logged_slice *turns;
 		size_t page;
