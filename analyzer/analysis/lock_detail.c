@@ -23,32 +23,34 @@ uint64_t length_band_start_ns(size_t band)
 	return ns;
 }
 
-static size_t band_of(uint64_t ns)
-{
-	size_t band = 0;
+/* Each band is more than twice as long as the one before, so a power of two meets at most two. */
+struct bands_by_bits {
+	uint8_t first[64];
+	uint64_t second_ns[64]; /* where the next one starts */
+};
 
-	for (; ns >= 10; ns /= 10)
-		band += 2;
-	return MIN(band + (ns >= 1) + (ns >= 3), LENGTH_BANDS - 1);
+static void bands_init(struct bands_by_bits *bands)
+{
+	for (size_t bit = 0, band = 0; bit < 64; bit++) {
+		while (bit && band + 1 < LENGTH_BANDS &&
+		       length_band_start_ns(band + 1) <= UINT64_C(1) << bit)
+			band++;
+		bands->first[bit] = band;
+		bands->second_ns[bit] =
+			band + 1 < LENGTH_BANDS ? length_band_start_ns(band + 1) : 0;
+	}
+}
+
+static size_t band_of(const struct bands_by_bits *bands, uint64_t ns)
+{
+	size_t bit = 63 - __builtin_clzll(ns | 1);
+
+	return bands->first[bit] + (bands->second_ns[bit] && ns >= bands->second_ns[bit]);
 }
 
 static size_t period_of(const struct lock_detail *detail, uint64_t time_ns)
 {
 	return MIN(elapsed(detail->start_ns, time_ns) / detail->period_ns, PERIODS - 1);
-}
-
-/* Notes that so many waits were open from one time until another. */
-static void add_level(struct lock_detail *detail, uint64_t from_ns, uint64_t to_ns, uint64_t depth)
-{
-	for (size_t i = period_of(detail, from_ns); from_ns < to_ns; i++) {
-		struct period *period = &detail->periods[i];
-		uint64_t next_ns = add_saturating(detail->start_ns, (i + 1) * detail->period_ns);
-		uint64_t until_ns = i == PERIODS - 1 ? to_ns : MIN(to_ns, next_ns);
-
-		period->wait_ns += (until_ns - from_ns) * depth;
-		period->peak = MAX(period->peak, depth);
-		from_ns = until_ns;
-	}
 }
 
 static void add_to_tally(struct tally *tally, const struct wait *wait)
@@ -75,17 +77,38 @@ static void cover_waits(struct lock_detail *detail, const struct profile *profil
 struct sweep {
 	struct time_heap edges; /* `sequence` is 1 at a wait's end, and -1 at its begin */
 	uint64_t now_ns, depth;
+	size_t period; /* no earlier than the one just before `now_ns` */
 };
 
-static void sweep_back_to(struct sweep *sweep, struct lock_detail *detail, uint64_t time_ns)
+/* Gives the time since an edge to the periods, at the present depth, and then passes the edge. */
+static ALWAYS_INLINE void pass_edge(struct sweep *sweep, struct lock_detail *detail,
+				    uint64_t time_ns, uint64_t step)
+{
+	while (sweep->depth && time_ns < sweep->now_ns) {
+		struct period *period = &detail->periods[sweep->period];
+		uint64_t start_ns =
+			add_saturating(detail->start_ns, sweep->period * detail->period_ns);
+		uint64_t from_ns = sweep->period ? MAX(time_ns, start_ns) : time_ns;
+
+		if (from_ns >= sweep->now_ns) {
+			sweep->period--;
+			continue;
+		}
+		period->wait_ns += (sweep->now_ns - from_ns) * sweep->depth;
+		period->peak = MAX(period->peak, sweep->depth);
+		sweep->now_ns = from_ns;
+	}
+	sweep->now_ns = time_ns;
+	sweep->depth += step;
+}
+
+static ALWAYS_INLINE void sweep_back_to(struct sweep *sweep, struct lock_detail *detail,
+					uint64_t time_ns)
 {
 	while (sweep->edges.count && ~sweep->edges.items[0].time_ns >= time_ns) {
 		struct heap_item edge = heap_pop(&sweep->edges);
 
-		if (sweep->depth && ~edge.time_ns < sweep->now_ns)
-			add_level(detail, ~edge.time_ns, sweep->now_ns, sweep->depth);
-		sweep->now_ns = ~edge.time_ns;
-		sweep->depth += edge.sequence;
+		pass_edge(sweep, detail, ~edge.time_ns, edge.sequence);
 	}
 }
 
@@ -93,13 +116,17 @@ static void sweep_back_to(struct sweep *sweep, struct lock_detail *detail, uint6
 static void measure_depths(struct lock_detail *detail, const struct row_table *spans)
 {
 	struct row_scan scan = { .table = spans };
-	struct sweep sweep = { 0 };
+	struct sweep sweep = { .period = PERIODS - 1 };
 
 	for (const struct span *span; (span = row_scan_previous(&scan, sizeof(*span)));) {
-		heap_push(&sweep.edges, (struct heap_item){ ~span->end_ns, 1, NULL });
+		sweep_back_to(&sweep, detail, MAX(span->end_ns, span->earlier_ns));
+		if (likely(span->end_ns >= span->earlier_ns))
+			pass_edge(&sweep, detail, span->end_ns, 1);
+		else
+			heap_push(&sweep.edges, (struct heap_item){ ~span->end_ns, 1, NULL });
 		heap_push(&sweep.edges, (struct heap_item){ ~span->begin_ns, UINT64_MAX, NULL });
-		sweep_back_to(&sweep, detail, span->earlier_ns);
 	}
+	sweep_back_to(&sweep, detail, 0);
 	vec_fini(&sweep.edges);
 	row_scan_fini(&scan);
 }
@@ -131,9 +158,11 @@ void lock_detail_build(struct lock_detail *detail, const struct analysis *analys
 	struct wait_scan scan = analysis_scan(analysis);
 	struct row_table spans = { .spill = &analysis->pass->spill };
 	TABLE(struct thread_group) threads = { 0 };
+	struct bands_by_bits bands;
 	uint64_t latest_ns = 0;
 	struct wait wait;
 
+	bands_init(&bands);
 	detail->by_thread = analysis->profile;
 	detail->by_thread.waiters.count = 0;
 	memset(&detail->by_thread.groups, 0, sizeof(detail->by_thread.groups));
@@ -148,7 +177,7 @@ void lock_detail_build(struct lock_detail *detail, const struct analysis *analys
 
 		add_to_thread(&detail->by_thread, table_id(&threads, &key), group, &wait);
 
-		struct tally *band = &detail->bands[band_of(wait_length_ns(&wait))];
+		struct tally *band = &detail->bands[band_of(&bands, wait_length_ns(&wait))];
 		bool is_counted = !(skips_steps && rows_take_as_step(all, group));
 
 		add_to_tally(band, &wait);

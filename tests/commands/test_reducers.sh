@@ -92,6 +92,13 @@ version_1_runs_and_obeys_every_filter() {
 	refused 'takes no arguments' report --reducer mine.so --reducer-arg x "$full"
 }
 
+version_2_gives_what_the_present_header_gives() {
+	build "$examples/by_thread.c"
+	present=$(mine . "$full")
+	build "$examples/by_thread.c" "$data/reducers/version-2"
+	expect_equal "$(mine . "$full")" "$present"
+}
+
 table_is_in_every_format() {
 	build "$examples/by_cpu.c"
 	rows=$(mine '.[] | [.cpu, .waits, .wait_ns, .wakeups]' "$full" | tr -d '[]')
@@ -107,4 +114,4 @@ $rows"
 
 run_tests example_has_stacks_and_slices arguments_go_to_their_reducer everything_arrives_in_time_order \
 	samples_have_named_stacks_that_filters_go_by version_1_runs_and_obeys_every_filter \
-	table_is_in_every_format
+	version_2_gives_what_the_present_header_gives table_is_in_every_format

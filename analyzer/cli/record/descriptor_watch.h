@@ -23,7 +23,7 @@ struct descriptor_watch {
 };
 
 /* Looks once. `perf` is the recorder, whose descendants are recorded. Returns the time to pause. */
-uint64_t descriptor_watch_look(void *watch, pid_t perf);
+uint64_t descriptor_watch_look(void *state, pid_t perf);
 
 /* Ends the watch, and gives the text that formats/symbols/descriptor_list.h reads. */
 struct loaded_file descriptor_watch_end(struct descriptor_watch *watch);

@@ -227,11 +227,11 @@ bool rings_end(struct rings *rings, bool is_only_file)
 			     rings->newest_ns && rings->has_init &&
 			     (rings->has_rounds || rings->is_unsorted);
 	bool is_cut = rings->is_cut || rings->capture->unfinished;
-	struct ring *last = rings->present ? &rings->all.items[rings->present - 1] : NULL;
 
 	/* The end of a backward ring's drain has its oldest records. */
-	if ((is_cut || ends_in_round) && last && is_backward(last))
-		mark_broken(last, GAP_CUT);
+	if ((is_cut || ends_in_round) && rings->present &&
+	    is_backward(&rings->all.items[rings->present - 1]))
+		mark_broken(&rings->all.items[rings->present - 1], GAP_CUT);
 	end_drains(rings);
 	vec_each(ring, &rings->all)
 		if (ring->is_broken)
