@@ -197,7 +197,7 @@ static uint64_t last_release_ns(struct wait_holds holds)
 }
 
 static void remember_wait(struct blame *blame, const struct wait *wait,
-			  const struct wait_holds *holds)
+			  const struct wait_holds *holds, bool others_wait_elsewhere)
 {
 	struct task_state *task = blame_task(blame, wait->thread);
 
@@ -215,7 +215,8 @@ static void remember_wait(struct blame *blame, const struct wait *wait,
 				&blame_task_now(blame, wait->thread, wait->end_ns)->history,
 				released_ns);
 	}
-	if (blame->open && wait->outer_lock == NO_ID)
+	/* The wait can only be part of a chain if the task holds up the waiters of another lock. */
+	if (others_wait_elsewhere && wait->outer_lock == NO_ID)
 		history_add_wait(&task->history, wait, *holds);
 }
 
@@ -237,7 +238,7 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 		blame->locks.items[wait->lock].queues[wait->holds_cpu] = 0;
 	blame->open--;
 	if (blame->keeps_tasks)
-		remember_wait(blame, wait, holds);
+		remember_wait(blame, wait, holds, blame->open > queue->waiters);
 }
 
 static struct last_owner owner_of(const struct wait *wait)
