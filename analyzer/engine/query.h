@@ -34,8 +34,8 @@ struct query {
 
 	bool holders; /* holds */
 	bool holds_by_waiter,
-		holds_by_stack; /* holds for each waiter, and for each waiter's stack */
-	bool holders_by_name;	/* one hold for a name, unless switches tell what each holder did */
+		holds_by_stack;	 /* holds for each waiter, and for each waiter's stack */
+	bool holders_by_name;	 /* the threads of one name share their holds */
 	bool skips_hold_lengths; /* holds have counts and totals, and no percentiles */
 };
 

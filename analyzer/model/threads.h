@@ -20,7 +20,7 @@ struct thread {
 	uint32_t instance; /* the id under which this instance began */
 	uint32_t process;  /* index in threads.processes, or NO_ID */
 
-	/* In a pass: the same for all threads of one name. A thread with none has its own id. */
+	/* In one capture: the same for all threads of a name. One with no name has its own id. */
 	uint32_t name_key;
 
 	/* In a profile, of an instance that slept on a lock: for how much of the recording it

@@ -360,7 +360,7 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 				&((struct holder_identity){ .evidence = HOLDER_HANDOVER + id }));
 	blame->queues.spill = &pass->spill;
 	blame->queues.threads = blame->totals.threads = &pass->threads;
-	blame->totals.by_name = query->holders_by_name && !blame->context;
+	blame->totals.by_name = query->holders_by_name;
 	blame->totals.skips_lengths = query->skips_hold_lengths;
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,

@@ -19,6 +19,7 @@ static void add_hold(struct culprits *culprits, const struct hold *hold, uint32_
 	struct culprit *culprit = table_get(&culprits->all, &id);
 
 	culprit->holder = (struct holder){ hold->thread, hold->stack, id, hold->evidence, false };
+	culprit->has_many_instances |= hold->has_many_instances;
 	held_time_add(&culprit->held, &time);
 	held_time_add(&culprits->held, &time);
 	add(&culprit->root_ns, ns);

@@ -12,7 +12,8 @@
 struct culprit {
 	uint32_t key; /* the holder */
 	struct holder holder;
-	struct held_time held; /* the wait time directly behind it */
+	struct held_time held;	 /* the wait time directly behind it */
+	bool has_many_instances; /* see struct hold */
 
 	/* The same, less what it passes on by waiting itself, and plus what is passed on to it. */
 	uint64_t root_ns;

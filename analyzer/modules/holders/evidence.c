@@ -39,7 +39,7 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 				       false };
 
 	/* Hand-offs make no chains, so nothing else would tell threads of one name apart. */
-	if (blame->totals.by_name && !blame->keeps_tasks) {
+	if (blame->totals.by_name && !blame->keeps_tasks && !blame->context) {
 		key.task = threads_get(&blame->pass->threads, holder->thread)->name_key;
 		key.shared = holder->shared;
 	}

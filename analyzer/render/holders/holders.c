@@ -91,22 +91,55 @@ static void write_handover(const struct culprits *culprits, struct out *out)
 			     100 * share_of(ns[ACTIVITY_UNKNOWN] + ns[ACTIVITY_WAITING], all_ns));
 }
 
+/* The holders of one name in one function, as on a row's line of holders. */
+struct named_time {
+	struct named_key {
+		const char *caller;
+		uint32_t name_key, evidence;
+	} key;
+	const struct culprit *first;
+	bool has_many_instances;
+	uint64_t ns;
+};
+
 static void write_most(const struct culprits *culprits, const struct profile *profile,
 		       enum activity activity, struct out *out)
 {
-	const struct culprit *most = culprits->all.items;
+	const struct thread *threads = profile->threads.items;
+	TABLE(struct named_time) names = { 0 };
+	struct named_time most = { 0 };
 
-	vec_each(culprit, &culprits->all)
-		if (culprit->held.activity_ns[activity] > most->held.activity_ns[activity])
-			most = culprit;
-	if (!is_notable(culprits, most->held.activity_ns[activity]))
+	vec_each(culprit, &culprits->all) {
+		const struct holder *holder = &culprit->holder;
+
+		if (!sum_of_activities(culprit->held.activity_ns))
+			continue;
+
+		struct named_key key = { profile->stacks.items[holder->stack].caller,
+					 threads[holder->thread].name_key, holder->evidence };
+		struct named_time *named = table_get(&names, &key);
+
+		named->first = named->first ? named->first : culprit;
+		named->has_many_instances |= culprit->has_many_instances ||
+					     threads[holder->thread].instance !=
+						     threads[named->first->holder.thread].instance;
+		named->ns = add_saturating(named->ns, culprit->held.activity_ns[activity]);
+	}
+	vec_each(named, &names)
+		most = named->ns > most.ns ? *named : most;
+	table_fini(&names);
+	if (!most.first || !is_notable(culprits, most.ns))
 		return;
 
-	char *label = blamed_label(profile, &most->holder);
+	const char *comm = threads[most.first->holder.thread].comm;
+	char *label = most.has_many_instances && comm
+			      ? xasprintf("%s%s%s%s", comm, most.key.caller ? " in " : "",
+					  most.key.caller ? most.key.caller : "",
+					  most.key.evidence == HOLDER_RELEASE ? "" : " (inferred)")
+			      : blamed_label(profile, &most.first->holder);
 
 	heading_line(out, "", STYLE_PLAIN, "%s of waiting was behind %s while it was %s.",
-		     as_duration(most->held.activity_ns[activity]).text, label,
-		     activity_name(activity));
+		     as_duration(most.ns).text, label, activity_name(activity));
 	free(label);
 }
 

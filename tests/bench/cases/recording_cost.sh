@@ -8,7 +8,7 @@ run_load() {
 	application=$1
 	shift
 	: >"$BENCH_DIR/cost.data"
-	"$@" "$PLOCKAN_SOURCE/tests/bench/load.sh" "$application" $seconds 2>/dev/null | awk '
+	"$@" sh "$PLOCKAN_SOURCE/tests/bench/load.sh" "$application" $seconds 2>/dev/null | awk '
 		/^Requests\/sec/ { rate = $2 }
 		/^tps/ { rate = $3 }
 		/issued rwts/ { split($3, counts, /[=,]/); rate += (counts[2] + counts[3]) / '$seconds' }
@@ -21,7 +21,7 @@ median() {
 }
 
 for application in nginx postgres fio; do
-	heading "recording $application: medians of $rounds runs"
+	printf '\nRecording %s: medians of %s runs\n' "$application" "$rounds"
 	rm -f "$BENCH_DIR"/cost.*.runs
 	for _ in $(seq "$rounds"); do
 		run_load "$application" env >>"$BENCH_DIR/cost.none.runs"
