@@ -9,8 +9,14 @@
 
 /* Contention matters from this share of CPU time or of its threads' time, or with one wait so long.
  */
-#define SHARE_THAT_MATTERS 0.01
+#define SHARE_THAT_MATTERS 0.03
 #define WAIT_THAT_MATTERS_NS (50 * NS_PER_MS)
+
+/* A smaller share matters if it is one row's spinning, or if a holder stalled a waiter. */
+#define ROW_SHARE_THAT_MATTERS 0.01
+#define LONG_HOLDER_SHARE_THAT_MATTERS 0.0025
+#define STALL_NS (5 * NS_PER_MS)
+#define STALLER_SHARE_LEAST 0.15 /* of the row's time */
 #define HANG_NS NS_PER_S
 
 #define ROWS_LOOKED_AT 12
@@ -234,40 +240,51 @@ static void find_hang(struct findings *findings, const struct blame *blame)
 	stuck_fini(&stuck);
 }
 
+static bool stands_out(const struct finding *finding)
+{
+	bool has_stall = finding->largest.longest_ns >= STALL_NS &&
+			 finding->largest.share >= STALLER_SHARE_LEAST;
+	double least_share = finding->pattern == PATTERN_LONG_HOLDER
+				     ? LONG_HOLDER_SHARE_THAT_MATTERS
+				     : ROW_SHARE_THAT_MATTERS;
+
+	return finding->impact.spin_share >= ROW_SHARE_THAT_MATTERS ||
+	       (has_stall && matters(finding->impact, 0, least_share));
+}
+
 static void find_in_rows(struct findings *findings, struct impact_meter *meter,
 			 const struct blame *blame)
 {
 	const struct rows *rows = &findings->rows;
-	struct finding largest = { 0 };
-	size_t looked_at = 0;
+	struct finding found[ROWS_LOOKED_AT];
+	size_t count = 0;
 
-	vec_each(row, &rows->all)
-		if (lock_is_contended_for(row_lock(rows, row)))
-			findings->longest_ns = MAX(findings->longest_ns, row->stats.max_ns);
+	vec_each(row, &rows->all) {
+		if (!lock_is_contended_for(row_lock(rows, row)))
+			continue;
+		findings->longest_ns = MAX(findings->longest_ns, row->stats.max_ns);
+		if (count == ROWS_LOOKED_AT ||
+		    (count && share_of(row->stats.total_ns, found[0].cost_ns) < ROW_SHARE_LEAST))
+			continue;
+		found[count] = (struct finding){ .cost_ns = row->stats.total_ns,
+						 .row = row,
+						 .impact = impact_of_row(meter, rows, row) };
+		find_lock(&found[count], rows);
+		explain(&found[count++], rows, blame);
+	}
 
 	bool any_matters = matters(findings->impact, findings->longest_ns, SHARE_THAT_MATTERS);
 
-	vec_each(row, &rows->all) {
-		if (!lock_is_contended_for(row_lock(rows, row)) || looked_at++ >= ROWS_LOOKED_AT)
-			continue;
-
-		struct finding finding = { .cost_ns = row->stats.total_ns,
-					   .row = row,
-					   .impact = impact_of_row(meter, rows, row) };
-
-		if (largest.row &&
-		    (!any_matters ||
-		     !matters(finding.impact, row->stats.max_ns, SHARE_THAT_MATTERS / 2) ||
-		     share_of(finding.cost_ns, largest.cost_ns) < ROW_SHARE_LEAST))
-			continue;
-		find_lock(&finding, rows);
-		explain(&finding, rows, blame);
-		if (!largest.row)
-			largest = finding;
-		if (!any_matters)
-			finding.pattern = PATTERN_NEGLIGIBLE;
-		if (any_matters || !findings->count)
-			offer(findings, finding);
+	for (size_t i = 0; i < count; i++)
+		any_matters |= stands_out(&found[i]);
+	for (size_t i = 0; i < count && any_matters; i++)
+		if (!i || stands_out(&found[i]) ||
+		    matters(found[i].impact, found[i].row->stats.max_ns,
+			    ROW_SHARE_THAT_MATTERS / 2))
+			offer(findings, found[i]);
+	if (count && !any_matters && !findings->count) {
+		found[0].pattern = PATTERN_NEGLIGIBLE;
+		offer(findings, found[0]);
 	}
 }
 

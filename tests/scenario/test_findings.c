@@ -81,6 +81,26 @@ static void little_contention_is_called_negligible(void **state)
 	assert_int_equal(count_at(report, "findings"), 1);
 }
 
+/* Each blocks one thread for 2% of its time. */
+static void a_small_share_matters_only_with_a_stall(void **state)
+{
+	struct scenario *s = *state;
+
+	for (uint64_t at = 10 * MS; at <= 200 * MS; at += 10 * MS) {
+		asks(s, ANN, at, LOCK_A, F_WRITE);
+		releases(s, BOB, at + MS, LOCK_A, "up_write serve");
+		takes(s, ANN, at + MS, LOCK_A);
+	}
+	asks(s, CAT, 600 * MS, LOCK_B, F_MUTEX);
+	releases(s, BOB, 620 * MS, LOCK_B, UNLOCK);
+	takes(s, CAT, 620 * MS, LOCK_B);
+	report_of(s);
+	assert_finding(plockan_json("report -q -Y rwsem %s", scenario_save(s)), "negligible",
+		       "2.0%");
+	assert_finding(plockan_json("report -q -Y mutex %s", scenario_save(s)), "long-holder",
+		       "2.0%");
+}
+
 static void a_thread_counts_only_for_as_long_as_it_lives(void **state)
 {
 	struct scenario *s = *state;
@@ -292,6 +312,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scenario_test(one_long_holder_is_named_with_its_system_call),
 		scenario_test(little_contention_is_called_negligible),
+		scenario_test(a_small_share_matters_only_with_a_stall),
 		scenario_test(a_rare_long_hold_is_named_beside_many_short_ones),
 		scenario_test(the_tracer_is_not_blamed_for_a_long_spin),
 		scenario_test(a_thread_counts_only_for_as_long_as_it_lives),
