@@ -555,7 +555,8 @@ static void the_holder_ran_the_planted_functions(void **state)
 				textf(": collatz %" PRId64 ", ",
 				      ran_in(&programs[0], "collatz", first, end)));
 	}
-	assert_contains(text_at(plockan_json("report --by holder --symfs . %s", capture),
+	assert_contains(text_at(plockan_json("report --by holder --time 0,0.%09zu --symfs . %s",
+					     START_NS + end + 100, capture),
 				"findings[0].text"),
 			textf("it ran %zu instructions: collatz ", end - first));
 	assert_contains(plockan_text("show 1 %s", capture), "could not be read, such as /traced0");
