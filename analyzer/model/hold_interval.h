@@ -10,7 +10,7 @@
 struct holder {
 	uint32_t thread;
 	uint32_t stack;	  /* where it let go; for a hand-off, where it took the lock */
-	uint32_t id;	  /* one for each instance (or name), caller and evidence, in a pass */
+	uint32_t id;	  /* one for each instance, caller and evidence, in a pass */
 	uint8_t evidence; /* enum holder_evidence */
 	bool shared;	  /* it was one of perhaps several readers */
 };

@@ -307,6 +307,16 @@ static void a_lock_is_named_after_its_file_only_where_that_is_safe(void **state)
 	assert_int_equal(int_at(object_with(path, "101 5 900 6000 /a\\n"), "fd"), 5);
 }
 
+/* The text report adds up holds by thread name, and the other forms by thread. */
+static void threads_of_one_name_are_not_one_holder(UNUSED void **state)
+{
+	const char *path = testdata("x86-6.1/mmap.data");
+
+	assert_contains(text_at(plockan_json("report %s", path), "findings[0].text"),
+			"kept a waiter was 25.6 ms");
+	assert_contains(plockan_text("report %s", path), "kept a waiter was 25.6 ms");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -323,6 +333,7 @@ int main(void)
 		scenario_test(samples_and_sleeps_are_joined_to_the_hold),
 		scenario_test(a_sleep_for_a_socket_lock_is_listed_apart),
 		scenario_test(a_lock_is_named_after_its_file_only_where_that_is_safe),
+		cmocka_unit_test(threads_of_one_name_are_not_one_holder),
 		cmocka_unit_test(an_inner_lock_leaves_its_class_count_alone),
 	};
 

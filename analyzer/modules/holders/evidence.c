@@ -35,14 +35,8 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 	struct unlock unlock = unlocks_read(&blame->unlocks, holder->stack, holder->evidence,
 					    blame->locks.items[lock].is_futex);
 	struct holder_identity key = { (uintptr_t)unlock.caller,
-				       blame_instance(blame, holder->thread), holder->evidence,
-				       false };
+				       blame_instance(blame, holder->thread), holder->evidence };
 
-	/* Hand-offs make no chains, so nothing else would tell threads of one name apart. */
-	if (blame->totals.by_name && !blame->keeps_tasks && !blame->context) {
-		key.task = threads_get(&blame->pass->threads, holder->thread)->name_key;
-		key.shared = holder->shared;
-	}
 	holder->id = table_id(&blame->holder_keys, &key);
 	return unlock;
 }
@@ -50,22 +44,24 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 void evidence_note(struct blame *blame, struct queue *queue, const struct holder *holder,
 		   uint64_t until_ns, enum activity activity, const struct history *history)
 {
-	while (queue->since_ns < until_ns) {
-		struct hold_interval interval = { .begin_ns = queue->since_ns,
-						  .end_ns = until_ns,
-						  .holder = *holder,
-						  .root = *holder,
-						  .root_lock = queue->lock,
-						  .activity = activity,
-						  .root_activity = activity };
+	bool is_kept = holder->thread == NO_ID || is_known(blame, holder->thread);
 
+	while (queue->since_ns < until_ns) {
+		struct hold_interval *interval = queues_next_interval(&blame->queues, queue);
+
+		*interval = (struct hold_interval){ .begin_ns = queue->since_ns,
+						    .end_ns = until_ns,
+						    .holder = *holder,
+						    .root = *holder,
+						    .root_lock = queue->lock,
+						    .activity = activity,
+						    .root_activity = activity };
 		if (history)
-			history_explain(history, &interval);
+			history_explain(history, interval);
 		if (holder->thread == NO_ID)
-			interval.links = 0;
-		if (holder->thread == NO_ID || is_known(blame, holder->thread))
-			queues_note(&blame->queues, queue, &interval);
-		queue->since_ns = interval.end_ns;
+			interval->links = 0;
+		queue->log.count += is_kept;
+		queue->since_ns = interval->end_ns;
 	}
 }
 

@@ -71,31 +71,34 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 	memcpy(history->clock_ns, clock->ns, sizeof(history->clock_ns));
 }
 
-static void add_part(struct history *history, struct hold_interval part)
+/* Adds a stretch of a wait, behind the holder of `interval` if there is one. */
+static ALWAYS_INLINE void add_part(struct hold_intervals *waits, uint64_t begin_ns, uint64_t end_ns,
+				   const struct hold_interval *interval)
 {
-	const struct hold_intervals *waits = &history->waits;
-
 	if (waits->count)
-		part.begin_ns = MAX(part.begin_ns, waits->items[waits->count - 1].end_ns);
-	if (part.begin_ns >= part.end_ns)
+		begin_ns = MAX(begin_ns, waits->items[waits->count - 1].end_ns);
+	if (begin_ns >= end_ns)
 		return;
-	forget_oldest(&history->waits, PARTS_KEPT);
-	vec_push(&history->waits, part);
+	forget_oldest(waits, PARTS_KEPT);
+
+	struct hold_interval *part = vec_add(waits);
+
+	if (interval) {
+		*part = *interval;
+		part->links += interval->links < UINT16_MAX;
+	}
+	part->begin_ns = begin_ns;
+	part->end_ns = end_ns;
 }
 
 void history_add_wait(struct history *history, const struct wait *wait, struct wait_holds holds)
 {
 	holds.next = holds.end - MIN(holds.end - holds.next, PARTS_KEPT);
 	for (const struct hold_interval *interval; (interval = wait_holds_next(&holds));) {
-		struct hold_interval part = *interval;
-
-		add_part(history, (struct hold_interval){ .begin_ns = wait->begin_ns,
-							  .end_ns = part.begin_ns });
-		part.links += part.links < UINT16_MAX;
-		add_part(history, part);
+		add_part(&history->waits, wait->begin_ns, interval->begin_ns, NULL);
+		add_part(&history->waits, interval->begin_ns, interval->end_ns, interval);
 	}
-	add_part(history,
-		 (struct hold_interval){ .begin_ns = wait->begin_ns, .end_ns = wait->end_ns });
+	add_part(&history->waits, wait->begin_ns, wait->end_ns, NULL);
 }
 
 static bool explain_by_waits(const struct hold_intervals *waits, struct hold_interval *interval)

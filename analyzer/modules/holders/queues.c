@@ -100,11 +100,12 @@ static NOINLINE void trim(struct queues *queues, struct queue *queue)
 	queue->trim_at = MAX(2 * queue->log.count, TRIM_FROM);
 }
 
-void queues_note(struct queues *queues, struct queue *queue, const struct hold_interval *interval)
+struct hold_interval *queues_next_interval(struct queues *queues, struct queue *queue)
 {
 	if (unlikely(queue->log.count >= queue->trim_at))
 		trim(queues, queue);
-	vec_push(&queue->log, *interval);
+	vec_reserve(&queue->log, queue->log.count + 1);
+	return &queue->log.items[queue->log.count];
 }
 
 const struct hold_interval *queues_read_back(struct queues *queues, uint32_t id, uint64_t number)

@@ -70,8 +70,11 @@ void queues_fini(struct queues *queues);
 /* Joins a queue, or a new one if `id` is NO_ID, and returns its id. Queues may move. */
 uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait);
 
-/* Notes an interval that begins no sooner than the last one ended. */
-void queues_note(struct queues *queues, struct queue *queue, const struct hold_interval *interval);
+/*
+ * Makes room for an interval that begins no sooner than the last one ended. Fill it in, and then
+ * raise log.count to keep it.
+ */
+struct hold_interval *queues_next_interval(struct queues *queues, struct queue *queue);
 
 /* Ends a wait's range, and returns it. It can be read until queues_forget. */
 struct wait_holds *queues_leave(struct queues *queues, const struct wait *wait);

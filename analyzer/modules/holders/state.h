@@ -53,8 +53,7 @@ struct slot_state {
 struct known_holder {
 	struct holder_identity {
 		uint64_t caller; /* a pointer */
-		uint32_t task;	 /* an instance, or a name_key */
-		uint16_t evidence, shared;
+		uint32_t instance, evidence;
 	} key;
 };
 
