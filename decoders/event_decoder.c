@@ -50,6 +50,9 @@ static const struct {
 /* In a tracepoint's common_flags: it fired in a hard or soft interrupt, or an NMI. */
 #define IN_INTERRUPT (0x08 | 0x10 | 0x40)
 
+/* For calls from the inner loop, where a record stays in registers unless its address is taken. */
+#define COPY_OF(record) ((struct perf_record[]){ *(record) })
+
 #define TASK_NAME_SIZE 16
 #define RECENT_NAMES 256
 
@@ -111,16 +114,14 @@ static ALWAYS_INLINE uint32_t intern_origin(struct decoding *decoding,
 
 	if (decoder->user_frames && (cookie || sample_type & PERF_SAMPLE_STACK_USER))
 		return NO_ID;
-	origin->cgroup =
-		sample_type & PERF_SAMPLE_CGROUP ? perf_sample_cgroup(decoder->meta, record) : 0;
+	origin->cgroup = sample_type & PERF_SAMPLE_CGROUP
+				 ? perf_sample_cgroup(decoder->meta, COPY_OF(record))
+				 : 0;
 	origin->lock_flags = lock_flags;
 	origin->descriptor = NO_DESCRIPTOR;
-	if (decoder->descriptor_bit && lock_flags && !contention_is_spinning(lock_flags)) {
-		struct perf_record copy = *record; /* lets the record stay in registers */
-
-		origin->descriptor =
-			descriptor_argument(decoder->meta, &copy, decoder->descriptor_bit);
-	}
+	if (decoder->descriptor_bit && lock_flags && !contention_is_spinning(lock_flags))
+		origin->descriptor = descriptor_argument(decoder->meta, COPY_OF(record),
+							 decoder->descriptor_bit);
 	hash = hash_mix(hash_mix(origin->descriptor, hash), origin->cgroup + lock_flags);
 	return interner_view_id(&decoding->origins, origin, origin_size(origin), hash_finish(hash));
 }
@@ -142,10 +143,10 @@ static ALWAYS_INLINE uint32_t name_of(struct decoding *decoding, const struct pe
 	const uint8_t *bytes = record->bytes + record->raw_offset + field->offset;
 
 	if (field->kind != TRACE_FIELD_ARRAY || field->size != TASK_NAME_SIZE)
-		return intern_name(decoding, record, field);
+		return intern_name(decoding, COPY_OF(record), field);
 	if (unlikely(memcmp(recent->field, bytes, TASK_NAME_SIZE) != 0)) {
 		memcpy(recent->field, bytes, TASK_NAME_SIZE);
-		recent->id = intern_name(decoding, record, field) + 1;
+		recent->id = intern_name(decoding, COPY_OF(record), field) + 1;
 	}
 	return recent->id - 1;
 }
@@ -252,7 +253,7 @@ static ALWAYS_INLINE void decode_switch(const struct perf_record *record, bool s
 	struct perf_switch body = perf_switch_of(record, swap);
 
 	start_event(event, record, EVENT_SWITCH_RECORD);
-	event->flags = (body.out ? body.preempted * EVENT_PREEMPTED : EVENT_ARRIVAL) |
+	event->flags = (body.out & body.preempted) * EVENT_PREEMPTED | !body.out * EVENT_ARRIVAL |
 		       (record->type == PERF_RECORD_SWITCH_CPU_WIDE ? EVENT_HAS_OTHER : 0);
 	event->other_pid = body.other_pid;
 	event->other_tid = body.other_tid;
@@ -283,11 +284,8 @@ static ALWAYS_INLINE enum event_kind kind_of_sample(const struct event_decoder *
 {
 	enum event_kind kind = decoder->plans[record->event].kind;
 
-	if (unlikely(decoder->may_have_replays) && kind == EVENT_SCHED_SWITCH) {
-		struct perf_record copy = *record; /* lets the record stay in registers */
-
-		return is_replayed(decoder, &copy) ? EVENT_RECORD : kind;
-	}
+	if (unlikely(decoder->may_have_replays) && kind == EVENT_SCHED_SWITCH)
+		return is_replayed(decoder, COPY_OF(record)) ? EVENT_RECORD : kind;
 	return kind;
 }
 

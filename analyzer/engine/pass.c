@@ -9,7 +9,8 @@
 
 #define JOBS_MAX 64
 
-#define ITEMS_AHEAD 24
+#define ITEMS_AHEAD 32
+#define USUAL_RECORD_SIZE 320
 #define SPILL_MEMORY (32 * MIB)
 
 struct instance {
@@ -272,8 +273,15 @@ static void feed(struct pass *pass, struct perf_batch batch)
 	for (size_t i = 0; i < batch.count; i++) {
 		const struct perf_item *item = batch.items[i];
 
-		/* Another core may have decoded them. */
-		__builtin_prefetch(batch.items[MIN(i + ITEMS_AHEAD, batch.count - 1)]);
+		/* Another core may have written the items, and the list of them. */
+		prefetch_ahead(&batch.items[i]);
+		if (likely(i + ITEMS_AHEAD < batch.count)) {
+			const struct perf_item *nearer = batch.items[i + ITEMS_AHEAD / 2];
+
+			__builtin_prefetch(batch.items[i + ITEMS_AHEAD]);
+			if (unlikely(nearer->kind == PERF_ITEM_RECORD))
+				prefetch_object(nearer->record, USUAL_RECORD_SIZE);
+		}
 		if (likely(item->kind != PERF_ITEM_RECORD))
 			feed_event(pass, routing, (const struct event *)item);
 		else

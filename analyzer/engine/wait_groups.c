@@ -103,7 +103,7 @@ static NOINLINE uint32_t bucket_waiter_of(struct wait_groups *groups, uint32_t t
 	return table_id(&groups->bucket_waiters, &waiter.key);
 }
 
-void wait_groups_add(struct wait_groups *groups, struct wait *wait)
+static ALWAYS_INLINE struct group_key key_of(struct wait_groups *groups, const struct wait *wait)
 {
 	const struct query *query = groups->query;
 	const struct thread *thread = threads_get(groups->threads, wait->thread);
@@ -124,15 +124,19 @@ void wait_groups_add(struct wait_groups *groups, struct wait *wait)
 
 	if (unlikely(query->bucket_ns))
 		key.thread = bucket_waiter_of(groups, key.thread, wait->begin_ns);
+	return key;
+}
 
-	uint32_t id = table_id(&groups->table, &key);
+static ALWAYS_INLINE void add_to_group(struct wait_groups *groups, uint32_t id, struct wait *wait)
+{
 	struct wait_group *group = &groups->table.items[id];
 
 	if (unlikely(!group->stats.count))
 		start_group(groups, id, wait);
-	else if (!query->split_threads &&
+	else if (!groups->query->split_threads &&
 		 (!group->has_many_processes || counts_owners(&group->key)))
-		count_process(groups, id, thread->process, wait);
+		count_process(groups, id, threads_get(groups->threads, wait->thread)->process,
+			      wait);
 	if (unlikely(wait->begin_ns < group->first_ns)) {
 		group->first_ns = wait->begin_ns;
 		groups->first_waiters.items[id].thread = wait->thread;
@@ -142,6 +146,35 @@ void wait_groups_add(struct wait_groups *groups, struct wait *wait)
 	stats_add_wait(&group->stats, wait);
 	wait->group = id;
 	wait->hold_group = group->hold_group;
+}
+
+/* A group is seldom in the cache, so each loop starts to load what the next one needs. */
+void wait_groups_add(struct wait_groups *groups, struct wait *const *waits, size_t count)
+{
+	struct group_key keys[WAIT_BATCH];
+	uint32_t hashes[WAIT_BATCH], ids[WAIT_BATCH];
+
+	for (size_t i = 0; i < count; i++)
+		keys[i] = key_of(groups, waits[i]);
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_key(&keys[i], sizeof(*keys));
+		hash_index_prefetch(&groups->table.index, hashes[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t id = hash_index_guess(&groups->table.index, hashes[i]);
+
+		if (id == NO_ID)
+			continue;
+		prefetch_object(&groups->table.items[id], sizeof(struct wait_group));
+		__builtin_prefetch(&groups->first_waiters.items[id]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		ids[i] = table_id_by_hash(&groups->table, &keys[i], hashes[i]);
+		histogram_prefetch(&groups->table.items[ids[i]].stats.histogram,
+				   wait_length_ns(waits[i]));
+	}
+	for (size_t i = 0; i < count; i++)
+		add_to_group(groups, ids[i], waits[i]);
 }
 
 void wait_groups_export(struct wait_groups *groups, struct profile *profile)

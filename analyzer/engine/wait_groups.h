@@ -25,8 +25,10 @@ void wait_groups_init(struct wait_groups *groups, const struct query *query,
 		      const struct threads *threads);
 void wait_groups_fini(struct wait_groups *groups);
 
-/* Sets the wait's group and hold group. */
-void wait_groups_add(struct wait_groups *groups, struct wait *wait);
+#define WAIT_BATCH 32
+
+/* Adds up to WAIT_BATCH waits, and sets the group and hold group of each. */
+void wait_groups_add(struct wait_groups *groups, struct wait *const *waits, size_t count);
 
 /* Moves the groups into a profile that has none. */
 void wait_groups_export(struct wait_groups *groups, struct profile *profile);

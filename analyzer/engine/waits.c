@@ -47,6 +47,10 @@ struct waits {
 	VEC(struct doubted_wait) in_doubt; /* from `first_in_doubt` on */
 	size_t first_in_doubt;
 
+	uint32_t ready[WAIT_BATCH]; /* the slots to be counted next */
+	size_t ready_count;
+	bool finished;
+
 	uint64_t unmatched_ends;
 	TABLE(struct known_lock) locks;
 	struct wait_groups groups;
@@ -185,19 +189,37 @@ bool waits_saw_loss(const struct waits *waits, uint32_t index)
 				wait->begin_ns);
 }
 
-static ALWAYS_INLINE void count_now(struct waits *waits, struct slot *slot)
+static NOINLINE void count_ready(struct waits *waits)
 {
-	struct wait *wait = &slot->wait;
+	struct wait *batch[WAIT_BATCH];
+	size_t count = waits->ready_count;
 
-	wait_groups_add(&waits->groups, wait);
-	if (waits->keeps_table)
-		wait_table_add(&waits->table, wait);
-	if (unlikely(wait->state == WAIT_OPEN))
-		vec_push(&waits->left_open, *wait);
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		batch[i] = waits_get(waits, waits->ready[i]);
+	wait_groups_add(&waits->groups, batch, count);
 	vec_each_const(listener, &waits->on_counted)
-		listener->counted(listener->context, wait);
-	slot->next = waits->first_free;
-	waits->first_free = wait->slot;
+		for (size_t i = 0; i < count; i++)
+			listener->counted(listener->context, batch[i]);
+	for (size_t i = 0; i < count; i++) {
+		const struct wait *wait = batch[i];
+
+		if (waits->keeps_table)
+			wait_table_add(&waits->table, wait);
+		if (unlikely(wait->state == WAIT_OPEN))
+			vec_push(&waits->left_open, *wait);
+		waits->slots.items[wait->slot].next = waits->first_free;
+		waits->first_free = wait->slot;
+	}
+	waits->ready_count = 0;
+}
+
+static ALWAYS_INLINE void count_soon(struct waits *waits, const struct slot *slot)
+{
+	waits->ready[waits->ready_count++] = slot->wait.slot;
+	if (waits->ready_count == WAIT_BATCH || unlikely(waits->finished))
+		count_ready(waits);
 }
 
 /* Counts the waits in doubt that have been so for long enough, or else all of them. */
@@ -211,7 +233,7 @@ static NOINLINE void settle_doubts(struct waits *waits, bool all)
 			break;
 		if (blind_spots_confirm(&waits->pass->blind, slot->doubt))
 			slot->wait.state = WAIT_SUSPECT;
-		count_now(waits, slot);
+		count_soon(waits, slot);
 	}
 	if (2 * waits->first_in_doubt < waits->in_doubt.count || !waits->first_in_doubt)
 		return;
@@ -226,7 +248,7 @@ static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
 	if (unlikely(slot->doubt.silence_ns || slot->doubt.migration))
 		vec_push(&waits->in_doubt, (struct doubted_wait){ waits->closed, slot->wait.slot });
 	else
-		count_now(waits, slot);
+		count_soon(waits, slot);
 	if (unlikely(waits->in_doubt.count) && ++waits->closed % 1024 == 0)
 		settle_doubts(waits, false);
 }
@@ -355,6 +377,8 @@ static int waits_finish(void *state, UNUSED struct error *err)
 	vec_each(list, &waits->deferred)
 		release_deferred(waits, list, NULL);
 	settle_doubts(waits, true);
+	count_ready(waits);
+	waits->finished = true;
 	return 0;
 }
 

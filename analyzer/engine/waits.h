@@ -24,9 +24,10 @@ struct wait_listener {
 	void (*closed)(void *context, struct wait *wait);
 
 	/*
-	 * It now has its group and its whole stack. This follows `closed` at once, unless its user
-	 * frames were deferred or it is in doubt, in which case it may have become suspect since.
-	 * After it, the slot is used again.
+	 * It now has its group and its whole stack. Waits are counted in small batches, so this
+	 * comes a little after `closed`. It comes much later for a wait whose user frames were
+	 * deferred, or that is in doubt and may have become suspect since. After it, the slot is
+	 * used again.
 	 */
 	void (*counted)(void *context, const struct wait *wait);
 

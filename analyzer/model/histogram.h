@@ -47,6 +47,17 @@ static inline void histogram_add(struct histogram *histogram, uint64_t ns)
 		histogram_add_bucket(histogram, bucket, 1);
 }
 
+/* Starts to load what histogram_add will change. */
+static ALWAYS_INLINE void histogram_prefetch(const struct histogram *histogram, uint64_t ns)
+{
+	unsigned at = histogram_bucket_of(ns) - histogram->first;
+
+	if (at < histogram->span)
+		__builtin_prefetch(&histogram->counts[at]);
+	else if (histogram->listed > ARRAY_SIZE(histogram->few))
+		__builtin_prefetch(&histogram->list[histogram->listed]);
+}
+
 void histogram_merge(struct histogram *into, const struct histogram *from);
 
 struct histogram_bar {

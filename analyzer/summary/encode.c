@@ -1,6 +1,8 @@
 #include "analyzer/summary/codec.h"
 #include "analyzer/summary/columns.h"
 
+#define ITEMS_AHEAD 16
+
 /* The items of a table that are written. */
 struct selection {
 	uint32_t *new_ids; /* by old id; NO_ID for those left out */
@@ -216,13 +218,21 @@ static void put_collected(struct out *out, struct out *collected, bool with_size
 
 static void put_table(struct encoder *encoder, enum table_id table, struct out *out)
 {
-	put_number(out, encoder->tables[table].old_ids.count);
+	const uint32_t *ids = encoder->tables[table].old_ids.items;
+	size_t count = encoder->tables[table].old_ids.count;
+
+	put_number(out, count);
 	for (const struct stored_column *column = stored_tables[table].columns; column->tag;
 	     column++) {
 		encoder->out = out_open_memory();
 		encoder->previous = 0;
-		vec_each(id, &encoder->tables[table].old_ids)
-			put_member(encoder, column, stored_item(encoder->summary, table, *id));
+		for (size_t i = 0; i < count; i++) {
+			const char *ahead = stored_item(encoder->summary, table,
+							ids[MIN(i + ITEMS_AHEAD, count - 1)]);
+
+			__builtin_prefetch(ahead + column->offset);
+			put_member(encoder, column, stored_item(encoder->summary, table, ids[i]));
+		}
 		put_number(out, column->tag);
 		put_collected(out, encoder->out, true);
 	}

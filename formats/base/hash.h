@@ -72,4 +72,21 @@ static ALWAYS_INLINE uint32_t hash_index_next(const struct hash_index *index, ui
 	}
 }
 
+/*
+ * Lookups in a batch can wait for memory together. Call the first of these for each hash, then the
+ * second, which gives the likely id or NO_ID, and prefetch what the id leads to.
+ */
+static ALWAYS_INLINE void hash_index_prefetch(const struct hash_index *index, uint32_t hash)
+{
+	if (index->slots)
+		__builtin_prefetch(&index->slots[hash & index->mask]);
+}
+
+static ALWAYS_INLINE uint32_t hash_index_guess(const struct hash_index *index, uint32_t hash)
+{
+	uint32_t probe = hash;
+
+	return hash_index_next(index, hash, &probe);
+}
+
 #endif

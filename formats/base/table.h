@@ -35,10 +35,13 @@
 	})
 
 /* The index of the entry with this key, which is added if need be. */
-#define table_id(t, key_pointer)                                                                   \
+#define table_id(t, key_pointer) table_id_by_hash(t, key_pointer, hash_key(key_, sizeof(*key_)))
+
+/* The same for a key whose hash_key is known. */
+#define table_id_by_hash(t, key_pointer, hash)                                                     \
 	__extension__({                                                                            \
 		const __typeof__((t)->items->key) *key_ = (key_pointer);                           \
-		uint32_t hash_ = hash_key(key_, sizeof(*key_));                                    \
+		uint32_t hash_ = (hash);                                                           \
 		uint32_t id_ = table_search((t)->items, sizeof(*(t)->items), &(t)->index, key_,    \
 					    sizeof(*key_), hash_);                                 \
 		if (unlikely(id_ == NO_ID)) {                                                      \

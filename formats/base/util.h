@@ -52,6 +52,15 @@ static ALWAYS_INLINE void prefetch_ahead(const void *at)
 	__builtin_prefetch((const void *)((uintptr_t)at + 1024));
 }
 
+/* Starts to load every cache line of an object. It does no harm if `size` is too large. */
+static ALWAYS_INLINE void prefetch_object(const void *object, size_t size)
+{
+#pragma GCC unroll 8
+	for (size_t at = 0; at < size + 63; at += 64)
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): as above */
+		__builtin_prefetch((const void *)((uintptr_t)object + MIN(at, size - 1)));
+}
+
 /* Sums of values from a file stop at the top instead of wrapping round to a small figure. */
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {

@@ -221,10 +221,10 @@ static int check_for_waits(struct gathering *gathering, bool has_budgets, struct
 			 summary->profile.recordings.items[0].name);
 }
 
-static int report_on_many(const struct report_settings *settings, const struct report_view *view,
+static int report_on_many(struct report_settings *settings, const struct report_view *view,
 			  const struct string_list *paths, struct out *out, struct error *err)
 {
-	const struct query *query = &settings->query;
+	struct query *query = &settings->query;
 	struct gathering gathering = { 0 };
 	struct report report = { .settings = settings,
 				 .profile = &gathering.summary.profile,
@@ -238,6 +238,8 @@ static int report_on_many(const struct report_settings *settings, const struct r
 	if (needs_capture)
 		return error_set(err, "report: %s needs one capture, not %s", needs_capture,
 				 paths->count > 1 ? "several inputs" : "a summary");
+	/* A summary cannot say that a hold is of several threads. */
+	query->holders_by_name = false;
 	if (!gather_check_inputs(paths, query, err) && !gather(&gathering, paths, query, err) &&
 	    !check_for_waits(&gathering, settings->budgets.count, err) &&
 	    !gathering_classify(&gathering, query, err) && !write_view(&report, view, out, err))

@@ -86,7 +86,7 @@ void culprits_find(struct culprits *culprits, const struct blame *blame,
 		if (group_counts(&groups[group->group]))
 			add(&culprits->runnable_ns, group->runnable_ns);
 	for (size_t i = 0; i < totals->holds.count; i++)
-		if (group_counts(&groups[totals->holds.items[i].group]))
+		if (group_counts(&groups[totals->holds.items[i].key.group]))
 			add_hold(culprits, &profile->holds.items[i], totals->holds.items[i].id,
 				 hold_totals_time(totals, profile, i));
 	vec_each(chain, &totals->chains)

@@ -6,20 +6,20 @@ struct parts {
 	uint64_t spin_ns, on_cpu_ns, off_cpu_ns; /* in all */
 };
 
-/* When in a wait its task spun or slept is not kept, so each part gets its share of those. */
-struct proportions {
-	const struct wait *wait;
-	uint64_t whole_ns;
-	double spin, on_cpu, off_cpu;
-};
-
-/* One holder's part of the wait that is being added. */
+/* One holder's part of a wait. */
 struct share {
 	struct holder holder; /* of its longest interval */
 	uint64_t longest_ns, ns;
 	struct held_time time;
-	bool has_many_instances;
+
+	/* Set when the wait has been read to its end. */
+	uint32_t hash, hold;
+	struct hold_key key;
+	struct parts parts;
 };
+
+/* Shares are added to their holds in batches of about this many. */
+#define SHARE_BATCH 32
 
 /*
  * In a deep queue, one wait after another has the very same share of a holder. Such repeats are
@@ -27,32 +27,15 @@ struct share {
  */
 #define DEEP_FROM_HOLDERS 16
 
-struct repeats {
-	uint32_t group, hold; /* the second plus one */
-	uint32_t thread, stack;
-	struct held_time time;
-	struct parts parts;
-};
-
-struct hold_id {
-	struct hold_key {
-		uint32_t thread, stack;
-		uint16_t evidence, shared;
-	} key;
-	uint32_t id; /* plus one */
-};
-
 void hold_totals_fini(struct hold_totals *totals)
 {
 	vec_each(hold, &totals->unexported)
 		stats_fini(&hold->stats);
-	vec_each(group, &totals->groups) {
+	vec_each(group, &totals->groups)
 		stats_fini(&group->rest);
-		table_fini(&group->hold_ids);
-	}
 	vec_fini(&totals->unexported);
 	vec_fini(&totals->times);
-	vec_fini(&totals->holds);
+	table_fini(&totals->holds);
 	table_fini(&totals->chains);
 	vec_fini(&totals->groups);
 	vec_fini(&totals->group_ids);
@@ -104,15 +87,20 @@ static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
 	uint32_t *id = &totals->share_of_holder.items[interval->holder.id];
 
 	if (!*id) {
-		vec_add(&totals->shares)->holder = interval->holder;
+		vec_reserve(&totals->shares, totals->shares.count + 1);
+
+		struct share *share = &totals->shares.items[totals->shares.count++];
+
+		share->holder = interval->holder;
+		share->longest_ns = share->ns = ns;
+		share->time = (struct held_time){ .shared_ns = interval->holder.shared ? ns : 0 };
+		share->time.activity_ns[interval->activity] = ns;
 		*id = totals->shares.count;
+		return;
 	}
 
 	struct share *share = &totals->shares.items[*id - 1];
 
-	if (!share->has_many_instances)
-		share->has_many_instances =
-			are_two_instances(totals, share->holder.thread, interval->holder.thread);
 	if (ns > share->longest_ns) {
 		share->longest_ns = ns;
 		share->holder = interval->holder;
@@ -136,31 +124,23 @@ static void add_to_chain(struct hold_totals *totals, uint32_t group,
 	*ns = add_saturating(*ns, interval_length_ns(interval));
 }
 
-static struct proportions proportions_of(const struct wait *wait)
-{
-	uint64_t ns = wait_length_ns(wait);
-	double whole = (double)MAX(ns, 1);
-
-	return (struct proportions){ wait, ns, (double)wait->spin_ns / whole,
-				     (double)wait->on_cpu_ns / whole,
-				     (double)wait->off_cpu_ns / whole };
-}
-
-static ALWAYS_INLINE uint64_t in_proportion(uint64_t ns, double share, uint64_t part_ns,
-					    uint64_t whole_ns)
+static ALWAYS_INLINE uint64_t in_proportion(uint64_t ns, uint64_t part_ns, uint64_t whole_ns)
 {
 	if (!ns || ns >= whole_ns || part_ns == whole_ns)
 		return MIN(ns, part_ns);
-	return (uint64_t)(share * (double)part_ns);
+	return (uint64_t)((double)ns / (double)whole_ns * (double)part_ns);
 }
 
-static ALWAYS_INLINE void count_part(struct parts *parts, const struct proportions *of, uint64_t ns)
+/* When in a wait its task spun or slept is not kept, so each part gets its share of those. */
+static ALWAYS_INLINE void count_part(struct parts *parts, const struct wait *wait, uint64_t ns)
 {
+	uint64_t whole_ns = wait_length_ns(wait);
+
 	parts->count++;
-	parts->failed += of->wait->ret != 0;
-	parts->spin_ns += in_proportion(of->wait->spin_ns, of->spin, ns, of->whole_ns);
-	parts->on_cpu_ns += in_proportion(of->wait->on_cpu_ns, of->on_cpu, ns, of->whole_ns);
-	parts->off_cpu_ns += in_proportion(of->wait->off_cpu_ns, of->off_cpu, ns, of->whole_ns);
+	parts->failed += wait->ret != 0;
+	parts->spin_ns += in_proportion(wait->spin_ns, ns, whole_ns);
+	parts->on_cpu_ns += in_proportion(wait->on_cpu_ns, ns, whole_ns);
+	parts->off_cpu_ns += in_proportion(wait->off_cpu_ns, ns, whole_ns);
 }
 
 static ALWAYS_INLINE void add_parts(const struct hold_totals *totals, struct wait_stats *stats,
@@ -180,106 +160,134 @@ static ALWAYS_INLINE void add_parts(const struct hold_totals *totals, struct wai
 	stats->off_cpu_ns += parts->off_cpu_ns;
 }
 
-static uint32_t hold_of(struct hold_totals *totals, struct group_total *group,
-			const struct holder *holder, bool shared)
+/* A holder's whole share goes to one of its holds, so that the wait counts once in its row. */
+static ALWAYS_INLINE void finish_share(const struct hold_totals *totals, struct share *share,
+				       const struct wait *wait)
 {
-	struct hold_key key = { totals->by_name && holder->thread != NO_ID
+	const struct holder *holder = &share->holder;
+	struct hold_key key = { wait->hold_group,
+				totals->by_name && holder->thread != NO_ID
 					? threads_get(totals->threads, holder->thread)->name_key
 					: holder->thread,
-				holder->stack, holder->evidence, shared };
-	struct hold_id *known = table_get(&group->hold_ids, &key);
+				holder->stack, holder->evidence,
+				share->time.shared_ns > share->ns / 2 };
 
-	if (unlikely(!known->id)) {
-		vec_push(&totals->holds,
-			 (struct hold_total){ .group = group->group, .id = holder->id });
-		vec_push(&totals->unexported, (struct hold){ .thread = holder->thread,
-							     .stack = holder->stack,
-							     .evidence = holder->evidence,
-							     .shared = shared });
-		known->id = totals->holds.count;
-	}
-	return known->id - 1;
+	share->key = key;
+	share->hash = hash_key(&key, sizeof(key));
+	hash_index_prefetch(&totals->holds.index, share->hash);
+	share->parts = (struct parts){ 0 };
+	count_part(&share->parts, wait, share->ns);
 }
 
-static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, uint32_t id,
-				      const struct held_time *time, const struct parts *parts)
+static ALWAYS_INLINE void find_hold(struct hold_totals *totals, struct share *share)
 {
-	struct hold_total *hold = &totals->holds.items[id];
-	uint64_t ns = sum_of_activities(time->activity_ns);
+	share->hold = table_id_by_hash(&totals->holds, &share->key, share->hash);
+	if (likely(share->hold < totals->unexported.count))
+		return;
+	totals->holds.items[share->hold].id = share->holder.id;
+	vec_push(&totals->unexported, (struct hold){ .thread = share->holder.thread,
+						     .stack = share->key.stack,
+						     .evidence = share->key.evidence,
+						     .shared = share->key.shared });
+}
 
-	add_parts(totals, &totals->unexported.items[id].stats, parts, ns);
+static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, const struct share *share)
+{
+	struct hold_total *hold = &totals->holds.items[share->hold];
+	struct hold *kept = &totals->unexported.items[share->hold];
+	const struct held_time *time = &share->time;
+	uint64_t count = share->parts.count;
+
+	add_parts(totals, &kept->stats, &share->parts, share->ns);
+	if (!kept->has_many_instances)
+		kept->has_many_instances =
+			are_two_instances(totals, kept->thread, share->holder.thread);
 	hold->shared_ns =
-		add_saturating(hold->shared_ns, multiply_saturating(time->shared_ns, parts->count));
-	if (!hold->time && time->activity_ns[ACTIVITY_UNKNOWN] != ns) {
+		add_saturating(hold->shared_ns, multiply_saturating(time->shared_ns, count));
+	if (!hold->time) {
+		if (time->activity_ns[ACTIVITY_UNKNOWN] == share->ns)
+			return;
 		(void)vec_add(&totals->times);
 		hold->time = totals->times.count;
 	}
-	for (size_t i = 0; hold->time && i < ACTIVITY_COUNT; i++) {
-		uint64_t *sum_ns = &totals->times.items[hold->time - 1].activity_ns[i];
 
-		*sum_ns = add_saturating(*sum_ns,
-					 multiply_saturating(time->activity_ns[i], parts->count));
-	}
+	uint64_t *sum_ns = totals->times.items[hold->time - 1].activity_ns;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		sum_ns[i] =
+			add_saturating(sum_ns[i], multiply_saturating(time->activity_ns[i], count));
 }
 
-static void settle_repeats(struct hold_totals *totals, const struct repeats *repeats)
+/* A hold is seldom in the cache, so each loop starts to load what the next one needs. */
+static void add_shares(struct hold_totals *totals, struct share *shares, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		uint32_t id = hash_index_guess(&totals->holds.index, shares[i].hash);
+
+		if (id == NO_ID)
+			continue;
+		prefetch_object(&totals->holds.items[id], sizeof(struct hold_total));
+		prefetch_object(&totals->unexported.items[id], sizeof(struct hold));
+	}
+	for (size_t i = 0; i < count; i++) {
+		find_hold(totals, &shares[i]);
+
+		uint32_t time = totals->holds.items[shares[i].hold].time;
+
+		if (time)
+			prefetch_object(&totals->times.items[time - 1], sizeof(struct held_time));
+		if (!totals->skips_lengths)
+			histogram_prefetch(
+				&totals->unexported.items[shares[i].hold].stats.histogram,
+				shares[i].ns);
+	}
+	for (size_t i = 0; i < count; i++)
+		add_to_hold(totals, &shares[i]);
+}
+
+static void settle_repeats(struct hold_totals *totals, const struct share *repeats)
 {
 	if (repeats->parts.count)
-		add_to_hold(totals, repeats->hold - 1, &repeats->time, &repeats->parts);
+		add_to_hold(totals, repeats);
 }
 
-/* A holder's whole share goes to one of its holds, so that the wait counts once in its row. */
-static uint32_t add_share(struct hold_totals *totals, struct group_total *group,
-			  const struct proportions *of, const struct share *share)
-{
-	uint32_t id = hold_of(totals, group, &share->holder, share->time.shared_ns > share->ns / 2);
-	struct hold *kept = &totals->unexported.items[id];
-	struct parts one = { 0 };
-
-	count_part(&one, of, share->ns);
-	add_to_hold(totals, id, &share->time, &one);
-	if (!kept->has_many_instances)
-		kept->has_many_instances =
-			share->has_many_instances ||
-			are_two_instances(totals, kept->thread, share->holder.thread);
-	return id;
-}
-
-static void add_or_repeat_share(struct hold_totals *totals, struct group_total *group,
-				const struct proportions *of, const struct share *share)
+static void add_or_repeat_share(struct hold_totals *totals, struct share *share,
+				const struct wait *wait)
 {
 	const struct holder *holder = &share->holder;
 
 	vec_extend(&totals->repeats, (size_t)holder->id + 1);
 
-	struct repeats *last = &totals->repeats.items[holder->id];
+	struct share *last = &totals->repeats.items[holder->id];
 	uint64_t difference = last->time.shared_ns ^ share->time.shared_ns;
 
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
 		difference |= last->time.activity_ns[i] ^ share->time.activity_ns[i];
-	if (!difference && last->group == group->group && last->thread == holder->thread &&
-	    last->stack == holder->stack && !share->has_many_instances) {
-		count_part(&last->parts, of, share->ns);
+	if (!difference && last->key.group == wait->hold_group &&
+	    last->holder.thread == holder->thread && last->holder.stack == holder->stack) {
+		count_part(&last->parts, wait, share->ns);
 		return;
 	}
 	settle_repeats(totals, last);
-	*last = (struct repeats){ group->group,	  add_share(totals, group, of, share) + 1,
-				  holder->thread, holder->stack,
-				  share->time,	  { 0 } };
+	finish_share(totals, share, wait);
+	find_hold(totals, share);
+	add_to_hold(totals, share);
+	*last = *share;
+	last->parts = (struct parts){ 0 };
 }
 
 void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
 		     uint64_t runnable_ns)
 {
 	struct group_total *group = group_of(totals, wait->hold_group);
-	struct proportions proportions = proportions_of(wait);
-	uint64_t rest_ns = proportions.whole_ns;
+	uint64_t rest_ns = wait_length_ns(wait);
 	struct hold_interval tail = { .begin_ns = wait->end_ns,
 				      .end_ns = wait->end_ns,
 				      .holder = holder_for_cause(HOLDER_HANDOVER),
 				      .activity = ACTIVITY_PREEMPTED };
+	size_t first = totals->shares.count;
 
-	totals->shares.count = 0;
 	for (const struct hold_interval *interval; (interval = wait_parts_next(&holds));) {
 		add_to_share(totals, interval);
 		if (interval->links)
@@ -288,18 +296,31 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct
 	}
 	if (holds.ends_in_handover && tail.begin_ns < tail.end_ns)
 		add_to_share(totals, &tail);
-	vec_each(share, &totals->shares) {
-		if (totals->shares.count < DEEP_FROM_HOLDERS)
-			add_share(totals, group, &proportions, share);
+
+	size_t count = totals->shares.count - first;
+	bool is_deep = count >= DEEP_FROM_HOLDERS;
+
+	if (is_deep)
+		add_shares(totals, totals->shares.items, first);
+	for (size_t i = first; i < first + count; i++) {
+		struct share *share = &totals->shares.items[i];
+
+		if (is_deep)
+			add_or_repeat_share(totals, share, wait);
 		else
-			add_or_repeat_share(totals, group, &proportions, share);
+			finish_share(totals, share, wait);
 		totals->share_of_holder.items[share->holder.id] = 0;
 		rest_ns -= share->ns;
 	}
-	if (rest_ns || !totals->shares.count) {
+	if (is_deep || first + count >= SHARE_BATCH) {
+		add_shares(totals, totals->shares.items, is_deep ? 0 : first + count);
+		totals->shares.count = 0;
+	}
+	group->has_holds |= count != 0;
+	if (rest_ns || !count) {
 		struct parts one = { 0 };
 
-		count_part(&one, &proportions, rest_ns);
+		count_part(&one, wait, rest_ns);
 		add_parts(totals, &group->rest, &one, rest_ns);
 	}
 	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);
@@ -319,23 +340,24 @@ struct held_time hold_totals_time(const struct hold_totals *totals, const struct
 
 void hold_totals_export(struct hold_totals *totals, struct profile *profile)
 {
+	add_shares(totals, totals->shares.items, totals->shares.count);
+	hash_index_fini(&totals->holds.index);
 	vec_each(repeats, &totals->repeats)
 		settle_repeats(totals, repeats);
 	vec_move(&profile->holds, &totals->unexported);
 	for (uint32_t i = 0; i < totals->holds.count; i++) {
-		struct wait_group *group = &profile->groups.items[totals->holds.items[i].group];
+		struct wait_group *group = &profile->groups.items[totals->holds.items[i].key.group];
 
 		profile->holds.items[i].next = group->first_hold;
 		group->first_hold = i;
 	}
 	vec_each(group, &totals->groups) {
-		if (group->hold_ids.count && group->rest.count) {
+		if (group->has_holds && group->rest.count) {
 			profile_add_hold(profile, group->group,
 					 (struct hold){ .thread = NO_ID,
 							.stack = EMPTY_STACK,
 							.stats = group->rest });
 			group->rest = (struct wait_stats){ 0 };
 		}
-		table_fini(&group->hold_ids);
 	}
 }

@@ -15,8 +15,12 @@ struct held_time {
 
 /* What the profile does not keep of the hold that has the same index. */
 struct hold_total {
-	uint32_t group, id; /* its first holder, if it has many instances */
-	uint32_t time;	    /* in totals.times, plus one; 0 while no activity is known */
+	struct hold_key {
+		uint32_t group, thread, stack; /* `thread` is a name_key if they go by name */
+		uint16_t evidence, shared;
+	} key;
+	uint32_t id;   /* its first holder, if it has many instances */
+	uint32_t time; /* in totals.times, plus one; 0 while no activity is known */
 	uint64_t shared_ns;
 };
 
@@ -34,10 +38,7 @@ struct group_total {
 	uint32_t group;
 	uint64_t runnable_ns;	/* in which the waiter itself lacked only a CPU */
 	struct wait_stats rest; /* of the parts with no known holder */
-
-	/* Few groups are busy at a time, so their own tables stay in the cache where one would not.
-	 */
-	TABLE(struct hold_id) hold_ids;
+	bool has_holds;
 };
 
 /* Start one with its first two members. */
@@ -45,7 +46,7 @@ struct hold_totals {
 	const struct threads *threads;
 	bool by_name;	    /* threads of one name share their holds */
 	bool skips_lengths; /* holds get no histograms */
-	VEC(struct hold_total) holds;
+	TABLE(struct hold_total) holds;
 	TABLE(struct chain_total) chains;
 	VEC(struct group_total) groups;
 
@@ -53,8 +54,8 @@ struct hold_totals {
 	VEC(struct hold) unexported;
 	VEC(struct held_time) times;
 	VEC(uint32_t) group_ids, share_of_holder; /* plus one */
-	VEC(struct share) shares;
-	VEC(struct repeats) repeats; /* by holder */
+	VEC(struct share) shares;  /* of the last few waits, and not yet in the holds */
+	VEC(struct share) repeats; /* by holder */
 };
 
 void hold_totals_fini(struct hold_totals *totals);
