@@ -51,7 +51,11 @@ static const struct {
 #define IN_INTERRUPT (0x08 | 0x10 | 0x40)
 
 /* For calls from the inner loop, where a record stays in registers unless its address is taken. */
-#define COPY_OF(record) ((struct perf_record[]){ *(record) })
+#define COPY_OF(r)                                                                                 \
+	(&(struct perf_record){ (r)->bytes, (r)->time_ns, (r)->file_offset, (r)->type, (r)->size,  \
+				(r)->pid, (r)->tid, (r)->cpu, (r)->misc, (r)->event,               \
+				(r)->chain_offset, (r)->chain_depth, (r)->raw_offset,              \
+				(r)->raw_size })
 
 #define TASK_NAME_SIZE 16
 #define RECENT_NAMES 256

@@ -155,17 +155,31 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 	waits->first_free = slot->next;
 	slot->doubt = (struct doubt_of_wait){ 0 };
 	slot->cookie = start->site.cookie;
+	/* Every member is named, or the compiler would clear the whole wait first, and slowly. */
 	slot->wait = (struct wait){
 		.address = start->address,
 		.begin_ns = start->time_ns,
+		.end_ns = 0,
+		.spin_ns = 0,
+		.on_cpu_ns = 0,
+		.off_cpu_ns = 0,
 		.lock = waits_lock_id(waits, start->address, start->process),
 		.stack = start->site.stack,
 		.thread = start->thread,
 		.outer_lock = NO_ID,
 		.cgroup = start->site.cgroup,
 		.group = NO_ID,
+		.hold_group = NO_ID,
 		.slot = index,
 		.cpu = start->cpu,
+		.ret = 0,
+		.flags = 0,
+		.type = LOCK_UNKNOWN,
+		.mode = MODE_NONE,
+		.state = WAIT_COMPLETED,
+		.holds_cpu = false,
+		.end_maybe_lost = false,
+		.partly_seen = false,
 	};
 	return &slot->wait;
 }

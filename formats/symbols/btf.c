@@ -1,11 +1,13 @@
 #include "formats/symbols/btf.h"
 
+#include "formats/base/hash.h"
 #include "formats/base/load.h"
 #include "formats/symbols/elf_file.h"
 
 #define BTF_MAGIC 0xeb9f
 #define BTF_MAX_BYTES ((size_t)2000 << 20)
 #define HEADER_BYTES 24
+#define HASHED_BYTES 32 /* of a name */
 
 /* A type is three words, and then a tail that depends on its kind. A member is three words too. */
 #define TYPE_BYTES 12
@@ -48,8 +50,8 @@ struct btf {
 	size_t size;
 	bool swap;
 	struct cursor strings;
-	VEC(uint8_t *) types; /* by id; 0 is void */
-	VEC(uint32_t) named;  /* the ids of structs and variables, which are few */
+	VEC(uint8_t *) types;	     /* by id; 0 is void */
+	VEC(struct hash_slot) named; /* the structs and variables, with their names' hashes */
 	unsigned pointer_size;
 };
 
@@ -76,6 +78,11 @@ static const char *name_of(const struct btf *btf, const uint8_t *record)
 	return offset < btf->strings.left && btf->strings.at[offset]
 		       ? (const char *)btf->strings.at + offset
 		       : NULL;
+}
+
+static uint32_t hash_of(const char *name)
+{
+	return hash_bytes(name, strnlen(name, HASHED_BYTES));
 }
 
 static const struct type_reader btf_reader;
@@ -153,7 +160,8 @@ static int index_types(struct btf *btf, struct cursor types, struct error *err)
 			return -1;
 
 		unsigned kind = kind_of(btf, record);
-		const char *name = kind == KIND_INT ? name_of(btf, record) : NULL;
+		bool is_indexed = kind == KIND_STRUCT || kind == KIND_VARIABLE;
+		const char *name = is_indexed || kind == KIND_INT ? name_of(btf, record) : NULL;
 
 		if (kind >= KINDS)
 			return cursor_fail(&types, err, "BTF kind %u is newer than this program",
@@ -161,10 +169,11 @@ static int index_types(struct btf *btf, struct cursor types, struct error *err)
 		if (cursor_skip(&types,
 				tails[kind].fixed + tails[kind].each * count_of(btf, record), err))
 			return -1;
-		if (name && (!strcmp(name, "long int") || !strcmp(name, "long")))
+		if (name && is_indexed)
+			vec_push(&btf->named,
+				 (struct hash_slot){ hash_of(name), btf->types.count });
+		else if (name && (!strcmp(name, "long int") || !strcmp(name, "long")))
 			btf->pointer_size = word(btf, record, 2);
-		if (kind == KIND_STRUCT || kind == KIND_VARIABLE)
-			vec_push(&btf->named, btf->types.count);
 		vec_push(&btf->types, record);
 	}
 	return 0;
@@ -270,16 +279,18 @@ size_t btf_size(const struct btf *btf)
 /* A struct can be listed twice, when the two differ only in what their pointers lead to. */
 static struct type find_named(struct btf *btf, enum btf_kind kind, const char *name)
 {
-	size_t found = 0;
+	uint32_t hash = hash_of(name), found = 0;
 
-	vec_each(id, &btf->named) {
-		const uint8_t *record = btf->types.items[*id];
-		const char *own = kind_of(btf, record) == kind ? name_of(btf, record) : NULL;
+	vec_each_const(named, &btf->named) {
+		if (named->hash != hash)
+			continue;
 
-		if (!own || strcmp(own, name) != 0)
+		const uint8_t *record = btf->types.items[named->id];
+
+		if (kind_of(btf, record) != kind || strcmp(name_of(btf, record), name) != 0)
 			continue;
 		if (!found)
-			found = *id;
+			found = named->id;
 		else if (memcmp(record, btf->types.items[found], TYPE_BYTES) != 0)
 			return type_of_id(btf, 0);
 	}

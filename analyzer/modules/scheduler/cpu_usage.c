@@ -24,11 +24,16 @@ static ALWAYS_INLINE struct usage *usage_of(struct cpu_usage *self, uint32_t thr
 					    uint64_t now_ns)
 {
 	struct usage_key key = { thread_of(self, thread)->instance, cpu };
-	struct usage_entry *entry = self->last_entry;
 
-	/* A departure follows the slice that it ends. */
-	if (!entry || entry->key.instance != key.instance || entry->key.cpu != cpu)
-		entry = self->last_entry = table_get(&self->open_entries, &key);
+	vec_extend(&self->last_entries, (size_t)key.instance + 1);
+
+	uint32_t *last = &self->last_entries.items[key.instance];
+
+	if (!*last || self->open_entries.items[*last - 1].key.cpu != cpu)
+		*last = table_id(&self->open_entries, &key) + 1;
+
+	struct usage_entry *entry = &self->open_entries.items[*last - 1];
+
 	entry->thread = thread;
 	entry->last_ns = now_ns;
 	return &entry->usage;
@@ -92,6 +97,7 @@ static void destroy(void *state)
 	struct cpu_usage *self = state;
 
 	vec_fini(&self->cpus);
+	vec_fini(&self->last_entries);
 	vec_fini(&self->threads);
 	vec_fini(&self->entries);
 	table_fini(&self->open_entries);

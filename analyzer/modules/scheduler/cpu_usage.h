@@ -53,7 +53,7 @@ struct cpu_usage {
 	const struct task_filter *filter;
 	bool is_filtered;
 	TABLE(struct usage_entry) open_entries;
-	struct usage_entry *last_entry; /* of those, or NULL */
+	VEC(uint32_t) last_entries; /* by instance, plus one */
 	TABLE(struct one_cpu_usage) open_cpus;
 };
 

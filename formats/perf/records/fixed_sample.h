@@ -52,9 +52,8 @@ static ALWAYS_INLINE bool decode_fixed_fields(struct perf_record *record, const 
 					      const uint8_t *bytes,
 					      const struct field_offsets *offsets)
 {
-	/* One store, since they are read again as one. */
-	memcpy((char *)record + offsetof(struct perf_record, pid), bytes + offsets->tid,
-	       2 * sizeof(int32_t));
+	record->pid = (int32_t)load_u32(bytes + offsets->tid, false);
+	record->tid = (int32_t)load_u32(bytes + offsets->tid + sizeof(int32_t), false);
 	record->time_ns = load_u64(bytes + offsets->time, false);
 	record->cpu = (int32_t)load_u32(bytes + offsets->cpu, false);
 	record->event = id->owner.event;
