@@ -38,11 +38,11 @@ struct named_holder {
 
 struct finding {
 	enum pattern pattern;
+	bool is_one_lock; /* `lock` has nearly all of the time */
 	uint64_t cost_ns;
 	const struct row *row;	 /* by class; NULL for a hang */
 	const struct wait *wait; /* for a hang */
 	const struct lock *lock; /* that has most of the time */
-	bool is_one_lock;	 /* nearly all of it */
 	struct impact impact;
 
 	double share;		     /* of the row's time that the pattern explains */
