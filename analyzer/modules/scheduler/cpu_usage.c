@@ -140,8 +140,8 @@ static void sum_by_thread(struct cpu_usage *self)
 	const struct usage_entry *latest = NULL;
 	struct thread_usage *row = NULL;
 
-	vec_each(entry, &self->open_entries)
-		vec_push(&self->entries, *entry);
+	hash_index_fini(&self->open_entries.index);
+	vec_move(&self->entries, &self->open_entries);
 	vec_sort(&self->entries, compare_entries);
 	vec_each(entry, &self->entries) {
 		if (!latest || latest->key.instance != entry->key.instance) {
