@@ -9,14 +9,13 @@
 
 /* Contention matters from this share of CPU time or of its threads' time, or with one wait so long.
  */
-#define SHARE_THAT_MATTERS 0.03
+#define SHARE_THAT_MATTERS 0.05
 #define WAIT_THAT_MATTERS_NS (50 * NS_PER_MS)
 
 /* A smaller share matters if it is one row's spinning, or if a holder stalled a waiter. */
 #define ROW_SHARE_THAT_MATTERS 0.01
 #define LONG_HOLDER_SHARE_THAT_MATTERS 0.0025
 #define STALL_NS (5 * NS_PER_MS)
-#define STALLER_SHARE_LEAST 0.15 /* of the row's time */
 #define HANG_NS NS_PER_S
 
 #define ROWS_LOOKED_AT 12
@@ -68,7 +67,7 @@ static struct named_holder name_holder(const struct rows *holders, const struct 
 
 	struct named_holder named = { row_hold(&stacks, stacks.all.items),
 				      share_of(part->stats.total_ns, holders->total_ns),
-				      part->stats.max_ns, false };
+				      part->stats.max_ns, stats_mean_ns(&part->stats), false };
 
 	rows_fini(&stacks);
 	for (uint32_t i = part->first_member; i != NO_ID; i = holders->members.items[i].next) {
@@ -81,16 +80,25 @@ static struct named_holder name_holder(const struct rows *holders, const struct 
 	return named;
 }
 
+/* Any busy holder is held up now and then, as when its virtual CPU is, so the mean counts too. */
+static bool is_slow(uint64_t mean_ns, uint64_t longest_ns)
+{
+	return mean_ns >= LONG_HOLD_NS && longest_ns >= STALL_NS;
+}
+
 /* A rare long hold makes a latency spike, even where many short ones add up to more. */
 static void find_holders(struct finding *finding, const struct rows *holders)
 {
-	const struct row *largest = NULL, *longest = NULL;
+	const struct row *largest = NULL, *longest = NULL, *slow = NULL;
 	uint64_t next_longest_ns = 0;
 
 	vec_each(part, &holders->all) {
 		if (row_hold(holders, part)->thread == NO_ID)
 			continue;
 		largest = largest ? largest : part;
+		if (!slow && is_slow(stats_mean_ns(&part->stats), part->stats.max_ns) &&
+		    share_of(part->stats.total_ns, holders->total_ns) >= HOLDER_SHARE_LEAST)
+			slow = part;
 		if (!longest || part->stats.max_ns > longest->stats.max_ns) {
 			next_longest_ns = longest ? longest->stats.max_ns : 0;
 			longest = part;
@@ -104,6 +112,8 @@ static void find_holders(struct finding *finding, const struct rows *holders)
 	if (longest != largest && longest->stats.max_ns >= LONG_HOLD_NS &&
 	    share_of(next_longest_ns, longest->stats.max_ns) <= MUCH_SHORTER)
 		finding->longest = name_holder(holders, longest);
+	if (slow && slow != largest && !(slow == longest && finding->longest.hold))
+		finding->slow = name_holder(holders, slow);
 }
 
 static bool is_recorders_own(const struct lock *lock)
@@ -240,15 +250,28 @@ static void find_hang(struct findings *findings, const struct blame *blame)
 	stuck_fini(&stuck);
 }
 
-static bool stands_out(const struct finding *finding)
+/* The CPU time of a load that mostly sleeps is too little to measure its spinning against. */
+static bool spins_much(const struct finding *finding, const struct profile *profile)
 {
-	bool has_stall = finding->largest.longest_ns >= STALL_NS &&
-			 finding->largest.share >= STALLER_SHARE_LEAST;
+	const struct recording *recording = &profile->recordings.items[finding->lock->recording];
+
+	return finding->impact.spin_share >= ROW_SHARE_THAT_MATTERS &&
+	       share_of(finding->impact.spin_ns, recording_duration_ns(recording)) >=
+		       ROW_SHARE_THAT_MATTERS;
+}
+
+static bool stands_out(const struct finding *finding, const struct profile *profile)
+{
+	bool has_stall = finding->slow.hold ||
+			 is_slow(finding->largest.mean_ns, finding->largest.longest_ns) ||
+			 is_slow(finding->longest.mean_ns, finding->longest.longest_ns) ||
+			 (finding->pattern == PATTERN_LONG_HOLDER &&
+			  finding->largest.longest_ns >= STALL_NS);
 	double least_share = finding->pattern == PATTERN_LONG_HOLDER
 				     ? LONG_HOLDER_SHARE_THAT_MATTERS
 				     : ROW_SHARE_THAT_MATTERS;
 
-	return finding->impact.spin_share >= ROW_SHARE_THAT_MATTERS ||
+	return spins_much(finding, profile) ||
 	       (has_stall && matters(finding->impact, 0, least_share));
 }
 
@@ -276,9 +299,9 @@ static void find_in_rows(struct findings *findings, struct impact_meter *meter,
 	bool any_matters = matters(findings->impact, findings->longest_ns, SHARE_THAT_MATTERS);
 
 	for (size_t i = 0; i < count; i++)
-		any_matters |= stands_out(&found[i]);
+		any_matters |= stands_out(&found[i], findings->profile);
 	for (size_t i = 0; i < count && any_matters; i++)
-		if (!i || stands_out(&found[i]) ||
+		if (!i || stands_out(&found[i], findings->profile) ||
 		    matters(found[i].impact, found[i].row->stats.max_ns,
 			    ROW_SHARE_THAT_MATTERS / 2))
 			offer(findings, found[i]);

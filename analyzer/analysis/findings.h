@@ -32,8 +32,8 @@ enum pattern {
 struct named_holder {
 	const struct hold *hold; /* with their most costly stack; NULL if there is none to name */
 	double share;		 /* of the row's time */
-	uint64_t longest_ns;	 /* that one wait spent behind one of them */
-	bool is_many;		 /* threads */
+	uint64_t longest_ns, mean_ns; /* that one wait spent behind one of them */
+	bool is_many;		      /* threads */
 };
 
 struct finding {
@@ -49,6 +49,8 @@ struct finding {
 	struct named_holder largest; /* has the most time, if that is a twentieth or more */
 	struct named_holder
 		longest; /* another, if it kept one waiter much longer than the rest did */
+	struct named_holder
+		slow; /* another, whose holds are long as a rule where largest's are not */
 	const struct etm_span *ran; /* by `largest` in its longest wait; NULL if not traced */
 };
 

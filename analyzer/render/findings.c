@@ -183,6 +183,12 @@ static void write_cause(const struct findings *findings, const struct finding *f
 		write_holder(findings->profile, finding, &finding->longest, out);
 		out_char(out, '.');
 	}
+	if (finding->slow.hold) {
+		out_printf(out, " Waits took %s on average behind ",
+			   as_duration(finding->slow.mean_ns).text);
+		write_holder(findings->profile, finding, &finding->slow, out);
+		out_char(out, '.');
+	}
 }
 
 static void write_hang(const struct findings *findings, const struct finding *finding,

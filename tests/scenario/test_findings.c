@@ -69,6 +69,25 @@ static void a_rare_long_hold_is_named_beside_many_short_ones(void **state)
 			"kept a waiter was 40.0 ms, by janitor/103, in sweep.");
 }
 
+/* BOB holds briefly and often, and is once held up for longer than CAT ever holds. */
+static void a_slow_holder_is_told_from_a_busy_one_that_was_held_up(void **state)
+{
+	struct scenario *s = *state;
+	uint64_t at = 10 * MS;
+
+	emit_comm(as(s, CAT), 2 * MS, "janitor");
+	for (int i = 0; i < 103; i++, at += 9 * MS) {
+		uint64_t end_ns = at + (i < 100 ? MS / 5 : i == 100 ? 8 * MS : 7 * MS);
+
+		asks(s, ANN, at, LOCK_A, F_WRITE);
+		releases(s, i <= 100 ? BOB : CAT, end_ns, LOCK_A,
+			 i <= 100 ? "up_write serve" : "up_write sweep");
+		takes(s, ANN, end_ns, LOCK_A);
+	}
+	assert_contains(text_at(report_of(s), "findings[0].text"),
+			"Waits took 7.00 ms on average behind janitor/103, in sweep.");
+}
+
 static void little_contention_is_called_negligible(void **state)
 {
 	asks(*state, ANN, 100 * MS, LOCK_A, F_SPIN);
@@ -321,6 +340,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scenario_test(one_long_holder_is_named_with_its_system_call),
+		scenario_test(a_slow_holder_is_told_from_a_busy_one_that_was_held_up),
 		scenario_test(little_contention_is_called_negligible),
 		scenario_test(a_small_share_matters_only_with_a_stall),
 		scenario_test(a_rare_long_hold_is_named_beside_many_short_ones),
