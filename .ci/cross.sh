@@ -6,7 +6,7 @@ set -eu
 source=$(cd "$(dirname "$0")/.." && pwd)
 arch=${1:-}
 libraries="libtraceevent-dev libelf-dev libdw-dev libzstd-dev zlib1g-dev liblzma-dev libopencsd-dev
-	libcmocka-dev libjansson-dev"
+	libiberty-dev libcmocka-dev libjansson-dev"
 parsers="base unpack reader_open reader_order scenario_writer coresight summary_bytes
 	kallsyms kernel_symbols btf debuginfo unwind pack pairing"
 

@@ -4,6 +4,7 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/registry.h"
+#include "config.h"
 #include "formats/base/lines.h"
 #include "tests/support/test.h"
 
@@ -95,6 +96,12 @@ static void help_has_examples_that_parse(UNUSED void **state)
 	}
 }
 
+static bool needs_missing_library(const char *command)
+{
+	return (!HAVE_SQLITE && strstr(command, ".db ")) ||
+	       (!HAVE_ZLIB && strstr(command, "--compress"));
+}
+
 /* Those that name testdata/. Status 1 is a regression, which an example may be there to show. */
 static size_t run_examples(const char *path)
 {
@@ -115,7 +122,7 @@ static size_t run_examples(const char *path)
 		     (length = strlen(command)) > 2 && !strcmp(command + length - 2, "\\e");)
 			command =
 				textf("%.*s%s", (int)length - 2, command, lines_next(&lines, NULL));
-		if (!strstr(command, "testdata/"))
+		if (!strstr(command, "testdata/") || needs_missing_library(command))
 			continue;
 
 		const struct run *run =

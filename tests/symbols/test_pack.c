@@ -2,6 +2,7 @@
 #include <zstd.h>
 
 #include "analyzer/symbols/pack.h"
+#include "config.h"
 #include "tests/support/symbols.h"
 
 /* In the file: the frame's magic and size, and the signature. */
@@ -188,7 +189,9 @@ static void version_2_stays_readable(UNUSED void **state)
 
 	assert_int_equal(pack.items[VERSION_OFFSET], 2);
 	bytes_fini(&pack);
-	assert_contains(plockan_text("report %s", path), "auditor/99 in bank::Ledger::audit");
+	assert_contains(plockan_text("report %s", path),
+			HAVE_LIBIBERTY ? "auditor/99 in bank::Ledger::audit"
+				       : "auditor/99 in _ZN4bank6Ledger5auditEv");
 }
 
 int main(void)
