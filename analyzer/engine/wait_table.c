@@ -6,16 +6,9 @@ struct wait_row {
 	uint32_t group, thread;
 	int32_t ret;
 	int16_t cpu;
-	uint16_t flags;
-};
-
-enum {
-	HAS_PARTS =
-		1 << 0, /* a struct wait_parts follows; else each part is all of the wait or none */
-	SPUN = 1 << 1,
-	ON_CPU = 1 << 2,
-	HOLDS_CPU = 1 << 3,
-	END_MAYBE_LOST = 1 << 4,
+	bool has_parts : 1; /* a struct wait_parts follows; else each part is all of the wait or
+			       none */
+	bool spun : 1, on_cpu : 1, holds_cpu : 1, end_maybe_lost : 1;
 };
 
 struct wait_parts {
@@ -25,21 +18,23 @@ struct wait_parts {
 void wait_table_add(struct row_table *table, const struct wait *wait)
 {
 	uint64_t ns = wait_length_ns(wait);
-	bool has_parts = (wait->spin_ns && wait->spin_ns != ns) ||
-			 (wait->on_cpu_ns && wait->on_cpu_ns != ns) || wait->off_cpu_ns;
-
-	*(struct wait_row *)row_table_add(table, sizeof(struct wait_row)) = (struct wait_row){
+	struct wait_row row = {
 		.begin_ns = wait->begin_ns,
 		.end_ns = wait->end_ns,
 		.group = wait->group,
 		.thread = wait->thread,
 		.ret = wait->ret,
 		.cpu = (int16_t)wait->cpu,
-		.flags = has_parts * HAS_PARTS | !!wait->spin_ns * SPUN |
-			 !!wait->on_cpu_ns * ON_CPU | wait->holds_cpu * HOLDS_CPU |
-			 wait->end_maybe_lost * END_MAYBE_LOST,
+		.has_parts = (wait->spin_ns && wait->spin_ns != ns) ||
+			     (wait->on_cpu_ns && wait->on_cpu_ns != ns) || wait->off_cpu_ns,
+		.spun = wait->spin_ns,
+		.on_cpu = wait->on_cpu_ns,
+		.holds_cpu = wait->holds_cpu,
+		.end_maybe_lost = wait->end_maybe_lost,
 	};
-	if (has_parts)
+
+	*(struct wait_row *)row_table_add(table, sizeof(row)) = row;
+	if (row.has_parts)
 		*(struct wait_parts *)row_table_add(table, sizeof(struct wait_parts)) =
 			(struct wait_parts){ wait->spin_ns, wait->on_cpu_ns, wait->off_cpu_ns };
 }
@@ -58,9 +53,8 @@ const struct wait_group *wait_scan_next(struct wait_scan *scan, struct wait *wai
 		.address = scan->profile->locks.items[group->key.lock].address,
 		.begin_ns = row->begin_ns,
 		.end_ns = row->end_ns,
-		.spin_ns = row->flags & SPUN ? ns : 0,
-		.on_cpu_ns = row->flags & ON_CPU ? ns : 0,
-		.off_cpu_ns = 0,
+		.spin_ns = row->spun ? ns : 0,
+		.on_cpu_ns = row->on_cpu ? ns : 0,
 		.lock = group->key.lock,
 		.stack = group->key.stack,
 		.thread = row->thread,
@@ -75,11 +69,10 @@ const struct wait_group *wait_scan_next(struct wait_scan *scan, struct wait *wai
 		.type = group->key.type,
 		.mode = group->key.mode,
 		.state = group->key.state,
-		.holds_cpu = row->flags & HOLDS_CPU,
-		.end_maybe_lost = row->flags & END_MAYBE_LOST,
-		.partly_seen = group->key.partly_seen,
+		.holds_cpu = row->holds_cpu,
+		.end_maybe_lost = row->end_maybe_lost,
 	};
-	if (row->flags & HAS_PARTS) {
+	if (row->has_parts) {
 		const struct wait_parts *parts = row_scan_next(&scan->rows, sizeof(*parts));
 
 		wait->spin_ns = parts->spin_ns;

@@ -277,6 +277,28 @@ static void add_or_repeat_share(struct hold_totals *totals, struct share *share,
 	last->parts = (struct parts){ 0 };
 }
 
+/* Takes the shares of one wait, which start at `first`, and adds the batch if it is due. */
+static ALWAYS_INLINE void take_shares(struct hold_totals *totals, size_t first,
+				      const struct wait *wait)
+{
+	struct share *shares = totals->shares.items;
+	size_t end = totals->shares.count;
+
+	if (end - first >= DEEP_FROM_HOLDERS) {
+		add_shares(totals, shares, first);
+		for (size_t i = first; i < end; i++)
+			add_or_repeat_share(totals, &shares[i], wait);
+		totals->shares.count = 0;
+		return;
+	}
+	for (size_t i = first; i < end; i++)
+		finish_share(totals, &shares[i], wait);
+	if (end >= SHARE_BATCH) {
+		add_shares(totals, shares, end);
+		totals->shares.count = 0;
+	}
+}
+
 void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
 		     uint64_t runnable_ns)
 {
@@ -296,34 +318,18 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct
 	}
 	if (holds.ends_in_handover && tail.begin_ns < tail.end_ns)
 		add_to_share(totals, &tail);
-
-	size_t count = totals->shares.count - first;
-	bool is_deep = count >= DEEP_FROM_HOLDERS;
-
-	if (is_deep)
-		add_shares(totals, totals->shares.items, first);
-	for (size_t i = first; i < first + count; i++) {
-		struct share *share = &totals->shares.items[i];
-
-		if (is_deep)
-			add_or_repeat_share(totals, share, wait);
-		else
-			finish_share(totals, share, wait);
-		totals->share_of_holder.items[share->holder.id] = 0;
-		rest_ns -= share->ns;
+	for (size_t i = first; i < totals->shares.count; i++) {
+		totals->share_of_holder.items[totals->shares.items[i].holder.id] = 0;
+		rest_ns -= totals->shares.items[i].ns;
 	}
-	if (is_deep || first + count >= SHARE_BATCH) {
-		add_shares(totals, totals->shares.items, is_deep ? 0 : first + count);
-		totals->shares.count = 0;
-	}
-	group->has_holds |= count != 0;
-	if (rest_ns || !count) {
+	if (rest_ns || totals->shares.count == first) {
 		struct parts one = { 0 };
 
 		count_part(&one, wait, rest_ns);
 		add_parts(totals, &group->rest, &one, rest_ns);
 	}
 	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);
+	take_shares(totals, first, wait);
 }
 
 struct held_time hold_totals_time(const struct hold_totals *totals, const struct profile *profile,
@@ -352,7 +358,7 @@ void hold_totals_export(struct hold_totals *totals, struct profile *profile)
 		group->first_hold = i;
 	}
 	vec_each(group, &totals->groups) {
-		if (group->has_holds && group->rest.count) {
+		if (profile->groups.items[group->group].first_hold != NO_ID && group->rest.count) {
 			profile_add_hold(profile, group->group,
 					 (struct hold){ .thread = NO_ID,
 							.stack = EMPTY_STACK,

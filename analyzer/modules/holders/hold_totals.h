@@ -38,7 +38,6 @@ struct group_total {
 	uint32_t group;
 	uint64_t runnable_ns;	/* in which the waiter itself lacked only a CPU */
 	struct wait_stats rest; /* of the parts with no known holder */
-	bool has_holds;
 };
 
 /* Start one with its first two members. */

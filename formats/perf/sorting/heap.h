@@ -21,8 +21,8 @@ struct time_heap {
 
 static ALWAYS_INLINE bool heap_item_before(const struct heap_item *a, const struct heap_item *b)
 {
-	return (a->time_ns < b->time_ns) |
-	       ((a->time_ns == b->time_ns) & (a->sequence < b->sequence));
+	return unlikely(a->time_ns == b->time_ns) ? a->sequence < b->sequence
+						  : a->time_ns < b->time_ns;
 }
 
 static inline uint64_t heap_first_ns(const struct time_heap *heap)
