@@ -7,8 +7,7 @@
 #include "analyzer/modules/scheduler/untraced.h"
 #include "formats/output/units.h"
 
-/* Contention matters from this share of CPU time or of its threads' time, or with one wait so long.
- */
+/* Contention matters from this share of CPU time or of its threads' time, or from one long wait. */
 #define SHARE_THAT_MATTERS 0.05
 #define WAIT_THAT_MATTERS_NS (50 * NS_PER_MS)
 
@@ -253,11 +252,14 @@ static void find_hang(struct findings *findings, const struct blame *blame)
 /* The CPU time of a load that mostly sleeps is too little to measure its spinning against. */
 static bool spins_much(const struct finding *finding, const struct profile *profile)
 {
-	const struct recording *recording = &profile->recordings.items[finding->lock->recording];
+	uint64_t selected_ns = 0;
 
+	vec_each(recording, &profile->recordings)
+		selected_ns = add_saturating(
+			selected_ns, recording->selected_ns ? recording->selected_ns
+							    : recording_duration_ns(recording));
 	return finding->impact.spin_share >= ROW_SHARE_THAT_MATTERS &&
-	       share_of(finding->impact.spin_ns, recording_duration_ns(recording)) >=
-		       ROW_SHARE_THAT_MATTERS;
+	       share_of(finding->impact.spin_ns, selected_ns) >= ROW_SHARE_THAT_MATTERS;
 }
 
 static bool stands_out(const struct finding *finding, const struct profile *profile)

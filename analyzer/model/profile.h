@@ -32,9 +32,10 @@ struct recording {
 	const char *workload; /* the end of the command line, which perf ran; or NULL */
 	uint32_t cpus;	      /* online; 0 if unknown */
 	uint64_t first_ns, last_ns;
-	uint64_t first_id; /* of its events: the same in all files of one run; 0 if unknown */
-	uint64_t cpu_ns;   /* of the recorded CPUs, or what the recorded tasks used of it; 0 if
-			      unknown */
+	uint64_t first_id;    /* of its events: the same in all files of one run; 0 if unknown */
+	uint64_t cpu_ns;      /* of the recorded CPUs, or what the recorded tasks used of it; 0 if
+				 unknown */
+	uint64_t selected_ns; /* of its duration, by --time; 0 in a summary, which is whole */
 	uint64_t samples, lost;
 	bool damaged, has_kernel_symbols;
 	bool is_system_wide, is_per_task; /* neither if that is unknown */

@@ -120,6 +120,35 @@ static void a_small_share_matters_only_with_a_stall(void **state)
 		       "2.0%");
 }
 
+/* ANN runs for `run_ms` from 100 ms on, and spins for 2% of that. */
+static const char *mostly_asleep(struct scenario *s, uint64_t run_ms)
+{
+	s->command_line = "perf record -- workers";
+	s->follows_one_task = true;
+	switches(s, ANN, 100 * MS, SWITCH_IN);
+	asks(s, ANN, 101 * MS, LOCK_A, F_SPIN);
+	takes(s, ANN, 101 * MS + run_ms * MS / 50, LOCK_A);
+	switches(s, ANN, (100 + run_ms) * MS, SWITCH_OUT);
+	report_of(s);
+	return scenario_save(s);
+}
+
+static void spinning_is_measured_against_the_time_that_was_selected(void **state)
+{
+	const char *path = mostly_asleep(*state, 100);
+
+	assert_finding(plockan_json("report -q %s", path), "negligible", "2.0%");
+	assert_finding(plockan_json("report -q --time 0.1,0.2 %s", path), "unexplained", "2.0%");
+}
+
+static void spinning_is_measured_against_every_recording(void **state)
+{
+	const char *path = mostly_asleep(*state, 400);
+
+	assert_status(run_shell("cp %s other", path), 0);
+	assert_finding(plockan_json("report -q %s other", path), "negligible", "2.0%");
+}
+
 static void a_thread_counts_only_for_as_long_as_it_lives(void **state)
 {
 	struct scenario *s = *state;
@@ -345,6 +374,8 @@ int main(void)
 		scenario_test(a_small_share_matters_only_with_a_stall),
 		scenario_test(a_rare_long_hold_is_named_beside_many_short_ones),
 		scenario_test(the_tracer_is_not_blamed_for_a_long_spin),
+		scenario_test(spinning_is_measured_against_the_time_that_was_selected),
+		scenario_test(spinning_is_measured_against_every_recording),
 		scenario_test(a_thread_counts_only_for_as_long_as_it_lives),
 		scenario_test(a_halted_virtual_cpu_points_to_the_hypervisor),
 		scenario_test(a_next_owner_without_a_cpu_points_to_the_scheduler),

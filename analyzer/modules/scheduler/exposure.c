@@ -111,11 +111,11 @@ static int annotate(void *state, struct profile *profile, UNUSED struct error *e
 
 	if (self->context && !self->windows->count && target->scope == SCOPE_TASKS)
 		self->run_ns = context_run_ns(self->context);
-	recording->cpu_ns =
-		recording->is_per_task
-			? self->run_ns
-			: multiply_saturating(cpus, recorded_ns(self, profile, recording->first_ns,
-								recording->last_ns));
+	recording->selected_ns =
+		recorded_ns(self, profile, recording->first_ns, recording->last_ns);
+	recording->cpu_ns = recording->is_per_task
+				    ? self->run_ns
+				    : multiply_saturating(cpus, recording->selected_ns);
 	vec_each(waiter, &self->waiters) {
 		const struct life *life = &self->lives.items[waiter->key.instance];
 		uint32_t own = profile->groups.items[waiter->key.group].key.thread;
