@@ -158,6 +158,8 @@ static ALWAYS_INLINE uint32_t name_of(struct decoding *decoding, const struct pe
 static ALWAYS_INLINE int32_t int_at(const struct perf_record *record,
 				    const struct trace_field *field, bool swap)
 {
+	if (likely(field->size == sizeof(int32_t)))
+		return (int32_t)load_u32(record->bytes + record->raw_offset + field->offset, swap);
 	return (int32_t)tracepoint_int(record, field, swap);
 }
 
@@ -254,10 +256,12 @@ static ALWAYS_INLINE bool is_switch(const struct event_decoder *decoder,
 static ALWAYS_INLINE void decode_switch(const struct perf_record *record, bool swap,
 					struct event *event)
 {
+	static const uint8_t flags[2][2] = { { EVENT_ARRIVAL, EVENT_ARRIVAL },
+					     { 0, EVENT_PREEMPTED } };
 	struct perf_switch body = perf_switch_of(record, swap);
 
 	start_event(event, record, EVENT_SWITCH_RECORD);
-	event->flags = (body.out & body.preempted) * EVENT_PREEMPTED | !body.out * EVENT_ARRIVAL |
+	event->flags = flags[body.out][body.preempted] |
 		       (record->type == PERF_RECORD_SWITCH_CPU_WIDE ? EVENT_HAS_OTHER : 0);
 	event->other_pid = body.other_pid;
 	event->other_tid = body.other_tid;

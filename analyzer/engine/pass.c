@@ -36,8 +36,9 @@ struct listener {
 
 struct routing {
 	VEC(struct instance) instances;
-	VEC(struct listener) by_kind[EVENT_KINDS];
-	struct routes *by_event; /* for whole samples */
+	VEC(struct listener) listeners[EVENT_KINDS];
+	const struct listener *by_kind[EVENT_KINDS]; /* the same, each ended by a zeroed one */
+	struct routes *by_event;		     /* for whole samples */
 	struct routes by_type[KEPT_TYPES + 1];
 };
 
@@ -118,7 +119,7 @@ void pass_free(struct pass *pass)
 	for (size_t i = 0; i <= KEPT_TYPES; i++)
 		vec_fini(&routing->by_type[i].list);
 	for (size_t i = 0; i < EVENT_KINDS; i++)
-		vec_fini(&routing->by_kind[i]);
+		vec_fini(&routing->listeners[i]);
 	spill_fini(&pass->spill);
 	vec_fini(&routing->instances);
 	free(routing->by_event);
@@ -143,7 +144,7 @@ int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler,
 		return 0;
 	if (event_decoder_want(&pass->decoder, kind, err))
 		return -1;
-	vec_push(&pass->routing->by_kind[kind], (struct listener){ handler, state });
+	vec_push(&pass->routing->listeners[kind], (struct listener){ handler, state });
 	return 0;
 }
 
@@ -237,10 +238,11 @@ static void follow_sideband(struct pass *pass, const struct perf_record *record)
 static ALWAYS_INLINE void feed_event(struct pass *pass, const struct routing *routing,
 				     const struct event *event)
 {
-	const struct listener *listener = routing->by_kind[event->kind].items;
+	const struct listener *listener = routing->by_kind[event->kind];
 
-	blind_spots_hear(&pass->blind, HEARD_KINDS >> event->kind & 1 ? event->time_ns : 0);
-	for (size_t left = routing->by_kind[event->kind].count; left; left--, listener++)
+	if (HEARD_KINDS >> event->kind & 1)
+		blind_spots_hear(&pass->blind, event->time_ns);
+	for (; listener->handler; listener++)
 		listener->handler(listener->state, event);
 }
 
@@ -266,27 +268,31 @@ static NOINLINE void feed_record(struct pass *pass, const struct perf_item *item
 	pass->record = NULL;
 }
 
-static void feed(struct pass *pass, struct perf_batch batch)
+static ALWAYS_INLINE void feed_item(struct pass *pass, const struct routing *routing,
+				    const struct perf_item *item)
+{
+	if (likely(item->kind != PERF_ITEM_RECORD))
+		feed_event(pass, routing, (const struct event *)item);
+	else
+		feed_record(pass, item);
+}
+
+static NOINLINE void feed(struct pass *pass, struct perf_batch batch)
 {
 	const struct routing *routing = pass->routing;
+	const struct perf_item *const *at = batch.items, *const *end = at + batch.count;
 
-	for (size_t i = 0; i < batch.count; i++) {
-		const struct perf_item *item = batch.items[i];
-
-		/* Another core may have written the items, and the list of them. */
-		prefetch_ahead(&batch.items[i]);
-		if (likely(i + ITEMS_AHEAD < batch.count)) {
-			const struct perf_item *nearer = batch.items[i + ITEMS_AHEAD / 2];
-
-			__builtin_prefetch(batch.items[i + ITEMS_AHEAD]);
-			if (unlikely(nearer->kind == PERF_ITEM_RECORD))
-				prefetch_object(nearer->record, USUAL_RECORD_SIZE);
-		}
-		if (likely(item->kind != PERF_ITEM_RECORD))
-			feed_event(pass, routing, (const struct event *)item);
-		else
-			feed_record(pass, item);
+	/* Another core may have written the items, and the list of them. */
+	for (const struct perf_item *const *last = end - MIN(batch.count, ITEMS_AHEAD); at < last;
+	     at++) {
+		prefetch_ahead(at);
+		__builtin_prefetch(at[ITEMS_AHEAD]);
+		if (unlikely(at[ITEMS_AHEAD / 2]->kind == PERF_ITEM_RECORD))
+			prefetch_object(at[ITEMS_AHEAD / 2]->record, USUAL_RECORD_SIZE);
+		feed_item(pass, routing, *at);
 	}
+	for (; at < end; at++)
+		feed_item(pass, routing, *at);
 }
 
 static void count_unreadable(void *pass, UNUSED const struct event *event)
@@ -316,11 +322,15 @@ static void ask_for_records(struct pass *pass)
 	for (size_t i = 0; i < pass->meta->events.count; i++)
 		decoder->plans[i].kept_whole =
 			routing->by_event[i].list.count || decoder->kept_types[PERF_RECORD_SAMPLE];
-	vec_push(&routing->by_kind[EVENT_UNREADABLE], (struct listener){ count_unreadable, pass });
-	vec_push(&routing->by_kind[EVENT_GAP], (struct listener){ add_gap, &pass->blind });
-	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+	vec_push(&routing->listeners[EVENT_UNREADABLE],
+		 (struct listener){ count_unreadable, pass });
+	vec_push(&routing->listeners[EVENT_GAP], (struct listener){ add_gap, &pass->blind });
+	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
 		if (HEARD_KINDS >> kind & 1 && pass_has_kind(pass, kind))
 			event_decoder_want(decoder, kind, &unused);
+		(void)vec_add(&routing->listeners[kind]);
+		routing->by_kind[kind] = routing->listeners[kind].items;
+	}
 	event_decoder_attach(decoder, pass->reader);
 }
 

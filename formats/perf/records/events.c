@@ -148,20 +148,13 @@ size_t perf_trailer_size(const struct perf_attr *attr)
 	return offset_of(trailer_words, attr->sample_type, 0) - PERF_RECORD_HEADER_SIZE;
 }
 
-static uint32_t least_fixed_size(struct field_offsets offsets, bool applies)
-{
-	return applies && offsets.tid && offsets.time && offsets.cpu ? offsets.size : UINT32_MAX;
-}
-
 static struct near_id near_id_of(const struct event_set *set, struct id_owner owner)
 {
 	struct event_layout layout = set->layouts[owner.event];
+	bool is_fixed = set->sample_id_offset && !layout.has_read && layout.sample.tid &&
+			layout.sample.time && layout.sample.cpu;
 
-	return (struct near_id){
-		owner, layout,
-		least_fixed_size(layout.sample, set->sample_id_offset && !layout.has_read),
-		least_fixed_size(layout.trailer, set->has_trailers && set->trailer_id_offset)
-	};
+	return (struct near_id){ owner, layout, is_fixed ? layout.sample.size : UINT32_MAX };
 }
 
 static void index_near_ids(struct event_set *set)
@@ -175,8 +168,7 @@ static void index_near_ids(struct event_set *set)
 	set->near_ids = xcalloc_apart(set->near_id_count, sizeof(*set->near_ids));
 	for (size_t i = 0; i < set->near_id_count; i++)
 		set->near_ids[i] = (struct near_id){ .owner = { CPU_UNKNOWN, PERF_NO_EVENT },
-						     .least_sample_size = UINT32_MAX,
-						     .least_trailer_size = UINT32_MAX };
+						     .least_sample_size = UINT32_MAX };
 	vec_each(id, &set->ids)
 		if (id->key - set->first_id < set->near_id_count)
 			set->near_ids[id->key - set->first_id] = near_id_of(set, id->owner);

@@ -35,8 +35,7 @@ struct event_layout {
 struct near_id {
 	struct id_owner owner;
 	struct event_layout layout;
-	uint32_t least_sample_size,
-		least_trailer_size; /* UINT32_MAX unless fixed_sample.h applies */
+	uint32_t least_sample_size; /* UINT32_MAX unless fixed_sample.h applies */
 };
 
 struct event_set {

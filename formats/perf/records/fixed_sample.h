@@ -1,7 +1,8 @@
 /*
- * Decodes the commonest records quickly: samples and switch records that have an id, a task, a time
+ * Reads the commonest records quickly: samples and switch records that have an id, a task, a time
  * and a CPU at fixed offsets. These inline functions give the same result as decode_record, but
- * only for a capture in the host's byte order. They return false for any other record.
+ * only for a capture in the host's byte order, and the caller must check the time and the CPU. They
+ * return false for any other record.
  */
 #ifndef FORMATS_PERF_RECORDS_FIXED_SAMPLE_H
 #define FORMATS_PERF_RECORDS_FIXED_SAMPLE_H
@@ -40,54 +41,86 @@ static ALWAYS_INLINE bool decode_lists(struct perf_record *record,
 	return true;
 }
 
-static ALWAYS_INLINE const struct near_id *near_id_at(const struct event_set *events,
-						      const uint8_t *at)
+/* Wherever a record has both, the time follows the pid and the tid. */
+static ALWAYS_INLINE void read_fixed_fields(struct perf_record *record, size_t task_offset,
+					    size_t cpu_offset)
 {
-	uint64_t near = load_u64(at, false) - events->first_id;
+	const uint8_t *task = record->bytes + task_offset;
 
-	return likely(near < events->near_id_count) ? &events->near_ids[near] : NULL;
+	record->pid = (int32_t)load_u32(task, false);
+	record->tid = (int32_t)load_u32(task + sizeof(int32_t), false);
+	record->time_ns = load_u64(task + 2 * sizeof(int32_t), false);
+	record->cpu = (int32_t)load_u32(record->bytes + cpu_offset, false);
 }
 
-static ALWAYS_INLINE bool decode_fixed_fields(struct perf_record *record, const struct near_id *id,
-					      const uint8_t *bytes,
-					      const struct field_offsets *offsets)
-{
-	record->pid = (int32_t)load_u32(bytes + offsets->tid, false);
-	record->tid = (int32_t)load_u32(bytes + offsets->tid + sizeof(int32_t), false);
-	record->time_ns = load_u64(bytes + offsets->time, false);
-	record->cpu = (int32_t)load_u32(bytes + offsets->cpu, false);
-	record->event = id->owner.event;
-	return record->time_ns - 1 < TIME_NEVER - 1 && (uint32_t)record->cpu < PERF_MAX_CPUS;
-}
-
-/* Both of these follow record_start. */
-static ALWAYS_INLINE bool decode_fixed_sample(const struct event_set *events,
-					      struct perf_record *record)
+/* Follows record_start. */
+static ALWAYS_INLINE bool read_fixed_sample(const struct event_set *events,
+					    struct perf_record *record)
 {
 	if (unlikely(record->size < events->sample_id_offset + sizeof(uint64_t)))
 		return false;
 
-	const struct near_id *id = near_id_at(events, record->bytes + events->sample_id_offset);
+	uint64_t near =
+		load_u64(record->bytes + events->sample_id_offset, false) - events->first_id;
 
-	return likely(id && record->size >= id->least_sample_size) &&
-	       decode_fixed_fields(record, id, record->bytes, &id->layout.sample) &&
-	       decode_lists(record, &id->layout, record->bytes, id->layout.sample.size,
+	if (unlikely(near >= events->near_id_count))
+		return false;
+
+	const struct near_id *id = &events->near_ids[near];
+
+	if (unlikely(record->size < id->least_sample_size))
+		return false;
+	record->event = id->owner.event;
+	read_fixed_fields(record, id->layout.sample.tid, id->layout.sample.cpu);
+	return decode_lists(record, &id->layout, record->bytes, id->layout.sample.size,
 			    record->size, false);
 }
 
-static ALWAYS_INLINE bool decode_fixed_switch(const struct event_set *events,
+/* What the switch records of one ring have in common. No record has a zeroed form. */
+struct switch_form {
+	uint64_t id;
+	uint32_t type, size;
+	size_t id_offset, task_offset, cpu_offset;
+	uint16_t event;
+	bool is_wide;
+};
+
+/* Of a record that decode_record found sound. */
+static inline struct switch_form switch_form_of(const struct event_set *events,
+						const struct perf_record *record)
+{
+	if (record->event == PERF_NO_EVENT || !events->has_trailers || !events->trailer_id_offset)
+		return (struct switch_form){ 0 };
+
+	struct field_offsets trailer = events->layouts[record->event].trailer;
+	size_t id_offset = record->size - events->trailer_id_offset;
+
+	if (!trailer.tid || !trailer.time || !trailer.cpu || record->size < trailer.size)
+		return (struct switch_form){ 0 };
+	return (struct switch_form){ .id = load_u64(record->bytes + id_offset, false),
+				     .type = record->type,
+				     .size = record->size,
+				     .id_offset = id_offset,
+				     .task_offset = record->size - trailer.size + trailer.tid,
+				     .cpu_offset = record->size - trailer.size + trailer.cpu,
+				     .event = record->event,
+				     .is_wide = record->type == PERF_RECORD_SWITCH_CPU_WIDE };
+}
+
+static ALWAYS_INLINE bool read_switch_of_form(const struct switch_form *form, const uint8_t *bytes,
 					      struct perf_record *record)
 {
-	const uint8_t *end = record->bytes + record->size;
-	size_t body = record->type == PERF_RECORD_SWITCH_CPU_WIDE ? 2 * sizeof(uint32_t) : 0;
+	struct record_header header = { load_u32(bytes, false), load_u16(bytes + 6, false),
+					load_u16(bytes + 4, false) };
 
-	if (unlikely(!events->trailer_id_offset || record->size < events->trailer_id_offset + body))
+	if (unlikely(header.type != form->type) || unlikely(header.size != form->size) ||
+	    unlikely(load_u64(bytes + form->id_offset, false) != form->id))
 		return false;
-
-	const struct near_id *id = near_id_at(events, end - events->trailer_id_offset);
-
-	return likely(id && record->size - body >= id->least_trailer_size) &&
-	       decode_fixed_fields(record, id, end - id->layout.trailer.size, &id->layout.trailer);
+	header.type = form->is_wide ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH;
+	record_start(record, bytes, header, 0);
+	record->event = form->event;
+	read_fixed_fields(record, form->task_offset, form->cpu_offset);
+	return true;
 }
 
 #endif

@@ -52,16 +52,21 @@ void segment_link_records(struct segment *segment)
 	}
 }
 
-static bool segment_decode_record(struct segment_decoder *decoder, struct segment *segment,
+static bool segment_decode_record(struct segment_walk *walk, struct segment *segment,
 				  struct perf_record *record)
 {
+	struct segment_decoder *decoder = walk->decoder;
 	const struct capture *capture = decoder->capture;
 	bool sound = decode_record(&capture->meta, &capture->events, record);
 
-	if (sound && record->type == PERF_RECORD_SAMPLE)
+	if (sound && record->type == PERF_RECORD_SAMPLE) {
 		decoder->samples[record->event]++;
-	else
+	} else if (sound && record->type - PERF_RECORD_SWITCH <= 1) {
+		decoder->switches[record->type - PERF_RECORD_SWITCH]++;
+		walk->switch_form = switch_form_of(&capture->events, record);
+	} else {
 		record_counts_note(&segment->counts, capture, record, sound);
+	}
 	return sound;
 }
 
@@ -110,7 +115,12 @@ static struct drain segment_follow_record(const struct capture *capture, struct 
 	/* Some recorders give a mapping the time at which it was made, perhaps days before. */
 	bool is_mapping = type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
 
-	drain_add(&drain, record->size, is_mapping ? 0 : record->time_ns);
+	drain.bytes += record->size;
+	drain.largest_record = MAX(drain.largest_record, record->size);
+	if (!is_mapping) {
+		drain.before_first_ns = MIN(drain.before_first_ns, record->time_ns - 1);
+		drain.last_ns = MAX(drain.last_ns, record->time_ns);
+	}
 	return mark.kind == DRAIN_LOSS && mark.ring & 1 ? next_drain(segment, drain, drain.ring)
 							: drain;
 }
@@ -122,36 +132,19 @@ static void segment_end_drains(struct segment *segment, struct drain drain, bool
 		vec_push(&segment->drains, (struct drain){ .kind = DRAIN_CUT });
 }
 
-static bool decode_fixed_record(struct segment_decoder *decoder, struct perf_record *record)
-{
-	const struct event_set *events = &decoder->capture->events;
-
-	if (record->type == PERF_RECORD_SAMPLE) {
-		if (!decode_fixed_sample(events, record))
-			return false;
-		decoder->samples[record->event]++;
-		return true;
-	}
-	if (record->type - PERF_RECORD_SWITCH > 1 || !decode_fixed_switch(events, record))
-		return false;
-	decoder->switches[record->type - PERF_RECORD_SWITCH]++;
-	return true;
-}
-
 /* Takes one record of any form. `*early` counts down the samples that are kept in any case. */
 static void decode_one(struct segment_walk *walk, struct segment *segment,
 		       const struct item_decoders *items, uint64_t file_offset, size_t *early)
 {
 	const struct capture *capture = walk->decoder->capture;
-	bool swap = capture->meta.swap, sound = true;
+	bool swap = capture->meta.swap;
 	struct record_header header = record_header_at(walk->at, swap);
 	struct perf_record record;
 
 	record_start(&record, walk->at, header, file_offset);
-	if (swap || !decode_fixed_record(walk->decoder, &record)) {
-		record_start(&record, walk->at, header, file_offset);
-		sound = segment_decode_record(walk->decoder, segment, &record);
-	}
+
+	bool sound = segment_decode_record(walk, segment, &record);
+
 	walk->at += header.size;
 	walk->drain = segment_follow_record(capture, segment, walk->drain, &record, sound);
 	if (!sound)
@@ -192,7 +185,7 @@ void segment_decode(struct segment_decoder *decoder, const struct raw_segment *r
 		for (walk.at = start; walk.at < walk.end;) {
 			decode_one(&walk, segment, items, span_offset(span, walk.at - start),
 				   &early);
-			if (has_usual && !early && walk.drain.ring >= 0)
+			if (has_usual && !early && walk.drain.ring >= 0 && walk.drain.last_ns)
 				items->usual(items->context, &walk);
 		}
 	}

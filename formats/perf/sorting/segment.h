@@ -24,7 +24,7 @@ static inline uint64_t span_offset(const struct record_span *span, size_t into)
 struct raw_segment {
 	VEC(uint8_t) bytes;
 	VEC(struct record_span) spans;
-	size_t records, samples;
+	size_t records;
 	size_t early_samples; /* how many of its first samples are early */
 	uint64_t end_offset;  /* how far the file has been read */
 	bool is_cut;	      /* damage ends the file here */
@@ -107,62 +107,71 @@ struct segment_walk {
 	struct perf_item *item;
 	uint64_t *dropped;
 	struct drain drain;
+	struct switch_form switch_form; /* of the last switch record; zeroed before one */
 };
 
 /* perf stamps the samples that it makes up for --off-cpu from here on. */
 #define TIME_MADE_UP UINT64_C(0xffffffff00000000)
 
-static ALWAYS_INLINE void drain_add(struct drain *drain, uint32_t size, uint64_t time_ns)
+/* Whether a record only lengthens the drain: it is of the same CPU, and in time order. */
+static ALWAYS_INLINE bool extends_drain(const struct perf_record *record, int32_t cpu,
+					uint64_t last_ns)
 {
-	drain->bytes += size;
-	drain->largest_record = MAX(drain->largest_record, size);
-	drain->before_first_ns = MIN(drain->before_first_ns, time_ns - 1); /* 0 wraps */
-	drain->last_ns = MAX(drain->last_ns, time_ns);
+	return likely(record->cpu == cpu) && likely(record->time_ns >= last_ns) &&
+	       likely(record->time_ns < TIME_MADE_UP);
 }
 
 /*
- * The inner loop. It takes samples and switch records of the drain's CPU that have the usual form,
- * and stops at the first record that is otherwise, or has to be kept. It is inline so that `decode`
- * is compiled in, which should be once for samples and once for switches.
+ * The inner loop. It takes samples and switch records of the usual form that extend the drain,
+ * which must have a time. It stops at the first record that is otherwise, or has to be kept. It is
+ * inline so that `decode` is compiled in, which should be once for samples and once for switches.
  */
 static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_decoder *decode,
 					       void *context)
 {
 	const struct event_set events = walk->decoder->capture->events;
+	const struct switch_form form = walk->switch_form;
 	const int32_t cpu = (int32_t)(walk->drain.ring / 2);
-	const uint8_t *at = walk->at;
+	const uint8_t *at = walk->at, *end = walk->end;
 	struct perf_item *item = walk->item;
-	struct drain drain = walk->drain;
+	uint64_t *samples = walk->decoder->samples;
+	uint64_t last_ns = walk->drain.last_ns, switches = 0;
 
-	while (at < walk->end) {
+	while (at < end) {
 		struct perf_record record;
 		enum record_fate fate;
 
-		record_start(&record, at, record_header_at(at, false), 0);
-		if (record.type == PERF_RECORD_SAMPLE) {
-			if (unlikely(!decode_fixed_sample(&events, &record) || record.cpu != cpu ||
-				     record.time_ns >= TIME_MADE_UP) ||
+		if (load_u32(at, false) == PERF_RECORD_SAMPLE) {
+			record_start(&record, at, record_header_at(at, false), 0);
+			if (unlikely(!read_fixed_sample(&events, &record)) ||
+			    !extends_drain(&record, cpu, last_ns) ||
 			    unlikely((fate = decode(context, &record, item, false)) == RECORD_KEPT))
 				break;
-			walk->decoder->samples[record.event]++;
+			samples[record.event]++;
+			if (unlikely(record.size > walk->drain.largest_record))
+				walk->drain.largest_record = record.size;
 		} else {
-			if (unlikely(record.type - PERF_RECORD_SWITCH > 1 ||
-				     !decode_fixed_switch(&events, &record) || record.cpu != cpu ||
-				     record.time_ns >= TIME_MADE_UP) ||
+			if (unlikely(!read_switch_of_form(&form, at, &record)) ||
+			    !extends_drain(&record, cpu, last_ns) ||
 			    unlikely((fate = decode(context, &record, item, false)) == RECORD_KEPT))
 				break;
-			walk->decoder->switches[record.type - PERF_RECORD_SWITCH]++;
+			switches++;
 		}
-		drain_add(&drain, record.size, record.time_ns);
+		last_ns = record.time_ns;
 		at += record.size;
 		if (likely(fate == RECORD_DECODED))
 			prefetch_for_writing(item++);
 		else
-			*walk->dropped++ = record.time_ns;
+			*walk->dropped++ = last_ns;
 	}
+	if (switches) {
+		walk->decoder->switches[form.is_wide] += switches;
+		walk->drain.largest_record = MAX(walk->drain.largest_record, form.size);
+	}
+	walk->drain.bytes += at - walk->at;
+	walk->drain.last_ns = last_ns;
 	walk->at = at;
 	walk->item = item;
-	walk->drain = drain;
 }
 
 struct item_decoders {

@@ -161,29 +161,28 @@ static void add_span(struct raw_segment *raw, size_t size, uint64_t file_offset,
  */
 static ALWAYS_INLINE size_t frame_in_order(struct raw_segment *raw, size_t size, bool swap)
 {
-	const uint8_t *bytes = raw->bytes.items + raw->bytes.count;
-	size_t at = 0, records = 0, samples = 0;
+	const uint8_t *start = raw->bytes.items + raw->bytes.count, *at = start;
+	size_t records = 0;
 
-	for (; size - at >= PERF_RECORD_HEADER_SIZE; records++) {
-		uint32_t type = load_u32(bytes + at, swap);
-		size_t length = load_u16(bytes + at + 6, swap);
+	for (size_t left = size; left >= PERF_RECORD_HEADER_SIZE; records++) {
+		uint32_t type = load_u32(at, swap);
+		size_t length = load_u16(at + 6, swap);
 
 		if (unlikely(type - 1 >= PERF_RECORD_USER_FIRST - 1)) {
-			struct record_header header = record_header_at(bytes + at, swap);
+			struct record_header header = record_header_at(at, swap);
 
 			length = header.size;
-			if (!record_header_is_plausible(header) || length > size - at ||
-			    is_compressed(type) || record_payload_size(bytes + at, header, swap))
+			if (!record_header_is_plausible(header) || length > left ||
+			    is_compressed(type) || record_payload_size(at, header, swap))
 				break;
 		}
-		if (unlikely(length < PERF_RECORD_HEADER_SIZE || length > size - at))
+		if (unlikely(length < PERF_RECORD_HEADER_SIZE || length > left))
 			break;
-		samples += type == PERF_RECORD_SAMPLE;
 		at += length;
+		left -= length;
 	}
 	raw->records += records;
-	raw->samples += samples;
-	return at;
+	return at - start;
 }
 
 static size_t frame(const struct tokenizer *tokenizer, struct raw_segment *raw, size_t size)
@@ -283,7 +282,6 @@ static int take_one_record(struct tokenizer *tokenizer, struct raw_segment *raw,
 	memcpy(raw->bytes.items + raw->bytes.count, record.at, header.size);
 	add_span(raw, header.size, tokenizer->offset, false);
 	raw->records++;
-	raw->samples += header.type == PERF_RECORD_SAMPLE;
 	tokenizer->offset += header.size;
 	return payload && skip_payload(tokenizer, record.file_offset, payload, err) ? -1 : 1;
 }
@@ -322,16 +320,29 @@ static int fill(struct tokenizer *tokenizer, struct raw_segment *raw, struct err
 	return MIN(more, 0);
 }
 
+static size_t count_samples(const struct raw_segment *raw, size_t most, bool swap)
+{
+	size_t count = 0;
+
+	for (size_t at = 0; at < raw->bytes.count && count < most;) {
+		struct record_header header = record_header_at(raw->bytes.items + at, swap);
+
+		count += header.type == PERF_RECORD_SAMPLE;
+		at += header.size;
+	}
+	return count;
+}
+
 int tokenizer_next(struct tokenizer *tokenizer, struct raw_segment *raw, struct error *err)
 {
-	raw->bytes.count = raw->spans.count = raw->records = raw->samples = 0;
+	raw->bytes.count = raw->spans.count = raw->records = 0;
 	if (tokenizer->ended)
 		return 0;
 	if (fill(tokenizer, raw, err))
 		return error_context(err, "%s", tokenizer->window.source->name);
 	if (tokenizer->ended)
 		release_buffers(tokenizer);
-	raw->early_samples = MIN(tokenizer->early_samples, raw->samples);
+	raw->early_samples = count_samples(raw, tokenizer->early_samples, tokenizer->window.swap);
 	tokenizer->early_samples -= raw->early_samples;
 	raw->end_offset = tokenizer->offset;
 	raw->is_cut = tokenizer->counts.damage.lines.count;

@@ -34,6 +34,14 @@ static inline struct contender tournament_winner(const struct tournament *tourna
 	return tournament->count ? tournament->nodes[1] : (struct contender){ TIME_NEVER, 0 };
 }
 
+/* Private. Decides a tie. */
+static inline bool tournament_is_earlier(const struct tournament *tournament, struct contender a,
+					 struct contender b)
+{
+	return a.time_ns != TIME_NEVER &&
+	       tournament->runs[a.leaf].sequence < tournament->runs[b.leaf].sequence;
+}
+
 /* Gives a leaf a new time, and returns the new winner. */
 static ALWAYS_INLINE struct contender tournament_replay(const struct tournament *tournament,
 							struct contender best)
@@ -45,9 +53,8 @@ static ALWAYS_INLINE struct contender tournament_replay(const struct tournament 
 		size_t beaten = rival.time_ns < best.time_ns;
 
 		nodes[at] = best;
-		if (unlikely(rival.time_ns == best.time_ns) && best.time_ns != TIME_NEVER)
-			beaten = tournament->runs[rival.leaf].sequence <
-				 tournament->runs[best.leaf].sequence;
+		if (unlikely(rival.time_ns == best.time_ns))
+			beaten = tournament_is_earlier(tournament, rival, best);
 
 		/* Written as a choice, this would be compiled as a branch. */
 		best.leaf ^= (best.leaf ^ rival.leaf) & -beaten;
