@@ -15,7 +15,8 @@ enum event_kind {
 	EVENT_LOCK_BEGIN,
 	EVENT_LOCK_END,
 	EVENT_LOCK_RELEASE,
-	EVENT_SWITCH_RECORD,
+	EVENT_SWITCH_IN, /* a switch record that the next task wrote, just after the switch */
+	EVENT_SWITCH_OUT,
 	EVENT_SCHED_SWITCH,
 	EVENT_WAKING,
 	EVENT_WAKEUP,
@@ -32,14 +33,13 @@ enum {
 	EVENT_HIDDEN_TASK = 1 << 0,
 
 	/* Switches. */
-	EVENT_ARRIVAL = 1 << 1,	  /* written by the next task, just after the switch */
-	EVENT_PREEMPTED = 1 << 2, /* the task that leaves could have run on */
-	EVENT_HAS_OTHER = 1 << 3, /* a per-task record knows only its own task */
+	EVENT_PREEMPTED = 1 << 1, /* the task that leaves could have run on */
+	EVENT_HAS_OTHER = 1 << 2, /* a per-task record knows only its own task */
 
 	/* Scheduler tracepoints: the payload gives the writer another tid than the record does. */
-	EVENT_OTHER_TID = 1 << 4,
-	EVENT_OTHER_NAMESPACE = 1 << 5, /* and the record's is that of a living task */
-	EVENT_IN_INTERRUPT = 1 << 6,
+	EVENT_OTHER_TID = 1 << 3,
+	EVENT_OTHER_NAMESPACE = 1 << 4, /* and the record's is that of a living task */
+	EVENT_IN_INTERRUPT = 1 << 5,
 };
 
 /* It has the layout of a struct perf_item. Names and origins are ids in struct event_decoder. */

@@ -256,12 +256,10 @@ static ALWAYS_INLINE bool is_switch(const struct event_decoder *decoder,
 static ALWAYS_INLINE void decode_switch(const struct perf_record *record, bool swap,
 					struct event *event)
 {
-	static const uint8_t flags[2][2] = { { EVENT_ARRIVAL, EVENT_ARRIVAL },
-					     { 0, EVENT_PREEMPTED } };
 	struct perf_switch body = perf_switch_of(record, swap);
 
-	start_event(event, record, EVENT_SWITCH_RECORD);
-	event->flags = flags[body.out][body.preempted] |
+	start_event(event, record, EVENT_SWITCH_IN + body.out);
+	event->flags = body.preempted * EVENT_PREEMPTED |
 		       (record->type == PERF_RECORD_SWITCH_CPU_WIDE ? EVENT_HAS_OTHER : 0);
 	event->other_pid = body.other_pid;
 	event->other_tid = body.other_tid;
@@ -392,7 +390,7 @@ int event_decoder_want(struct event_decoder *decoder, enum event_kind kind, stru
 	struct event_format *format = &decoder->formats[kind];
 	const char *name = tracepoints[kind].name;
 
-	decoder->switch_records |= kind == EVENT_SWITCH_RECORD;
+	decoder->switch_records |= kind == EVENT_SWITCH_IN || kind == EVENT_SWITCH_OUT;
 	if (!name)
 		return 0;
 	if (tracepoints[kind].fields[0] &&

@@ -46,9 +46,11 @@ static struct tid_key tid_key_of(int32_t tid, int32_t cpu)
 
 static void keep_recent(struct threads *threads, const struct tid_state *state)
 {
-	if (state->key.tid > 0)
-		threads->recent[state->key.tid % RECENT_TIDS] =
-			(struct recent_tid){ state->key.tid, state->pid, state->id };
+	int32_t key = recent_tid_key(state->key.tid, state->key.idle_cpu);
+
+	if (state->key.tid >= 0)
+		threads->recent[(uint32_t)key % RECENT_TIDS] =
+			(struct recent_tid){ key, state->pid, state->id };
 }
 
 void threads_init(struct threads *threads, struct interner *strings)

@@ -35,11 +35,17 @@ struct process {
 	uint64_t exec_ns; /* when it got its present address space; 0 if before the capture */
 };
 
-/* Private: what `tids` says of a tid above 0, for as long as no other tid takes its place. */
+/* Private: what `tids` says of a task, for as long as no other takes its place. */
 struct recent_tid {
-	int32_t tid, pid;
+	int32_t key, pid;
 	uint32_t id;
 };
+
+/* Never 0. All idle tasks have tid 0, so the CPU is what tells them apart. */
+static ALWAYS_INLINE int32_t recent_tid_key(int32_t tid, int32_t cpu)
+{
+	return tid ? tid : ~(cpu + 1);
+}
 
 #define RECENT_TIDS 1024
 
@@ -53,7 +59,7 @@ struct threads {
 	TABLE(struct pid_state) pids;
 	TABLE(struct known_name) renames;
 	bool keeps_history, given_away;
-	struct recent_tid recent[RECENT_TIDS]; /* by the low bits of the tid */
+	struct recent_tid recent[RECENT_TIDS]; /* by the low bits of the key */
 };
 
 /* Names go into `strings`. */
@@ -77,9 +83,10 @@ uint32_t threads_look_up(struct threads *threads, int32_t pid, int32_t tid, int3
 static ALWAYS_INLINE uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid,
 					      int32_t cpu)
 {
-	const struct recent_tid *recent = &threads->recent[(uint32_t)tid % RECENT_TIDS];
+	int32_t key = recent_tid_key(tid, cpu);
+	const struct recent_tid *recent = &threads->recent[(uint32_t)key % RECENT_TIDS];
 
-	return likely(tid > 0 && recent->tid == tid && (recent->pid == pid || pid <= 0))
+	return likely(tid >= 0 && recent->key == key && (recent->pid == pid || pid <= 0))
 		       ? recent->id
 		       : threads_look_up(threads, pid, tid, cpu);
 }

@@ -52,10 +52,9 @@ static inline void *vec_fit(void *items, size_t *capacity, size_t needed, size_t
 
 /* The same for a vector that the loop does not change. It is quicker where the loop makes calls. */
 #define vec_each_const(item, v)                                                                    \
-	/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */                             \
-	for (const __typeof__(*(v)->items) *item = (v)->items,                                     \
-					   *end_ = (v)->count ? (item) + (v)->count : (item);      \
-	     (item) != end_; (item)++)
+	for (size_t left_ = (v)->count; left_; left_ = 0)                                          \
+		/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */                     \
+		for (const __typeof__(*(v)->items) *item = (v)->items; left_; left_--, (item)++)
 
 #define vec_sort(v, compare)                                                                       \
 	((v)->count ? qsort((v)->items, (v)->count, sizeof(*(v)->items), compare) : (void)0)

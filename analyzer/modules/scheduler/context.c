@@ -150,9 +150,9 @@ static struct sighting sighting_of(struct context *context, const struct perf_re
 
 /* A tracepoint gives no pids, so the other task has one only if it is the writer itself. */
 static ALWAYS_INLINE uint32_t identify_other(struct context *context, const struct event *event,
-					     int32_t cpu)
+					     enum event_kind kind, int32_t cpu)
 {
-	if (event->kind == EVENT_SWITCH_RECORD)
+	if (kind <= EVENT_SWITCH_OUT)
 		return identify(context, event->other_pid, event->other_tid, cpu, NO_ID);
 	return identify(context, event->other_tid == event->tid ? event->pid : TID_UNKNOWN,
 			event->other_tid, cpu, event->other_name);
@@ -190,18 +190,36 @@ static bool may_have_proxy_execution(const struct perf_meta *meta)
 	return !meta->os_release || strverscmp(meta->os_release, "6.17") >= 0;
 }
 
-static ALWAYS_INLINE void on_departure(struct context *context, const struct event *event)
+static ALWAYS_INLINE void on_departure(struct context *context, const struct event *event,
+				       enum event_kind kind)
 {
 	enum slice_end end = was_preempted(context, event) ? SLICE_PREEMPTED : SLICE_SLEPT;
-	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, event->name),
+	uint32_t name = kind == EVENT_SCHED_SWITCH ? event->name : NO_ID;
+	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, name),
 				 event->cpu, event->time_ns };
 
 	/* The idle task is always ready to run, but nobody would call it preempted. */
 	timeline_depart(&context->timeline, seen, event->tid ? end : SLICE_LEFT, true);
 	if (!(event->flags & EVENT_HAS_OTHER))
 		return;
-	seen.thread = identify_other(context, event, event->cpu);
+	seen.thread = identify_other(context, event, kind, event->cpu);
 	timeline_arrive(&context->timeline, seen);
+}
+
+/* An arrival on a CPU that has another thread, or the same one under another name. */
+static NOINLINE void displace(struct context *context, const struct event *event,
+			      struct sighting seen, uint32_t holder)
+{
+	struct timeline *timeline = &context->timeline;
+	int32_t tid = thread_of(context, holder)->tid;
+	bool has_prev = event->flags & EVENT_HAS_OTHER;
+
+	if (tid != event->tid && has_prev && tid == event->other_tid)
+		timeline_depart(timeline, (struct sighting){ holder, seen.cpu, seen.time_ns },
+				SLICE_LEFT, true);
+	else if ((has_prev || tid == event->tid) && timeline_confirm(timeline, seen))
+		return;
+	timeline_arrive(timeline, seen);
 }
 
 /* Usually the record of the departure has already said who arrives. */
@@ -211,24 +229,13 @@ static ALWAYS_INLINE void on_arrival(struct context *context, const struct event
 	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, NO_ID),
 				 event->cpu, event->time_ns };
 	uint32_t holder = timeline_holder(timeline, event->cpu);
-	int32_t tid = holder != NO_ID ? thread_of(context, holder)->tid : TID_UNKNOWN;
-	bool has_prev = event->flags & EVENT_HAS_OTHER;
 
-	if (holder != NO_ID && tid != event->tid && has_prev && tid == event->other_tid)
-		timeline_depart(timeline, (struct sighting){ holder, seen.cpu, seen.time_ns },
-				SLICE_LEFT, true);
-	else if (holder != NO_ID && (has_prev || tid == event->tid) &&
-		 timeline_confirm(timeline, seen))
-		return;
-	timeline_arrive(timeline, seen);
-}
-
-static ALWAYS_INLINE void on_placed_switch(struct context *context, const struct event *event)
-{
-	if (event->flags & EVENT_ARRIVAL)
-		on_arrival(context, event);
+	if (holder == NO_ID)
+		timeline_arrive(timeline, seen);
+	else if (likely(holder == seen.thread && event->tid >= 0))
+		timeline_prolong(timeline, seen);
 	else
-		on_departure(context, event);
+		displace(context, event, seen, holder);
 }
 
 static NOINLINE void on_switch(struct context *context, const struct event *event)
@@ -242,23 +249,38 @@ static NOINLINE void on_switch(struct context *context, const struct event *even
 	context->facts.has_cpus |= event->cpu >= 0;
 	if (unlikely(!event->time_ns || (event->cpu < 0 && !(per_task && event->tid > 0))))
 		context->facts.unplaced++;
+	else if (event->kind == EVENT_SWITCH_IN)
+		on_arrival(context, event);
 	else
-		on_placed_switch(context, event);
+		on_departure(context, event, event->kind);
 }
 
 /* Nearly every record has a time and a CPU, and adds nothing to the facts but its count. */
-static void on_switch_record(void *state, const struct event *event)
+static ALWAYS_INLINE void on_switch_record(struct context *context, const struct event *event,
+					   enum event_kind kind)
 {
-	struct context *context = state;
 	struct context_facts *facts = &context->facts;
 
 	if (likely(facts->source == CONTEXT_SWITCH_RECORDS && facts->has_cpus && event->cpu >= 0 &&
 		   event->time_ns && (facts->per_task || event->flags & EVENT_HAS_OTHER))) {
 		facts->switches++;
-		on_placed_switch(context, event);
+		if (kind == EVENT_SWITCH_IN)
+			on_arrival(context, event);
+		else
+			on_departure(context, event, kind);
 	} else if (follows(context, CONTEXT_SWITCH_RECORDS)) {
 		on_switch(context, event);
 	}
+}
+
+static void on_switch_in(void *context, const struct event *event)
+{
+	on_switch_record(context, event, EVENT_SWITCH_IN);
+}
+
+static void on_switch_out(void *context, const struct event *event)
+{
+	on_switch_record(context, event, EVENT_SWITCH_OUT);
 }
 
 static void on_sched_switch(void *state, const struct event *event)
@@ -291,7 +313,7 @@ static void on_wake(void *state, const struct event *event)
 
 	context->facts.has_wakeups |= !is_new;
 	if (event->other_tid > 0) {
-		uint32_t thread = identify_other(context, event, CPU_UNKNOWN);
+		uint32_t thread = identify_other(context, event, EVENT_WAKING, CPU_UNKNOWN);
 
 		thread_states_wake(&context->timeline.states, thread_of(context, thread)->instance,
 				   event->time_ns, is_new && context->facts.source != CONTEXT_ANY);
@@ -360,14 +382,12 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 	context->timeline.threads = &pass->threads;
 	context->wanted = config ? *(const enum context_source *)config : CONTEXT_ANY;
 	context->trace_follows_tasks = aux_follows_tasks(pass->meta);
-	for (enum event_kind kind = EVENT_SWITCH_RECORD; kind <= EVENT_WAKEUP_NEW; kind++) {
-		event_handler *handler = kind == EVENT_SWITCH_RECORD  ? on_switch_record
-					 : kind == EVENT_SCHED_SWITCH ? on_sched_switch
-								      : on_wake;
-
-		if (pass_listen(pass, kind, handler, context, err))
+	pass_listen(pass, EVENT_SWITCH_IN, on_switch_in, context, err);
+	pass_listen(pass, EVENT_SWITCH_OUT, on_switch_out, context, err);
+	for (enum event_kind kind = EVENT_SCHED_SWITCH; kind <= EVENT_WAKEUP_NEW; kind++)
+		if (pass_listen(pass, kind, kind == EVENT_SCHED_SWITCH ? on_sched_switch : on_wake,
+				context, err))
 			notes_add(&pass->warnings, "%s", err->message);
-	}
 	pass_listen(pass, EVENT_GAP, on_gap, context, err);
 	if (has_switch_records(pass->meta) && may_have_proxy_execution(pass->meta) &&
 	    !pass_listen(pass, EVENT_LOCK_END, on_lock_event, context, err))

@@ -1,5 +1,8 @@
 #include "analyzer/modules/scheduler/cpu_usage.h"
 
+/* Threads that run together have ids that are close, so each CPU starts far from the others. */
+#define CPU_STRIDE 1597
+
 static bool allows(const struct task_filter *filter, const struct thread *thread, int32_t cpu,
 		   uint64_t start_ns, uint64_t end_ns)
 {
@@ -20,23 +23,26 @@ static const struct thread *thread_of(const struct cpu_usage *self, uint32_t id)
 	return threads_get(&self->pass->threads, id);
 }
 
+static NOINLINE uint32_t find_entry(struct cpu_usage *self, uint32_t thread, int32_t cpu)
+{
+	struct usage_key key = { thread_of(self, thread)->instance, cpu };
+	uint32_t id = table_id(&self->open_entries, &key);
+
+	self->open_entries.items[id].thread = thread;
+	return id;
+}
+
 static ALWAYS_INLINE struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t cpu,
 					    uint64_t now_ns)
 {
-	struct usage_key key = { thread_of(self, thread)->instance, cpu };
+	uint32_t *id =
+		&self->recent_entries[(thread + (uint32_t)cpu * CPU_STRIDE) % RECENT_ENTRIES];
+	struct usage_entry *entries = self->open_entries.items;
 
-	vec_extend(&self->last_entries, (size_t)key.instance + 1);
-
-	uint32_t *last = &self->last_entries.items[key.instance];
-
-	if (!*last || self->open_entries.items[*last - 1].key.cpu != cpu)
-		*last = table_id(&self->open_entries, &key) + 1;
-
-	struct usage_entry *entry = &self->open_entries.items[*last - 1];
-
-	entry->thread = thread;
-	entry->last_ns = now_ns;
-	return &entry->usage;
+	if (unlikely(!entries || entries[*id].thread != thread || entries[*id].key.cpu != cpu))
+		*id = find_entry(self, thread, cpu);
+	self->open_entries.items[*id].last_ns = now_ns;
+	return &self->open_entries.items[*id].usage;
 }
 
 static void on_slice(void *state, const struct cpu_slice *slice)
@@ -97,7 +103,6 @@ static void destroy(void *state)
 	struct cpu_usage *self = state;
 
 	vec_fini(&self->cpus);
-	vec_fini(&self->last_entries);
 	vec_fini(&self->threads);
 	vec_fini(&self->entries);
 	table_fini(&self->open_entries);

@@ -38,6 +38,8 @@ struct one_cpu_usage {
 	uint64_t known_ns;
 };
 
+#define RECENT_ENTRIES 8192
+
 /* The module's state. All of it is of what the filter selects, and is ready after the pass. */
 struct cpu_usage {
 	struct context_facts facts;
@@ -53,8 +55,8 @@ struct cpu_usage {
 	const struct task_filter *filter;
 	bool is_filtered;
 	TABLE(struct usage_entry) open_entries;
-	VEC(uint32_t) last_entries; /* by instance, plus one */
 	TABLE(struct one_cpu_usage) open_cpus;
+	uint32_t recent_entries[RECENT_ENTRIES]; /* guesses, by thread and CPU */
 };
 
 bool task_filter_allows_slice(const struct task_filter *filter, const struct threads *threads,

@@ -71,8 +71,9 @@ static ALWAYS_INLINE struct instance_state *instance_state_of(struct thread_stat
 
 static ALWAYS_INLINE void advance_clock(struct instance_state *instance, uint64_t now_ns)
 {
-	instance->clock.ns[instance->clock.state] += elapsed(instance->since_ns, now_ns);
-	instance->since_ns = MAX(instance->since_ns, now_ns);
+	now_ns = MAX(instance->since_ns, now_ns);
+	instance->clock.ns[instance->clock.state] += now_ns - instance->since_ns;
+	instance->since_ns = now_ns;
 }
 
 static ALWAYS_INLINE void enter_state(struct instance_state *instance, uint64_t now_ns,
@@ -101,8 +102,8 @@ thread_states_read(struct thread_states *states, uint32_t instance, uint64_t now
 static ALWAYS_INLINE void instance_set_state(struct instance_state *old, uint64_t now_ns,
 					     bool was_running, enum thread_state state, int32_t cpu)
 {
-	if (was_running != (old->clock.state == THREAD_RUNNING) ||
-	    (was_running && cpu >= 0 && old->clock.cpu >= 0 && old->clock.cpu != cpu))
+	if (unlikely(was_running != (old->clock.state == THREAD_RUNNING)) ||
+	    (was_running && unlikely(old->clock.cpu != cpu) && cpu >= 0 && old->clock.cpu >= 0))
 		old->clock.state = THREAD_UNKNOWN;
 	old->clock.cpu = cpu;
 	enter_state(old, now_ns, state);

@@ -177,7 +177,7 @@ bool timeline_confirm(struct timeline *timeline, struct sighting seen)
 	return open;
 }
 
-static ALWAYS_INLINE void cut_slice_at(struct timeline *timeline, struct sighting seen)
+static void cut_slice_at(struct timeline *timeline, struct sighting seen)
 {
 	struct open_slice *open = slice_at(timeline, seen);
 
@@ -187,7 +187,7 @@ static ALWAYS_INLINE void cut_slice_at(struct timeline *timeline, struct sightin
 	}
 }
 
-static ALWAYS_INLINE struct open_slice *room_at(struct timeline *timeline, struct sighting seen)
+static struct open_slice *room_at(struct timeline *timeline, struct sighting seen)
 {
 	if (unlikely(seen.cpu < 0)) {
 		int32_t tid = MAX(thread_of(timeline, seen.thread)->tid, 0);
@@ -198,37 +198,46 @@ static ALWAYS_INLINE struct open_slice *room_at(struct timeline *timeline, struc
 	return &timeline->by_cpu.items[seen.cpu];
 }
 
-/*
- * Gives a thread the state that a switch puts it in. `*last_cpu` is the CPU of its switch before
- * this one; its samples may already be from here.
- */
-static ALWAYS_INLINE const struct thread_clock *note_switch(struct timeline *timeline,
-							    struct sighting seen, bool was_running,
-							    enum thread_state next,
-							    int32_t *last_cpu)
+/* A thread's state, or NULL if it has none, or a gap may have hidden something since it was set. */
+static ALWAYS_INLINE struct instance_state *sure_state(const struct timeline *timeline,
+						       struct sighting seen)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
-	struct instance_state *state = instance_state_of(&timeline->states, thread->instance);
 
-	*last_cpu = state->switched_cpu - 1;
-	if (unlikely(thread->tid == TID_UNKNOWN)) {
-		advance_clock(state, seen.time_ns);
-	} else {
-		state->switched_cpu = seen.cpu + 1;
-		instance_set_state(state, seen.time_ns, was_running, next, seen.cpu);
-	}
-	return &state->clock;
+	if (unlikely(thread->tid == TID_UNKNOWN) ||
+	    unlikely(thread->instance >= timeline->states.instances.count))
+		return NULL;
+
+	struct instance_state *state = &timeline->states.instances.items[thread->instance];
+
+	return likely(state->sure_ns >= timeline->states.any_gap_ns) ? state : NULL;
 }
 
-void timeline_arrive(struct timeline *timeline, struct sighting seen)
+static ALWAYS_INLINE void switch_state(struct instance_state *state, struct sighting seen,
+				       bool was_running, enum thread_state next)
 {
-	int32_t last_cpu;
+	state->switched_cpu = seen.cpu + 1;
+	instance_set_state(state, seen.time_ns, was_running, next, seen.cpu);
+}
 
-	cut_slice_at(timeline, seen);
-	note_switch(timeline, seen, false, THREAD_RUNNING, &last_cpu);
+static struct instance_state *state_for_switch(struct timeline *timeline, struct sighting seen)
+{
+	return instance_state_of(&timeline->states, thread_of(timeline, seen.thread)->instance);
+}
 
-	struct open_slice *open = room_at(timeline, seen);
+static void note_switch(struct timeline *timeline, struct sighting seen, bool was_running,
+			enum thread_state next)
+{
+	if (thread_of(timeline, seen.thread)->tid == TID_UNKNOWN)
+		advance_clock(state_for_switch(timeline, seen), seen.time_ns);
+	else
+		switch_state(state_for_switch(timeline, seen), seen, was_running, next);
+}
 
+/* It goes by the thread's switch before this one, as its samples may already be from here. */
+static ALWAYS_INLINE void start_slice(struct timeline *timeline, struct open_slice *open,
+				      struct sighting seen, const struct instance_state *state)
+{
 	open->is_open = true;
 	timeline->running++;
 	open->holder = seen.thread;
@@ -237,20 +246,54 @@ void timeline_arrive(struct timeline *timeline, struct sighting seen)
 		.end_ns = seen.time_ns,
 		.cpu = seen.cpu,
 		.thread = seen.thread,
-		.migrated = last_cpu >= 0 && seen.cpu >= 0 && last_cpu != seen.cpu,
+		.migrated = (state->switched_cpu > 0) & (seen.cpu >= 0) &
+			    (state->switched_cpu != seen.cpu + 1),
 		.became = NO_ID,
 	};
-	if (unlikely(seen.time_ns < timeline->states.any_gap_ns) &&
+}
+
+static NOINLINE void arrive_anywhere(struct timeline *timeline, struct sighting seen)
+{
+	cut_slice_at(timeline, seen);
+
+	struct open_slice *open = room_at(timeline, seen);
+
+	start_slice(timeline, open, seen, state_for_switch(timeline, seen));
+	note_switch(timeline, seen, false, THREAD_RUNNING);
+	if (seen.time_ns < timeline->states.any_gap_ns &&
 	    seen.time_ns < thread_states_gap_ns(&timeline->states, seen.cpu))
 		cut_slice(timeline, open);
 }
 
-void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice_end end,
-		     bool is_switch)
+/* Nearly every arrival is of a known thread on a free CPU, and that takes no call. */
+void timeline_arrive(struct timeline *timeline, struct sighting seen)
 {
-	static const enum thread_state states[] = { [SLICE_SLEPT] = THREAD_ASLEEP,
-						    [SLICE_PREEMPTED] = THREAD_PREEMPTED,
-						    [SLICE_LEFT] = THREAD_UNKNOWN };
+	struct instance_state *state = sure_state(timeline, seen);
+
+	if (unlikely(!state || (uint32_t)seen.cpu >= timeline->by_cpu.count ||
+		     timeline->by_cpu.items[seen.cpu].is_open ||
+		     seen.time_ns < timeline->states.any_gap_ns)) {
+		arrive_anywhere(timeline, seen);
+		return;
+	}
+	start_slice(timeline, &timeline->by_cpu.items[seen.cpu], seen, state);
+	switch_state(state, seen, false, THREAD_RUNNING);
+}
+
+static const enum thread_state state_after[] = { [SLICE_SLEPT] = THREAD_ASLEEP,
+						 [SLICE_PREEMPTED] = THREAD_PREEMPTED,
+						 [SLICE_LEFT] = THREAD_UNKNOWN };
+
+static ALWAYS_INLINE void publish_departure(const struct timeline *timeline,
+					    const struct departure *left)
+{
+	vec_each_const(listener, &timeline->on_departure)
+		listener->departure(listener->context, left);
+}
+
+static NOINLINE void depart_anywhere(struct timeline *timeline, struct sighting seen,
+				     enum slice_end end, bool is_switch)
+{
 	struct open_slice *open = open_slice_of(timeline, seen);
 
 	if (open) {
@@ -260,14 +303,30 @@ void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice
 	} else {
 		cut_slice_at(timeline, seen);
 	}
-
-	int32_t last_cpu;
-	struct departure departure = { seen.time_ns, seen.cpu, seen.thread, end == SLICE_PREEMPTED,
-				       note_switch(timeline, seen, true, states[end], &last_cpu) };
-
+	note_switch(timeline, seen, true, state_after[end]);
 	if (is_switch)
-		vec_each_const(listener, &timeline->on_departure)
-			listener->departure(listener->context, &departure);
+		publish_departure(timeline,
+				  &(struct departure){ seen.time_ns, seen.cpu, seen.thread,
+						       end == SLICE_PREEMPTED,
+						       &state_for_switch(timeline, seen)->clock });
+}
+
+void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice_end end,
+		     bool is_switch)
+{
+	struct instance_state *state = sure_state(timeline, seen);
+
+	if (unlikely(!state || !is_switch || timeline_holder(timeline, seen.cpu) != seen.thread)) {
+		depart_anywhere(timeline, seen, end, is_switch);
+		return;
+	}
+
+	struct departure left = { seen.time_ns, seen.cpu, seen.thread, end == SLICE_PREEMPTED,
+				  &state->clock };
+
+	switch_state(state, seen, true, state_after[end]);
+	end_slice(timeline, &timeline->by_cpu.items[seen.cpu], seen.time_ns, end);
+	publish_departure(timeline, &left);
 }
 
 void timeline_exit(struct timeline *timeline, uint32_t id)

@@ -85,6 +85,14 @@ static inline uint32_t timeline_holder(const struct timeline *timeline, int32_t 
 		       : NO_ID;
 }
 
+/* Notes a sign of life from the thread that timeline_holder gives. */
+static inline void timeline_prolong(struct timeline *timeline, struct sighting seen)
+{
+	struct cpu_slice *slice = &timeline->by_cpu.items[seen.cpu].slice;
+
+	slice->end_ns = MAX(slice->end_ns, seen.time_ns);
+}
+
 /* The thread whose slice the sighting would belong to, which may have had another tid; or NO_ID. */
 uint32_t timeline_continues(const struct timeline *timeline, struct sighting seen);
 
