@@ -130,7 +130,7 @@ struct analysis *summarize_capture(const char *path, const struct query *query, 
 		(struct filter){ .task = { .cpus = filter->task.cpus, .time = filter->task.time },
 				 .min_wait_ns = filter->min_wait_ns };
 	unfiltered.holds_by_waiter = unfiltered.holds_by_stack = true;
-	unfiltered.skips_hold_lengths = false;
+	unfiltered.brief_holds = false;
 	unfiltered.sections = unfiltered.keeps_waits = true;
 	unfiltered.rules.count = 0;
 	unfiltered.input.path = path;

@@ -265,7 +265,7 @@ static NOINLINE void feed_record(struct pass *pass, const struct perf_item *item
 	vec_each(route, &pass->routing->by_type[MIN(record->type, KEPT_TYPES)].list)
 		if (route->which == record->type)
 			route->feed_record(route->state, record);
-	pass->record = NULL;
+	pass->record = pass->stacks.last_read = NULL;
 }
 
 static ALWAYS_INLINE void feed_item(struct pass *pass, const struct routing *routing,

@@ -34,9 +34,9 @@ struct query {
 
 	bool holders; /* holds */
 	bool holds_by_waiter,
-		holds_by_stack;	 /* holds for each waiter, and for each waiter's stack */
-	bool holders_by_name;	 /* the threads of one name share their holds */
-	bool skips_hold_lengths; /* holds have counts and totals, and no percentiles */
+		holds_by_stack; /* holds for each waiter, and for each waiter's stack */
+	bool holders_by_name;	/* the threads of one name share their holds */
+	bool brief_holds;	/* their stats have only a count, a total and extremes */
 };
 
 /* Adds what the filter needs of groups and holds. */

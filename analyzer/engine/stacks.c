@@ -96,7 +96,7 @@ static void unwind_user(struct pass *pass, const struct perf_record *record, str
 					  draft->addresses + draft->depth, UNWIND_DEPTH_MAX);
 }
 
-struct site site_of_sample(struct pass *pass, const struct perf_record *record)
+static struct site read_site(struct pass *pass, const struct perf_record *record)
 {
 	const struct perf_attr *attr = &pass->meta->events.items[record->event]->attr;
 	struct origin *draft = pass->stacks.draft;
@@ -113,7 +113,18 @@ struct site site_of_sample(struct pass *pass, const struct perf_record *record)
 	return site;
 }
 
-static NOINLINE void meet_origin(struct pass *pass, uint32_t id)
+struct site site_of_sample(struct pass *pass, const struct perf_record *record)
+{
+	struct stacks *stacks = &pass->stacks;
+
+	if (stacks->last_read != record) {
+		stacks->last_site = read_site(pass, record);
+		stacks->last_read = record;
+	}
+	return stacks->last_site;
+}
+
+static void meet_origin(struct pass *pass, uint32_t id)
 {
 	const struct origin *origin = shared_interner_get(&pass->decoder.origins, id).bytes;
 
@@ -125,20 +136,44 @@ static NOINLINE void meet_origin(struct pass *pass, uint32_t id)
 				       .has_user_frames = origin->depth > origin->kernel_depth };
 }
 
-static ALWAYS_INLINE struct known_origin *origin_of(struct pass *pass, const struct event *event)
+/* NULL if the event came whole, or if its origin is new. */
+static ALWAYS_INLINE struct known_origin *met_origin(const struct pass *pass,
+						     const struct event *event)
 {
-	if (unlikely(event->origin >= pass->stacks.by_origin.count ||
-		     !pass->stacks.by_origin.items[event->origin].origin))
+	const struct stacks *stacks = &pass->stacks;
+
+	return likely(event->origin < stacks->by_origin.count &&
+		      stacks->by_origin.items[event->origin].origin)
+		       ? &stacks->by_origin.items[event->origin]
+		       : NULL;
+}
+
+static NOINLINE struct known_origin *origin_of(struct pass *pass, const struct event *event)
+{
+	if (!met_origin(pass, event))
 		meet_origin(pass, event->origin);
 	return &pass->stacks.by_origin.items[event->origin];
 }
 
 uint32_t lock_flags_of(struct pass *pass, const struct event *event)
 {
-	return unlikely(pass->record) ? pass->lock_flags : origin_of(pass, event)->lock_flags;
+	const struct known_origin *known = met_origin(pass, event);
+
+	if (likely(known))
+		return known->lock_flags;
+	return pass->record ? pass->lock_flags : origin_of(pass, event)->lock_flags;
 }
 
-struct site site_of_event(struct pass *pass, const struct event *event)
+static ALWAYS_INLINE struct site visit(struct stacks *stacks, const struct known_origin *known,
+				       uint64_t time_ns)
+{
+	struct raw_stack *stack = &stacks->all.items[known->stack];
+
+	stack->last_ns = MAX(stack->last_ns, time_ns);
+	return (struct site){ known->stack, known->cgroup, 0 };
+}
+
+static NOINLINE struct site find_site(struct pass *pass, const struct event *event)
 {
 	if (unlikely(pass->record))
 		return site_of_sample(pass, pass->record);
@@ -152,11 +187,16 @@ struct site site_of_event(struct pass *pass, const struct event *event)
 		known->layout = layout;
 		known->cgroup = cgroup_of(pass, known->origin);
 	}
+	return visit(&pass->stacks, known, event->time_ns);
+}
 
-	struct raw_stack *stack = &pass->stacks.all.items[known->stack];
+struct site site_of_event(struct pass *pass, const struct event *event)
+{
+	const struct known_origin *known = met_origin(pass, event);
 
-	stack->last_ns = MAX(stack->last_ns, event->time_ns);
-	return (struct site){ known->stack, known->cgroup, 0 };
+	if (likely(known && known->stack != NO_ID && !known->has_user_frames))
+		return visit(&pass->stacks, known, event->time_ns);
+	return find_site(pass, event);
 }
 
 uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record)

@@ -23,6 +23,13 @@ struct raw_stack {
 	uint64_t first_ns, last_ns; /* when it was seen */
 };
 
+/* What the pass knows of where a sample came from. */
+struct site {
+	uint32_t stack;
+	uint32_t cgroup; /* an index in pass->cgroups, or NO_ID */
+	uint64_t cookie; /* of user frames that come in a later record, or 0 */
+};
+
 struct stacks {
 	VEC(struct raw_stack) all; /* by id */
 
@@ -31,13 +38,10 @@ struct stacks {
 	struct pool pool;
 	struct origin *draft;
 	VEC(struct known_origin) by_origin;
-};
 
-/* What the pass knows of where a sample came from. */
-struct site {
-	uint32_t stack;
-	uint32_t cgroup; /* an index in pass->cgroups, or NO_ID */
-	uint64_t cookie; /* of user frames that come in a later record, or 0 */
+	/* Several modules may ask for one sample's site. The pass clears this after each record. */
+	const struct perf_record *last_read;
+	struct site last_site;
 };
 
 struct pass;

@@ -161,15 +161,14 @@ void wait_groups_add(struct wait_groups *groups, struct wait *const *waits, size
 		hash_index_prefetch(&groups->table.index, hashes[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		uint32_t id = hash_index_guess(&groups->table.index, hashes[i]);
-
-		if (id == NO_ID)
+		ids[i] = hash_index_guess(&groups->table.index, hashes[i]);
+		if (ids[i] == NO_ID)
 			continue;
-		prefetch_object(&groups->table.items[id], sizeof(struct wait_group));
-		__builtin_prefetch(&groups->first_waiters.items[id]);
+		prefetch_object(&groups->table.items[ids[i]], sizeof(struct wait_group));
+		__builtin_prefetch(&groups->first_waiters.items[ids[i]]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		ids[i] = table_id_by_hash(&groups->table, &keys[i], hashes[i]);
+		ids[i] = table_id_by_guess(&groups->table, &keys[i], &ids[i]);
 		histogram_prefetch(&groups->table.items[ids[i]].stats.histogram,
 				   wait_length_ns(waits[i]));
 	}

@@ -27,7 +27,7 @@ static int plan(struct report_settings *settings, UNUSED struct error *err)
 		grouping_add(&table->grouping, BY_STACK);
 	query->sections = overview && format != FORMAT_CSV;
 	query->holders |= query->sections;
-	query->holders_by_name = query->skips_hold_lengths = overview && format == FORMAT_TEXT;
+	query->holders_by_name = query->brief_holds = overview && format == FORMAT_TEXT;
 	query->user_frames |= table->stacks;
 	query_for_grouping(query, &table->grouping);
 	return 0;

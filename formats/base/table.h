@@ -35,13 +35,10 @@
 	})
 
 /* The index of the entry with this key, which is added if need be. */
-#define table_id(t, key_pointer) table_id_by_hash(t, key_pointer, hash_key(key_, sizeof(*key_)))
-
-/* The same for a key whose hash_key is known. */
-#define table_id_by_hash(t, key_pointer, hash)                                                     \
+#define table_id(t, key_pointer)                                                                   \
 	__extension__({                                                                            \
 		const __typeof__((t)->items->key) *key_ = (key_pointer);                           \
-		uint32_t hash_ = (hash);                                                           \
+		uint32_t hash_ = hash_key(key_, sizeof(*key_));                                    \
 		uint32_t id_ = table_search((t)->items, sizeof(*(t)->items), &(t)->index, key_,    \
 					    sizeof(*key_), hash_);                                 \
 		if (unlikely(id_ == NO_ID)) {                                                      \
@@ -50,6 +47,19 @@
 			hash_index_add(&(t)->index, hash_, id_);                                   \
 		}                                                                                  \
 		id_;                                                                               \
+	})
+
+/*
+ * The same, but first tries the index at `*guess`, which may be any number, and leaves the right
+ * one there. A right guess saves hashing the key, and a visit to the index.
+ */
+#define table_id_by_guess(t, key_pointer, guess)                                                   \
+	__extension__({                                                                            \
+		uint32_t *guess_ = (guess);                                                        \
+		if (unlikely(*guess_ >= (t)->count ||                                              \
+			     !is_same_key(&(t)->items[*guess_], TABLE_KEY(t, key_pointer))))       \
+			*guess_ = table_id(t, key_pointer);                                        \
+		*guess_;                                                                           \
 	})
 
 /* Removes an entry, and moves the last one into its place. */

@@ -205,7 +205,7 @@ static int run(void *options, const struct string_list *operands, struct error *
 		return -1;
 	query->filter.ranks_contention = true;
 	query->holders = query->user_frames = query->keeps_waits = true;
-	query->skips_hold_lengths = settings->output.format == FORMAT_TEXT;
+	query->brief_holds = settings->output.format == FORMAT_TEXT;
 
 	struct out *out = out_open(settings->output.path, err);
 	struct analysis *analysis = out ? analysis_open(query, err) : NULL;

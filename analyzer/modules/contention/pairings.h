@@ -56,12 +56,15 @@ struct pairing {
 	bool open;
 };
 
+#define RECENT_TASKS 1024
+
 /* Zeroed, it is empty. */
 struct pairings {
 	TABLE(struct waiter) tasks;
 	VEC(struct open_set) cpus;
 	TABLE(struct parked_wait) parked;
 	VEC(struct pairing) by_slot;
+	uint32_t recent_tasks[RECENT_TASKS]; /* guesses, by the low bits of an id */
 };
 
 /* The open waits of one owner and kind. */
@@ -81,7 +84,8 @@ void pairings_unpark(struct pairings *open, struct place_in_set place, uint64_t 
 /* Valid until the next call. */
 static ALWAYS_INLINE struct waiter *pairings_task(struct pairings *open, struct owner owner)
 {
-	uint32_t index = table_id(&open->tasks, &owner);
+	uint32_t index = table_id_by_guess(&open->tasks, &owner,
+					   &open->recent_tasks[(uint32_t)owner.id % RECENT_TASKS]);
 	struct waiter *task = &open->tasks.items[index];
 
 	task->index = index;

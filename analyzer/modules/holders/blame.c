@@ -361,7 +361,7 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 	blame->queues.spill = &pass->spill;
 	blame->queues.threads = blame->totals.threads = &pass->threads;
 	blame->totals.by_name = query->holders_by_name;
-	blame->totals.skips_lengths = query->skips_hold_lengths;
+	blame->totals.is_brief = query->brief_holds;
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,
 							   .counted = on_counted,

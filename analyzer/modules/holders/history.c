@@ -30,7 +30,7 @@ void history_fini(struct history *history)
 	vec_fini(&history->waits);
 }
 
-static void add_spell(struct history *history, struct spell spell)
+static ALWAYS_INLINE void add_spell(struct history *history, struct spell spell)
 {
 	struct spell *last =
 		history->spells.count ? &history->spells.items[history->spells.count - 1] : NULL;
@@ -53,6 +53,7 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 
 	if (now_ns < history->read_ns)
 		return;
+#pragma GCC unroll 4
 	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
 		ns[i] = elapsed(history->clock_ns[order[i]], clock->ns[order[i]]);
 		known_ns = add_saturating(known_ns, ns[i]);
@@ -60,9 +61,11 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 
 	/* Unknown time comes before the record that settles a thread's state. */
 	uint64_t at_ns = now_ns - known_ns;
+	bool fits = known_ns <= now_ns - history->read_ns;
 
-	for (size_t i = 0; i < ARRAY_SIZE(order) && known_ns <= now_ns - history->read_ns; i++) {
-		if (ns[i])
+#pragma GCC unroll 4
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		if (ns[i] && fits)
 			add_spell(history, (struct spell){ at_ns, at_ns + ns[i],
 							   activity_of_state(order[i]) });
 		at_ns += ns[i];

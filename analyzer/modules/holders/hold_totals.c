@@ -132,11 +132,14 @@ static ALWAYS_INLINE uint64_t in_proportion(uint64_t ns, uint64_t part_ns, uint6
 }
 
 /* When in a wait its task spun or slept is not kept, so each part gets its share of those. */
-static ALWAYS_INLINE void count_part(struct parts *parts, const struct wait *wait, uint64_t ns)
+static ALWAYS_INLINE void count_part(const struct hold_totals *totals, struct parts *parts,
+				     const struct wait *wait, uint64_t ns)
 {
 	uint64_t whole_ns = wait_length_ns(wait);
 
 	parts->count++;
+	if (totals->is_brief)
+		return;
 	parts->failed += wait->ret != 0;
 	parts->spin_ns += in_proportion(wait->spin_ns, ns, whole_ns);
 	parts->on_cpu_ns += in_proportion(wait->on_cpu_ns, ns, whole_ns);
@@ -150,9 +153,11 @@ static ALWAYS_INLINE void add_parts(const struct hold_totals *totals, struct wai
 	stats->max_ns = MAX(stats->max_ns, ns);
 	stats->count += parts->count;
 	stats->total_ns = add_saturating(stats->total_ns, multiply_saturating(ns, parts->count));
-	if (parts->count > 1 && !totals->skips_lengths)
+	if (totals->is_brief)
+		return;
+	if (parts->count > 1)
 		histogram_add_bucket(&stats->histogram, histogram_bucket_of(ns), parts->count);
-	else if (!totals->skips_lengths)
+	else
 		histogram_add(&stats->histogram, ns);
 	stats->failed += parts->failed;
 	stats->spin_ns += parts->spin_ns;
@@ -176,12 +181,12 @@ static ALWAYS_INLINE void finish_share(const struct hold_totals *totals, struct 
 	share->hash = hash_key(&key, sizeof(key));
 	hash_index_prefetch(&totals->holds.index, share->hash);
 	share->parts = (struct parts){ 0 };
-	count_part(&share->parts, wait, share->ns);
+	count_part(totals, &share->parts, wait, share->ns);
 }
 
 static ALWAYS_INLINE void find_hold(struct hold_totals *totals, struct share *share)
 {
-	share->hold = table_id_by_hash(&totals->holds, &share->key, share->hash);
+	share->hold = table_id_by_guess(&totals->holds, &share->key, &share->hold);
 	if (likely(share->hold < totals->unexported.count))
 		return;
 	totals->holds.items[share->hold].id = share->holder.id;
@@ -223,7 +228,8 @@ static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, const struct s
 static void add_shares(struct hold_totals *totals, struct share *shares, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		uint32_t id = hash_index_guess(&totals->holds.index, shares[i].hash);
+		uint32_t id = shares[i].hold =
+			hash_index_guess(&totals->holds.index, shares[i].hash);
 
 		if (id == NO_ID)
 			continue;
@@ -237,7 +243,7 @@ static void add_shares(struct hold_totals *totals, struct share *shares, size_t 
 
 		if (time)
 			prefetch_object(&totals->times.items[time - 1], sizeof(struct held_time));
-		if (!totals->skips_lengths)
+		if (!totals->is_brief)
 			histogram_prefetch(
 				&totals->unexported.items[shares[i].hold].stats.histogram,
 				shares[i].ns);
@@ -266,11 +272,12 @@ static void add_or_repeat_share(struct hold_totals *totals, struct share *share,
 		difference |= last->time.activity_ns[i] ^ share->time.activity_ns[i];
 	if (!difference && last->key.group == wait->hold_group &&
 	    last->holder.thread == holder->thread && last->holder.stack == holder->stack) {
-		count_part(&last->parts, wait, share->ns);
+		count_part(totals, &last->parts, wait, share->ns);
 		return;
 	}
 	settle_repeats(totals, last);
 	finish_share(totals, share, wait);
+	share->hold = last->hold;
 	find_hold(totals, share);
 	add_to_hold(totals, share);
 	*last = *share;
@@ -325,7 +332,7 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct
 	if (rest_ns || totals->shares.count == first) {
 		struct parts one = { 0 };
 
-		count_part(&one, wait, rest_ns);
+		count_part(totals, &one, wait, rest_ns);
 		add_parts(totals, &group->rest, &one, rest_ns);
 	}
 	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);

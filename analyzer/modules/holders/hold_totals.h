@@ -43,8 +43,8 @@ struct group_total {
 /* Start one with its first two members. */
 struct hold_totals {
 	const struct threads *threads;
-	bool by_name;	    /* threads of one name share their holds */
-	bool skips_lengths; /* holds get no histograms */
+	bool by_name;  /* threads of one name share their holds */
+	bool is_brief; /* see query.brief_holds */
 	TABLE(struct hold_total) holds;
 	TABLE(struct chain_total) chains;
 	VEC(struct group_total) groups;

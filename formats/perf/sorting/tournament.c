@@ -4,7 +4,8 @@
 
 void tournament_fini(struct tournament *tournament)
 {
-	free(tournament->nodes);
+	free(tournament->times_ns);
+	free(tournament->leaves);
 	free(tournament->runs);
 	vec_fini(&tournament->free_leaves);
 	*tournament = (struct tournament){ 0 };
@@ -24,16 +25,17 @@ static void resize(struct tournament *tournament, size_t width)
 	struct tournament old = *tournament;
 
 	*tournament = (struct tournament){
-		.nodes = xcalloc_apart(2 * width, sizeof(*old.nodes)),
+		.times_ns = xcalloc_apart(2 * width, sizeof(*old.times_ns)),
+		.leaves = xcalloc_apart(2 * width, sizeof(*old.leaves)),
 		.runs = xcalloc_apart(2 * width, sizeof(*old.runs)),
 		.width = width,
 	};
 	for (size_t i = 0; i < width; i++) {
-		tournament->nodes[i].time_ns = tournament->nodes[width + i].time_ns = TIME_NEVER;
+		tournament->times_ns[i] = tournament->times_ns[width + i] = TIME_NEVER;
 		vec_push(&tournament->free_leaves, width + i);
 	}
 	for (size_t i = old.width; i < 2 * old.width; i++)
-		if (old.nodes[i].time_ns != TIME_NEVER)
+		if (old.times_ns[i] != TIME_NEVER)
 			add_leaf(tournament, &old.runs[i]);
 	tournament_fini(&old);
 }

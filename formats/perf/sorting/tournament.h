@@ -17,8 +17,10 @@ struct contender {
 
 /* A zeroed tournament is empty. */
 struct tournament {
-	struct contender *nodes; /* the root is 1, and the leaves are from `width` on */
-	struct run *runs;	 /* by the number of their leaf */
+	/* The contender at each node. The root is 1, and the leaves are from `width` on. */
+	uint64_t *times_ns;
+	size_t *leaves;
+	struct run *runs; /* by the number of their leaf */
 	size_t width, count;
 	VEC(size_t) free_leaves;
 };
@@ -31,7 +33,9 @@ void tournament_remove(struct tournament *tournament, size_t leaf);
 
 static inline struct contender tournament_winner(const struct tournament *tournament)
 {
-	return tournament->count ? tournament->nodes[1] : (struct contender){ TIME_NEVER, 0 };
+	return tournament->count
+		       ? (struct contender){ tournament->times_ns[1], tournament->leaves[1] }
+		       : (struct contender){ TIME_NEVER, 0 };
 }
 
 /* Private. Decides a tie. */
@@ -46,21 +50,22 @@ static inline bool tournament_is_earlier(const struct tournament *tournament, st
 static ALWAYS_INLINE struct contender tournament_replay(const struct tournament *tournament,
 							struct contender best)
 {
-	struct contender *nodes = tournament->nodes;
-
 	for (size_t at = best.leaf; at > 1; at /= 2) {
-		struct contender rival = nodes[at ^ 1];
-		size_t beaten = rival.time_ns < best.time_ns;
+		struct contender rival = { tournament->times_ns[at ^ 1],
+					   tournament->leaves[at ^ 1] };
+		size_t beaten = -(size_t)(rival.time_ns < best.time_ns);
 
-		nodes[at] = best;
+		tournament->times_ns[at] = best.time_ns;
+		tournament->leaves[at] = best.leaf;
 		if (unlikely(rival.time_ns == best.time_ns))
-			beaten = tournament_is_earlier(tournament, rival, best);
+			beaten = -(size_t)tournament_is_earlier(tournament, rival, best);
 
 		/* Written as a choice, this would be compiled as a branch. */
-		best.leaf ^= (best.leaf ^ rival.leaf) & -beaten;
+		best.leaf ^= (best.leaf ^ rival.leaf) & beaten;
 		best.time_ns = MIN(best.time_ns, rival.time_ns);
 	}
-	nodes[1] = best;
+	tournament->times_ns[1] = best.time_ns;
+	tournament->leaves[1] = best.leaf;
 	return best;
 }
 
