@@ -126,7 +126,8 @@ static const char *mostly_asleep(struct scenario *s, uint64_t run_ms)
 	s->command_line = "perf record -- workers";
 	s->follows_one_task = true;
 	switches(s, ANN, 100 * MS, SWITCH_IN);
-	asks(s, ANN, 101 * MS, LOCK_A, F_SPIN);
+	in_stack(s, "queued_spin_lock_slowpath _raw_spin_lock raw_spin_rq_lock_nested __schedule");
+	emit_begin(s, 101 * MS, LOCK_A, F_SPIN);
 	takes(s, ANN, 101 * MS + run_ms * MS / 50, LOCK_A);
 	switches(s, ANN, (100 + run_ms) * MS, SWITCH_OUT);
 	report_of(s);
@@ -145,8 +146,8 @@ static void spinning_is_measured_against_every_recording(void **state)
 {
 	const char *path = mostly_asleep(*state, 400);
 
-	assert_status(run_shell("cp %s other", path), 0);
-	assert_finding(plockan_json("report -q %s other", path), "negligible", "2.0%");
+	assert_finding(plockan_json("report -q %s %s", path, path), "negligible",
+		       "16.0 ms, was on rq_lock");
 }
 
 static void a_thread_counts_only_for_as_long_as_it_lives(void **state)

@@ -39,6 +39,23 @@ static void table_agrees_with_an_array_through_adds_and_removals(UNUSED void **s
 	table_fini(&table);
 }
 
+static void a_table_corrects_any_guess(UNUSED void **state)
+{
+	TABLE(struct entry) table = { 0 };
+	uint32_t guesses[] = { 0, 0, 1, 7, NO_ID };
+
+	for (uint64_t key = 0; key < ARRAY_SIZE(guesses); key++) {
+		uint32_t stale = guesses[key];
+
+		assert_int_equal(table_id_by_guess(&table, &key, &guesses[key]), key);
+		assert_int_equal(guesses[key], key);
+		assert_int_equal(table_id_by_guess(&table, &key, &guesses[key]), key);
+		assert_int_equal(table_id_by_guess(&table, &key, &stale), key);
+		assert_int_equal(table.count, key + 1);
+	}
+	table_fini(&table);
+}
+
 static void equal_strings_intern_to_one_pointer(UNUSED void **state)
 {
 	struct interner strings = { 0 };
@@ -152,6 +169,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(table_agrees_with_an_array_through_adds_and_removals),
+		cmocka_unit_test(a_table_corrects_any_guess),
 		cmocka_unit_test(equal_strings_intern_to_one_pointer),
 		cmocka_unit_test(lines_are_alike_however_they_end),
 		cmocka_unit_test(times_are_parsed_exactly_or_refused),
