@@ -39,8 +39,10 @@
 	__extension__({                                                                            \
 		const __typeof__((t)->items->key) *key_ = (key_pointer);                           \
 		uint32_t hash_ = hash_key(key_, sizeof(*key_));                                    \
-		uint32_t id_ = table_search((t)->items, sizeof(*(t)->items), &(t)->index, key_,    \
-					    sizeof(*key_), hash_);                                 \
+		uint32_t id_ = !(t)->items                                                         \
+				       ? NO_ID                                                     \
+				       : table_search((t)->items, sizeof(*(t)->items),             \
+						      &(t)->index, key_, sizeof(*key_), hash_);    \
 		if (unlikely(id_ == NO_ID)) {                                                      \
 			id_ = (t)->count;                                                          \
 			memcpy(vec_add(t), key_, sizeof(*key_));                                   \
@@ -111,8 +113,6 @@ static ALWAYS_INLINE uint32_t table_search(const void *items, size_t item_size,
 {
 	uint32_t probe = hash, id;
 
-	if (!items)
-		return NO_ID;
 	while ((id = hash_index_next(index, hash, &probe)) != NO_ID)
 		if (likely(is_same_key((const char *)items + id * item_size, key, key_size)))
 			break;
@@ -123,7 +123,9 @@ static ALWAYS_INLINE void *table_lookup(void *items, size_t item_size,
 					const struct hash_index *index, const void *key,
 					size_t key_size)
 {
-	uint32_t id = table_search(items, item_size, index, key, key_size, hash_key(key, key_size));
+	uint32_t id = !items ? NO_ID
+			     : table_search(items, item_size, index, key, key_size,
+					    hash_key(key, key_size));
 
 	return id == NO_ID ? NULL : (char *)items + id * item_size;
 }

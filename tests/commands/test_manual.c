@@ -148,7 +148,7 @@ static void examples_in_the_documents_run(UNUSED void **state)
 	globfree(&pages);
 	assert_true(count >= 20);
 	assert_true(run_examples(source_path("README.md")) >= 3);
-	if (!HAVE_SQLITE || !HAVE_ZLIB)
+	if (needs_missing_library("export --compress --output x.db perf.data"))
 		skip_because("the examples that need SQLite or zlib were not run");
 }
 
