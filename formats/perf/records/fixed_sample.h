@@ -82,7 +82,6 @@ struct switch_form {
 	uint32_t type, size;
 	size_t id_offset, task_offset, cpu_offset;
 	uint16_t event;
-	bool is_wide;
 };
 
 /* Of a record that decode_record found sound. */
@@ -103,21 +102,16 @@ static inline struct switch_form switch_form_of(const struct event_set *events,
 				     .id_offset = id_offset,
 				     .task_offset = record->size - trailer.size + trailer.tid,
 				     .cpu_offset = record->size - trailer.size + trailer.cpu,
-				     .event = record->event,
-				     .is_wide = record->type == PERF_RECORD_SWITCH_CPU_WIDE };
+				     .event = record->event };
 }
 
-static ALWAYS_INLINE bool read_switch_of_form(const struct switch_form *form, const uint8_t *bytes,
+/* Follows record_start. */
+static ALWAYS_INLINE bool read_switch_of_form(const struct switch_form *form,
 					      struct perf_record *record)
 {
-	struct record_header header = { load_u32(bytes, false), load_u16(bytes + 6, false),
-					load_u16(bytes + 4, false) };
-
-	if (unlikely(header.type != form->type) || unlikely(header.size != form->size) ||
-	    unlikely(load_u64(bytes + form->id_offset, false) != form->id))
+	if (unlikely(record->type != form->type) || unlikely(record->size != form->size) ||
+	    unlikely(load_u64(record->bytes + form->id_offset, false) != form->id))
 		return false;
-	header.type = form->is_wide ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH;
-	record_start(record, bytes, header, 0);
 	record->event = form->event;
 	read_fixed_fields(record, form->task_offset, form->cpu_offset);
 	return true;

@@ -52,22 +52,32 @@ void segment_link_records(struct segment *segment)
 	}
 }
 
-static bool segment_decode_record(struct segment_walk *walk, struct segment *segment,
-				  struct perf_record *record)
+static bool read_fixed_record(const struct segment_walk *walk, struct perf_record *record)
 {
-	struct segment_decoder *decoder = walk->decoder;
-	const struct capture *capture = decoder->capture;
-	bool sound = decode_record(&capture->meta, &capture->events, record);
+	const struct capture *capture = walk->decoder->capture;
+	bool is_read =
+		!capture->meta.swap && (record->type == PERF_RECORD_SAMPLE
+						? read_fixed_sample(&capture->events, record)
+						: read_switch_of_form(&walk->switch_form, record));
 
-	if (sound && record->type == PERF_RECORD_SAMPLE) {
+	return is_read && record->time_ns && record->time_ns != TIME_NEVER &&
+	       (uint32_t)record->cpu < PERF_MAX_CPUS;
+}
+
+static bool is_switch(const struct perf_record *record)
+{
+	return record->type - PERF_RECORD_SWITCH <= 1;
+}
+
+static void count_record(struct segment_decoder *decoder, struct segment *segment,
+			 const struct perf_record *record, bool sound)
+{
+	if (sound && record->type == PERF_RECORD_SAMPLE)
 		decoder->samples[record->event]++;
-	} else if (sound && record->type - PERF_RECORD_SWITCH <= 1) {
+	else if (sound && is_switch(record))
 		decoder->switches[record->type - PERF_RECORD_SWITCH]++;
-		walk->switch_form = switch_form_of(&capture->events, record);
-	} else {
-		record_counts_note(&segment->counts, capture, record, sound);
-	}
-	return sound;
+	else
+		record_counts_note(&segment->counts, decoder->capture, record, sound);
 }
 
 static int64_t ring_of(const struct capture *capture, const struct perf_record *record)
@@ -137,14 +147,18 @@ static void decode_one(struct segment_walk *walk, struct segment *segment,
 		       const struct item_decoders *items, uint64_t file_offset, size_t *early)
 {
 	const struct capture *capture = walk->decoder->capture;
-	bool swap = capture->meta.swap;
+	bool swap = capture->meta.swap, sound = true;
 	struct record_header header = record_header_at(walk->at, swap);
 	struct perf_record record;
 
 	record_start(&record, walk->at, header, file_offset);
-
-	bool sound = segment_decode_record(walk, segment, &record);
-
+	if (!read_fixed_record(walk, &record)) {
+		record_start(&record, walk->at, header, file_offset);
+		sound = decode_record(&capture->meta, &capture->events, &record);
+		if (sound && !swap && is_switch(&record))
+			walk->switch_form = switch_form_of(&capture->events, &record);
+	}
+	count_record(walk->decoder, segment, &record, sound);
 	walk->at += header.size;
 	walk->drain = segment_follow_record(capture, segment, walk->drain, &record, sound);
 	if (!sound)

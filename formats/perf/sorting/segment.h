@@ -141,8 +141,8 @@ static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_d
 		struct perf_record record;
 		enum record_fate fate;
 
-		if (load_u32(at, false) == PERF_RECORD_SAMPLE) {
-			record_start(&record, at, record_header_at(at, false), 0);
+		record_start(&record, at, record_header_at(at, false), 0);
+		if (record.type == PERF_RECORD_SAMPLE) {
 			if (unlikely(!read_fixed_sample(&events, &record)) ||
 			    !extends_drain(&record, cpu, last_ns) ||
 			    unlikely((fate = decode(context, &record, item, false)) == RECORD_KEPT))
@@ -151,7 +151,7 @@ static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_d
 			if (unlikely(record.size > walk->drain.largest_record))
 				walk->drain.largest_record = record.size;
 		} else {
-			if (unlikely(!read_switch_of_form(&form, at, &record)) ||
+			if (unlikely(!read_switch_of_form(&form, &record)) ||
 			    !extends_drain(&record, cpu, last_ns) ||
 			    unlikely((fate = decode(context, &record, item, false)) == RECORD_KEPT))
 				break;
@@ -165,7 +165,7 @@ static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_d
 			*walk->dropped++ = last_ns;
 	}
 	if (switches) {
-		walk->decoder->switches[form.is_wide] += switches;
+		walk->decoder->switches[form.type - PERF_RECORD_SWITCH] += switches;
 		walk->drain.largest_record = MAX(walk->drain.largest_record, form.size);
 	}
 	walk->drain.bytes += at - walk->at;
