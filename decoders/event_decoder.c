@@ -158,8 +158,6 @@ static ALWAYS_INLINE uint32_t name_of(struct decoding *decoding, const struct pe
 static ALWAYS_INLINE int32_t int_at(const struct perf_record *record,
 				    const struct trace_field *field, bool swap)
 {
-	if (likely(field->size == sizeof(int32_t)))
-		return (int32_t)load_u32(record->bytes + record->raw_offset + field->offset, swap);
 	return (int32_t)tracepoint_int(record, field, swap);
 }
 

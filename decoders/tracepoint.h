@@ -18,10 +18,10 @@ static ALWAYS_INLINE uint64_t tracepoint_uint(const struct perf_record *record,
 {
 	const uint8_t *at = record->bytes + record->raw_offset + field->offset;
 
+	if (likely(field->size == 4))
+		return load_u32(at, swap);
 	if (field->size == 8)
 		return load_u64(at, swap);
-	if (field->size == 4)
-		return load_u32(at, swap);
 	if (field->size == 2)
 		return load_u16(at, swap);
 	return field->size == 1 ? *at : 0;

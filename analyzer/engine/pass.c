@@ -36,9 +36,8 @@ struct listener {
 
 struct routing {
 	VEC(struct instance) instances;
-	VEC(struct listener) listeners[EVENT_KINDS];
-	const struct listener *by_kind[EVENT_KINDS]; /* the same, each ended by a zeroed one */
-	struct routes *by_event;		     /* for whole samples */
+	VEC(struct listener) by_kind[EVENT_KINDS]; /* for the run, each is ended by a zeroed one */
+	struct routes *by_event;		   /* for whole samples */
 	struct routes by_type[KEPT_TYPES + 1];
 };
 
@@ -119,7 +118,7 @@ void pass_free(struct pass *pass)
 	for (size_t i = 0; i <= KEPT_TYPES; i++)
 		vec_fini(&routing->by_type[i].list);
 	for (size_t i = 0; i < EVENT_KINDS; i++)
-		vec_fini(&routing->listeners[i]);
+		vec_fini(&routing->by_kind[i]);
 	spill_fini(&pass->spill);
 	vec_fini(&routing->instances);
 	free(routing->by_event);
@@ -144,7 +143,7 @@ int pass_listen(struct pass *pass, enum event_kind kind, event_handler *handler,
 		return 0;
 	if (event_decoder_want(&pass->decoder, kind, err))
 		return -1;
-	vec_push(&pass->routing->listeners[kind], (struct listener){ handler, state });
+	vec_push(&pass->routing->by_kind[kind], (struct listener){ handler, state });
 	return 0;
 }
 
@@ -238,7 +237,7 @@ static void follow_sideband(struct pass *pass, const struct perf_record *record)
 static ALWAYS_INLINE void feed_event(struct pass *pass, const struct routing *routing,
 				     const struct event *event)
 {
-	const struct listener *listener = routing->by_kind[event->kind];
+	const struct listener *listener = routing->by_kind[event->kind].items;
 
 	if (HEARD_KINDS >> event->kind & 1)
 		blind_spots_hear(&pass->blind, event->time_ns);
@@ -322,14 +321,12 @@ static void ask_for_records(struct pass *pass)
 	for (size_t i = 0; i < pass->meta->events.count; i++)
 		decoder->plans[i].kept_whole =
 			routing->by_event[i].list.count || decoder->kept_types[PERF_RECORD_SAMPLE];
-	vec_push(&routing->listeners[EVENT_UNREADABLE],
-		 (struct listener){ count_unreadable, pass });
-	vec_push(&routing->listeners[EVENT_GAP], (struct listener){ add_gap, &pass->blind });
+	vec_push(&routing->by_kind[EVENT_UNREADABLE], (struct listener){ count_unreadable, pass });
+	vec_push(&routing->by_kind[EVENT_GAP], (struct listener){ add_gap, &pass->blind });
 	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
 		if (HEARD_KINDS >> kind & 1 && pass_has_kind(pass, kind))
 			event_decoder_want(decoder, kind, &unused);
-		(void)vec_add(&routing->listeners[kind]);
-		routing->by_kind[kind] = routing->listeners[kind].items;
+		(void)vec_add(&routing->by_kind[kind]);
 	}
 	event_decoder_attach(decoder, pass->reader);
 }

@@ -103,7 +103,7 @@ static bool needs_missing_library(const char *command)
 }
 
 /* Those that name testdata/. Status 1 is a regression, which an example may be there to show. */
-static size_t run_examples(const char *path)
+static size_t run_examples(const char *path, size_t *left_out)
 {
 	struct bytes file = read_file(path);
 	struct lines lines;
@@ -122,8 +122,12 @@ static size_t run_examples(const char *path)
 		     (length = strlen(command)) > 2 && !strcmp(command + length - 2, "\\e");)
 			command =
 				textf("%.*s%s", (int)length - 2, command, lines_next(&lines, NULL));
-		if (!strstr(command, "testdata/") || needs_missing_library(command))
+		if (!strstr(command, "testdata/"))
 			continue;
+		if (needs_missing_library(command)) {
+			++*left_out;
+			continue;
+		}
 
 		const struct run *run =
 			run_shell("plockan() { \"$PLOCKAN\" \"$@\"; }; %s", command);
@@ -139,16 +143,16 @@ static size_t run_examples(const char *path)
 static void examples_in_the_documents_run(UNUSED void **state)
 {
 	glob_t pages;
-	size_t count = 0;
+	size_t count = 0, left_out = 0;
 
 	assert_int_equal(symlink(source_path("testdata"), "testdata"), 0);
 	assert_int_equal(glob(source_path("man/*.[157]"), 0, NULL, &pages), 0);
 	for (size_t i = 0; i < pages.gl_pathc; i++)
-		count += run_examples(pages.gl_pathv[i]);
+		count += run_examples(pages.gl_pathv[i], &left_out);
 	globfree(&pages);
 	assert_true(count >= 20);
-	assert_true(run_examples(source_path("README.md")) >= 3);
-	if (needs_missing_library("export --compress --output x.db perf.data"))
+	assert_true(run_examples(source_path("README.md"), &left_out) >= 3);
+	if (left_out)
 		skip_because("the examples that need SQLite or zlib were not run");
 }
 

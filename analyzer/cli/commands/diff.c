@@ -170,8 +170,7 @@ static int plan(struct diff_settings *settings, struct error *err)
 	query_for_grouping(&settings->query, &comparing->grouping);
 	settings->query.user_frames |= comparing->stacks;
 	settings->query.holders = true;
-	/* The page keeps threads apart, as a summary tells whose a lock is by its groups' threads.
-	 */
+	/* The page keeps threads apart: a summary tells whose a lock is by its groups' threads. */
 	settings->query.holders_by_name = settings->output.format != FORMAT_HTML;
 	settings->query.split_threads |= settings->output.format == FORMAT_HTML;
 	query_for_budgets(&settings->query, &settings->budgets);

@@ -150,10 +150,8 @@ static struct sighting sighting_of(struct context *context, const struct perf_re
 
 /* A tracepoint gives no pids, so the other task has one only if it is the writer itself. */
 static ALWAYS_INLINE uint32_t identify_other(struct context *context, const struct event *event,
-					     enum event_kind kind, int32_t cpu)
+					     int32_t cpu)
 {
-	if (kind <= EVENT_SWITCH_OUT)
-		return identify(context, event->other_pid, event->other_tid, cpu, NO_ID);
 	return identify(context, event->other_tid == event->tid ? event->pid : TID_UNKNOWN,
 			event->other_tid, cpu, event->other_name);
 }
@@ -202,7 +200,9 @@ static ALWAYS_INLINE void on_departure(struct context *context, const struct eve
 	timeline_depart(&context->timeline, seen, event->tid ? end : SLICE_LEFT, true);
 	if (!(event->flags & EVENT_HAS_OTHER))
 		return;
-	seen.thread = identify_other(context, event, kind, event->cpu);
+	seen.thread = kind == EVENT_SCHED_SWITCH ? identify_other(context, event, event->cpu)
+						 : identify(context, event->other_pid,
+							    event->other_tid, event->cpu, NO_ID);
 	timeline_arrive(&context->timeline, seen);
 }
 
@@ -313,7 +313,7 @@ static void on_wake(void *state, const struct event *event)
 
 	context->facts.has_wakeups |= !is_new;
 	if (event->other_tid > 0) {
-		uint32_t thread = identify_other(context, event, EVENT_WAKING, CPU_UNKNOWN);
+		uint32_t thread = identify_other(context, event, CPU_UNKNOWN);
 
 		thread_states_wake(&context->timeline.states, thread_of(context, thread)->instance,
 				   event->time_ns, is_new && context->facts.source != CONTEXT_ANY);

@@ -39,6 +39,11 @@ static ALWAYS_INLINE struct open_slice *slice_at(const struct timeline *timeline
 							    : NULL;
 }
 
+static ALWAYS_INLINE struct instance_state *instance_of(struct timeline *timeline, uint32_t thread)
+{
+	return instance_state_of(&timeline->states, thread_of(timeline, thread)->instance);
+}
+
 static ALWAYS_INLINE const struct thread_clock *state_of(struct timeline *timeline, uint32_t thread)
 {
 	return thread_states_read(&timeline->states, thread_of(timeline, thread)->instance, 0);
@@ -48,17 +53,15 @@ static ALWAYS_INLINE const struct thread_clock *state_of(struct timeline *timeli
 static ALWAYS_INLINE void set_state(struct timeline *timeline, struct sighting seen,
 				    bool was_running, enum thread_state state)
 {
-	const struct thread *thread = thread_of(timeline, seen.thread);
-
-	if (thread->tid != TID_UNKNOWN)
-		instance_set_state(instance_state_of(&timeline->states, thread->instance),
-				   seen.time_ns, was_running, state, seen.cpu);
+	if (thread_of(timeline, seen.thread)->tid != TID_UNKNOWN)
+		instance_set_state(instance_of(timeline, seen.thread), seen.time_ns, was_running,
+				   state, seen.cpu);
 }
 
 void timeline_mark_running(struct timeline *timeline, struct sighting seen)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
-	struct instance_state *state = instance_state_of(&timeline->states, thread->instance);
+	struct instance_state *state = instance_of(timeline, seen.thread);
 
 	/* Samples may have a CPU where the switch records have none. */
 	if (state->clock.state == THREAD_RUNNING && (state->clock.cpu < 0 || seen.cpu < 0))
@@ -220,18 +223,13 @@ static ALWAYS_INLINE void switch_state(struct instance_state *state, struct sigh
 	instance_set_state(state, seen.time_ns, was_running, next, seen.cpu);
 }
 
-static struct instance_state *state_for_switch(struct timeline *timeline, struct sighting seen)
-{
-	return instance_state_of(&timeline->states, thread_of(timeline, seen.thread)->instance);
-}
-
 static void note_switch(struct timeline *timeline, struct sighting seen, bool was_running,
 			enum thread_state next)
 {
 	if (thread_of(timeline, seen.thread)->tid == TID_UNKNOWN)
-		advance_clock(state_for_switch(timeline, seen), seen.time_ns);
+		advance_clock(instance_of(timeline, seen.thread), seen.time_ns);
 	else
-		switch_state(state_for_switch(timeline, seen), seen, was_running, next);
+		switch_state(instance_of(timeline, seen.thread), seen, was_running, next);
 }
 
 /* It goes by the thread's switch before this one, as its samples may already be from here. */
@@ -258,7 +256,7 @@ static NOINLINE void arrive_anywhere(struct timeline *timeline, struct sighting 
 
 	struct open_slice *open = room_at(timeline, seen);
 
-	start_slice(timeline, open, seen, state_for_switch(timeline, seen));
+	start_slice(timeline, open, seen, instance_of(timeline, seen.thread));
 	note_switch(timeline, seen, false, THREAD_RUNNING);
 	if (seen.time_ns < timeline->states.any_gap_ns &&
 	    seen.time_ns < thread_states_gap_ns(&timeline->states, seen.cpu))
@@ -305,10 +303,10 @@ static NOINLINE void depart_anywhere(struct timeline *timeline, struct sighting 
 	}
 	note_switch(timeline, seen, true, state_after[end]);
 	if (is_switch)
-		publish_departure(timeline,
-				  &(struct departure){ seen.time_ns, seen.cpu, seen.thread,
-						       end == SLICE_PREEMPTED,
-						       &state_for_switch(timeline, seen)->clock });
+		publish_departure(timeline, &(struct departure){
+						    seen.time_ns, seen.cpu, seen.thread,
+						    end == SLICE_PREEMPTED,
+						    &instance_of(timeline, seen.thread)->clock });
 }
 
 void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice_end end,
