@@ -9,7 +9,7 @@
 
 #define JOBS_MAX 64
 
-#define ITEMS_AHEAD 32
+#define ITEMS_AHEAD 8
 #define USUAL_RECORD_SIZE 320
 #define SPILL_MEMORY (32 * MIB)
 
@@ -241,12 +241,15 @@ static ALWAYS_INLINE void feed_event(struct pass *pass, const struct routing *ro
 
 	if (HEARD_KINDS >> event->kind & 1)
 		blind_spots_hear(&pass->blind, event->time_ns);
-	for (; listener->handler; listener++)
+	do
 		listener->handler(listener->state, event);
+	while (unlikely((++listener)->handler));
 }
 
-static NOINLINE void feed_record(struct pass *pass, const struct perf_item *item)
+static void feed_record(void *state, const struct event *whole)
 {
+	struct pass *pass = state;
+	const struct perf_item *item = (const struct perf_item *)whole;
 	const struct perf_record *record = item->record;
 	struct event event;
 
@@ -267,31 +270,24 @@ static NOINLINE void feed_record(struct pass *pass, const struct perf_item *item
 	pass->record = pass->stacks.last_read = NULL;
 }
 
-static ALWAYS_INLINE void feed_item(struct pass *pass, const struct routing *routing,
-				    const struct perf_item *item)
-{
-	if (likely(item->kind != PERF_ITEM_RECORD))
-		feed_event(pass, routing, (const struct event *)item);
-	else
-		feed_record(pass, item);
-}
-
 static NOINLINE void feed(struct pass *pass, struct perf_batch batch)
 {
 	const struct routing *routing = pass->routing;
-	const struct perf_item *const *at = batch.items, *const *end = at + batch.count;
+	const struct perf_item *at = batch.items, *end = at + batch.count;
 
-	/* Another core may have written the items, and the list of them. */
-	for (const struct perf_item *const *last = end - MIN(batch.count, ITEMS_AHEAD); at < last;
-	     at++) {
+	/* Another core may have written the items and their records. */
+	for (const struct perf_item *last = end - MIN(batch.count, ITEMS_AHEAD); at < last; at++) {
 		prefetch_ahead(at);
-		__builtin_prefetch(at[ITEMS_AHEAD]);
-		if (unlikely(at[ITEMS_AHEAD / 2]->kind == PERF_ITEM_RECORD))
-			prefetch_object(at[ITEMS_AHEAD / 2]->record, USUAL_RECORD_SIZE);
-		feed_item(pass, routing, *at);
+		if (unlikely(at[ITEMS_AHEAD].kind == PERF_ITEM_RECORD))
+			prefetch_object(at[ITEMS_AHEAD].record, USUAL_RECORD_SIZE);
+		feed_event(pass, routing, (const struct event *)at);
 	}
 	for (; at < end; at++)
-		feed_item(pass, routing, *at);
+		feed_event(pass, routing, (const struct event *)at);
+}
+
+static void ignore(UNUSED void *state, UNUSED const struct event *event)
+{
 }
 
 static void count_unreadable(void *pass, UNUSED const struct event *event)
@@ -321,11 +317,14 @@ static void ask_for_records(struct pass *pass)
 	for (size_t i = 0; i < pass->meta->events.count; i++)
 		decoder->plans[i].kept_whole =
 			routing->by_event[i].list.count || decoder->kept_types[PERF_RECORD_SAMPLE];
+	vec_push(&routing->by_kind[EVENT_RECORD], (struct listener){ feed_record, pass });
 	vec_push(&routing->by_kind[EVENT_UNREADABLE], (struct listener){ count_unreadable, pass });
 	vec_push(&routing->by_kind[EVENT_GAP], (struct listener){ add_gap, &pass->blind });
 	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
 		if (HEARD_KINDS >> kind & 1 && pass_has_kind(pass, kind))
 			event_decoder_want(decoder, kind, &unused);
+		if (!routing->by_kind[kind].count)
+			vec_push(&routing->by_kind[kind], (struct listener){ ignore, NULL });
 		(void)vec_add(&routing->by_kind[kind]);
 	}
 	event_decoder_attach(decoder, pass->reader);

@@ -161,7 +161,7 @@ int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struc
 			return status;
 		*batch = (struct perf_batch){ sorted->items.items, sorted->items.count };
 		while (batch->count &&
-		       batch->items[batch->count - 1]->time_ns > reader->options.until_ns)
+		       batch->items[batch->count - 1].time_ns > reader->options.until_ns)
 			batch->count--;
 		reader->file_bytes = sorted->file_bytes;
 	}

@@ -52,7 +52,7 @@ struct record_translator;
 void perf_reader_translate(struct perf_reader *reader, const struct record_translator *translator);
 
 struct perf_batch {
-	const struct perf_item *const *items;
+	const struct perf_item *items;
 	size_t count;
 };
 

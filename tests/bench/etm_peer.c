@@ -107,7 +107,7 @@ int main(int argc, char **argv)
 		give_up("%s", err.message);
 	while (perf_reader_next(reader, &batch, &err) > 0)
 		for (size_t i = 0; i < batch.count; i++)
-			cs_trace_feed(&trace, perf_reader_meta(reader), batch.items[i]->record);
+			cs_trace_feed(&trace, perf_reader_meta(reader), batch.items[i].record);
 	cs_trace_finish(&trace, perf_reader_meta(reader));
 	process(&trace, reader);
 	cs_trace_fini(&trace);

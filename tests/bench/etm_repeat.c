@@ -65,8 +65,8 @@ static void read_capture(struct scenario *s, const char *path, struct original *
 		give_up("%s", err.message);
 	while (perf_reader_next(reader, &batch, &err) > 0) {
 		for (size_t i = 0; i < batch.count; i++) {
-			cs_trace_feed(&trace, perf_reader_meta(reader), batch.items[i]->record);
-			copy_header(s, perf_reader_meta(reader), batch.items[i]->record);
+			cs_trace_feed(&trace, perf_reader_meta(reader), batch.items[i].record);
+			copy_header(s, perf_reader_meta(reader), batch.items[i].record);
 		}
 	}
 	cs_trace_finish(&trace, perf_reader_meta(reader));

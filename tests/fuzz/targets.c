@@ -37,7 +37,7 @@ static uint64_t read_through(struct perf_reader *reader)
 	while (perf_reader_next(reader, &batch, &err) > 0) {
 		count += batch.count;
 		for (size_t i = 0; i < batch.count; i++)
-			check_record(perf_reader_meta(reader), batch.items[i]->record, &fields);
+			check_record(perf_reader_meta(reader), batch.items[i].record, &fields);
 	}
 	record_fields_fini(&fields);
 	return count;

@@ -253,7 +253,7 @@ static struct listing *list_capture(const char *path, bool skim)
 		fail_with("%s", err.message);
 	while (perf_reader_next(reader, &batch, &err) > 0)
 		for (size_t i = 0; i < batch.count; i++)
-			cs_trace_feed(&trace, perf_reader_meta(reader), batch.items[i]->record);
+			cs_trace_feed(&trace, perf_reader_meta(reader), batch.items[i].record);
 	cs_trace_finish(&trace, perf_reader_meta(reader));
 	assert_true(trace.is_readable);
 	listing->decoder = decoder = cs_decoder_new(&trace, reader, &listener);

@@ -37,8 +37,8 @@ static const struct reader_stats *read_with(const char *path, const char *format
 		return NULL;
 	while ((status = perf_reader_next(reader, &batch, &err)) > 0)
 		for (size_t i = 0; i < batch.count; i++)
-			if (batch.items[i]->record->type == PERF_RECORD_SAMPLE)
-				last_sample = *batch.items[i]->record;
+			if (batch.items[i].record->type == PERF_RECORD_SAMPLE)
+				last_sample = *batch.items[i].record;
 	return status ? NULL : perf_reader_stats(reader);
 }
 
@@ -458,7 +458,7 @@ static void stream_can_be_rewound_only_if_it_holds_hardware_trace(void **state)
 
 	while (perf_reader_next(reader, &batch, &err) > 0)
 		for (const struct perf_record *at;
-		     batch.count-- && (at = (*batch.items++)->record);)
+		     batch.count-- && (at = batch.items++->record);)
 			if (at->type == PERF_RECORD_AUXTRACE)
 				perf_reader_read_aux(
 					reader,

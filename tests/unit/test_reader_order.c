@@ -55,7 +55,7 @@ static struct reading read_rest(struct perf_reader *reader)
 
 	while ((status = perf_reader_next(reader, &batch, &err)) > 0)
 		for (size_t i = 0; i < batch.count; i++)
-			note_record(&reading, batch.items[i]->record);
+			note_record(&reading, batch.items[i].record);
 	if (status)
 		fail_with("%s", err.message);
 	reading.out_of_order = perf_reader_stats(reader)->out_of_order;

@@ -158,11 +158,11 @@ static int dump_records(struct pass *pass, const struct selection *selection, st
 	while ((left || settings->input.strict) &&
 	       (more = perf_reader_next(pass->reader, &batch, err)) > 0) {
 		for (size_t i = 0; i < batch.count && left; i++) {
-			struct thread thread = thread_of(pass, batch.items[i]->record);
+			struct thread thread = thread_of(pass, batch.items[i].record);
 
-			if (!is_selected(selection, batch.items[i]->record, &thread))
+			if (!is_selected(selection, batch.items[i].record, &thread))
 				continue;
-			dump_record(dump, batch.items[i]->record, thread.comm);
+			dump_record(dump, batch.items[i].record, thread.comm);
 			left = out_stopped(out) ? 0 : left - 1;
 		}
 	}

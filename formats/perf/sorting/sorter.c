@@ -84,18 +84,10 @@ static void spend(struct sorter *sorter, struct segment *segment, struct sorted_
 	batch->spent_count++;
 }
 
-static void end_run(struct sorter *sorter, const struct run *run, struct sorted_batch *batch)
+static void end_run(struct sorter *sorter, struct segment *segment, struct sorted_batch *batch)
 {
-	if (!--run->segment->runs_left)
-		spend(sorter, run->segment, batch);
-}
-
-static void drop_winner(struct sorter *sorter, struct sorted_batch *batch)
-{
-	size_t leaf = tournament_winner(&sorter->active).leaf;
-
-	end_run(sorter, &sorter->active.runs[leaf], batch);
-	tournament_remove(&sorter->active, leaf);
+	if (!--segment->runs_left)
+		spend(sorter, segment, batch);
 }
 
 static void piece_free(struct sorter *sorter, struct piece *piece)
@@ -116,12 +108,13 @@ void sorter_free(struct sorter *sorter)
 		const struct run *run = waiting->value;
 
 		if (run->segment)
-			end_run(sorter, run, &rest);
+			end_run(sorter, run->segment, &rest);
 		else
 			piece_free(sorter, waiting->value);
 	}
-	while (sorter->active.count)
-		drop_winner(sorter, &rest);
+	vec_each(run, &sorter->active.runs)
+		if (run->at < run->end)
+			end_run(sorter, run->segment, &rest);
 	segment_free(rest.spent);
 	for (size_t i = 0; i < sorter->capture->parts.count; i++) {
 		record_counts_fini(&sorter->parts[i].counts);
@@ -339,29 +332,28 @@ void sorter_add(struct sorter *sorter, struct segment *segment, struct sorted_ba
 	raise_limit(sorter);
 }
 
-/* The inner loop. No waiting run starts before `before_ns`. */
+/* Starting the tournament takes time for each of its runs, so many are added to a large one. */
+static void activate_runs(struct sorter *sorter)
+{
+	for (size_t most = sorter->active.count / 8 + 1; most && sorter->waiting.count; most--) {
+		struct run *waiting = heap_pop(&sorter->waiting).value;
+		struct run run =
+			waiting->segment ? *waiting : reload(sorter, (struct piece *)waiting);
+
+		tournament_add(&sorter->active, &run);
+	}
+	tournament_start(&sorter->active);
+}
+
 static void take_active(struct sorter *sorter, uint64_t before_ns, struct sorted_batch *batch)
 {
-	const struct tournament active = sorter->active;
-	struct contender winner = tournament_winner(&active);
-	const struct perf_item **to = batch->items.items + batch->items.count;
-	const struct perf_item **end = batch->items.items + BATCH_ITEMS;
+	struct perf_item *to = batch->items.items + batch->items.count;
+	struct segment *ended =
+		tournament_take(&sorter->active, before_ns, &to, batch->items.items + BATCH_ITEMS);
 
-	while (to < end && winner.time_ns < before_ns) {
-		struct run *run = &active.runs[winner.leaf];
-		const struct perf_item *item = run->at;
-
-		*to++ = item;
-		if (unlikely(++item == run->end)) {
-			drop_winner(sorter, batch);
-			break;
-		}
-		run->at = item;
-		prefetch_ahead(item);
-		winner.time_ns = item->time_ns;
-		winner = tournament_replay(&active, winner);
-	}
 	batch->items.count = to - batch->items.items;
+	if (ended)
+		end_run(sorter, ended, batch);
 }
 
 int sorter_fill(struct sorter *sorter, struct sorted_batch *batch)
@@ -369,23 +361,17 @@ int sorter_fill(struct sorter *sorter, struct sorted_batch *batch)
 	vec_reserve(&batch->items, BATCH_ITEMS);
 	batch->file_bytes = sorter->file_bytes;
 	while (batch->items.count < BATCH_ITEMS && batch->spent_count < MOST_SPENT) {
-		uint64_t active_ns = tournament_winner(&sorter->active).time_ns;
+		uint64_t active_ns = tournament_first_ns(&sorter->active);
 		uint64_t waiting_ns = heap_first_ns(&sorter->waiting);
 
 		if (MIN(active_ns, waiting_ns) >= sorter->limit_ns)
 			return sorter->reading.count ? (int)(sorter->reading.items[0].sequence >>
 							     SEQUENCE_PART_SHIFT)
 						     : SORTER_ENDED;
-		if (waiting_ns > active_ns) {
+		if (waiting_ns > active_ns)
 			take_active(sorter, MIN(sorter->limit_ns, waiting_ns), batch);
-			continue;
-		}
-
-		struct run *waiting = heap_pop(&sorter->waiting).value;
-		struct run run =
-			waiting->segment ? *waiting : reload(sorter, (struct piece *)waiting);
-
-		tournament_add(&sorter->active, &run);
+		else
+			activate_runs(sorter);
 	}
 	return SORTER_FULL;
 }

@@ -18,7 +18,7 @@ void sorter_free(struct sorter *sorter);
 
 /* The next items in order. A zeroed batch is empty. */
 struct sorted_batch {
-	VEC(const struct perf_item *) items;
+	VEC(struct perf_item) items;
 	struct segment *spent; /* no later batch points into these */
 	size_t spent_count;
 	uint64_t file_bytes; /* read so far */

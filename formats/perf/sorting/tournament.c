@@ -1,57 +1,137 @@
 #include "formats/perf/sorting/tournament.h"
 
-#define LEAST_WIDTH 2
+#define NO_KEY UINT64_MAX
 
 void tournament_fini(struct tournament *tournament)
 {
-	free(tournament->times_ns);
-	free(tournament->leaves);
-	free(tournament->runs);
-	vec_fini(&tournament->free_leaves);
-	*tournament = (struct tournament){ 0 };
-}
-
-static void add_leaf(struct tournament *tournament, const struct run *run)
-{
-	size_t leaf = tournament->free_leaves.items[--tournament->free_leaves.count];
-
-	tournament->runs[leaf] = *run;
-	tournament->count++;
-	tournament_replay(tournament, (struct contender){ run->at->time_ns, leaf });
-}
-
-static void resize(struct tournament *tournament, size_t width)
-{
-	struct tournament old = *tournament;
-
-	*tournament = (struct tournament){
-		.times_ns = xcalloc_apart(2 * width, sizeof(*old.times_ns)),
-		.leaves = xcalloc_apart(2 * width, sizeof(*old.leaves)),
-		.runs = xcalloc_apart(2 * width, sizeof(*old.runs)),
-		.width = width,
-	};
-	for (size_t i = 0; i < width; i++) {
-		tournament->times_ns[i] = tournament->times_ns[width + i] = TIME_NEVER;
-		vec_push(&tournament->free_leaves, width + i);
-	}
-	for (size_t i = old.width; i < 2 * old.width; i++)
-		if (old.times_ns[i] != TIME_NEVER)
-			add_leaf(tournament, &old.runs[i]);
-	tournament_fini(&old);
+	vec_fini(&tournament->runs);
+	vec_fini(&tournament->keys);
 }
 
 void tournament_add(struct tournament *tournament, const struct run *run)
 {
-	if (!tournament->free_leaves.count)
-		resize(tournament, MAX(2 * tournament->width, LEAST_WIDTH));
-	add_leaf(tournament, run);
+	vec_push(&tournament->runs, *run);
 }
 
-void tournament_remove(struct tournament *tournament, size_t leaf)
+/* A time too far from the base to fit counts as this, until the tournament is started again. */
+static ALWAYS_INLINE uint64_t farthest_ns(unsigned levels)
 {
-	tournament_replay(tournament, (struct contender){ TIME_NEVER, leaf });
-	vec_push(&tournament->free_leaves, leaf);
-	tournament->count--;
-	if (tournament->width > LEAST_WIDTH && tournament->count <= tournament->width / 4)
-		resize(tournament, tournament->width / 2);
+	return (NO_KEY >> levels) - 1;
+}
+
+static ALWAYS_INLINE uint64_t key_of(uint64_t since_base_ns, size_t index, unsigned levels)
+{
+	return MIN(since_base_ns, farthest_ns(levels)) << levels | index;
+}
+
+/* Returns the winner below a node. */
+static uint64_t play(struct tournament *tournament, size_t node)
+{
+	size_t width = (size_t)1 << tournament->levels, index = node - width;
+
+	if (node >= width)
+		return index < tournament->count
+			       ? key_of(tournament->runs.items[index].at->time_ns -
+						tournament->base_ns,
+					index, tournament->levels)
+			       : NO_KEY;
+
+	uint64_t left = play(tournament, 2 * node), right = play(tournament, 2 * node + 1);
+
+	tournament->keys.items[node] = MAX(left, right);
+	return MIN(left, right);
+}
+
+static int by_sequence(const void *a, const void *b)
+{
+	return COMPARE(((const struct run *)a)->sequence, ((const struct run *)b)->sequence);
+}
+
+void tournament_start(struct tournament *tournament)
+{
+	tournament->count = 0;
+	tournament->base_ns = TIME_NEVER;
+	vec_each(run, &tournament->runs) {
+		if (run->at == run->end)
+			continue;
+		tournament->base_ns = MIN(tournament->base_ns, run->at->time_ns);
+		tournament->runs.items[tournament->count++] = *run;
+	}
+	tournament->runs.count = tournament->count;
+	vec_sort(&tournament->runs, by_sequence);
+	for (tournament->levels = 1; (size_t)1 << tournament->levels < tournament->count;)
+		tournament->levels++;
+	vec_reserve(&tournament->keys, (size_t)1 << tournament->levels);
+	tournament->keys.items[0] = play(tournament, 1);
+}
+
+uint64_t tournament_first_ns(const struct tournament *tournament)
+{
+	return tournament->count
+		       ? tournament->base_ns + (tournament->keys.items[0] >> tournament->levels)
+		       : TIME_NEVER;
+}
+
+/* Plays a run's new key against those that its last one beat, and returns the winner. */
+static ALWAYS_INLINE uint64_t replay(uint64_t *keys, size_t index, uint64_t key, unsigned levels)
+{
+#pragma GCC unroll 4
+	for (unsigned level = levels; level--;) {
+		uint64_t *node = &keys[((size_t)1 << level) + (index >> (levels - level))];
+		uint64_t rival = *node, winner = MIN(key, rival);
+
+		/* Written as a second choice, this may be compiled as a branch. */
+		*node = key ^ rival ^ winner;
+		key = winner;
+	}
+	return key;
+}
+
+static ALWAYS_INLINE struct segment *take(struct tournament *tournament, uint64_t before_ns,
+					  struct perf_item **out, const struct perf_item *end,
+					  unsigned levels)
+{
+	const uint64_t base_ns = tournament->base_ns;
+	const uint64_t limit = key_of(before_ns - base_ns, 0, levels);
+	uint64_t *keys = tournament->keys.items, key = keys[0];
+	struct run *runs = tournament->runs.items;
+	struct segment *ended = NULL;
+	struct perf_item *to = *out;
+
+	while (to < end && key < limit) {
+		size_t index = key & (((size_t)1 << levels) - 1);
+		const struct perf_item *item = runs[index].at;
+
+		prefetch_ahead(item);
+		prefetch_for_writing(to);
+		*to++ = *item++;
+		runs[index].at = item;
+		if (unlikely(item == runs[index].end)) {
+			key = replay(keys, index, NO_KEY, levels);
+			ended = runs[index].segment;
+			break;
+		}
+		key = replay(keys, index, key_of(item->time_ns - base_ns, index, levels), levels);
+	}
+	keys[0] = key;
+	*out = to;
+	return ended;
+}
+
+struct segment *tournament_take(struct tournament *tournament, uint64_t before_ns,
+				struct perf_item **to, const struct perf_item *end)
+{
+	unsigned levels = tournament->levels;
+
+	/* The loop is a third shorter where the compiler knows the depth of the tree. */
+	struct segment *ended = levels == 1   ? take(tournament, before_ns, to, end, 1)
+				: levels == 2 ? take(tournament, before_ns, to, end, 2)
+				: levels == 3 ? take(tournament, before_ns, to, end, 3)
+					      : take(tournament, before_ns, to, end, levels);
+
+	tournament->count -= ended != NULL;
+	if (tournament->keys.items[0] >> levels >= farthest_ns(levels) ||
+	    (ended && tournament->count <= (size_t)1 << levels >> 2))
+		tournament_start(tournament);
+	return ended;
 }

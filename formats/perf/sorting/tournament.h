@@ -1,72 +1,44 @@
 /*
  * A tournament tree for merging sorted runs of items: it finds the run whose next item is oldest.
- * Each run has a leaf of a binary tree, and each node repeats the older of its two children.
+ * Each run has a leaf of a binary tree, and each node keeps the loser of the match that was played
+ * there.
  *
  * Every record of a capture passes through it, and which CPU's record comes next cannot be
- * predicted. So it is used instead of a heap, because it can decide without branches.
+ * predicted. So it is used instead of a heap, because it can decide without branches. A run's key
+ * is one word: the time of its next item, and below that its index, which decides a tie.
  */
 #ifndef FORMATS_PERF_SORTING_TOURNAMENT_H
 #define FORMATS_PERF_SORTING_TOURNAMENT_H
 
 #include "formats/perf/sorting/segment.h"
 
-struct contender {
-	uint64_t time_ns; /* TIME_NEVER for a free leaf */
-	size_t leaf;
-};
-
 /* A zeroed tournament is empty. */
 struct tournament {
-	/* The contender at each node. The root is 1, and the leaves are from `width` on. */
-	uint64_t *times_ns;
-	size_t *leaves;
-	struct run *runs; /* by the number of their leaf */
-	size_t width, count;
-	VEC(size_t) free_leaves;
+	VEC(struct run) runs; /* by sequence number; those that have ended stay for a while */
+	size_t count;	      /* of those that have not */
+
+	/* Private. */
+	VEC(uint64_t) keys; /* the winner's, and then the losers' from the root down */
+	uint64_t base_ns;   /* from which a key counts its time */
+	unsigned levels;
 };
 
 void tournament_fini(struct tournament *tournament);
 
-/* Copies the run. Both of these may move the others to other leaves. */
+/* Copies the run. Call tournament_start before anything else but this. */
 void tournament_add(struct tournament *tournament, const struct run *run);
-void tournament_remove(struct tournament *tournament, size_t leaf);
 
-static inline struct contender tournament_winner(const struct tournament *tournament)
-{
-	return tournament->count
-		       ? (struct contender){ tournament->times_ns[1], tournament->leaves[1] }
-		       : (struct contender){ TIME_NEVER, 0 };
-}
+/* Plays all the matches anew, which takes time for each run. */
+void tournament_start(struct tournament *tournament);
 
-/* Private. Decides a tie. */
-static inline bool tournament_is_earlier(const struct tournament *tournament, struct contender a,
-					 struct contender b)
-{
-	return a.time_ns != TIME_NEVER &&
-	       tournament->runs[a.leaf].sequence < tournament->runs[b.leaf].sequence;
-}
+/* The time of the oldest item, or TIME_NEVER if there is none. */
+uint64_t tournament_first_ns(const struct tournament *tournament);
 
-/* Gives a leaf a new time, and returns the new winner. */
-static ALWAYS_INLINE struct contender tournament_replay(const struct tournament *tournament,
-							struct contender best)
-{
-	for (size_t at = best.leaf; at > 1; at /= 2) {
-		struct contender rival = { tournament->times_ns[at ^ 1],
-					   tournament->leaves[at ^ 1] };
-		size_t beaten = -(size_t)(rival.time_ns < best.time_ns);
-
-		tournament->times_ns[at] = best.time_ns;
-		tournament->leaves[at] = best.leaf;
-		if (unlikely(rival.time_ns == best.time_ns))
-			beaten = -(size_t)tournament_is_earlier(tournament, rival, best);
-
-		/* Written as a choice, this would be compiled as a branch. */
-		best.leaf ^= (best.leaf ^ rival.leaf) & beaten;
-		best.time_ns = MIN(best.time_ns, rival.time_ns);
-	}
-	tournament->times_ns[1] = best.time_ns;
-	tournament->leaves[1] = best.leaf;
-	return best;
-}
+/*
+ * Copies items that are older than `before_ns` to `*to` in order, and advances that up to `end`. It
+ * may stop sooner, and does so when a run ends. It then returns that run's segment, and else NULL.
+ */
+struct segment *tournament_take(struct tournament *tournament, uint64_t before_ns,
+				struct perf_item **to, const struct perf_item *end);
 
 #endif
