@@ -83,13 +83,14 @@ struct spilled spill_put(struct spill *spill, const void *bytes, size_t size)
 	struct spilled block = { .size = size };
 	struct error err;
 
-	if (size > spill->memory_left && !spill->problem) {
-		if (!write_block(spill, &block, bytes, &err))
-			return block;
+	pthread_mutex_lock(&spill->lock);
+	if (size > spill->memory_left && !spill->problem && write_block(spill, &block, bytes, &err))
 		spill->problem = xasprintf("%s; memory is used instead", err.message);
+	if (size <= spill->memory_left || spill->problem) {
+		spill->memory_left -= MIN(size, spill->memory_left);
+		block.memory = xmemdup(bytes, size);
 	}
-	spill->memory_left -= MIN(size, spill->memory_left);
-	block.memory = xmemdup(bytes, size);
+	pthread_mutex_unlock(&spill->lock);
 	return block;
 }
 
@@ -106,9 +107,11 @@ void spill_get(const struct spill *spill, struct spilled block, void *buffer)
 
 void spill_drop(struct spill *spill, struct spilled block)
 {
+	pthread_mutex_lock(&spill->lock);
 	if (block.memory)
 		spill->memory_left += block.size;
 	else
 		vec_push(&spill->free_places[size_class(block.size)], block.offset);
+	pthread_mutex_unlock(&spill->lock);
 	free(block.memory);
 }

@@ -6,6 +6,8 @@
 #ifndef FORMATS_BASE_SPILL_H
 #define FORMATS_BASE_SPILL_H
 
+#include <pthread.h>
+
 #include "formats/base/error.h"
 #include "formats/base/vec.h"
 
@@ -19,12 +21,13 @@ struct spilled {
 	size_t size;
 };
 
-/* Start one as { .memory_left = bytes }. It is for one thread at a time. */
+/* Start one as { .memory_left = bytes }. Several threads can use it at once. */
 struct spill {
 	size_t memory_left;
 	char *problem; /* or NULL */
 
 	/* Private. Places in the file are used again; those of list n have room for 2^n bytes. */
+	pthread_mutex_t lock; /* on Linux, a zeroed one is ready for use */
 	bool has_file;
 	int fd;
 	uint64_t file_size;

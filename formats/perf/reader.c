@@ -15,6 +15,7 @@ struct perf_reader {
 	struct reader_stats stats;
 	uint64_t total_bytes;
 	bool has_late_build_ids;
+	struct thread_pool *pool;
 
 	/* One reading of the records. */
 	const struct record_translator *translator;
@@ -62,7 +63,8 @@ static struct perf_reader *reader_new(struct capture *capture,
 
 	*reader = (struct perf_reader){ .capture = capture,
 					.options = *options,
-					.total_bytes = total_size(capture) };
+					.total_bytes = total_size(capture),
+.pool = thread_pool_new() };
 	if (!options->memory)
 		reader->options.memory = SORTING_MEMORY;
 	if (!options->until_ns)
@@ -91,6 +93,7 @@ void perf_reader_free(struct perf_reader *reader)
 	if (!reader)
 		return;
 	stop_reading(reader);
+	thread_pool_free(reader->pool);
 	reader_stats_fini(&reader->stats);
 	capture_free(reader->capture);
 	free(reader);
@@ -106,6 +109,11 @@ const struct reader_stats *perf_reader_stats(const struct perf_reader *reader)
 	return &reader->stats;
 }
 
+struct thread_pool *perf_reader_pool(const struct perf_reader *reader)
+{
+	return reader->pool;
+}
+
 void perf_reader_translate(struct perf_reader *reader, const struct record_translator *translator)
 {
 	reader->translator = translator;
@@ -117,7 +125,7 @@ static void consider_workers(struct perf_reader *reader)
 	if (reader->has_workers || reader->options.threads < 2 ||
 	    MAX(reader->total_bytes, reader->file_bytes) < THREADS_AFTER)
 		return;
-	prefetcher_start_workers(reader->prefetcher, reader->options.threads - 1);
+	thread_pool_start(reader->pool, reader->options.threads - 1);
 	reader->has_workers = true;
 }
 
@@ -148,7 +156,7 @@ int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struc
 		return 0;
 	if (!reader->prefetcher)
 		reader->prefetcher =
-			prefetcher_new(reader->capture, reader->translator, reader->options.memory,
+			prefetcher_new(reader->capture, reader->translator, reader->pool, reader->options.threads, reader->options.memory,
 				       reader->options.file_order);
 	while (!batch->count) {
 		consider_workers(reader);

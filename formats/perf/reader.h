@@ -43,6 +43,9 @@ void perf_reader_free(struct perf_reader *reader);
 const struct perf_meta *perf_reader_meta(const struct perf_reader *reader);
 const struct reader_stats *perf_reader_stats(const struct perf_reader *reader);
 
+/* Its threads, which run from the first batch to the last, and can be given other jobs too. */
+struct thread_pool *perf_reader_pool(const struct perf_reader *reader);
+
 /*
  * Before the first batch: has records translated into items of other kinds, or dropped. Without
  * this, every item is a whole record. With it, in time order, some items are a struct perf_gap.

@@ -1,8 +1,5 @@
 #include "formats/perf/sorting/prefetcher.h"
 
-#include <pthread.h>
-#include <signal.h>
-
 #include "formats/perf/sorting/tokenizer.h"
 
 #define BATCHES 16
@@ -19,9 +16,9 @@ struct lane {
 	struct error *error; /* that ended it, or NULL */
 };
 
+/* What one thread needs to read and decode. */
 struct worker {
 	struct prefetcher *prefetcher;
-	pthread_t thread;
 	struct raw_segment raw;
 	struct segment_decoder decoder;
 	void *translator_state;
@@ -32,11 +29,11 @@ struct prefetcher {
 	const struct record_translator *translator;
 	bool file_order;
 	struct sorter *sorter;
-	VEC(struct worker *) workers; /* the caller is the first */
+	struct thread_pool *pool;
+	struct job_source jobs;
 
-	pthread_mutex_t lock; /* guards what follows */
-	pthread_cond_t job_added, job_done;
-	bool caller_waits, stopping;
+	/* The pool's lock guards the rest. */
+	VEC(struct worker *) workers; /* by thread; NULL until it first reads */
 	struct lane *lanes;
 	size_t depth;	  /* of segments that a lane may have queued */
 	size_t next_lane; /* to be looked at for room */
@@ -67,6 +64,8 @@ static struct worker *worker_new(struct prefetcher *self)
 
 static void worker_free(struct worker *worker)
 {
+	if (!worker)
+		return;
 	if (worker->translator_state)
 		worker->prefetcher->translator->stop(worker->translator_state);
 	vec_fini(&worker->raw.bytes);
@@ -75,8 +74,11 @@ static void worker_free(struct worker *worker)
 	free(worker);
 }
 
+static bool do_job(void *context, size_t thread);
+
 struct prefetcher *prefetcher_new(const struct capture *capture,
-				  const struct record_translator *translator, size_t memory,
+				  const struct record_translator *translator,
+				  struct thread_pool *pool, size_t threads, size_t memory,
 				  bool file_order)
 {
 	/* Each file of a directory has about two segments being merged, and two read ahead. */
@@ -89,39 +91,24 @@ struct prefetcher *prefetcher_new(const struct capture *capture,
 		.translator = translator,
 		.file_order = file_order,
 		.sorter = sorter_new(capture, memory, file_order, translator && !file_order),
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.job_added = PTHREAD_COND_INITIALIZER,
-		.job_done = PTHREAD_COND_INITIALIZER,
+		.pool = pool,
+		.jobs = { do_job, self },
 		.lanes = xcalloc(parts, sizeof(*self->lanes)),
-		.depth = MAX(READ_AHEAD / segment_size / parts, 2),
+		.depth = MAX(MAX(READ_AHEAD / segment_size, 2 * threads) / parts, 2),
 		.wanted = SORTER_FULL,
 	};
 	for (size_t i = 0; i < parts; i++)
 		self->lanes[i].tokenizer = tokenizer_new(capture, i, segment_size);
-
-	struct worker *caller = worker_new(self);
-
-	vec_push(&self->workers, caller);
+	thread_pool_add(pool, &self->jobs);
 	return self;
-}
-
-static void stop_workers(struct prefetcher *self)
-{
-	if (self->stopping)
-		return;
-	pthread_mutex_lock(&self->lock);
-	self->stopping = true;
-	pthread_cond_broadcast(&self->job_added);
-	pthread_mutex_unlock(&self->lock);
-	for (size_t i = 1; i < self->workers.count; i++)
-		pthread_join(self->workers.items[i]->thread, NULL);
 }
 
 void prefetcher_free(struct prefetcher *self)
 {
 	if (!self)
 		return;
-	stop_workers(self);
+	thread_pool_stop(self->pool);
+	thread_pool_remove(self->pool, &self->jobs);
 	vec_each(worker, &self->workers)
 		worker_free(*worker);
 	vec_fini(&self->workers);
@@ -136,9 +123,6 @@ void prefetcher_free(struct prefetcher *self)
 	}
 	segment_free(self->spare);
 	sorter_free(self->sorter);
-	pthread_cond_destroy(&self->job_added);
-	pthread_cond_destroy(&self->job_done);
-	pthread_mutex_destroy(&self->lock);
 	free(self->lanes);
 	free(self);
 }
@@ -165,8 +149,7 @@ static void decode(struct worker *worker, struct segment *segment)
 	segment_find_runs(segment, self->file_order);
 }
 
-/* The functions from here to `work` are called with the lock held. A job lets go of it meanwhile.
- */
+/* The functions from here to do_job are called with the pool locked. A job unlocks it meanwhile. */
 
 /* Segments are used again, which spares page faults. */
 static struct segment *take_spare(struct prefetcher *self)
@@ -218,39 +201,31 @@ static struct lane *lane_to_read(struct prefetcher *self)
 	return NULL;
 }
 
-static void tell_others(struct prefetcher *self)
-{
-	pthread_cond_signal(&self->job_added);
-	if (self->caller_waits)
-		pthread_cond_signal(&self->job_done);
-}
-
 static void read_segment(struct worker *worker, struct lane *lane)
 {
 	struct prefetcher *self = worker->prefetcher;
 	struct error err;
 
 	lane->busy = true;
-	pthread_mutex_unlock(&self->lock);
+	thread_pool_unlock(self->pool);
 	int status = tokenizer_next(lane->tokenizer, &worker->raw, &err);
-	pthread_mutex_lock(&self->lock);
+	thread_pool_lock(self->pool);
 	lane->busy = false;
 	lane->ended = status <= 0;
 	lane->error = status < 0 ? xmemdup(&err, sizeof(err)) : NULL;
-	tell_others(self);
 	if (lane->ended)
 		return;
+	thread_pool_notify(self->pool);
 
 	struct segment *segment = take_spare(self);
 
 	*(lane->first ? &lane->last->next : &lane->first) = segment;
 	lane->last = segment;
 	lane->queued++;
-	pthread_mutex_unlock(&self->lock);
+	thread_pool_unlock(self->pool);
 	decode(worker, segment);
-	pthread_mutex_lock(&self->lock);
+	thread_pool_lock(self->pool);
 	segment->decoded = true;
-	tell_others(self);
 }
 
 static bool can_sort(const struct prefetcher *self)
@@ -275,83 +250,45 @@ static void sort(struct prefetcher *self)
 		lane->queued--;
 	} else if (lane && lane->error) {
 		self->error = lane->error;
-		tell_others(self);
 		return;
 	}
 	self->sorting = true;
-	pthread_mutex_unlock(&self->lock);
+	thread_pool_unlock(self->pool);
 	if (lane)
 		sorter_add(self->sorter, segment, batch);
 	int wanted = sorter_fill(self->sorter, batch);
-	pthread_mutex_lock(&self->lock);
+	thread_pool_lock(self->pool);
 	self->sorting = false;
 	self->wanted = wanted;
 	self->filled += wanted < 0;
-	tell_others(self);
 }
 
-/* False if no job is due. */
-static bool do_job(struct worker *worker)
+static bool do_job(void *context, size_t thread)
 {
-	struct prefetcher *self = worker->prefetcher;
+	struct prefetcher *self = context;
 	struct lane *lane;
 
-	if (can_sort(self))
+	if (can_sort(self)) {
 		sort(self);
-	else if ((lane = lane_to_read(self)))
-		read_segment(worker, lane);
-	else
+	} else if ((lane = lane_to_read(self))) {
+		vec_extend(&self->workers, thread + 1);
+		if (!self->workers.items[thread])
+			self->workers.items[thread] = worker_new(self);
+		read_segment(self->workers.items[thread], lane);
+	} else {
 		return false;
-	return true;
-}
-
-static void *work(void *argument)
-{
-	struct worker *worker = argument;
-	struct prefetcher *self = worker->prefetcher;
-
-	pthread_mutex_lock(&self->lock);
-	while (!self->stopping)
-		if (!do_job(worker))
-			pthread_cond_wait(&self->job_added, &self->lock);
-	pthread_mutex_unlock(&self->lock);
-	return NULL;
-}
-
-/* Signals stay with the caller's thread. */
-void prefetcher_start_workers(struct prefetcher *self, size_t count)
-{
-	sigset_t all, before;
-
-	pthread_mutex_lock(&self->lock);
-	self->depth = MAX(self->depth, 2 * count / self->capture->parts.count);
-	pthread_mutex_unlock(&self->lock);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	for (size_t i = 0; i < count; i++) {
-		struct worker *worker = worker_new(self);
-
-		if (pthread_create(&worker->thread, NULL, work, worker)) {
-			worker_free(worker);
-			break;
-		}
-		vec_push(&self->workers, worker);
 	}
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	thread_pool_notify(self->pool);
+	return true;
 }
 
 int prefetcher_next(struct prefetcher *self, const struct sorted_batch **batch, struct error *err)
 {
-	pthread_mutex_lock(&self->lock);
+	thread_pool_lock(self->pool);
 	if (self->taken)
 		recycle(self, &self->batches[(self->taken - 1) % BATCHES]);
-	while (self->taken == self->filled && self->wanted != SORTER_ENDED && !self->error) {
-		if (do_job(self->workers.items[0]))
-			continue;
-		self->caller_waits = true;
-		pthread_cond_wait(&self->job_done, &self->lock);
-		self->caller_waits = false;
-	}
+	while (self->taken == self->filled && self->wanted != SORTER_ENDED && !self->error)
+		thread_pool_help(self->pool, &self->jobs);
 
 	int status = self->taken < self->filled ? 1 : self->error ? -1 : 0;
 
@@ -361,8 +298,8 @@ int prefetcher_next(struct prefetcher *self, const struct sorted_batch **batch, 
 		*err = *self->error;
 	/* Waking a worker costs about as much as a batch, so it is woken for several. */
 	if (self->filled - self->taken <= BATCHES / 2)
-		pthread_cond_signal(&self->job_added);
-	pthread_mutex_unlock(&self->lock);
+		thread_pool_notify(self->pool);
+	thread_pool_unlock(self->pool);
 	return status;
 }
 
@@ -380,7 +317,7 @@ static void add_worker_counts(struct record_counts *counts, const struct segment
 void prefetcher_report(struct prefetcher *self, struct record_counts *counts,
 		       struct reader_stats *stats)
 {
-	stop_workers(self);
+	thread_pool_stop(self->pool);
 	for (size_t i = 0; i < self->capture->parts.count; i++) {
 		struct record_counts *part = sorter_counts(self->sorter, i);
 
@@ -389,6 +326,7 @@ void prefetcher_report(struct prefetcher *self, struct record_counts *counts,
 		record_counts_add(counts, part);
 	}
 	vec_each(worker, &self->workers)
-		add_worker_counts(counts, &(*worker)->decoder);
+		if (*worker)
+			add_worker_counts(counts, &(*worker)->decoder);
 	sorter_report(self->sorter, stats);
 }
