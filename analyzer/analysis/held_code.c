@@ -26,13 +26,12 @@ static void on_blamed(void *state, const struct wait *wait, const struct wait_ho
 	struct longest_wait_key key = { .hold_group = wait->hold_group };
 	struct single_wait single, *longest;
 
-	if (!held->sideband->trace.is_readable || wait->state != WAIT_COMPLETED)
+	if (wait->state != WAIT_COMPLETED)
 		return;
 	single = single_wait_of(wait, holds);
 	if (single.behind.holder.thread == NO_ID)
 		return;
-	key.instance =
-		threads_get(&held->sideband->pass->threads, single.behind.holder.thread)->instance;
+	key.instance = single.behind.instance;
 	longest = &table_get(&held->longest, &key)->single;
 	if (wait_length_ns(wait) >= wait_length_ns(&longest->wait))
 		*longest = single;

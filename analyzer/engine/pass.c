@@ -4,6 +4,7 @@
 
 #include "analyzer/engine/progress.h"
 #include "decoders/lock_formats.h"
+#include "formats/base/thread_pool.h"
 #include "formats/output/units.h"
 #include "formats/perf/records/sideband.h"
 
@@ -342,6 +343,7 @@ static int read_all(struct pass *pass, struct error *err)
 		progress_update(&progress, pass->reader);
 	}
 	progress_fini(&progress);
+	thread_pool_stop(perf_reader_pool(pass->reader));
 	return MIN(more, 0);
 }
 

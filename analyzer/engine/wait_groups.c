@@ -2,6 +2,9 @@
 
 #include "decoders/lock_events.h"
 
+/* How many waits are looked up together. */
+#define LOOKUPS 32
+
 /* Of a group's earliest wait. While the group has one process, it is that one. */
 struct first_waiter {
 	uint32_t thread, process;
@@ -19,11 +22,9 @@ struct bucket_waiter {
 	} key;
 };
 
-void wait_groups_init(struct wait_groups *groups, const struct query *query,
-		      const struct threads *threads)
+void wait_groups_init(struct wait_groups *groups, const struct query *query)
 {
 	*groups = (struct wait_groups){ .query = query,
-					.threads = threads,
 					.filters_in_pass = filter_acts_in_pass(&query->filter) };
 }
 
@@ -66,21 +67,18 @@ static NOINLINE void start_group(struct wait_groups *groups, uint32_t id, const 
 	group->first_hold = NO_ID;
 	group->hold_group = hold_group_of(groups, group->key, id);
 	group->shares_holds = group->hold_group != id;
-	vec_push(&groups->first_waiters,
-		 (struct first_waiter){ wait->thread,
-					threads_get(groups->threads, wait->thread)->process });
+	vec_push(&groups->first_waiters, (struct first_waiter){ wait->thread, wait->process });
 }
 
 /* Before the group has the wait. */
-static void count_process(struct wait_groups *groups, uint32_t id, uint32_t process,
-			  const struct wait *wait)
+static void count_process(struct wait_groups *groups, uint32_t id, const struct wait *wait)
 {
 	struct wait_group *group = &groups->table.items[id];
 
 	if (!group->has_many_processes) {
 		uint32_t first = groups->first_waiters.items[id].process;
 
-		if (process == first)
+		if (wait->process == first)
 			return;
 		group->has_many_processes = true;
 		if (!counts_owners(&group->key))
@@ -92,7 +90,7 @@ static void count_process(struct wait_groups *groups, uint32_t id, uint32_t proc
 							group->stats.total_ns });
 	}
 	owner_counts_add(groups->owner_counts,
-			 &(struct owner_count){ id, process, 1, wait_length_ns(wait) });
+			 &(struct owner_count){ id, wait->process, 1, wait_length_ns(wait) });
 }
 
 static NOINLINE uint32_t bucket_waiter_of(struct wait_groups *groups, uint32_t thread,
@@ -106,12 +104,11 @@ static NOINLINE uint32_t bucket_waiter_of(struct wait_groups *groups, uint32_t t
 static ALWAYS_INLINE struct group_key key_of(struct wait_groups *groups, const struct wait *wait)
 {
 	const struct query *query = groups->query;
-	const struct thread *thread = threads_get(groups->threads, wait->thread);
 	struct group_key key = {
 		.lock = wait->lock,
 		.outer_lock = wait->outer_lock,
 		.stack = wait->stack,
-		.thread = query->split_threads ? wait->thread : thread->name_key,
+		.thread = query->split_threads ? wait->thread : wait->name_key,
 		.cgroup = wait->cgroup,
 		.cpu = query->split_cpus ? wait->cpu : CPU_UNKNOWN,
 		.type = wait->type,
@@ -135,8 +132,7 @@ static ALWAYS_INLINE void add_to_group(struct wait_groups *groups, uint32_t id, 
 		start_group(groups, id, wait);
 	else if (!groups->query->split_threads &&
 		 (!group->has_many_processes || counts_owners(&group->key)))
-		count_process(groups, id, threads_get(groups->threads, wait->thread)->process,
-			      wait);
+		count_process(groups, id, wait);
 	if (unlikely(wait->begin_ns < group->first_ns)) {
 		group->first_ns = wait->begin_ns;
 		groups->first_waiters.items[id].thread = wait->thread;
@@ -149,15 +145,18 @@ static ALWAYS_INLINE void add_to_group(struct wait_groups *groups, uint32_t id, 
 }
 
 /* A group is seldom in the cache, so each loop starts to load what the next one needs. */
-void wait_groups_add(struct wait_groups *groups, struct wait *const *waits, size_t count)
+static void add_together(struct wait_groups *groups, struct wait *waits, size_t count)
 {
-	struct group_key keys[WAIT_BATCH];
-	uint32_t hashes[WAIT_BATCH], ids[WAIT_BATCH];
+	struct group_key keys[LOOKUPS];
+	uint32_t hashes[LOOKUPS], ids[LOOKUPS];
 
-	for (size_t i = 0; i < count; i++)
-		keys[i] = key_of(groups, waits[i]);
 	for (size_t i = 0; i < count; i++) {
-		hashes[i] = hash_key(&keys[i], sizeof(*keys));
+		prefetch_for_writing(&waits[i]);
+		prefetch_for_writing((char *)&waits[i] + 64);
+		keys[i] = key_of(groups, &waits[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_key(&keys[i], KEY_FORM(*keys));
 		hash_index_prefetch(&groups->table.index, hashes[i]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -170,10 +169,16 @@ void wait_groups_add(struct wait_groups *groups, struct wait *const *waits, size
 	for (size_t i = 0; i < count; i++) {
 		ids[i] = table_id_by_guess(&groups->table, &keys[i], &ids[i]);
 		histogram_prefetch(&groups->table.items[ids[i]].stats.histogram,
-				   wait_length_ns(waits[i]));
+				   wait_length_ns(&waits[i]));
 	}
 	for (size_t i = 0; i < count; i++)
-		add_to_group(groups, ids[i], waits[i]);
+		add_to_group(groups, ids[i], &waits[i]);
+}
+
+void wait_groups_add(struct wait_groups *groups, struct wait *waits, size_t count)
+{
+	for (size_t first = 0; first < count; first += LOOKUPS)
+		add_together(groups, waits + first, MIN(count - first, LOOKUPS));
 }
 
 void wait_groups_export(struct wait_groups *groups, struct profile *profile)

@@ -10,7 +10,6 @@
 
 struct wait_groups {
 	const struct query *query;
-	const struct threads *threads;
 	bool filters_in_pass;
 	TABLE(struct wait_group)
 	table; /* key.thread is a name_key unless the query splits threads */
@@ -20,15 +19,12 @@ struct wait_groups {
 	struct owner_counts *owner_counts;
 };
 
-/* Borrows both. */
-void wait_groups_init(struct wait_groups *groups, const struct query *query,
-		      const struct threads *threads);
+/* Borrows the query. */
+void wait_groups_init(struct wait_groups *groups, const struct query *query);
 void wait_groups_fini(struct wait_groups *groups);
 
-#define WAIT_BATCH 32
-
-/* Adds up to WAIT_BATCH waits, and sets the group and hold group of each. */
-void wait_groups_add(struct wait_groups *groups, struct wait *const *waits, size_t count);
+/* Adds closed waits, and sets the group and hold group of each. */
+void wait_groups_add(struct wait_groups *groups, struct wait *waits, size_t count);
 
 /* Moves the groups into a profile that has none. */
 void wait_groups_export(struct wait_groups *groups, struct profile *profile);

@@ -31,11 +31,19 @@ struct doubted_wait {
 	uint32_t slot;
 };
 
+/* What belongs to the thread that is counting. */
+struct totals {
+	struct wait_groups groups;
+	bool keeps_table;
+	struct row_table table;
+	VEC(struct wait) left_open;
+	VEC(struct wait_listener) on_counted;
+};
+
 struct waits {
 	struct pass *pass;
-	bool expected, keeps_table;
-	struct row_table table;
-	VEC(struct wait_listener) on_opened, on_closed, on_counted, on_unmatched_end;
+	bool expected;
+	VEC(struct wait_listener) on_opened, on_closed, on_settled, on_unmatched_end;
 	VEC(struct slot) slots;
 	uint32_t first_free;
 	uint64_t first_ns;
@@ -47,42 +55,65 @@ struct waits {
 	VEC(struct doubted_wait) in_doubt; /* from `first_in_doubt` on */
 	size_t first_in_doubt;
 
-	uint32_t ready[WAIT_BATCH]; /* the slots to be counted next */
-	size_t ready_count;
+	struct wait_counter *counter;
+	struct wait_batch *batch; /* that is being filled */
+	struct totals *totals;
 	bool finished;
 
 	uint64_t unmatched_ends;
 	TABLE(struct known_lock) locks;
-	struct wait_groups groups;
-	VEC(struct wait) left_open;
 };
+
+static void count_batch(void *context, struct wait_batch *batch)
+{
+	struct totals *totals = context;
+
+	wait_groups_add(&totals->groups, batch->waits, batch->count);
+	vec_each_const(listener, &totals->on_counted)
+		listener->counted(listener->context, batch);
+	for (size_t i = 0; totals->keeps_table && i < batch->count; i++)
+		wait_table_add(&totals->table, &batch->waits[i]);
+	for (size_t i = 0; i < batch->count; i++)
+		if (unlikely(batch->waits[i].state == WAIT_OPEN))
+			vec_push(&totals->left_open, batch->waits[i]);
+}
 
 static void *waits_create(struct pass *pass, const void *config, UNUSED struct error *err)
 {
-	struct waits waits = { .pass = pass,
-			       .keeps_table = ((const struct query *)config)->keeps_waits,
-			       .table.spill = &pass->spill,
-			       .first_free = NO_ID };
+	struct totals *totals = xcalloc_apart(1, sizeof(*totals));
+	struct waits waits = { .pass = pass, .first_free = NO_ID, .totals = totals };
 
-	wait_groups_init(&waits.groups, config, &pass->threads);
+	wait_groups_init(&totals->groups, config);
+	totals->keeps_table = ((const struct query *)config)->keeps_waits;
+	totals->table.spill = &pass->spill;
+	waits.counter = wait_counter_new(perf_reader_pool(pass->reader), count_batch, totals);
+	waits.batch = wait_counter_batch(waits.counter);
 	return xmemdup(&waits, sizeof(waits));
+}
+
+static void totals_free(struct totals *totals)
+{
+	wait_groups_fini(&totals->groups);
+	row_table_fini(&totals->table);
+	vec_fini(&totals->left_open);
+	vec_fini(&totals->on_counted);
+	free(totals);
 }
 
 static void waits_destroy(void *state)
 {
 	struct waits *waits = state;
 
-	wait_groups_fini(&waits->groups);
+	wait_counter_free(waits->counter);
+	totals_free(waits->totals);
 	table_fini(&waits->locks);
 	table_fini(&waits->deferred);
 	vec_fini(&waits->on_opened);
 	vec_fini(&waits->on_closed);
-	vec_fini(&waits->on_counted);
+	vec_fini(&waits->on_settled);
 	vec_fini(&waits->on_unmatched_end);
-	row_table_fini(&waits->table);
 	vec_fini(&waits->slots);
 	vec_fini(&waits->in_doubt);
-	vec_fini(&waits->left_open);
 	free(waits);
 }
 
@@ -92,8 +123,10 @@ void waits_listen(struct waits *waits, struct wait_listener listener)
 		vec_push(&waits->on_opened, listener);
 	if (listener.closed)
 		vec_push(&waits->on_closed, listener);
+	if (listener.settled)
+		vec_push(&waits->on_settled, listener);
 	if (listener.counted)
-		vec_push(&waits->on_counted, listener);
+		vec_push(&waits->totals->on_counted, listener);
 	if (listener.unmatched_end)
 		vec_push(&waits->on_unmatched_end, listener);
 }
@@ -111,7 +144,7 @@ const uint64_t *waits_first_ns(const struct waits *waits)
 
 const struct row_table *waits_table(const struct waits *waits)
 {
-	return &waits->table;
+	return &waits->totals->table;
 }
 
 void waits_expect(struct waits *waits)
@@ -170,6 +203,9 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 		.cgroup = start->site.cgroup,
 		.group = NO_ID,
 		.hold_group = NO_ID,
+		.instance = 0,
+		.process = 0,
+		.name_key = 0,
 		.slot = index,
 		.cpu = start->cpu,
 		.ret = 0,
@@ -177,6 +213,7 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 		.type = LOCK_UNKNOWN,
 		.mode = MODE_NONE,
 		.state = WAIT_COMPLETED,
+		.is_watched = false,
 		.holds_cpu = false,
 		.end_maybe_lost = false,
 		.partly_seen = false,
@@ -203,37 +240,26 @@ bool waits_saw_loss(const struct waits *waits, uint32_t index)
 				wait->begin_ns);
 }
 
-static NOINLINE void count_ready(struct waits *waits)
+NOINLINE void waits_submit(struct waits *waits, bool and_wait)
 {
-	struct wait *batch[WAIT_BATCH];
-	size_t count = waits->ready_count;
-
-	if (!count)
-		return;
-	for (size_t i = 0; i < count; i++)
-		batch[i] = waits_get(waits, waits->ready[i]);
-	wait_groups_add(&waits->groups, batch, count);
-	vec_each_const(listener, &waits->on_counted)
-		for (size_t i = 0; i < count; i++)
-			listener->counted(listener->context, batch[i]);
-	for (size_t i = 0; i < count; i++) {
-		const struct wait *wait = batch[i];
-
-		if (waits->keeps_table)
-			wait_table_add(&waits->table, wait);
-		if (unlikely(wait->state == WAIT_OPEN))
-			vec_push(&waits->left_open, *wait);
-		waits->slots.items[wait->slot].next = waits->first_free;
-		waits->first_free = wait->slot;
-	}
-	waits->ready_count = 0;
+	wait_counter_submit(waits->counter, and_wait ? 0 : WAIT_BATCHES - 1);
+	waits->batch = wait_counter_batch(waits->counter);
 }
 
-static ALWAYS_INLINE void count_soon(struct waits *waits, const struct slot *slot)
+static ALWAYS_INLINE void count_soon(struct waits *waits, struct slot *slot)
 {
-	waits->ready[waits->ready_count++] = slot->wait.slot;
-	if (waits->ready_count == WAIT_BATCH || unlikely(waits->finished))
-		count_ready(waits);
+	struct wait *copy = &waits->batch->waits[waits->batch->count++];
+
+	prefetch_for_writing(copy);
+	prefetch_for_writing((char *)copy + 64);
+	*copy = slot->wait;
+	if (slot->wait.is_watched)
+		vec_each_const(listener, &waits->on_settled)
+			listener->settled(listener->context, &slot->wait, waits->batch);
+	slot->next = waits->first_free;
+	waits->first_free = slot->wait.slot;
+	if (unlikely(waits->batch->count == WAIT_BATCH_MAX || waits->finished))
+		waits_submit(waits, waits->finished);
 }
 
 /* Counts the waits in doubt that have been so for long enough, or else all of them. */
@@ -301,7 +327,11 @@ static ALWAYS_INLINE void close_wait(struct waits *waits, uint32_t index, enum w
 {
 	struct slot *slot = &waits->slots.items[index];
 	struct wait *wait = &slot->wait;
+	const struct thread *thread = threads_get(&waits->pass->threads, wait->thread);
 
+	wait->instance = thread->instance;
+	wait->process = thread->process;
+	wait->name_key = thread->name_key;
 	wait->state = state;
 	wait->end_ns = MAX(end_ns, wait->begin_ns);
 	wait->spin_ns =
@@ -391,7 +421,7 @@ static int waits_finish(void *state, UNUSED struct error *err)
 	vec_each(list, &waits->deferred)
 		release_deferred(waits, list, NULL);
 	settle_doubts(waits, true);
-	count_ready(waits);
+	waits_submit(waits, true);
 	waits->finished = true;
 	return 0;
 }
@@ -408,7 +438,7 @@ static struct wait_counts count_by_state(const struct waits *waits)
 {
 	struct wait_counts counts = { .unmatched_ends = waits->unmatched_ends };
 
-	vec_each(group, &waits->groups.table) {
+	vec_each(group, &waits->totals->groups.table) {
 		uint64_t *total_ns = &counts.ns_by_state[group->key.state];
 
 		counts.by_state[group->key.state] += group->stats.count;
@@ -425,9 +455,9 @@ void waits_export(struct waits *waits, struct profile *profile)
 	vec_each(lock, &waits->locks)
 		vec_push(&profile->locks, (struct lock){ .address = lock->key.address,
 							 .process = lock->key.process });
-	vec_sort(&waits->left_open, longest_first);
-	wait_groups_export(&waits->groups, profile);
-	vec_move(&profile->open_waits, &waits->left_open);
+	vec_sort(&waits->totals->left_open, longest_first);
+	wait_groups_export(&waits->totals->groups, profile);
+	vec_move(&profile->open_waits, &waits->totals->left_open);
 }
 
 const struct module waits_module = {

@@ -8,6 +8,7 @@
 #define ANALYZER_ENGINE_WAITS_H
 
 #include "analyzer/engine/query.h"
+#include "analyzer/engine/wait_counter.h"
 
 /* Its config is the const struct query, and its state a struct waits. */
 extern const struct module waits_module;
@@ -24,12 +25,18 @@ struct wait_listener {
 	void (*closed)(void *context, struct wait *wait);
 
 	/*
-	 * It now has its group and its whole stack. Waits are counted in small batches, so this
-	 * comes a little after `closed`. It comes much later for a wait whose user frames were
-	 * deferred, or that is in doubt and may have become suspect since. After it, the slot is
-	 * used again.
+	 * For a wait that is_watched: its state and its stack are final, and it is the last one in
+	 * `batch`. This mostly follows `closed` at once. It comes much later for a wait whose user
+	 * frames were deferred, or that was in doubt. After it, the slot is used again.
 	 */
-	void (*counted)(void *context, const struct wait *wait);
+	void (*settled)(void *context, const struct wait *wait, const struct wait_batch *batch);
+
+	/*
+	 * For all waits, in the order in which they were settled. They now have their groups. This
+	 * runs on any thread while the pass goes on, so it must not touch what the pass or the
+	 * other functions here do, except for the pass's spill.
+	 */
+	void (*counted)(void *context, const struct wait_batch *batch);
 
 	/* An end with no begin: `thread` has the lock now, unless `ret` says that it failed. */
 	void (*unmatched_end)(void *context, uint64_t address, uint32_t thread, int32_t ret,
@@ -39,6 +46,9 @@ struct wait_listener {
 
 /* Listeners are called in the order in which they were added. */
 void waits_listen(struct waits *waits, struct wait_listener listener);
+
+/* For `settled`: closes the batch, and if `and_wait` is set, returns only once it is counted. */
+void waits_submit(struct waits *waits, bool and_wait);
 
 /* The id of a lock. `process` is NO_ID for the kernel's. It is NO_ID if none has waited. */
 uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t process);

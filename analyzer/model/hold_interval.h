@@ -32,6 +32,7 @@ const char *activity_name(enum activity activity);
 struct hold_interval {
 	uint64_t begin_ns, end_ns;
 	struct holder holder;
+	uint32_t instance, name_key; /* of the holder's thread, if it has one */
 
 	/*
 	 * The last known task in the chain of holders that were waiting in their turn, and the lock

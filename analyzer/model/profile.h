@@ -83,7 +83,7 @@ struct wait_group {
 		uint8_t type, mode, state; /* enum lock_type, lock_mode and wait_state */
 		uint8_t passed; /* the filters on time, CPU and length, which act in the pass */
 		uint32_t flags;
-		uint32_t partly_seen; /* 1 if some other CPU had a blind spot meanwhile */
+		uint64_t partly_seen; /* 1 if some other CPU had a blind spot meanwhile */
 	} key;
 	struct wait_stats stats;
 	uint64_t first_ns, last_ns; /* the first begin and the last end */

@@ -55,16 +55,18 @@ struct wait {
 	uint32_t group;	     /* once it is counted; NO_ID before */
 	uint32_t hold_group; /* likewise; see struct wait_group */
 
-	/* Small, and unique among the waits not yet counted: an index for a consumer's own state.
+	/* Those of its thread, as they were when it closed; see struct thread. */
+	uint32_t instance, process, name_key;
+
+	/* Small, and unique among the waits not yet settled: an index for a consumer's own state.
 	 */
 	uint32_t slot;
 
 	int32_t cpu;	/* of the begin */
 	int32_t ret;	/* not 0 if it failed */
 	uint32_t flags; /* CONTENTION_* of its first begin, if it came from those events */
-	enum lock_type type;
-	enum lock_mode mode;
-	enum wait_state state;
+	uint8_t type, mode, state; /* enum lock_type, lock_mode and wait_state */
+	bool is_watched;	   /* a listener wants to know when it is settled */
 	bool holds_cpu; /* a spinning wait, which only its own CPU's blind spots make suspect */
 	bool end_maybe_lost; /* open, with a blind spot after its begin: never call it a hang */
 	bool partly_seen;    /* completed, though another CPU had a blind spot meanwhile */

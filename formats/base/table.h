@@ -19,8 +19,21 @@
 		struct hash_index index;                                                           \
 	}
 
+/*
+ * A key was mostly just filled in, member by member. Reading it in words of the same size lets the
+ * compiler keep it in registers, and else spares the CPU a wait for those stores.
+ */
+struct key_form {
+	size_t size;
+	bool has_long_words;
+};
+
+#define KEY_FORM(key)                                                                              \
+	((struct key_form){ sizeof(key), __alignof__(__typeof__(key)) >= __alignof__(uint64_t) &&  \
+						 sizeof(key) % 8 == 0 })
+
 /* The compiler objects here to a key of the wrong type. */
-#define TABLE_KEY(t, key_pointer) (1 ? (key_pointer) : &(t)->items->key), sizeof((t)->items->key)
+#define TABLE_KEY(t, key_pointer) (1 ? (key_pointer) : &(t)->items->key), KEY_FORM((t)->items->key)
 
 /* The entry with this key, or NULL. */
 #define table_find(t, key_pointer)                                                                 \
@@ -38,11 +51,11 @@
 #define table_id(t, key_pointer)                                                                   \
 	__extension__({                                                                            \
 		const __typeof__((t)->items->key) *key_ = (key_pointer);                           \
-		uint32_t hash_ = hash_key(key_, sizeof(*key_));                                    \
+		uint32_t hash_ = hash_key(key_, KEY_FORM(*key_));                                  \
 		uint32_t id_ = !(t)->items                                                         \
 				       ? NO_ID                                                     \
 				       : table_search((t)->items, sizeof(*(t)->items),             \
-						      &(t)->index, key_, sizeof(*key_), hash_);    \
+						      &(t)->index, key_, KEY_FORM(*key_), hash_);  \
 		if (unlikely(id_ == NO_ID)) {                                                      \
 			id_ = (t)->count;                                                          \
 			memcpy(vec_add(t), key_, sizeof(*key_));                                   \
@@ -67,79 +80,82 @@
 /* Removes an entry, and moves the last one into its place. */
 #define table_remove(t, entry)                                                                     \
 	table_erase((t)->items, sizeof(*(t)->items), &(t)->count, &(t)->index,                     \
-		    (entry) - (t)->items, sizeof((t)->items->key))
+		    (entry) - (t)->items, KEY_FORM((t)->items->key))
 
 #define table_fini(t) (hash_index_fini(&(t)->index), vec_fini(t))
 
-/*
- * A key was mostly just filled in, 32 bits at a time. Reading it the same way lets the compiler
- * keep it in registers, and else spares the CPU a wait for those stores.
- */
-static ALWAYS_INLINE uint32_t word_of_key(const void *key, size_t size, size_t at)
+static ALWAYS_INLINE uint64_t word_of_key(const void *key, struct key_form form, size_t at)
 {
+	uint64_t long_word;
 	uint32_t word = 0;
 
-	memcpy(&word, (const char *)key + at, MIN(size - at, sizeof(word)));
+	if (form.has_long_words) {
+		memcpy(&long_word, (const char *)key + at, sizeof(long_word));
+		return long_word;
+	}
+	memcpy(&word, (const char *)key + at, MIN(form.size - at, sizeof(word)));
 	return word;
 }
 
-static ALWAYS_INLINE uint32_t hash_key(const void *key, size_t size)
+static ALWAYS_INLINE uint32_t hash_key(const void *key, struct key_form form)
 {
 	uint64_t state = 0;
 
-#pragma GCC unroll 4
-	for (size_t at = 0; at < size; at += 8)
-		state = hash_mix(state,
-				 word_of_key(key, size, at) +
-					 (at + 4 < size ? word_of_key(key, size, at + 4) *
-								  UINT64_C(0x1d8e4e27c47d124f)
-							: 0));
+#pragma GCC unroll 8
+	for (size_t at = 0; at < form.size; at += 8) {
+		uint64_t word = word_of_key(key, form, at);
+
+		if (!form.has_long_words && at + 4 < form.size)
+			word += word_of_key(key, form, at + 4) * UINT64_C(0x1d8e4e27c47d124f);
+		state = hash_mix(state, word);
+	}
 	return hash_finish(state);
 }
 
-static ALWAYS_INLINE bool is_same_key(const void *a, const void *b, size_t size)
+static ALWAYS_INLINE bool is_same_key(const void *a, const void *b, struct key_form form)
 {
-	uint32_t difference = 0;
+	const size_t step = form.has_long_words ? 8 : 4;
 
 #pragma GCC unroll 8
-	for (size_t at = 0; at < size; at += 4)
-		difference |= word_of_key(a, size, at) ^ word_of_key(b, size, at);
-	return !difference;
+	for (size_t at = 0; at < form.size; at += step)
+		if (unlikely(word_of_key(a, form, at) != word_of_key(b, form, at)))
+			return false;
+	return true;
 }
 
 static ALWAYS_INLINE uint32_t table_search(const void *items, size_t item_size,
 					   const struct hash_index *index, const void *key,
-					   size_t key_size, uint32_t hash)
+					   struct key_form form, uint32_t hash)
 {
 	uint32_t probe = hash, id;
 
 	while ((id = hash_index_next(index, hash, &probe)) != NO_ID)
-		if (likely(is_same_key((const char *)items + id * item_size, key, key_size)))
+		if (likely(is_same_key((const char *)items + id * item_size, key, form)))
 			break;
 	return id;
 }
 
 static ALWAYS_INLINE void *table_lookup(void *items, size_t item_size,
 					const struct hash_index *index, const void *key,
-					size_t key_size)
+					struct key_form form)
 {
-	uint32_t id = !items ? NO_ID
-			     : table_search(items, item_size, index, key, key_size,
-					    hash_key(key, key_size));
+	uint32_t id =
+		!items ? NO_ID
+		       : table_search(items, item_size, index, key, form, hash_key(key, form));
 
 	return id == NO_ID ? NULL : (char *)items + id * item_size;
 }
 
 static ALWAYS_INLINE void table_erase(void *items, size_t item_size, size_t *count,
-				      struct hash_index *index, uint32_t id, size_t key_size)
+				      struct hash_index *index, uint32_t id, struct key_form form)
 {
 	char *entry = (char *)items + id * item_size;
 	uint32_t last = --*count;
 
-	hash_index_remove(index, hash_key(entry, key_size), id);
+	hash_index_remove(index, hash_key(entry, form), id);
 	if (id != last) {
 		memcpy(entry, (char *)items + last * item_size, item_size);
-		hash_index_renumber(index, hash_key(entry, key_size), last, id);
+		hash_index_renumber(index, hash_key(entry, form), last, id);
 	}
 }
 

@@ -64,7 +64,7 @@ static struct perf_reader *reader_new(struct capture *capture,
 	*reader = (struct perf_reader){ .capture = capture,
 					.options = *options,
 					.total_bytes = total_size(capture),
-.pool = thread_pool_new() };
+					.pool = thread_pool_new() };
 	if (!options->memory)
 		reader->options.memory = SORTING_MEMORY;
 	if (!options->until_ns)
@@ -155,9 +155,9 @@ int perf_reader_next(struct perf_reader *reader, struct perf_batch *batch, struc
 	if (reader->ended)
 		return 0;
 	if (!reader->prefetcher)
-		reader->prefetcher =
-			prefetcher_new(reader->capture, reader->translator, reader->pool, reader->options.threads, reader->options.memory,
-				       reader->options.file_order);
+		reader->prefetcher = prefetcher_new(
+			reader->capture, reader->translator, reader->pool, reader->options.threads,
+			reader->options.memory, reader->options.file_order);
 	while (!batch->count) {
 		consider_workers(reader);
 

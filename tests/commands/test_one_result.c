@@ -254,8 +254,7 @@ static uint64_t digest_of(const char *path, struct perf_reader_options options)
 	int more = -1;
 
 	while (reader && (more = perf_reader_next(reader, &batch, &err)) > 0)
-		for (const struct perf_record *at;
-		     batch.count-- && (at = batch.items++->record);) {
+		for (const struct perf_record *at; batch.count-- && (at = batch.items++->record);) {
 			if (!at->time_ns)
 				continue;
 			digest ^=

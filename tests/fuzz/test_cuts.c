@@ -20,8 +20,7 @@ static struct reading read_cut(const struct bytes *capture, size_t length)
 	int more = -1;
 
 	while (reader && (more = perf_reader_next(reader, &batch, &err)) > 0)
-		for (const struct perf_record *at;
-		     batch.count-- && (at = batch.items++->record);)
+		for (const struct perf_record *at; batch.count-- && (at = batch.items++->record);)
 			if (at->type == PERF_RECORD_SAMPLE)
 				vec_push(&reading.sample_ends, at->file_offset + at->size);
 	reading.opened = more == 0;

@@ -457,8 +457,7 @@ static void stream_can_be_rewound_only_if_it_holds_hardware_trace(void **state)
 	size_t got = 0;
 
 	while (perf_reader_next(reader, &batch, &err) > 0)
-		for (const struct perf_record *at;
-		     batch.count-- && (at = batch.items++->record);)
+		for (const struct perf_record *at; batch.count-- && (at = batch.items++->record);)
 			if (at->type == PERF_RECORD_AUXTRACE)
 				perf_reader_read_aux(
 					reader,

@@ -49,12 +49,10 @@ static NOINLINE void widen(struct bursts *bursts)
 	bursts->shift++;
 }
 
-static ALWAYS_INLINE void add_wait(struct bursts *bursts, uint64_t begin_ns, uint64_t end_ns,
+/* The times are counted from the origin. */
+static ALWAYS_INLINE void add_wait(struct bursts *bursts, uint64_t begin, uint64_t end,
 				   uint32_t group)
 {
-	uint64_t begin = elapsed(*bursts->origin_ns, begin_ns);
-	uint64_t end = elapsed(*bursts->origin_ns, end_ns);
-
 	while (unlikely(end >> bursts->shift >= BINS))
 		widen(bursts);
 
@@ -72,10 +70,15 @@ static ALWAYS_INLINE void add_wait(struct bursts *bursts, uint64_t begin_ns, uin
 	}
 }
 
-static void on_counted(void *context, const struct wait *wait)
+static void on_counted(void *context, const struct wait_batch *batch)
 {
-	if (wait->state == WAIT_COMPLETED)
-		add_wait(context, wait->begin_ns, wait->end_ns, wait->group);
+	struct bursts *bursts = context;
+	uint64_t origin_ns = *bursts->origin_ns;
+
+	for (const struct wait *wait = batch->waits, *end = wait + batch->count; wait < end; wait++)
+		if (wait->state == WAIT_COMPLETED)
+			add_wait(bursts, elapsed(origin_ns, wait->begin_ns),
+				 elapsed(origin_ns, wait->end_ns), wait->group);
 }
 
 static void *bursts_create(struct pass *pass, const void *config, struct error *err)

@@ -183,21 +183,19 @@ static bool has_ended(const struct wait *wait)
 }
 
 /* When the last of a wait's known holders let go; 0 if it had none. */
-static uint64_t last_release_ns(struct wait_holds holds)
+static uint64_t last_release_ns(struct queues *queues, const struct log_range *range)
 {
-	for (uint64_t first = holds.next, end = holds.end; end > first; end--) {
-		holds.next = (holds.end = end) - 1;
+	for (uint64_t end = range->end; end > range->first; end--) {
+		const struct hold_interval *interval = queues_read(queues, range, end - 1);
 
-		const struct hold_interval *interval = wait_holds_next(&holds);
-
-		if (interval)
+		if (interval && interval->holder.thread != NO_ID)
 			return interval->end_ns;
 	}
 	return 0;
 }
 
 static void remember_wait(struct blame *blame, const struct wait *wait,
-			  const struct wait_holds *holds, bool others_wait_elsewhere)
+			  const struct log_range *range, bool others_wait_elsewhere)
 {
 	struct task_state *task = blame_task(blame, wait->thread);
 
@@ -208,7 +206,7 @@ static void remember_wait(struct blame *blame, const struct wait *wait,
 		return;
 	/* Without wake-ups, the last release is the latest that the waiter can have been woken. */
 	if (blame->context && !blame->facts.has_wakeups && !wait->ret && !wait->holds_cpu) {
-		uint64_t released_ns = last_release_ns(*holds);
+		uint64_t released_ns = last_release_ns(&blame->queues, range);
 
 		if (released_ns)
 			blame->slots.items[wait->slot].runnable_ns += history_asleep_ns(
@@ -217,7 +215,7 @@ static void remember_wait(struct blame *blame, const struct wait *wait,
 	}
 	/* The wait can only be part of a chain if the task holds up the waiters of another lock. */
 	if (others_wait_elsewhere && wait->outer_lock == NO_ID)
-		history_add_wait(&task->history, wait, *holds);
+		history_add_wait(&task->history, wait, &blame->queues, range);
 }
 
 static void leave_queue(struct blame *blame, const struct wait *wait)
@@ -229,16 +227,16 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 	if (unlikely(wait->ret) && woken_ns)
 		evidence_withdraw(queue, woken_ns);
 
-	struct wait_holds *holds = queues_leave(&blame->queues, wait);
+	struct log_range *range = queues_leave(&blame->queues, wait);
 
 	/* A release can be on any CPU, so any blind spot puts every holder in doubt. */
 	if (blind_spots_hide(&blame->pass->blind, CPU_UNKNOWN, wait->begin_ns))
-		holds->end = holds->next;
+		range->end = range->first;
 	if (!queue->waiters)
 		blame->locks.items[wait->lock].queues[wait->holds_cpu] = 0;
 	blame->open--;
 	if (blame->keeps_tasks)
-		remember_wait(blame, wait, holds, blame->open > queue->waiters);
+		remember_wait(blame, wait, range, blame->open > queue->waiters);
 }
 
 static struct last_owner owner_of(const struct wait *wait)
@@ -247,7 +245,7 @@ static struct last_owner owner_of(const struct wait *wait)
 				    wait->mode == MODE_READ, wait->holds_cpu };
 }
 
-static NOINLINE void stop_following(struct blame *blame, const struct wait *wait)
+static NOINLINE void stop_following(struct blame *blame, struct wait *wait)
 {
 	struct lock_state *lock = blame_lock(blame, wait->lock);
 	struct last_owner owner = owner_of(wait);
@@ -269,6 +267,8 @@ static NOINLINE void stop_following(struct blame *blame, const struct wait *wait
 	}
 	if (is_followed)
 		leave_queue(blame, wait);
+	wait->is_watched |=
+		is_followed || (blame->context && blame->slots.items[wait->slot].runnable_ns);
 }
 
 /* On a spinlock that has only ever been one, all that a wait shows is who took it last. */
@@ -284,29 +284,24 @@ static void on_closed(void *context, struct wait *wait)
 		owner_set(lock, owner_of(wait));
 }
 
-static NOINLINE void charge(struct blame *blame, const struct wait *wait)
+static void on_settled(void *context, const struct wait *wait, const struct wait_batch *batch)
 {
-	static const struct wait_holds none;
+	struct blame *blame = context;
 	bool is_followed = follows(blame, wait);
-	const struct wait_holds *holds =
-		is_followed ? &blame->queues.places.items[wait->slot].holds : &none;
-	uint64_t runnable_ns = blame->context ? blame->slots.items[wait->slot].runnable_ns : 0;
+	enum charge_urgency urgency =
+		charges_note(blame->charges, batch,
+			     is_followed ? &blame->queues.places.items[wait->slot].range : NULL,
+			     blame->slots.items[wait->slot].runnable_ns);
 
-	if (wait->state == WAIT_COMPLETED && (is_followed || runnable_ns))
-		hold_totals_add(&blame->totals, wait, *holds,
-				MIN(runnable_ns, wait_length_ns(wait)));
-	vec_each_const(listener, &blame->listeners)
-		listener->blamed(listener->context, wait, holds);
+	if (unlikely(urgency != CHARGE_LATER))
+		waits_submit(blame->waits, urgency == CHARGE_NOW);
 	if (is_followed)
 		queues_forget(&blame->queues, wait->slot);
 }
 
-static void on_counted(void *context, const struct wait *wait)
+static void on_counted(void *charges, const struct wait_batch *batch)
 {
-	struct blame *blame = context;
-
-	if (is_of_interest(blame, wait) || blame->listeners.count)
-		charge(blame, wait);
+	charges_add_up(charges, batch);
 }
 
 static void blame_destroy(void *state)
@@ -316,12 +311,11 @@ static void blame_destroy(void *state)
 	blame_free_tasks(blame);
 	vec_fini(&blame->locks);
 	vec_fini(&blame->slots);
-	vec_fini(&blame->listeners);
 	vec_fini(&blame->samples);
 	table_fini(&blame->holder_keys);
 	unlocks_fini(&blame->unlocks);
 	queues_fini(&blame->queues);
-	hold_totals_fini(&blame->totals);
+	charges_free(blame->charges);
 	free(blame);
 }
 
@@ -359,14 +353,15 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 		(void)table_get(&blame->holder_keys,
 				&((struct holder_identity){ .evidence = HOLDER_HANDOVER + id }));
 	blame->queues.spill = &pass->spill;
-	blame->queues.threads = blame->totals.threads = &pass->threads;
-	blame->totals.by_name = query->holders_by_name;
-	blame->totals.is_brief = query->brief_holds;
+	blame->queues.threads = &pass->threads;
+	blame->charges = charges_new(&blame->queues, query);
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,
-							   .counted = on_counted,
+							   .settled = on_settled,
 							   .unmatched_end = on_unmatched_end,
 							   .context = blame });
+	waits_listen(blame->waits,
+		     (struct wait_listener){ .counted = on_counted, .context = blame->charges });
 	return blame;
 }
 
@@ -391,7 +386,7 @@ static int blame_finish(void *state, UNUSED struct error *err)
 
 void blame_listen(struct blame *blame, struct blame_listener listener)
 {
-	vec_push(&blame->listeners, listener);
+	vec_push(&blame->charges->listeners, listener);
 }
 
 enum activity blame_last_activity(const struct blame *blame, uint32_t thread)
@@ -411,14 +406,14 @@ const struct blame_facts *blame_facts(const struct blame *blame)
 
 const struct hold_totals *blame_totals(const struct blame *blame)
 {
-	return &blame->totals;
+	return &blame->charges->totals;
 }
 
 static int annotate(void *state, struct profile *profile, UNUSED struct error *err)
 {
 	struct blame *blame = state;
 
-	hold_totals_export(&blame->totals, profile);
+	hold_totals_export(&blame->charges->totals, profile);
 	vec_move(&profile->hold_samples, &blame->samples);
 	return 0;
 }

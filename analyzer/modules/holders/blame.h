@@ -15,7 +15,8 @@ struct blame;
 
 /*
  * Called for every wait once it is counted, whatever its state. A holder has several intervals in a
- * row if its activity changed. They can be read for the length of the call.
+ * row if its activity changed. They can be read for the length of the call. It runs on any thread
+ * while the pass goes on, as `counted` in engine/waits.h does.
  */
 struct blame_listener {
 	void (*blamed)(void *context, const struct wait *wait, const struct wait_holds *holds);

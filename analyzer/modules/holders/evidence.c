@@ -24,12 +24,6 @@ bool blame_has_waiters(const struct blame *blame, uint32_t lock)
 	return blame_queue(blame, lock, SIDE_SLEEPING) || blame_queue(blame, lock, SIDE_SPINNING);
 }
 
-/* A task that has been reaped, or is outside the recorder's PID namespace, cannot be named. */
-static bool is_known(const struct blame *blame, uint32_t thread)
-{
-	return threads_get(&blame->pass->threads, thread)->tid != TID_UNKNOWN;
-}
-
 static struct unlock identify(struct blame *blame, struct holder *holder, uint32_t lock)
 {
 	struct unlock unlock = unlocks_read(&blame->unlocks, holder->stack, holder->evidence,
@@ -44,7 +38,14 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 void evidence_note(struct blame *blame, struct queue *queue, const struct holder *holder,
 		   uint64_t until_ns, enum activity activity, const struct history *history)
 {
-	bool is_kept = holder->thread == NO_ID || is_known(blame, holder->thread);
+	static const struct thread nobody = { .instance = NO_ID, .name_key = NO_ID };
+	const struct thread *thread = holder->thread == NO_ID
+					      ? &nobody
+					      : threads_get(&blame->pass->threads, holder->thread);
+
+	/* A task that has been reaped, or is outside the recorder's PID namespace, cannot be named.
+	 */
+	bool is_kept = thread->tid != TID_UNKNOWN;
 
 	while (queue->since_ns < until_ns) {
 		struct hold_interval *interval = queues_next_interval(&blame->queues, queue);
@@ -52,6 +53,8 @@ void evidence_note(struct blame *blame, struct queue *queue, const struct holder
 		*interval = (struct hold_interval){ .begin_ns = queue->since_ns,
 						    .end_ns = until_ns,
 						    .holder = *holder,
+						    .instance = thread->instance,
+						    .name_key = thread->name_key,
 						    .root = *holder,
 						    .root_lock = queue->lock,
 						    .activity = activity,

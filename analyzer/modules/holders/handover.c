@@ -33,6 +33,8 @@ static void relabel(const struct blame *blame, struct queue *queue, uint64_t sin
 		*interval = (struct hold_interval){ .begin_ns = interval->begin_ns,
 						    .end_ns = interval->end_ns,
 						    .holder = cause,
+						    .instance = NO_ID,
+						    .name_key = NO_ID,
 						    .root = cause,
 						    .root_lock = queue->lock };
 	}
@@ -136,7 +138,7 @@ void handover_end(struct blame *blame, const struct wait *wait)
 			note_cause(blame, queue, cause, wait->end_ns, ACTIVITY_UNKNOWN, NULL);
 		}
 	} else if (queue->state == QUEUE_LETTING_IN && shared) {
-		blame->queues.places.items[wait->slot].holds.ends_in_handover =
+		blame->queues.places.items[wait->slot].range.ends_in_handover =
 			wait->begin_ns < queue->taken_ns;
 		return;
 	}

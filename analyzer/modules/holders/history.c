@@ -94,9 +94,11 @@ static ALWAYS_INLINE void add_part(struct hold_intervals *waits, uint64_t begin_
 	part->end_ns = end_ns;
 }
 
-void history_add_wait(struct history *history, const struct wait *wait, struct wait_holds holds)
+void history_add_wait(struct history *history, const struct wait *wait, struct queues *queues,
+		      const struct log_range *range)
 {
-	holds.next = holds.end - MIN(holds.end - holds.next, PARTS_KEPT);
+	struct wait_holds holds = wait_holds_in_log(queues, range, PARTS_KEPT);
+
 	for (const struct hold_interval *interval; (interval = wait_holds_next(&holds));) {
 		add_part(&history->waits, wait->begin_ns, interval->begin_ns, NULL);
 		add_part(&history->waits, interval->begin_ns, interval->end_ns, interval);

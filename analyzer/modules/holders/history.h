@@ -8,7 +8,7 @@
 #define ANALYZER_MODULES_HOLDERS_HISTORY_H
 
 #include "analyzer/model/hold_interval.h"
-#include "analyzer/modules/holders/queues.h"
+#include "analyzer/modules/holders/wait_holds.h"
 #include "analyzer/modules/scheduler/thread_states.h"
 
 struct spell {
@@ -42,7 +42,8 @@ static inline void history_restart(struct history *history, const struct thread_
 void history_read_clock(struct history *history, const struct thread_clock *clock, uint64_t now_ns);
 
 /* Adds a wait of the thread's own. */
-void history_add_wait(struct history *history, const struct wait *wait, struct wait_holds holds);
+void history_add_wait(struct history *history, const struct wait *wait, struct queues *queues,
+		      const struct log_range *range);
 
 /*
  * Takes an interval that the thread is the holder of, shortens it to the time for which the thread

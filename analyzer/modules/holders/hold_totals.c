@@ -9,6 +9,7 @@ struct parts {
 /* One holder's part of a wait. */
 struct share {
 	struct holder holder; /* of its longest interval */
+	uint32_t name_key;
 	uint64_t longest_ns, ns;
 	struct held_time time;
 
@@ -70,13 +71,6 @@ static struct group_total *group_of(struct hold_totals *totals, uint32_t group)
 	return &totals->groups.items[totals->group_ids.items[group] - 1];
 }
 
-static bool are_two_instances(const struct hold_totals *totals, uint32_t a, uint32_t b)
-{
-	return totals->by_name && a != NO_ID &&
-	       threads_get(totals->threads, a)->instance !=
-		       threads_get(totals->threads, b)->instance;
-}
-
 static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
 				       const struct hold_interval *interval)
 {
@@ -92,6 +86,7 @@ static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
 		struct share *share = &totals->shares.items[totals->shares.count++];
 
 		share->holder = interval->holder;
+		share->name_key = interval->name_key;
 		share->longest_ns = share->ns = ns;
 		share->time = (struct held_time){ .shared_ns = interval->holder.shared ? ns : 0 };
 		share->time.activity_ns[interval->activity] = ns;
@@ -104,6 +99,7 @@ static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
 	if (ns > share->longest_ns) {
 		share->longest_ns = ns;
 		share->holder = interval->holder;
+		share->name_key = interval->name_key;
 	}
 	share->ns += ns;
 	share->time.activity_ns[interval->activity] += ns;
@@ -171,14 +167,11 @@ static ALWAYS_INLINE void finish_share(const struct hold_totals *totals, struct 
 {
 	const struct holder *holder = &share->holder;
 	struct hold_key key = { wait->hold_group,
-				totals->by_name && holder->thread != NO_ID
-					? threads_get(totals->threads, holder->thread)->name_key
-					: holder->thread,
-				holder->stack, holder->evidence,
-				share->time.shared_ns > share->ns / 2 };
+				totals->by_name ? share->name_key : holder->thread, holder->stack,
+				holder->evidence, share->time.shared_ns > share->ns / 2 };
 
 	share->key = key;
-	share->hash = hash_key(&key, sizeof(key));
+	share->hash = hash_key(&key, KEY_FORM(key));
 	hash_index_prefetch(&totals->holds.index, share->hash);
 	share->parts = (struct parts){ 0 };
 	count_part(totals, &share->parts, wait, share->ns);
@@ -204,9 +197,7 @@ static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, const struct s
 	uint64_t count = share->parts.count;
 
 	add_parts(totals, &kept->stats, &share->parts, share->ns);
-	if (!kept->has_many_instances)
-		kept->has_many_instances =
-			are_two_instances(totals, kept->thread, share->holder.thread);
+	kept->has_many_instances |= totals->by_name && hold->id != share->holder.id;
 	hold->shared_ns =
 		add_saturating(hold->shared_ns, multiply_saturating(time->shared_ns, count));
 	if (!hold->time) {
@@ -307,23 +298,25 @@ static ALWAYS_INLINE void take_shares(struct hold_totals *totals, size_t first,
 }
 
 void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
-		     uint64_t runnable_ns)
+		     bool ends_in_handover, uint64_t runnable_ns)
 {
 	struct group_total *group = group_of(totals, wait->hold_group);
 	uint64_t rest_ns = wait_length_ns(wait);
 	struct hold_interval tail = { .begin_ns = wait->end_ns,
 				      .end_ns = wait->end_ns,
 				      .holder = holder_for_cause(HOLDER_HANDOVER),
+				      .name_key = NO_ID,
 				      .activity = ACTIVITY_PREEMPTED };
 	size_t first = totals->shares.count;
 
 	for (const struct hold_interval *interval; (interval = wait_parts_next(&holds));) {
+		prefetch_ahead(interval);
 		add_to_share(totals, interval);
 		if (interval->links)
 			add_to_chain(totals, wait->hold_group, interval);
 		tail.begin_ns = interval->end_ns;
 	}
-	if (holds.ends_in_handover && tail.begin_ns < tail.end_ns)
+	if (ends_in_handover && tail.begin_ns < tail.end_ns)
 		add_to_share(totals, &tail);
 	for (size_t i = first; i < totals->shares.count; i++) {
 		totals->share_of_holder.items[totals->shares.items[i].holder.id] = 0;

@@ -5,7 +5,7 @@
 #ifndef ANALYZER_MODULES_HOLDERS_HOLD_TOTALS_H
 #define ANALYZER_MODULES_HOLDERS_HOLD_TOTALS_H
 
-#include "analyzer/modules/holders/queues.h"
+#include "analyzer/modules/holders/wait_holds.h"
 
 /* Wait time behind one holder. */
 struct held_time {
@@ -42,7 +42,6 @@ struct group_total {
 
 /* Start one with its first two members. */
 struct hold_totals {
-	const struct threads *threads;
 	bool by_name;  /* threads of one name share their holds */
 	bool is_brief; /* see query.brief_holds */
 	TABLE(struct hold_total) holds;
@@ -61,7 +60,7 @@ void hold_totals_fini(struct hold_totals *totals);
 
 /* The wait is counted. Give it every wait of a group or none, for the holds to add up. */
 void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
-		     uint64_t runnable_ns);
+		     bool ends_in_handover, uint64_t runnable_ns);
 
 /* Moves the holds to the profile that has the groups, and no holds yet. */
 void hold_totals_export(struct hold_totals *totals, struct profile *profile);

@@ -60,8 +60,7 @@ uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait
 	struct queue *queue = &queues->all.items[id];
 
 	queues->places.items[wait->slot] = (struct place_in_queue){
-		.holds = { .queues = queues,
-			   .next = queue->log_start + queue->log.count,
+		.range = { .first = queue->log_start + queue->log.count,
 			   .begin_ns = wait->begin_ns,
 			   .queue = id,
 			   .instance = threads_get(queues->threads, wait->thread)->instance },
@@ -85,7 +84,7 @@ static uint64_t pages_start(const struct queue *queue)
 /* Drops what no wait needs, and spills the start of a log that is still too long. */
 static NOINLINE void trim(struct queues *queues, struct queue *queue)
 {
-	uint64_t needed = queues->places.items[queue->oldest].holds.next;
+	uint64_t needed = queues->places.items[queue->oldest].range.first;
 	size_t gone = elapsed(queue->log_start, needed);
 
 	drop_pages(queues, queue,
@@ -123,21 +122,21 @@ const struct hold_interval *queues_read_back(struct queues *queues, uint32_t id,
 	return &queues->page[number - start];
 }
 
-struct wait_holds *queues_leave(struct queues *queues, const struct wait *wait)
+struct log_range *queues_leave(struct queues *queues, const struct wait *wait)
 {
-	struct wait_holds *holds = &queues->places.items[wait->slot].holds;
-	struct queue *queue = &queues->all.items[holds->queue];
+	struct log_range *range = &queues->places.items[wait->slot].range;
+	struct queue *queue = &queues->all.items[range->queue];
 
-	holds->end = queue->log_start + queue->log.count;
-	holds->end_ns = wait->end_ns;
+	range->end = queue->log_start + queue->log.count;
+	range->end_ns = wait->end_ns;
 	queue->waiters--;
-	return holds;
+	return range;
 }
 
 void queues_forget(struct queues *queues, uint32_t slot)
 {
 	struct place_in_queue *places = queues->places.items, *place = &places[slot];
-	struct queue *queue = &queues->all.items[place->holds.queue];
+	struct queue *queue = &queues->all.items[place->range.queue];
 
 	*(place->newer == NO_ID ? &queue->newest : &places[place->newer].older) = place->older;
 	*(place->older == NO_ID ? &queue->oldest : &places[place->older].newer) = place->newer;
@@ -145,5 +144,5 @@ void queues_forget(struct queues *queues, uint32_t slot)
 		return;
 	drop_pages(queues, queue, queue->pages.count);
 	queue->newest = queues->free;
-	queues->free = place->holds.queue + 1;
+	queues->free = place->range.queue + 1;
 }

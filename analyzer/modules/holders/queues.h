@@ -34,19 +34,17 @@ struct queue {
 	size_t trim_at;
 };
 
-/* A wait's intervals, for wait_holds_next. A copy can be read on its own. Zeroed, there are none.
- */
-struct wait_holds {
-	struct queues *queues;
-	uint64_t next, end; /* in the log */
-	uint64_t begin_ns, end_ns;
+/* The part of a queue's log that was written during a wait. */
+struct log_range {
+	uint64_t first, end;
+	uint64_t begin_ns, end_ns; /* of the wait */
 	uint32_t queue, instance;
 	bool ends_in_handover; /* after its last interval */
 };
 
 /* One wait's place in a queue, by its slot. */
 struct place_in_queue {
-	struct wait_holds holds;
+	struct log_range range;
 	uint32_t newer, older;
 };
 
@@ -77,51 +75,39 @@ uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait
 struct hold_interval *queues_next_interval(struct queues *queues, struct queue *queue);
 
 /* Ends a wait's range, and returns it. It can be read until queues_forget. */
-struct wait_holds *queues_leave(struct queues *queues, const struct wait *wait);
+struct log_range *queues_leave(struct queues *queues, const struct wait *wait);
 void queues_forget(struct queues *queues, uint32_t slot);
 
 /* Private. */
 const struct hold_interval *queues_read_back(struct queues *queues, uint32_t id, uint64_t number);
 
-/* As wait_holds_next, but also gives the intervals that have a cause in place of a holder. */
-static ALWAYS_INLINE const struct hold_interval *wait_parts_next(struct wait_holds *holds)
+/* Whether an interval of a wait's range is part of the wait. A task is never behind itself. */
+static ALWAYS_INLINE bool range_takes(const struct log_range *range,
+				      const struct hold_interval *interval)
 {
-	while (holds->next < holds->end) {
-		struct queues *queues = holds->queues;
-		const struct queue *queue = &queues->all.items[holds->queue];
-		uint64_t number = holds->next++;
-		const struct hold_interval *interval =
-			likely(number >= queue->log_start)
-				? &queue->log.items[number - queue->log_start]
-				: queues_read_back(queues, holds->queue, number);
-
-		if (interval->end_ns <= MAX(interval->begin_ns, holds->begin_ns) ||
-		    interval->end_ns > holds->end_ns ||
-		    (interval->holder.thread != NO_ID &&
-		     threads_get(queues->threads, interval->holder.thread)->instance ==
-			     holds->instance))
-			continue;
-		if (interval->begin_ns >= holds->begin_ns)
-			return interval;
-		queues->clipped = *interval;
-		queues->clipped.begin_ns = holds->begin_ns;
-		return &queues->clipped;
-	}
-	return NULL;
+	return interval->end_ns > MAX(interval->begin_ns, range->begin_ns) &&
+	       interval->end_ns <= range->end_ns && interval->instance != range->instance;
 }
 
 /*
- * The next interval inside the wait, in time order; NULL at the end. It is valid until the next
- * call. The time between intervals has no known holder, and a task is never behind itself.
+ * The part of the wait that an interval of its range covers, or NULL if that is none. It is valid
+ * until the next call.
  */
-static ALWAYS_INLINE const struct hold_interval *wait_holds_next(struct wait_holds *holds)
+static ALWAYS_INLINE const struct hold_interval *
+queues_read(struct queues *queues, const struct log_range *range, uint64_t number)
 {
-	const struct hold_interval *interval;
+	const struct queue *queue = &queues->all.items[range->queue];
+	const struct hold_interval *interval =
+		likely(number >= queue->log_start) ? &queue->log.items[number - queue->log_start]
+						   : queues_read_back(queues, range->queue, number);
 
-	do
-		interval = wait_parts_next(holds);
-	while (interval && interval->holder.thread == NO_ID);
-	return interval;
+	if (!range_takes(range, interval))
+		return NULL;
+	if (interval->begin_ns >= range->begin_ns)
+		return interval;
+	queues->clipped = *interval;
+	queues->clipped.begin_ns = range->begin_ns;
+	return &queues->clipped;
 }
 
 #endif

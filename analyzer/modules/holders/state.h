@@ -4,6 +4,7 @@
 
 #include "analyzer/engine/waits.h"
 #include "analyzer/modules/holders/blame.h"
+#include "analyzer/modules/holders/charges.h"
 #include "analyzer/modules/holders/history.h"
 #include "analyzer/modules/holders/queues.h"
 #include "analyzer/modules/holders/unlocks.h"
@@ -82,8 +83,7 @@ struct blame {
 	VEC(struct hold_sample) samples;
 	struct unlocks unlocks;
 	struct queues queues;
-	struct hold_totals totals;
-	VEC(struct blame_listener) listeners;
+	struct charges *charges;
 };
 
 static inline struct lock_state *blame_lock(struct blame *blame, uint32_t lock)

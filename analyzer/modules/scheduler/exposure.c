@@ -6,7 +6,12 @@
 
 struct life {
 	uint64_t start_ns, end_ns; /* 0 if that lies outside the capture */
-	uint32_t last_group;	   /* of its sleeping waits, plus one */
+};
+
+/* Of a thread's sleeping waits. */
+struct sleeper {
+	uint64_t last_end_ns;
+	uint32_t last_group; /* plus one */
 };
 
 struct seen_waiter {
@@ -16,10 +21,13 @@ struct seen_waiter {
 struct exposure {
 	struct pass *pass;
 	const struct time_windows *windows;
-	VEC(struct life) lives; /* by instance */
-	TABLE(struct seen_waiter) waiters;
+	VEC(struct life) lives;	       /* by instance */
 	const struct context *context; /* or NULL */
 	uint64_t run_ns;	       /* inside the windows, if there are any */
+
+	/* These belong to the thread that counts waits. */
+	VEC(struct sleeper) sleepers; /* by instance */
+	TABLE(struct seen_waiter) waiters;
 };
 
 static struct life *life_of(struct exposure *self, uint32_t thread)
@@ -30,22 +38,25 @@ static struct life *life_of(struct exposure *self, uint32_t thread)
 	return &self->lives.items[instance];
 }
 
-static void on_counted(void *state, const struct wait *wait)
+static void add_sleep(struct exposure *self, const struct wait *wait)
 {
-	struct exposure *self = state;
+	struct group_waiter key = { wait->group, wait->instance };
 
-	if (wait->holds_cpu || wait->state != WAIT_COMPLETED)
-		return;
+	vec_extend(&self->sleepers, (size_t)wait->instance + 1);
 
-	struct life *life = life_of(self, wait->thread);
-	struct group_waiter key = { wait->group, life - self->lives.items };
+	struct sleeper *sleeper = &self->sleepers.items[wait->instance];
 
-	if (life->last_group != wait->group + 1)
+	if (sleeper->last_group != wait->group + 1)
 		(void)table_get(&self->waiters, &key);
-	life->last_group = wait->group + 1;
-	/* A task still takes locks after its EXIT record. */
-	if (life->end_ns)
-		life->end_ns = MAX(life->end_ns, wait->end_ns);
+	sleeper->last_group = wait->group + 1;
+	sleeper->last_end_ns = MAX(sleeper->last_end_ns, wait->end_ns);
+}
+
+static void on_counted(void *state, const struct wait_batch *batch)
+{
+	for (const struct wait *wait = batch->waits, *end = wait + batch->count; wait < end; wait++)
+		if (!wait->holds_cpu && wait->state == WAIT_COMPLETED)
+			add_sleep(state, wait);
 }
 
 static void on_slice(void *state, const struct cpu_slice *slice)
@@ -117,12 +128,15 @@ static int annotate(void *state, struct profile *profile, UNUSED struct error *e
 				    ? self->run_ns
 				    : multiply_saturating(cpus, recording->selected_ns);
 	vec_each(waiter, &self->waiters) {
-		const struct life *life = &self->lives.items[waiter->key.instance];
+		const struct life *life = life_of(self, waiter->key.instance);
+		/* A task still takes locks after its EXIT record. */
+		uint64_t end_ns =
+			MAX(life->end_ns, self->sleepers.items[waiter->key.instance].last_end_ns);
 		uint32_t own = profile->groups.items[waiter->key.group].key.thread;
 
 		profile->threads.items[waiter->key.instance].life_ns =
 			recorded_ns(self, profile, MAX(life->start_ns, recording->first_ns),
-				    life->end_ns ? life->end_ns : recording->last_ns);
+				    life->end_ns ? end_ns : recording->last_ns);
 		if (profile->threads.items[own].instance != waiter->key.instance)
 			vec_push(&profile->waiters, waiter->key);
 	}
@@ -134,6 +148,7 @@ static void destroy(void *state)
 	struct exposure *self = state;
 
 	vec_fini(&self->lives);
+	vec_fini(&self->sleepers);
 	table_fini(&self->waiters);
 	free(self);
 }
