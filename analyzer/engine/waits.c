@@ -184,6 +184,7 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 
 	uint32_t index = waits->first_free;
 	struct slot *slot = &waits->slots.items[index];
+	const struct thread *thread = threads_get(&waits->pass->threads, start->thread);
 
 	waits->first_free = slot->next;
 	slot->doubt = (struct doubt_of_wait){ 0 };
@@ -203,9 +204,9 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 		.cgroup = start->site.cgroup,
 		.group = NO_ID,
 		.hold_group = NO_ID,
-		.instance = 0,
-		.process = 0,
-		.name_key = 0,
+		.instance = thread->instance,
+		.process = thread->process,
+		.name_key = thread->name_key,
 		.slot = index,
 		.cpu = start->cpu,
 		.ret = 0,
@@ -327,11 +328,7 @@ static ALWAYS_INLINE void close_wait(struct waits *waits, uint32_t index, enum w
 {
 	struct slot *slot = &waits->slots.items[index];
 	struct wait *wait = &slot->wait;
-	const struct thread *thread = threads_get(&waits->pass->threads, wait->thread);
 
-	wait->instance = thread->instance;
-	wait->process = thread->process;
-	wait->name_key = thread->name_key;
 	wait->state = state;
 	wait->end_ns = MAX(end_ns, wait->begin_ns);
 	wait->spin_ns =

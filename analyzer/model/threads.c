@@ -50,7 +50,8 @@ static void keep_recent(struct threads *threads, const struct tid_state *state)
 
 	if (state->key.tid >= 0)
 		threads->recent[(uint32_t)key % RECENT_TIDS] =
-			(struct recent_tid){ key, state->pid, state->id };
+			(struct recent_tid){ key, state->pid, state->id,
+					     threads_get(threads, state->id)->instance };
 }
 
 void threads_init(struct threads *threads, struct interner *strings)

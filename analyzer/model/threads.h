@@ -35,10 +35,10 @@ struct process {
 	uint64_t exec_ns; /* when it got its present address space; 0 if before the capture */
 };
 
-/* Private: what `tids` says of a task, for as long as no other takes its place. */
+/* What is known of a tid now, for as long as no other takes its place among the recent ones. */
 struct recent_tid {
 	int32_t key, pid;
-	uint32_t id;
+	uint32_t id, instance;
 };
 
 /* Never 0. All idle tasks have tid 0, so the CPU is what tells them apart. */
@@ -79,16 +79,26 @@ void threads_feed(struct threads *threads, const struct perf_meta *meta,
 /* Private. */
 uint32_t threads_look_up(struct threads *threads, int32_t pid, int32_t tid, int32_t cpu);
 
+/* A task that has a tid and was looked up lately, or NULL. The arguments are as below. */
+static ALWAYS_INLINE const struct recent_tid *threads_recent(const struct threads *threads,
+							     int32_t pid, int32_t tid, int32_t cpu)
+{
+	int32_t key = likely(tid > 0) ? tid : recent_tid_key(0, cpu);
+	const struct recent_tid *recent = &threads->recent[(uint32_t)key % RECENT_TIDS];
+
+	return likely(tid >= 0) && likely(recent->key == key) &&
+			       (likely(recent->pid == pid) || pid <= 0)
+		       ? recent
+		       : NULL;
+}
+
 /* The id of the thread that has this tid now. `pid` may be unknown; `cpu` matters for tid 0. */
 static ALWAYS_INLINE uint32_t threads_current(struct threads *threads, int32_t pid, int32_t tid,
 					      int32_t cpu)
 {
-	int32_t key = recent_tid_key(tid, cpu);
-	const struct recent_tid *recent = &threads->recent[(uint32_t)key % RECENT_TIDS];
+	const struct recent_tid *recent = threads_recent(threads, pid, tid, cpu);
 
-	return likely(tid >= 0 && recent->key == key && (recent->pid == pid || pid <= 0))
-		       ? recent->id
-		       : threads_look_up(threads, pid, tid, cpu);
+	return likely(recent) ? recent->id : threads_look_up(threads, pid, tid, cpu);
 }
 
 /* The same for a tid other than 0, but NO_ID if it has not been seen. */

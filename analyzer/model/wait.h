@@ -55,7 +55,7 @@ struct wait {
 	uint32_t group;	     /* once it is counted; NO_ID before */
 	uint32_t hold_group; /* likewise; see struct wait_group */
 
-	/* Those of its thread, as they were when it closed; see struct thread. */
+	/* Those of its thread, as they were when it began; see struct thread. */
 	uint32_t instance, process, name_key;
 
 	/* Small, and unique among the waits not yet settled: an index for a consumer's own state.

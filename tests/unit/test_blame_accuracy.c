@@ -22,12 +22,12 @@ struct blamed {
 
 struct part {
 	uint64_t begin_ns, end_ns;
+	uint32_t thread;
 	int32_t tid;
 };
 
 /* The completed waits of one reading, in the order of their begins. */
 struct reading {
-	const struct pass *pass;
 	VEC(struct blamed) waits;
 	VEC(struct part) parts;
 };
@@ -49,9 +49,7 @@ static void on_blamed(void *context, const struct wait *wait, const struct wait_
 
 	for (const struct hold_interval *interval; (interval = wait_holds_next(&rest));)
 		vec_push(&reading->parts, (struct part){ interval->begin_ns, interval->end_ns,
-							 threads_get(&reading->pass->threads,
-								     interval->holder.thread)
-								 ->tid });
+							 interval->holder.thread, 0 });
 	vec_push(&reading->waits, (struct blamed){ wait->begin_ns, wait_length_ns(wait), wait->type,
 						   first, reading->parts.count - first });
 }
@@ -77,7 +75,7 @@ static struct reading read_capture(const char *path, enum holder_evidence best)
 	struct query query = { .input.path = path, .holders = true };
 	struct error err;
 	struct pass *pass = pass_open(&query.input, &query.symbols, &err);
-	struct reading reading = { pass, { 0 }, { 0 } };
+	struct reading reading = { 0 };
 
 	if (!pass)
 		fail_with("%s", err.message);
@@ -99,6 +97,8 @@ static struct reading read_capture(const char *path, enum holder_evidence best)
 	assert_int_equal(blame_facts(blame)->kernel_evidence, best);
 	blame_listen(blame, (struct blame_listener){ on_blamed, &reading });
 	assert_int_equal(analysis_run(analysis, &err), 0);
+	vec_each(part, &reading.parts)
+		part->tid = threads_get(&pass->threads, part->thread)->tid;
 	analysis_free(analysis);
 	vec_sort(&reading.waits, earliest_first);
 	return reading;

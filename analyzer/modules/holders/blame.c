@@ -7,9 +7,10 @@
  */
 #define CONVOY_WAITERS 2
 
-static NOINLINE void note_departure(struct blame *blame, struct task_state *task,
-				    const struct departure *left)
+static NOINLINE void note_departure(struct blame *blame, const struct departure *left)
 {
+	struct task_state *task = blame_task(blame, left->instance);
+
 	history_read_clock(&task->history, left->clock, left->time_ns);
 	if (!task->sleeping[0] || task->sleeping[1])
 		return;
@@ -28,16 +29,20 @@ static void on_departure(void *context, const struct departure *left)
 {
 	struct blame *blame = context;
 
-	if (!blame->keeps_tasks)
-		return;
-
-	struct task_state *task = blame_task(blame, left->thread);
-
 	/* While nobody waits, no one will ask what the thread did. */
 	if (blame->open)
-		note_departure(blame, task, left);
+		note_departure(blame, left);
 	else
-		history_restart(&task->history, left->clock, left->time_ns);
+		history_restart(&blame_task(blame, left->instance)->history, left->clock,
+				left->time_ns);
+}
+
+void blame_keep_tasks(struct blame *blame)
+{
+	if (blame->context && !blame->keeps_tasks)
+		context_listen(blame->context, (struct context_listener){ .departure = on_departure,
+									  .context = blame });
+	blame->keeps_tasks = true;
 }
 
 /* On RT an rwsem is built otherwise, and what was measured on the usual one does not hold. */
@@ -53,9 +58,9 @@ static bool infers(const struct blame *blame, const struct lock_state *lock,
 	return blame->facts.kernel_evidence == evidence && !lock->is_futex;
 }
 
-static uint64_t runnable_clock(struct blame *blame, uint32_t thread, uint64_t now_ns)
+static uint64_t runnable_clock(struct blame *blame, uint32_t instance, uint64_t now_ns)
 {
-	const struct thread_clock *clock = context_thread_clock(blame->context, thread, now_ns);
+	const struct thread_clock *clock = thread_states_read(blame->states, instance, now_ns);
 
 	return clock->ns[THREAD_RUNNABLE] + clock->ns[THREAD_PREEMPTED];
 }
@@ -86,15 +91,14 @@ static void join_queue(struct blame *blame, const struct wait *wait)
 	uint32_t *id = &lock->queues[wait->holds_cpu];
 
 	/* A task that asks for the lock again has let go of it. */
-	if (queue && queue->owner_pending &&
-	    blame_instance(blame, lock->owner) == blame_instance(blame, wait->thread))
+	if (queue && queue->owner_pending && blame_instance(blame, lock->owner) == wait->instance)
 		evidence_charge_owner(blame, queue, wait->begin_ns);
 	*id = queues_join(&blame->queues, *id ? *id - 1 : NO_ID, wait) + 1;
 	lock->is_futex = wait->type == LOCK_FUTEX;
 	owner_note_side(lock, wait);
 	blame->open++;
 	if (blame->keeps_tasks && !wait->holds_cpu) {
-		struct task_state *task = blame_task(blame, wait->thread);
+		struct task_state *task = blame_task(blame, wait->instance);
 
 		task->sleeping[task->sleeping[0] != 0] = wait->slot + 1;
 	}
@@ -106,7 +110,7 @@ static NOINLINE void start_following(struct blame *blame, const struct wait *wai
 	blame->slots.items[wait->slot] = (struct slot_state){ 0 };
 	if (blame->context && !wait->holds_cpu)
 		blame->slots.items[wait->slot].runnable_ns =
-			runnable_clock(blame, wait->thread, wait->begin_ns);
+			runnable_clock(blame, wait->instance, wait->begin_ns);
 	if (follows(blame, wait))
 		join_queue(blame, wait);
 }
@@ -156,7 +160,7 @@ static void acquire(struct blame *blame, uint32_t id, struct last_owner owner, u
 				       queue->waiters >= CONVOY_WAITERS + leaving;
 	}
 	if (blame->keeps_tasks)
-		add_held_lock(blame_task(blame, owner.thread),
+		add_held_lock(blame_task(blame, blame_instance(blame, owner.thread)),
 			      (struct held_lock){ owner.time_ns, id, owner.shared });
 	owner_set(lock, owner);
 }
@@ -197,7 +201,7 @@ static uint64_t last_release_ns(struct queues *queues, const struct log_range *r
 static void remember_wait(struct blame *blame, const struct wait *wait,
 			  const struct log_range *range, bool others_wait_elsewhere)
 {
-	struct task_state *task = blame_task(blame, wait->thread);
+	struct task_state *task = blame_task(blame, wait->instance);
 
 	for (size_t i = 0; i < ARRAY_SIZE(task->sleeping); i++)
 		if (task->sleeping[i] == wait->slot + 1)
@@ -210,7 +214,7 @@ static void remember_wait(struct blame *blame, const struct wait *wait,
 
 		if (released_ns)
 			blame->slots.items[wait->slot].runnable_ns += history_asleep_ns(
-				&blame_task_now(blame, wait->thread, wait->end_ns)->history,
+				&blame_task_now(blame, wait->instance, wait->end_ns)->history,
 				released_ns);
 	}
 	/* The wait can only be part of a chain if the task holds up the waiters of another lock. */
@@ -255,7 +259,7 @@ static NOINLINE void stop_following(struct blame *blame, struct wait *wait)
 	if (blame->context && !wait->holds_cpu && has_ended(wait)) {
 		uint64_t *ns = &blame->slots.items[wait->slot].runnable_ns;
 
-		*ns = elapsed(*ns, runnable_clock(blame, wait->thread, wait->end_ns));
+		*ns = elapsed(*ns, runnable_clock(blame, wait->instance, wait->end_ns));
 	}
 	if (is_followed && has_ended(wait) && !wait->ret && !infers(blame, lock, HOLDER_HANDOFF))
 		handover_end(blame, wait);
@@ -326,8 +330,7 @@ static int follow_switches(struct blame *blame, struct error *err)
 	blame->context = pass_add(blame->pass, &context_module, NULL, err);
 	if (!blame->context)
 		return -1;
-	context_listen(blame->context,
-		       (struct context_listener){ .departure = on_departure, .context = blame });
+	blame->states = context_states(blame->context);
 	blame->facts.has_switches = true;
 	blame->facts.has_wakeups = pass_has_kind(blame->pass, EVENT_WAKING) ||
 				   pass_has_kind(blame->pass, EVENT_WAKEUP);
@@ -353,7 +356,6 @@ static void *blame_create(struct pass *pass, const void *config, struct error *e
 		(void)table_get(&blame->holder_keys,
 				&((struct holder_identity){ .evidence = HOLDER_HANDOVER + id }));
 	blame->queues.spill = &pass->spill;
-	blame->queues.threads = &pass->threads;
 	blame->charges = charges_new(&blame->queues, query);
 	waits_listen(blame->waits, (struct wait_listener){ .opened = on_opened,
 							   .closed = on_closed,

@@ -9,14 +9,14 @@
 void blame_expect_futex_releases(struct blame *blame)
 {
 	blame->followed_types |= TYPE_BIT(LOCK_FUTEX);
-	blame->keeps_tasks = true;
+	blame_keep_tasks(blame);
 }
 
 void blame_expect_kernel_releases(struct blame *blame)
 {
 	blame->facts.kernel_evidence = HOLDER_RELEASE;
 	blame->followed_types |= KERNEL_TYPES;
-	blame->keeps_tasks = true;
+	blame_keep_tasks(blame);
 }
 
 bool blame_has_waiters(const struct blame *blame, uint32_t lock)
@@ -127,17 +127,16 @@ static struct held_lock take_held_lock(struct task_state *task, uint32_t lock)
  * another task found it taken.
  */
 static void charge(struct blame *blame, struct queue *queue, const struct holder *holder,
-		   uint64_t taken_ns, uint64_t now_ns)
+		   const struct task_state *task, uint64_t taken_ns, uint64_t now_ns)
 {
 	uint64_t sure_ns = taken_ns ? taken_ns : queue->arrival_ns ? queue->arrival_ns : now_ns;
 
 	if (taken_ns)
 		queue->since_ns = MAX(queue->since_ns, taken_ns);
 	evidence_note(blame, queue, holder, MIN(sure_ns, now_ns), ACTIVITY_UNKNOWN, NULL);
-	if (unlikely(blame_task(blame, holder->thread)->samples.count))
+	if (unlikely(task->samples.count))
 		samples_join(blame, queue->lock, holder->thread, queue->since_ns, now_ns);
-	evidence_note(blame, queue, holder, now_ns, ACTIVITY_UNKNOWN,
-		      &blame_task(blame, holder->thread)->history);
+	evidence_note(blame, queue, holder, now_ns, ACTIVITY_UNKNOWN, &task->history);
 	queue->arrival_ns = 0;
 	queue->state = QUEUE_FREE;
 }
@@ -150,7 +149,8 @@ static bool release(struct blame *blame, uint32_t id, struct holder holder, uint
 {
 	enum unlock_kind kind = identify(blame, &holder, id).kind;
 	struct lock_state *lock = &blame->locks.items[id];
-	struct task_state *task = blame_task_now(blame, holder.thread, now_ns);
+	struct task_state *task =
+		blame_task_now(blame, blame_instance(blame, holder.thread), now_ns);
 	struct queue *sleepers = blame_queue(blame, id, SIDE_SLEEPING);
 	struct queue *spinners = blame_queue(blame, id, SIDE_SPINNING);
 	bool is_inner = (blame->reads_releases && lock->sleeps && kind == UNLOCK_SPIN) ||
@@ -162,10 +162,11 @@ static bool release(struct blame *blame, uint32_t id, struct holder holder, uint
 		return false;
 	holder.shared |= kind == UNLOCK_READ || (kind == UNLOCK_UNKNOWN && lock_held.shared);
 	if (sleepers && !is_inner)
-		charge(blame, sleepers, &holder, lock_held.since_ns, now_ns);
+		charge(blame, sleepers, &holder, task, lock_held.since_ns, now_ns);
 	blame->saw_spinlock_release |= spinners && blame->reads_releases;
 	if (spinners)
-		charge(blame, spinners, &holder, lock->sleeps ? 0 : lock_held.since_ns, now_ns);
+		charge(blame, spinners, &holder, task, lock->sleeps ? 0 : lock_held.since_ns,
+		       now_ns);
 	if (!is_inner && (!holder.shared || lock->owner == holder.thread))
 		lock->taken_ns = 0;
 	return true;
@@ -176,7 +177,7 @@ void blame_release(struct blame *blame, uint32_t lock, struct holder holder, uin
 	if (blame_has_waiters(blame, lock)) {
 		release(blame, lock, holder, time_ns);
 	} else if (lock < blame->locks.count) {
-		take_held_lock(blame_task(blame, holder.thread), lock);
+		take_held_lock(blame_task(blame, blame_instance(blame, holder.thread)), lock);
 		blame->locks.items[lock].taken_ns = 0;
 	}
 }
@@ -220,7 +221,8 @@ static void on_waking(void *state, const struct event *event)
 
 	uint32_t thread =
 		threads_current(&blame->pass->threads, TID_UNKNOWN, event->other_tid, CPU_UNKNOWN);
-	uint32_t slot = sleeping_slot(blame, blame_task(blame, thread), NO_ID);
+	uint32_t slot =
+		sleeping_slot(blame, blame_task(blame, blame_instance(blame, thread)), NO_ID);
 
 	if (slot == NO_ID || waits_get(blame->waits, slot)->type == LOCK_FUTEX)
 		return;
@@ -262,7 +264,8 @@ void evidence_choose(struct blame *blame)
 		blame_expect_kernel_releases(blame);
 		return;
 	}
-	blame->keeps_tasks = listen_to_wakeups(blame);
+	if (listen_to_wakeups(blame))
+		blame_keep_tasks(blame);
 	blame->facts.kernel_evidence = blame->keeps_tasks ? HOLDER_WAKEUP : HOLDER_HANDOFF;
 	blame->followed_types =
 		TYPE_BIT(LOCK_RWSEM) | (blame->keeps_tasks ? TYPE_BIT(LOCK_MUTEX) : 0);

@@ -51,7 +51,7 @@ void handover_check_sleep(struct blame *blame, const struct wait *wait, uint64_t
 		return;
 
 	const struct spell *sleep = history_last_sleep(
-		&blame_task_now(blame, wait->thread, now_ns)->history, &was_woken);
+		&blame_task_now(blame, wait->instance, now_ns)->history, &was_woken);
 
 	if (!sleep || sleep->end_ns <= MAX(wait->begin_ns, *checked_ns))
 		return;
@@ -73,7 +73,7 @@ void handover_check_sleep(struct blame *blame, const struct wait *wait, uint64_t
 
 static bool has_slept(struct blame *blame, const struct wait *wait)
 {
-	return history_asleep_ns(&blame_task_now(blame, wait->thread, wait->end_ns)->history,
+	return history_asleep_ns(&blame_task_now(blame, wait->instance, wait->end_ns)->history,
 				 wait->begin_ns);
 }
 
@@ -104,7 +104,8 @@ static void note_handover(struct blame *blame, struct queue *queue, const struct
 		return;
 	}
 
-	const struct history *history = &blame_task_now(blame, wait->thread, wait->end_ns)->history;
+	const struct history *history =
+		&blame_task_now(blame, wait->instance, wait->end_ns)->history;
 	const struct spell *last =
 		history->spells.count ? &history->spells.items[history->spells.count - 1] : NULL;
 	uint64_t running_ns =

@@ -63,7 +63,7 @@ uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait
 		.range = { .first = queue->log_start + queue->log.count,
 			   .begin_ns = wait->begin_ns,
 			   .queue = id,
-			   .instance = threads_get(queues->threads, wait->thread)->instance },
+			   .instance = wait->instance },
 		.newer = NO_ID,
 		.older = queue->newest,
 	};

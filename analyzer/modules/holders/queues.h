@@ -48,10 +48,9 @@ struct place_in_queue {
 	uint32_t newer, older;
 };
 
-/* Start one as { .spill = spill, .threads = threads }. */
+/* Start one as { .spill = spill }. */
 struct queues {
 	struct spill *spill;
-	const struct threads *threads;
 	VEC(struct queue) all;
 	VEC(struct place_in_queue) places;
 	uint32_t free; /* plus one */

@@ -20,7 +20,7 @@ static void on_sample(void *state, const struct perf_record *record, unsigned ns
 		threads_current(&blame->pass->threads, record->pid, record->tid, record->cpu);
 	struct task_sample sample = { record->time_ns, site_of_sample(blame->pass, record).stack,
 				      ns };
-	struct task_state *task = blame_task(blame, thread);
+	struct task_state *task = blame_task(blame, blame_instance(blame, thread));
 
 	/* A holder may go to sleep before anyone waits, so that stack is kept in any case. */
 	if (!blame->open)
@@ -70,7 +70,7 @@ void samples_listen(struct blame *blame)
 void samples_join(struct blame *blame, uint32_t lock, uint32_t thread, uint64_t since_ns,
 		  uint64_t now_ns)
 {
-	const struct task_state *task = blame_task(blame, thread);
+	const struct task_state *task = blame_task(blame, blame_instance(blame, thread));
 	uint64_t until_ns = now_ns; /* when it next left its CPU */
 
 	for (size_t i = task->samples.count; i && until_ns > since_ns; i--) {

@@ -63,7 +63,8 @@ struct known_holder {
 struct blame {
 	struct pass *pass;
 	struct waits *waits;
-	struct context *context; /* NULL without switches */
+	struct context *context;      /* NULL without switches */
+	struct thread_states *states; /* the context's */
 	struct blame_facts facts;
 	uint32_t followed_types; /* a bit for each type whose waits join queues */
 	bool keeps_tasks;	 /* for anything but hand-offs */
@@ -105,6 +106,9 @@ static inline uint32_t blame_instance(const struct blame *blame, uint32_t thread
 	return threads_get(&blame->pass->threads, thread)->instance;
 }
 
+/* In blame.c. Before the pass: has a struct task_state kept for each task. */
+void blame_keep_tasks(struct blame *blame);
+
 /* In tasks.c. */
 
 void blame_free_tasks(struct blame *blame);
@@ -113,17 +117,15 @@ void blame_free_tasks(struct blame *blame);
 void blame_add_task(struct blame *blame, uint32_t instance);
 
 /* Valid until the next call. */
-static ALWAYS_INLINE struct task_state *blame_task(struct blame *blame, uint32_t thread)
+static ALWAYS_INLINE struct task_state *blame_task(struct blame *blame, uint32_t instance)
 {
-	uint32_t instance = blame_instance(blame, thread);
-
 	if (unlikely(instance >= blame->task_ids.count || !blame->task_ids.items[instance]))
 		blame_add_task(blame, instance);
 	return &blame->tasks.items[blame->task_ids.items[instance] - 1];
 }
 
 /* The same, with its history up to date. The thread is running. */
-struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns);
+struct task_state *blame_task_now(struct blame *blame, uint32_t instance, uint64_t now_ns);
 
 void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns);
 

@@ -27,13 +27,13 @@ void blame_add_task(struct blame *blame, uint32_t instance)
 	blame->task_ids.items[instance] = blame->tasks.count;
 }
 
-struct task_state *blame_task_now(struct blame *blame, uint32_t thread, uint64_t now_ns)
+struct task_state *blame_task_now(struct blame *blame, uint32_t instance, uint64_t now_ns)
 {
-	struct task_state *task = blame_task(blame, thread);
+	struct task_state *task = blame_task(blame, instance);
 
 	if (blame->context)
 		history_read_clock(&task->history,
-				   context_thread_clock(blame->context, thread, now_ns), now_ns);
+				   thread_states_read(blame->states, instance, now_ns), now_ns);
 	return task;
 }
 

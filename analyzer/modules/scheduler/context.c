@@ -13,6 +13,8 @@ struct context {
 	enum context_source wanted;
 	struct context_facts facts;
 	bool trace_follows_tasks;
+	int usual_flags; /* EVENT_HAS_OTHER as in the last switch record with a CPU; -1 before one
+			  */
 	uint64_t last_switch_ns;
 	struct timeline timeline;
 	struct row_table slices;
@@ -45,10 +47,7 @@ const struct perf_event *context_switch_stacks(const struct pass *pass)
 
 void context_listen(struct context *context, struct context_listener listener)
 {
-	if (listener.slice)
-		vec_push(&context->timeline.on_slice, listener);
-	if (listener.departure)
-		vec_push(&context->timeline.on_departure, listener);
+	timeline_listen(&context->timeline, listener);
 }
 
 static void keep_slice(void *table, const struct cpu_slice *slice)
@@ -97,6 +96,11 @@ bool context_sees_every_cpu(const struct context *context)
 	       context->timeline.running >= meta->cpus_online;
 }
 
+struct thread_states *context_states(struct context *context)
+{
+	return &context->timeline.states;
+}
+
 const struct thread_clock *context_thread_clock(struct context *context, uint32_t thread,
 						uint64_t now_ns)
 {
@@ -104,12 +108,20 @@ const struct thread_clock *context_thread_clock(struct context *context, uint32_
 				  now_ns);
 }
 
-void context_saw_running(struct context *context, uint32_t thread, int32_t cpu, uint64_t now_ns)
+const struct thread_clock *context_saw_running(struct context *context, uint32_t id, int32_t cpu,
+					       uint64_t now_ns)
 {
-	if ((context->facts.source == CONTEXT_SWITCH_RECORDS ||
-	     context->facts.source == CONTEXT_SCHED_SWITCH) &&
-	    !context->facts.unplaced)
-		timeline_mark_running(&context->timeline, (struct sighting){ thread, cpu, now_ns });
+	const struct thread *thread = thread_of(context, id);
+	struct instance_state *state =
+		instance_state_of(&context->timeline.states, thread->instance);
+
+	if (likely((context->facts.source == CONTEXT_SWITCH_RECORDS ||
+		    context->facts.source == CONTEXT_SCHED_SWITCH) &&
+		   !context->facts.unplaced && thread->tid != TID_UNKNOWN))
+		instance_mark_running(state, now_ns, cpu);
+	else
+		advance_clock(state, now_ns);
+	return &state->clock;
 }
 
 /* Whether a record from `source` counts. One from a better source than any so far takes over. */
@@ -188,57 +200,61 @@ static bool may_have_proxy_execution(const struct perf_meta *meta)
 	return !meta->os_release || strverscmp(meta->os_release, "6.17") >= 0;
 }
 
-static ALWAYS_INLINE void on_departure(struct context *context, const struct event *event,
-				       enum event_kind kind)
+/* The idle task is always ready to run, but nobody would call it preempted. */
+static ALWAYS_INLINE enum slice_end slice_end_of(const struct context *context,
+						 const struct event *event)
 {
-	enum slice_end end = was_preempted(context, event) ? SLICE_PREEMPTED : SLICE_SLEPT;
-	uint32_t name = kind == EVENT_SCHED_SWITCH ? event->name : NO_ID;
+	return !event->tid		       ? SLICE_LEFT
+	       : was_preempted(context, event) ? SLICE_PREEMPTED
+					       : SLICE_SLEPT;
+}
+
+/* For a departure that says who is next. */
+static NOINLINE void start_other(struct context *context, const struct event *event)
+{
+	uint32_t thread =
+		event->kind == EVENT_SCHED_SWITCH
+			? identify_other(context, event, event->cpu)
+			: identify(context, event->other_pid, event->other_tid, event->cpu, NO_ID);
+
+	timeline_arrive(&context->timeline,
+			(struct sighting){ thread, event->cpu, event->time_ns });
+}
+
+static void on_departure(struct context *context, const struct event *event)
+{
+	uint32_t name = event->kind == EVENT_SCHED_SWITCH ? event->name : NO_ID;
 	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, name),
 				 event->cpu, event->time_ns };
 
-	/* The idle task is always ready to run, but nobody would call it preempted. */
-	timeline_depart(&context->timeline, seen, event->tid ? end : SLICE_LEFT, true);
-	if (!(event->flags & EVENT_HAS_OTHER))
-		return;
-	seen.thread = kind == EVENT_SCHED_SWITCH ? identify_other(context, event, event->cpu)
-						 : identify(context, event->other_pid,
-							    event->other_tid, event->cpu, NO_ID);
-	timeline_arrive(&context->timeline, seen);
+	timeline_depart(&context->timeline, seen, slice_end_of(context, event), true);
+	if (event->flags & EVENT_HAS_OTHER)
+		start_other(context, event);
 }
 
-/* An arrival on a CPU that has another thread, or the same one under another name. */
-static NOINLINE void displace(struct context *context, const struct event *event,
-			      struct sighting seen, uint32_t holder)
-{
-	struct timeline *timeline = &context->timeline;
-	int32_t tid = thread_of(context, holder)->tid;
-	bool has_prev = event->flags & EVENT_HAS_OTHER;
-
-	if (tid != event->tid && has_prev && tid == event->other_tid)
-		timeline_depart(timeline, (struct sighting){ holder, seen.cpu, seen.time_ns },
-				SLICE_LEFT, true);
-	else if ((has_prev || tid == event->tid) && timeline_confirm(timeline, seen))
-		return;
-	timeline_arrive(timeline, seen);
-}
-
-/* Usually the record of the departure has already said who arrives. */
-static ALWAYS_INLINE void on_arrival(struct context *context, const struct event *event)
+/* The record of the departure may have said already who arrives, perhaps under another name. */
+static void on_arrival(struct context *context, const struct event *event)
 {
 	struct timeline *timeline = &context->timeline;
 	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, NO_ID),
 				 event->cpu, event->time_ns };
 	uint32_t holder = timeline_holder(timeline, event->cpu);
 
-	if (holder == NO_ID)
-		timeline_arrive(timeline, seen);
-	else if (likely(holder == seen.thread && event->tid >= 0))
-		timeline_prolong(timeline, seen);
-	else
-		displace(context, event, seen, holder);
+	if (holder != NO_ID) {
+		int32_t tid = thread_of(context, holder)->tid;
+		bool has_prev = event->flags & EVENT_HAS_OTHER;
+
+		if (tid != event->tid && has_prev && tid == event->other_tid)
+			timeline_depart(timeline,
+					(struct sighting){ holder, seen.cpu, seen.time_ns },
+					SLICE_LEFT, true);
+		else if ((has_prev || tid == event->tid) && timeline_confirm(timeline, seen))
+			return;
+	}
+	timeline_arrive(timeline, seen);
 }
 
-static NOINLINE void on_switch(struct context *context, const struct event *event)
+static void on_switch(struct context *context, const struct event *event)
 {
 	bool per_task = !(event->flags & EVENT_HAS_OTHER);
 
@@ -252,35 +268,65 @@ static NOINLINE void on_switch(struct context *context, const struct event *even
 	else if (event->kind == EVENT_SWITCH_IN)
 		on_arrival(context, event);
 	else
-		on_departure(context, event, event->kind);
+		on_departure(context, event);
 }
 
-/* Nearly every record has a time and a CPU, and adds nothing to the facts but its count. */
-static ALWAYS_INLINE void on_switch_record(struct context *context, const struct event *event,
-					   enum event_kind kind)
+static NOINLINE void on_any_switch_record(struct context *context, const struct event *event)
 {
-	struct context_facts *facts = &context->facts;
+	if (!follows(context, CONTEXT_SWITCH_RECORDS))
+		return;
+	on_switch(context, event);
+	if (event->cpu >= 0)
+		context->usual_flags = event->flags & EVENT_HAS_OTHER;
+}
 
-	if (likely(facts->source == CONTEXT_SWITCH_RECORDS && facts->has_cpus && event->cpu >= 0 &&
-		   event->time_ns && (facts->per_task || event->flags & EVENT_HAS_OTHER))) {
-		facts->switches++;
-		if (kind == EVENT_SWITCH_IN)
-			on_arrival(context, event);
-		else
-			on_departure(context, event, kind);
-	} else if (follows(context, CONTEXT_SWITCH_RECORDS)) {
-		on_switch(context, event);
+/* The slice of its CPU if a switch record adds nothing to the facts but its count, or NULL. */
+static ALWAYS_INLINE struct open_slice *usual_cpu(const struct context *context,
+						  const struct event *event)
+{
+	return likely((event->flags & EVENT_HAS_OTHER) == context->usual_flags)
+		       ? timeline_usual_cpu(&context->timeline, event->cpu, event->time_ns)
+		       : NULL;
+}
+
+static ALWAYS_INLINE bool try_arrive(struct context *context, struct open_slice *open,
+				     const struct event *event, int32_t pid, int32_t tid)
+{
+	const struct recent_tid *who =
+		threads_recent(&context->pass->threads, pid, tid, event->cpu);
+
+	return likely(who) &&
+	       timeline_try_arrive(&context->timeline, open, who, event->cpu, event->time_ns);
+}
+
+static void on_switch_in(void *state, const struct event *event)
+{
+	struct context *context = state;
+	struct open_slice *open = usual_cpu(context, event);
+
+	if (likely(open) && likely(try_arrive(context, open, event, event->pid, event->tid)))
+		context->facts.switches++;
+	else
+		on_any_switch_record(context, event);
+}
+
+static void on_switch_out(void *state, const struct event *event)
+{
+	struct context *context = state;
+	struct open_slice *open = usual_cpu(context, event);
+	const struct recent_tid *who =
+		threads_recent(&context->pass->threads, event->pid, event->tid, event->cpu);
+
+	if (unlikely(!open) || unlikely(!who) ||
+	    unlikely(!timeline_try_depart(&context->timeline, open, who, event->cpu, event->time_ns,
+					  slice_end_of(context, event)))) {
+		on_any_switch_record(context, event);
+		return;
 	}
-}
-
-static void on_switch_in(void *context, const struct event *event)
-{
-	on_switch_record(context, event, EVENT_SWITCH_IN);
-}
-
-static void on_switch_out(void *context, const struct event *event)
-{
-	on_switch_record(context, event, EVENT_SWITCH_OUT);
+	context->facts.switches++;
+	if (event->flags & EVENT_HAS_OTHER &&
+	    unlikely(!try_arrive(context, open, event, event->other_pid, event->other_tid)))
+		start_other(context, event);
 }
 
 static void on_sched_switch(void *state, const struct event *event)
@@ -306,18 +352,39 @@ static void on_sched_switch(void *state, const struct event *event)
 	on_switch(context, event);
 }
 
-static void on_wake(void *state, const struct event *event)
+static NOINLINE void on_any_wake(struct context *context, const struct event *event)
 {
-	struct context *context = state;
 	bool is_new = event->kind == EVENT_WAKEUP_NEW;
 
 	context->facts.has_wakeups |= !is_new;
 	if (event->other_tid > 0) {
 		uint32_t thread = identify_other(context, event, CPU_UNKNOWN);
 
-		thread_states_wake(&context->timeline.states, thread_of(context, thread)->instance,
-				   event->time_ns, is_new && context->facts.source != CONTEXT_ANY);
+		instance_wake(instance_state_of(&context->timeline.states,
+						thread_of(context, thread)->instance),
+			      event->time_ns, is_new && context->facts.source != CONTEXT_ANY);
 	}
+}
+
+/* Nearly every wake-up is of another thread that is known, by name too. */
+static void on_wake(void *state, const struct event *event)
+{
+	struct context *context = state;
+	const struct recent_tid *who =
+		event->other_tid > 0 && event->other_tid != event->tid
+			? threads_recent(&context->pass->threads, TID_UNKNOWN, event->other_tid, 0)
+			: NULL;
+	struct instance_state *old =
+		who && thread_of(context, who->id)->comm
+			? instance_state_if_sure(&context->timeline.states, who->instance)
+			: NULL;
+
+	if (unlikely(!old || event->kind == EVENT_WAKEUP_NEW)) {
+		on_any_wake(context, event);
+		return;
+	}
+	context->facts.has_wakeups = true;
+	instance_wake(old, event->time_ns, false);
 }
 
 /* With switch records this names a thread that was running already. Alone, each is an arrival. */
@@ -379,6 +446,7 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 	struct context *context = xcalloc(1, sizeof(*context));
 
 	context->pass = pass;
+	context->usual_flags = -1;
 	context->timeline.threads = &pass->threads;
 	context->wanted = config ? *(const enum context_source *)config : CONTEXT_ANY;
 	context->trace_follows_tasks = aux_follows_tasks(pass->meta);

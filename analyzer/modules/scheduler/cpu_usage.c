@@ -23,26 +23,20 @@ static const struct thread *thread_of(const struct cpu_usage *self, uint32_t id)
 	return threads_get(&self->pass->threads, id);
 }
 
-static NOINLINE uint32_t find_entry(struct cpu_usage *self, uint32_t thread, int32_t cpu)
+static ALWAYS_INLINE uint32_t *guess_for(struct cpu_usage *self, uint32_t thread, int32_t cpu)
 {
-	struct usage_key key = { thread_of(self, thread)->instance, cpu };
-	uint32_t id = table_id(&self->open_entries, &key);
-
-	self->open_entries.items[id].thread = thread;
-	return id;
+	return &self->recent_entries[(thread + (uint32_t)cpu * CPU_STRIDE) % RECENT_ENTRIES];
 }
 
-static ALWAYS_INLINE struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t cpu,
-					    uint64_t now_ns)
+static struct usage *usage_of(struct cpu_usage *self, uint32_t thread, int32_t cpu, uint64_t now_ns)
 {
-	uint32_t *id =
-		&self->recent_entries[(thread + (uint32_t)cpu * CPU_STRIDE) % RECENT_ENTRIES];
-	struct usage_entry *entries = self->open_entries.items;
+	struct usage_key key = { thread_of(self, thread)->instance, cpu };
+	uint32_t id = table_id_by_guess(&self->open_entries, &key, guess_for(self, thread, cpu));
+	struct usage_entry *entry = &self->open_entries.items[id];
 
-	if (unlikely(!entries || entries[*id].thread != thread || entries[*id].key.cpu != cpu))
-		*id = find_entry(self, thread, cpu);
-	self->open_entries.items[*id].last_ns = now_ns;
-	return &self->open_entries.items[*id].usage;
+	entry->thread = thread;
+	entry->last_ns = now_ns;
+	return &entry->usage;
 }
 
 static void on_slice(void *state, const struct cpu_slice *slice)
@@ -69,17 +63,39 @@ static void on_slice(void *state, const struct cpu_slice *slice)
 	usage->migrations += migrated;
 }
 
-static void on_departure(void *state, const struct departure *left)
+static NOINLINE void on_any_departure(struct cpu_usage *self, const struct departure *left)
 {
-	struct cpu_usage *self = state;
 	struct usage *usage;
 
-	if (unlikely(self->is_filtered) && !allows(self->filter, thread_of(self, left->thread),
-						   left->cpu, left->time_ns, left->time_ns))
+	if (left->slice)
+		on_slice(self, left->slice);
+	if (self->is_filtered && !allows(self->filter, thread_of(self, left->thread), left->cpu,
+					 left->time_ns, left->time_ns))
 		return;
 	usage = usage_of(self, left->thread, left->cpu, left->time_ns);
 	usage->switches++;
 	usage->preemptions += left->preempted;
+}
+
+/* Nearly always, the slice and the switch go to one entry, and that was used lately. */
+static void on_departure(void *state, const struct departure *left)
+{
+	struct cpu_usage *self = state;
+	const struct cpu_slice *slice = left->slice;
+	uint32_t id = *guess_for(self, left->thread, left->cpu);
+	struct usage_entry *entry =
+		id < self->open_entries.count ? &self->open_entries.items[id] : NULL;
+
+	if (unlikely(!entry || entry->thread != left->thread || entry->key.cpu != left->cpu ||
+		     !slice || slice->thread != left->thread || self->is_filtered)) {
+		on_any_departure(self, left);
+		return;
+	}
+	entry->last_ns = left->time_ns;
+	entry->usage.run_ns = add_saturating(entry->usage.run_ns, slice->end_ns - slice->start_ns);
+	entry->usage.migrations += slice->migrated;
+	entry->usage.switches++;
+	entry->usage.preemptions += left->preempted;
 }
 
 static void *create(struct pass *pass, const void *query, struct error *err)

@@ -69,6 +69,16 @@ static ALWAYS_INLINE struct instance_state *instance_state_of(struct thread_stat
 	return instance;
 }
 
+/* The same, but NULL if it has no state yet, or a gap may have hidden something since. */
+static ALWAYS_INLINE struct instance_state *instance_state_if_sure(struct thread_states *states,
+								   uint32_t index)
+{
+	return likely(index < states->instances.count) &&
+			       likely(states->instances.items[index].sure_ns >= states->any_gap_ns)
+		       ? &states->instances.items[index]
+		       : NULL;
+}
+
 static ALWAYS_INLINE void advance_clock(struct instance_state *instance, uint64_t now_ns)
 {
 	now_ns = MAX(instance->since_ns, now_ns);
@@ -109,12 +119,27 @@ static ALWAYS_INLINE void instance_set_state(struct instance_state *old, uint64_
 	enter_state(old, now_ns, state);
 }
 
-/* Only a sleeping or new thread becomes runnable: any other may still be on its CPU. */
-static inline void thread_states_wake(struct thread_states *states, uint32_t instance,
-				      uint64_t now_ns, bool is_new)
+/* The same for a switch. */
+static ALWAYS_INLINE void instance_switch(struct instance_state *old, uint64_t now_ns,
+					  bool was_running, enum thread_state state, int32_t cpu)
 {
-	struct instance_state *old = instance_state_of(states, instance);
+	old->switched_cpu = cpu + 1;
+	instance_set_state(old, now_ns, was_running, state, cpu);
+}
 
+/* For a sample that the thread wrote. Samples may have a CPU where the switch records have none. */
+static ALWAYS_INLINE void instance_mark_running(struct instance_state *old, uint64_t now_ns,
+						int32_t cpu)
+{
+	if (unlikely(old->clock.cpu != cpu) && old->clock.state == THREAD_RUNNING &&
+	    (old->clock.cpu < 0 || cpu < 0))
+		cpu = old->clock.cpu;
+	instance_set_state(old, now_ns, true, THREAD_RUNNING, cpu);
+}
+
+/* Only a sleeping or new thread becomes runnable: any other may still be on its CPU. */
+static ALWAYS_INLINE void instance_wake(struct instance_state *old, uint64_t now_ns, bool is_new)
+{
 	if (old->clock.state == THREAD_ASLEEP || (is_new && old->clock.state == THREAD_UNKNOWN))
 		enter_state(old, now_ns, THREAD_RUNNABLE);
 }

@@ -11,10 +11,21 @@ void timeline_fini(struct timeline *timeline)
 {
 	thread_states_fini(&timeline->states);
 	vec_fini(&timeline->on_slice);
+	vec_fini(&timeline->on_other_slice);
 	vec_fini(&timeline->on_departure);
 	vec_fini(&timeline->by_cpu);
 	table_fini(&timeline->by_tid);
 	table_fini(&timeline->exited_leaders);
+}
+
+void timeline_listen(struct timeline *timeline, struct context_listener listener)
+{
+	if (listener.departure)
+		vec_push(&timeline->on_departure, listener);
+	if (listener.slice && listener.departure)
+		vec_push(&timeline->on_other_slice, listener);
+	else if (listener.slice)
+		vec_push(&timeline->on_slice, listener);
 }
 
 static const struct thread *thread_of(const struct timeline *timeline, uint32_t id)
@@ -22,7 +33,7 @@ static const struct thread *thread_of(const struct timeline *timeline, uint32_t 
 	return threads_get(timeline->threads, id);
 }
 
-static NOINLINE struct open_slice *find_by_tid(const struct timeline *timeline, uint32_t thread)
+static struct open_slice *find_by_tid(const struct timeline *timeline, uint32_t thread)
 {
 	int32_t tid = MAX(thread_of(timeline, thread)->tid, 0);
 
@@ -30,8 +41,7 @@ static NOINLINE struct open_slice *find_by_tid(const struct timeline *timeline, 
 }
 
 /* The open slice on the sighting's CPU, or without one that of its tid; or NULL. */
-static ALWAYS_INLINE struct open_slice *slice_at(const struct timeline *timeline,
-						 struct sighting seen)
+static struct open_slice *slice_at(const struct timeline *timeline, struct sighting seen)
 {
 	if (unlikely(seen.cpu < 0))
 		return find_by_tid(timeline, seen.thread);
@@ -39,49 +49,42 @@ static ALWAYS_INLINE struct open_slice *slice_at(const struct timeline *timeline
 							    : NULL;
 }
 
-static ALWAYS_INLINE struct instance_state *instance_of(struct timeline *timeline, uint32_t thread)
+static struct instance_state *instance_of(struct timeline *timeline, uint32_t thread)
 {
 	return instance_state_of(&timeline->states, thread_of(timeline, thread)->instance);
 }
 
-static ALWAYS_INLINE const struct thread_clock *state_of(struct timeline *timeline, uint32_t thread)
+static const struct thread_clock *state_of(struct timeline *timeline, uint32_t thread)
 {
 	return thread_states_read(&timeline->states, thread_of(timeline, thread)->instance, 0);
 }
 
 /* All dead tasks share one id, which therefore has no state. */
-static ALWAYS_INLINE void set_state(struct timeline *timeline, struct sighting seen,
-				    bool was_running, enum thread_state state)
+static void set_state(struct timeline *timeline, struct sighting seen, bool was_running,
+		      enum thread_state state)
 {
 	if (thread_of(timeline, seen.thread)->tid != TID_UNKNOWN)
 		instance_set_state(instance_of(timeline, seen.thread), seen.time_ns, was_running,
 				   state, seen.cpu);
 }
 
-void timeline_mark_running(struct timeline *timeline, struct sighting seen)
-{
-	const struct thread *thread = thread_of(timeline, seen.thread);
-	struct instance_state *state = instance_of(timeline, seen.thread);
-
-	/* Samples may have a CPU where the switch records have none. */
-	if (state->clock.state == THREAD_RUNNING && (state->clock.cpu < 0 || seen.cpu < 0))
-		seen.cpu = state->clock.cpu;
-	if (thread->tid != TID_UNKNOWN)
-		instance_set_state(state, seen.time_ns, true, THREAD_RUNNING, seen.cpu);
-}
-
-static ALWAYS_INLINE void end_slice(struct timeline *timeline, struct open_slice *open,
+/* Returns the slice, since `open` may be gone. */
+static struct cpu_slice close_slice(struct timeline *timeline, struct open_slice *open,
 				    uint64_t end_ns, enum slice_end end)
 {
-	open->slice.end_ns = MAX(open->slice.end_ns, end_ns);
-	open->slice.end = end;
-	open->is_open = false;
-	timeline->running--;
-	timeline->run_ns += open->slice.end_ns - open->slice.start_ns;
-	vec_each_const(listener, &timeline->on_slice)
-		listener->slice(listener->context, &open->slice);
-	if (unlikely(open->slice.cpu < 0))
+	timeline_end_slice(timeline, open, end_ns, end);
+
+	struct cpu_slice slice = open->slice;
+
+	if (slice.cpu < 0)
 		table_remove(&timeline->by_tid, open);
+	return slice;
+}
+
+static void publish_other_slice(const struct timeline *timeline, struct cpu_slice slice)
+{
+	vec_each_const(listener, &timeline->on_other_slice)
+		listener->slice(listener->context, &slice);
 }
 
 static void cut_slice(struct timeline *timeline, struct open_slice *open)
@@ -91,7 +94,7 @@ static void cut_slice(struct timeline *timeline, struct open_slice *open)
 	if (clock.state == THREAD_RUNNING && clock.cpu == open->slice.cpu)
 		set_state(timeline, (struct sighting){ open->holder, clock.cpu, 0 }, false,
 			  THREAD_UNKNOWN);
-	end_slice(timeline, open, 0, SLICE_CUT);
+	publish_other_slice(timeline, close_slice(timeline, open, 0, SLICE_CUT));
 }
 
 /*
@@ -121,8 +124,7 @@ static struct open_slice *slice_before_exec(const struct timeline *timeline,
 	return NULL;
 }
 
-static ALWAYS_INLINE struct open_slice *open_slice_of(const struct timeline *timeline,
-						      struct sighting seen)
+static struct open_slice *open_slice_of(const struct timeline *timeline, struct sighting seen)
 {
 	struct open_slice *open = slice_at(timeline, seen);
 
@@ -143,8 +145,7 @@ uint32_t timeline_continues(const struct timeline *timeline, struct sighting see
 	return open ? open->holder : NO_ID;
 }
 
-static NOINLINE void rename_holder(struct timeline *timeline, struct open_slice *open,
-				   struct sighting seen)
+static void rename_holder(struct timeline *timeline, struct open_slice *open, struct sighting seen)
 {
 	const struct thread *thread = thread_of(timeline, seen.thread);
 
@@ -163,8 +164,7 @@ static NOINLINE void rename_holder(struct timeline *timeline, struct open_slice 
 	open->holder = seen.thread;
 }
 
-static ALWAYS_INLINE void update_slice(struct timeline *timeline, struct open_slice *open,
-				       struct sighting seen)
+static void update_slice(struct timeline *timeline, struct open_slice *open, struct sighting seen)
 {
 	open->slice.end_ns = MAX(open->slice.end_ns, seen.time_ns);
 	if (unlikely(open->holder != seen.thread))
@@ -201,130 +201,52 @@ static struct open_slice *room_at(struct timeline *timeline, struct sighting see
 	return &timeline->by_cpu.items[seen.cpu];
 }
 
-/* A thread's state, or NULL if it has none, or a gap may have hidden something since it was set. */
-static ALWAYS_INLINE struct instance_state *sure_state(const struct timeline *timeline,
-						       struct sighting seen)
-{
-	const struct thread *thread = thread_of(timeline, seen.thread);
-
-	if (unlikely(thread->tid == TID_UNKNOWN) ||
-	    unlikely(thread->instance >= timeline->states.instances.count))
-		return NULL;
-
-	struct instance_state *state = &timeline->states.instances.items[thread->instance];
-
-	return likely(state->sure_ns >= timeline->states.any_gap_ns) ? state : NULL;
-}
-
-static ALWAYS_INLINE void switch_state(struct instance_state *state, struct sighting seen,
-				       bool was_running, enum thread_state next)
-{
-	state->switched_cpu = seen.cpu + 1;
-	instance_set_state(state, seen.time_ns, was_running, next, seen.cpu);
-}
-
 static void note_switch(struct timeline *timeline, struct sighting seen, bool was_running,
 			enum thread_state next)
 {
+	struct instance_state *state = instance_of(timeline, seen.thread);
+
 	if (thread_of(timeline, seen.thread)->tid == TID_UNKNOWN)
-		advance_clock(instance_of(timeline, seen.thread), seen.time_ns);
+		advance_clock(state, seen.time_ns);
 	else
-		switch_state(instance_of(timeline, seen.thread), seen, was_running, next);
+		instance_switch(state, seen.time_ns, was_running, next, seen.cpu);
 }
 
-/* It goes by the thread's switch before this one, as its samples may already be from here. */
-static ALWAYS_INLINE void start_slice(struct timeline *timeline, struct open_slice *open,
-				      struct sighting seen, const struct instance_state *state)
-{
-	open->is_open = true;
-	timeline->running++;
-	open->holder = seen.thread;
-	open->slice = (struct cpu_slice){
-		.start_ns = seen.time_ns,
-		.end_ns = seen.time_ns,
-		.cpu = seen.cpu,
-		.thread = seen.thread,
-		.migrated = (state->switched_cpu > 0) & (seen.cpu >= 0) &
-			    (state->switched_cpu != seen.cpu + 1),
-		.became = NO_ID,
-	};
-}
-
-static NOINLINE void arrive_anywhere(struct timeline *timeline, struct sighting seen)
+void timeline_arrive(struct timeline *timeline, struct sighting seen)
 {
 	cut_slice_at(timeline, seen);
 
 	struct open_slice *open = room_at(timeline, seen);
 
-	start_slice(timeline, open, seen, instance_of(timeline, seen.thread));
+	timeline_start_slice(timeline, open, seen, instance_of(timeline, seen.thread));
 	note_switch(timeline, seen, false, THREAD_RUNNING);
 	if (seen.time_ns < timeline->states.any_gap_ns &&
 	    seen.time_ns < thread_states_gap_ns(&timeline->states, seen.cpu))
 		cut_slice(timeline, open);
 }
 
-/* Nearly every arrival is of a known thread on a free CPU, and that takes no call. */
-void timeline_arrive(struct timeline *timeline, struct sighting seen)
-{
-	struct instance_state *state = sure_state(timeline, seen);
-
-	if (unlikely(!state || (uint32_t)seen.cpu >= timeline->by_cpu.count ||
-		     timeline->by_cpu.items[seen.cpu].is_open ||
-		     seen.time_ns < timeline->states.any_gap_ns)) {
-		arrive_anywhere(timeline, seen);
-		return;
-	}
-	start_slice(timeline, &timeline->by_cpu.items[seen.cpu], seen, state);
-	switch_state(state, seen, false, THREAD_RUNNING);
-}
-
-static const enum thread_state state_after[] = { [SLICE_SLEPT] = THREAD_ASLEEP,
-						 [SLICE_PREEMPTED] = THREAD_PREEMPTED,
-						 [SLICE_LEFT] = THREAD_UNKNOWN };
-
-static ALWAYS_INLINE void publish_departure(const struct timeline *timeline,
-					    const struct departure *left)
-{
-	vec_each_const(listener, &timeline->on_departure)
-		listener->departure(listener->context, left);
-}
-
-static NOINLINE void depart_anywhere(struct timeline *timeline, struct sighting seen,
-				     enum slice_end end, bool is_switch)
+void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice_end end,
+		     bool is_switch)
 {
 	struct open_slice *open = open_slice_of(timeline, seen);
+	struct cpu_slice slice = { 0 };
 
 	if (open) {
 		update_slice(timeline, open, seen);
 		seen.thread = open->holder;
-		end_slice(timeline, open, seen.time_ns, end);
+		slice = close_slice(timeline, open, seen.time_ns, end);
 	} else {
 		cut_slice_at(timeline, seen);
 	}
-	note_switch(timeline, seen, true, state_after[end]);
+	note_switch(timeline, seen, true, state_after_slice(end));
 	if (is_switch)
-		publish_departure(timeline, &(struct departure){
-						    seen.time_ns, seen.cpu, seen.thread,
-						    end == SLICE_PREEMPTED,
-						    &instance_of(timeline, seen.thread)->clock });
-}
-
-void timeline_depart(struct timeline *timeline, struct sighting seen, enum slice_end end,
-		     bool is_switch)
-{
-	struct instance_state *state = sure_state(timeline, seen);
-
-	if (unlikely(!state || !is_switch || timeline_holder(timeline, seen.cpu) != seen.thread)) {
-		depart_anywhere(timeline, seen, end, is_switch);
-		return;
-	}
-
-	struct departure left = { seen.time_ns, seen.cpu, seen.thread, end == SLICE_PREEMPTED,
-				  &state->clock };
-
-	switch_state(state, seen, true, state_after[end]);
-	end_slice(timeline, &timeline->by_cpu.items[seen.cpu], seen.time_ns, end);
-	publish_departure(timeline, &left);
+		timeline_publish(timeline,
+				 &(struct departure){ seen.time_ns, seen.cpu, seen.thread,
+						      thread_of(timeline, seen.thread)->instance,
+						      end == SLICE_PREEMPTED, open ? &slice : NULL,
+						      &instance_of(timeline, seen.thread)->clock });
+	else if (open)
+		publish_other_slice(timeline, slice);
 }
 
 void timeline_exit(struct timeline *timeline, uint32_t id)
@@ -347,7 +269,7 @@ void timeline_lose(struct timeline *timeline, const struct perf_gap *gap)
 static void finish_slice(struct timeline *timeline, struct open_slice *open, uint64_t end_ns)
 {
 	if (end_ns)
-		end_slice(timeline, open, end_ns, SLICE_OPEN);
+		publish_other_slice(timeline, close_slice(timeline, open, end_ns, SLICE_OPEN));
 	else
 		cut_slice(timeline, open);
 }

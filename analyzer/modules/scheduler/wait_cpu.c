@@ -4,6 +4,7 @@
 
 struct wait_cpu {
 	struct context *context;
+	struct thread_states *states;
 	VEC(struct thread_clock) at_begin; /* by the wait's slot */
 };
 
@@ -11,30 +12,32 @@ static void on_opened(void *state, const struct wait *wait)
 {
 	struct wait_cpu *self = state;
 
-	context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns);
 	vec_extend(&self->at_begin, (size_t)wait->slot + 1);
 	self->at_begin.items[wait->slot] =
-		*context_thread_clock(self->context, wait->thread, wait->begin_ns);
+		*context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns);
 }
 
 static void on_closed(void *state, struct wait *wait)
 {
 	struct wait_cpu *self = state;
 	const struct thread_clock *begin = &self->at_begin.items[wait->slot];
-	struct thread_clock end;
 	uint64_t total = 0;
 
 	if (wait->state != WAIT_COMPLETED && wait->state != WAIT_OPEN)
 		return;
-	end = *context_thread_clock(self->context, wait->thread, wait->end_ns);
+
+	const struct thread_clock *end =
+		thread_states_read(self->states, wait->instance, wait->end_ns);
+
 	/* A thread that wrote the end of its wait while asleep was switched in unseen. */
-	if (wait->state == WAIT_COMPLETED && end.state != THREAD_RUNNING)
+	if (wait->state == WAIT_COMPLETED && end->state != THREAD_RUNNING)
 		return;
+#pragma GCC unroll 4
 	for (enum thread_state known = THREAD_RUNNING; known < THREAD_STATE_COUNT; known++)
-		total += end.ns[known] - begin->ns[known];
+		total += end->ns[known] - begin->ns[known];
 	if (total != wait_length_ns(wait))
 		return;
-	wait->on_cpu_ns = end.ns[THREAD_RUNNING] - begin->ns[THREAD_RUNNING];
+	wait->on_cpu_ns = end->ns[THREAD_RUNNING] - begin->ns[THREAD_RUNNING];
 	wait->off_cpu_ns = total - wait->on_cpu_ns;
 }
 
@@ -58,6 +61,7 @@ static void *create(struct pass *pass, const void *query, struct error *err)
 		return NULL;
 	self = xcalloc(1, sizeof(*self));
 	self->context = context;
+	self->states = context_states(context);
 	waits_listen(waits, (struct wait_listener){
 				    .opened = on_opened, .closed = on_closed, .context = self });
 	waits_set_stay_check(waits, stayed_on_cpu, self);
