@@ -40,6 +40,7 @@ enum {
 	EVENT_OTHER_TID = 1 << 3,
 	EVENT_OTHER_NAMESPACE = 1 << 4, /* and the record's is that of a living task */
 	EVENT_IN_INTERRUPT = 1 << 5,
+	EVENT_HAS_ORIGIN = 1 << 6, /* a sched_switch has that in place of `name` */
 };
 
 /* It has the layout of a struct perf_item. Names and origins are ids in struct event_decoder. */
@@ -74,8 +75,8 @@ _Static_assert(sizeof(struct event) == sizeof(struct perf_item) &&
 /* Where a sample came from: the part of it that many samples have in common. */
 struct origin {
 	uint64_t cgroup;     /* its id; 0 if it was not recorded */
-	int64_t descriptor;  /* of a sleeping begin, if the decoder was asked; see first_argument.h
-			      */
+	int32_t descriptor;  /* of a sleeping begin, if it is wanted; see first_argument.h */
+	uint32_t name;	     /* of the task that leaves in a sched_switch, or NO_ID */
 	uint32_t lock_flags; /* of a begin */
 	uint16_t kernel_depth, depth;
 	uint64_t addresses[]; /* innermost first: the kernel's, then the user's */

@@ -50,19 +50,28 @@ static const struct {
 /* In a tracepoint's common_flags: it fired in a hard or soft interrupt, or an NMI. */
 #define IN_INTERRUPT (0x08 | 0x10 | 0x40)
 
-/* For calls from the inner loop, where a record stays in registers unless its address is taken. */
-#define COPY_OF(r)                                                                                 \
-	(&(struct perf_record){ (r)->bytes, (r)->time_ns, (r)->file_offset, (r)->type, (r)->size,  \
-				(r)->pid, (r)->tid, (r)->cpu, (r)->misc, (r)->event,               \
-				(r)->chain_offset, (r)->chain_depth, (r)->raw_offset,              \
-				(r)->raw_size })
+/*
+ * What is needed to read a sample further, for calls from the inner loop. There a record stays in
+ * registers unless its address is taken.
+ */
+#define BODY_OF(r)                                                                                 \
+	(&(struct perf_record){ .bytes = (r)->bytes,                                               \
+				.type = PERF_RECORD_SAMPLE,                                        \
+				.size = (r)->size,                                                 \
+				.misc = (r)->misc,                                                 \
+				.event = (r)->event,                                               \
+				.chain_offset = (r)->chain_offset,                                 \
+				.chain_depth = (r)->chain_depth,                                   \
+				.raw_offset = (r)->raw_offset,                                     \
+				.raw_size = (r)->raw_size })
 
 #define TASK_NAME_SIZE 16
-#define RECENT_NAMES 256
+#define RECENT_NAMES 1024
 
 /* One thread's state. */
 struct decoding {
 	const struct event_decoder *decoder;
+	const struct sample_plan *plans;
 	struct interner_view origins, names;
 	struct origin *draft; /* NULL where origins are not wanted */
 
@@ -83,6 +92,7 @@ static struct decoding *decoding_new(struct event_decoder *decoder)
 	struct decoding *decoding = xcalloc_apart(1, sizeof(*decoding));
 
 	decoding->decoder = decoder;
+	decoding->plans = decoder->plans;
 	decoding->origins.shared = &decoder->origins;
 	decoding->names.shared = &decoder->names;
 	return decoding;
@@ -109,25 +119,39 @@ static void stop(void *state)
 /* NO_ID if the user frames have to be unwound, or come later. That takes the whole record. */
 static ALWAYS_INLINE uint32_t intern_origin(struct decoding *decoding,
 					    const struct perf_record *record, uint32_t lock_flags,
-					    bool swap)
+					    uint32_t name, bool swap)
 {
 	const struct event_decoder *decoder = decoding->decoder;
-	uint64_t sample_type = decoder->plans[record->event].sample_type, cookie = 0;
+	uint64_t sample_type = decoding->plans[record->event].sample_type, cookie = 0;
 	struct origin *origin = decoding->draft;
 	uint64_t hash = origin_read_chain(origin, record, swap, decoder->user_frames, &cookie);
 
 	if (decoder->user_frames && (cookie || sample_type & PERF_SAMPLE_STACK_USER))
 		return NO_ID;
-	origin->cgroup = sample_type & PERF_SAMPLE_CGROUP
-				 ? perf_sample_cgroup(decoder->meta, COPY_OF(record))
-				 : 0;
 	origin->lock_flags = lock_flags;
+	origin->name = name;
+	origin->cgroup = 0;
 	origin->descriptor = NO_DESCRIPTOR;
-	if (decoder->descriptor_bit && lock_flags && !contention_is_spinning(lock_flags))
-		origin->descriptor = descriptor_argument(decoder->meta, COPY_OF(record),
-							 decoder->descriptor_bit);
-	hash = hash_mix(hash_mix(origin->descriptor, hash), origin->cgroup + lock_flags);
-	return interner_view_id(&decoding->origins, origin, origin_size(origin), hash_finish(hash));
+	hash += (uint64_t)name << 32 | lock_flags;
+	if (sample_type & PERF_SAMPLE_CGROUP) {
+		origin->cgroup = perf_sample_cgroup(decoder->meta, record);
+		hash = hash_mix(hash, origin->cgroup);
+	}
+	if (decoder->descriptor_bit && lock_flags && !contention_is_spinning(lock_flags)) {
+		origin->descriptor =
+			descriptor_argument(decoder->meta, record, decoder->descriptor_bit);
+		hash = hash_mix(hash, origin->descriptor);
+	}
+	return interner_view_id(&decoding->origins, origin, origin_size(origin),
+				hash_finish(hash_mix(hash, hash >> 32)));
+}
+
+/* The inner loop is quicker without it. */
+static NOINLINE uint32_t intern_native_origin(struct decoding *decoding,
+					      const struct perf_record *record, uint32_t lock_flags,
+					      uint32_t name)
+{
+	return intern_origin(decoding, record, lock_flags, name, false);
 }
 
 static NOINLINE uint32_t intern_name(struct decoding *decoding, const struct perf_record *record,
@@ -146,11 +170,11 @@ static ALWAYS_INLINE uint32_t name_of(struct decoding *decoding, const struct pe
 	struct recent_name *recent = &decoding->recent_names[(uint32_t)tid % RECENT_NAMES];
 	const uint8_t *bytes = record->bytes + record->raw_offset + field->offset;
 
-	if (field->kind != TRACE_FIELD_ARRAY || field->size != TASK_NAME_SIZE)
-		return intern_name(decoding, COPY_OF(record), field);
+	if (unlikely(field->kind != TRACE_FIELD_ARRAY) || unlikely(field->size != TASK_NAME_SIZE))
+		return intern_name(decoding, BODY_OF(record), field);
 	if (unlikely(memcmp(recent->field, bytes, TASK_NAME_SIZE) != 0)) {
 		memcpy(recent->field, bytes, TASK_NAME_SIZE);
-		recent->id = intern_name(decoding, COPY_OF(record), field) + 1;
+		recent->id = intern_name(decoding, BODY_OF(record), field) + 1;
 	}
 	return recent->id - 1;
 }
@@ -187,7 +211,7 @@ static ALWAYS_INLINE void decode_wake(struct decoding *decoding, const struct pe
 {
 	int32_t woken = int_at(record, &fields[WOKEN_TID], swap);
 
-	if (tracepoint_uint(record, &fields[WAKER_FLAGS], swap) & IN_INTERRUPT)
+	if (tracepoint_expect(record, &fields[WAKER_FLAGS], 1, swap) & IN_INTERRUPT)
 		event->flags |= EVENT_IN_INTERRUPT;
 	if (fields[WAKER_TID].size && int_at(record, &fields[WAKER_TID], swap) != record->tid)
 		event->flags |= EVENT_OTHER_TID;
@@ -195,54 +219,65 @@ static ALWAYS_INLINE void decode_wake(struct decoding *decoding, const struct pe
 	event->other_name = name_of(decoding, record, &fields[WOKEN_NAME], woken);
 }
 
-/* Returns a begin's flags. Every task outside the recorder's PID namespace has tid 0. */
-static ALWAYS_INLINE uint32_t decode_lock(const struct perf_record *record,
-					  const struct trace_field *fields, bool swap,
-					  struct event *event)
+/* Every task outside the recorder's PID namespace has tid 0. */
+static ALWAYS_INLINE void decode_lock(const struct perf_record *record,
+				      const struct trace_field *fields, bool swap,
+				      struct event *event)
 {
-	int32_t value = int_at(record, &fields[LOCK_VALUE], swap);
-
 	if (unlikely(!record->tid) && int_at(record, &fields[LOCK_TID], swap) > 0) {
 		event->flags = EVENT_HIDDEN_TASK;
 		event->tid = int_at(record, &fields[LOCK_TID], swap);
 	}
 	event->address = tracepoint_uint(record, &fields[LOCK_ADDRESS], swap);
-	if (event->kind != EVENT_LOCK_END)
-		return value;
-	event->ret = value;
-	return 0;
 }
 
 static ALWAYS_INLINE void start_event(struct event *event, const struct perf_record *record,
 				      enum event_kind kind)
 {
-	*event = (struct event){ .time_ns = record->time_ns,
-				 .kind = kind,
-				 .cpu = (int16_t)record->cpu,
-				 .pid = record->pid,
-				 .tid = record->tid,
-				 .origin = NO_ID };
+	event->time_ns = record->time_ns;
+	event->kind = kind;
+	event->flags = 0;
+	event->cpu = (int16_t)record->cpu;
+	event->pid = record->pid;
+	event->tid = record->tid;
+	event->origin = NO_ID;
 }
 
-/* Returns a begin's flags. */
-static ALWAYS_INLINE uint32_t decode_sample(struct decoding *decoding,
-					    const struct perf_record *record, enum event_kind kind,
-					    bool swap, struct event *event)
+/* Returns whether the event should have an origin, and gives a begin's flags. */
+static ALWAYS_INLINE bool decode_sample(struct decoding *decoding, const struct perf_record *record,
+					const struct sample_plan *plan, bool swap,
+					struct event *event, uint32_t *lock_flags)
 {
-	const struct event_format *format = &decoding->decoder->formats[kind];
+	const struct trace_field *fields = plan->format.fields;
+	enum event_kind kind = plan->kind;
 
 	start_event(event, record, kind);
-	if (unlikely(record->raw_size < format->payload_size))
+	if (unlikely(record->raw_size < plan->format.payload_size)) {
 		event->kind = kind == EVENT_MM_LOCKING ? EVENT_MM_LOCKED : EVENT_UNREADABLE;
-	else if (kind <= EVENT_LOCK_RELEASE)
-		return decode_lock(record, format->fields, swap, event);
-	else if (kind == EVENT_SCHED_SWITCH)
-		decode_sched_switch(decoding, record, format->fields, swap, event);
-	else if (kind <= EVENT_WAKEUP_NEW)
-		decode_wake(decoding, record, format->fields, swap, event);
-	else
-		event->address = tracepoint_uint(record, format->fields, swap);
-	return 0;
+		event->address = 0;
+		return false;
+	}
+	if (kind == EVENT_LOCK_END) {
+		decode_lock(record, fields, swap, event);
+		event->ret = int_at(record, &fields[LOCK_VALUE], swap);
+		return false;
+	}
+	if (kind <= EVENT_LOCK_RELEASE) {
+		decode_lock(record, fields, swap, event);
+		if (kind == EVENT_LOCK_BEGIN)
+			*lock_flags = int_at(record, &fields[LOCK_VALUE], swap);
+		return true;
+	}
+	if (kind == EVENT_SCHED_SWITCH) {
+		decode_sched_switch(decoding, record, fields, swap, event);
+		return decoding->decoder->switch_origins;
+	}
+	if (kind <= EVENT_WAKEUP_NEW) {
+		decode_wake(decoding, record, fields, swap, event);
+		return decoding->decoder->waking_origins && kind == EVENT_WAKING && !event->flags;
+	}
+	event->address = kind == EVENT_MM_LOCKING ? tracepoint_uint(record, fields, swap) : 0;
+	return false;
 }
 
 static ALWAYS_INLINE bool is_switch(const struct event_decoder *decoder,
@@ -263,13 +298,6 @@ static ALWAYS_INLINE void decode_switch(const struct perf_record *record, bool s
 	event->other_tid = body.other_tid;
 }
 
-static ALWAYS_INLINE bool wants_origin(const struct event_decoder *decoder,
-				       const struct event *event)
-{
-	return event->kind == EVENT_LOCK_BEGIN || event->kind == EVENT_LOCK_RELEASE ||
-	       (event->kind == EVENT_WAKING && decoder->waking_origins && !event->flags);
-}
-
 /*
  * `perf inject -s` writes a task's last sched_switch again in place of each sched_stat event, with
  * that event's time, and its delay as the period.
@@ -283,72 +311,85 @@ static NOINLINE bool is_replayed(const struct event_decoder *decoder,
 	return !perf_sample_parse(decoder->meta, record, &sample, &ignored) && sample.period > 1;
 }
 
-static ALWAYS_INLINE enum event_kind kind_of_sample(const struct event_decoder *decoder,
-						    const struct perf_record *record)
+static ALWAYS_INLINE bool gives_event(const struct decoding *decoding,
+				      const struct sample_plan *plan,
+				      const struct perf_record *record)
 {
-	enum event_kind kind = decoder->plans[record->event].kind;
-
-	if (unlikely(decoder->may_have_replays) && kind == EVENT_SCHED_SWITCH)
-		return is_replayed(decoder, COPY_OF(record)) ? EVENT_RECORD : kind;
-	return kind;
+	return plan->kind != EVENT_RECORD &&
+	       (likely(!plan->may_be_replayed) || !is_replayed(decoding->decoder, BODY_OF(record)));
 }
 
-static ALWAYS_INLINE enum record_fate decode_item(void *state, const struct perf_record *record,
+static ALWAYS_INLINE enum record_fate take_sample(void *state, const struct perf_record *record,
 						  struct perf_item *item, bool swap)
 {
 	struct decoding *decoding = state;
-	const struct event_decoder *decoder = decoding->decoder;
+	const struct sample_plan *plan = &decoding->plans[record->event];
 	struct event *event = (struct event *)item;
+	uint32_t lock_flags = 0, name = NO_ID;
 
-	if (record->type != PERF_RECORD_SAMPLE) {
-		if (unlikely(decoder->kept_types[MIN(record->type, KEPT_TYPES)]))
+	if (unlikely(plan->kept_whole))
+		return RECORD_KEPT;
+	if (unlikely(!gives_event(decoding, plan, record)))
+		return RECORD_DROPPED;
+	if (!decode_sample(decoding, record, plan, swap, event, &lock_flags))
+		return RECORD_DECODED;
+	if (unlikely(plan->kind == EVENT_SCHED_SWITCH)) {
+		/* The event has no room for the task as the record gives it. */
+		if (event->flags & EVENT_OTHER_NAMESPACE)
 			return RECORD_KEPT;
-		if (!is_switch(decoder, record))
-			return RECORD_DROPPED;
-		decode_switch(record, swap, event);
-		return RECORD_DECODED;
+		name = event->name;
+		event->flags |= EVENT_HAS_ORIGIN;
 	}
-
-	struct sample_plan plan = decoder->plans[record->event];
-
-	plan.kind = kind_of_sample(decoder, record);
-	if (unlikely(plan.kept_whole || plan.kind == EVENT_RECORD))
-		return plan.kept_whole ? RECORD_KEPT : RECORD_DROPPED;
-
-	uint32_t lock_flags = decode_sample(decoding, record, plan.kind, swap, event);
-
-	if (!wants_origin(decoder, event))
-		return RECORD_DECODED;
-	event->origin = intern_origin(decoding, record, lock_flags, swap);
+	event->origin = swap ? intern_origin(decoding, record, lock_flags, name, true)
+			     : intern_native_origin(decoding, BODY_OF(record), lock_flags, name);
 	return likely(event->origin != NO_ID) ? RECORD_DECODED : RECORD_KEPT;
 }
 
-static enum record_fate decode_one(void *state, const struct perf_record *record,
-				   struct perf_item *item, bool swap)
+static ALWAYS_INLINE enum record_fate
+take_switch(UNUSED void *state, const struct perf_record *record, struct perf_item *item, bool swap)
 {
-	return decode_item(state, record, item, swap);
+	decode_switch(record, swap, (struct event *)item);
+	return RECORD_DECODED;
+}
+
+static enum record_fate take_any(void *state, const struct perf_record *record,
+				 struct perf_item *item, bool swap)
+{
+	const struct event_decoder *decoder = ((struct decoding *)state)->decoder;
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		return take_sample(state, record, item, swap);
+	if (decoder->kept_types[MIN(record->type, KEPT_TYPES)])
+		return RECORD_KEPT;
+	return is_switch(decoder, record) ? take_switch(state, record, item, swap) : RECORD_DROPPED;
 }
 
 static void decode_usual(void *state, struct segment_walk *walk)
 {
-	segment_decode_usual(walk, decode_item, state);
+	const struct event_decoder *decoder = ((struct decoding *)state)->decoder;
+
+	/* The inner loop takes only switch records that give events. */
+	if (!decoder->switch_records || decoder->kept_types[walk->switch_form.type])
+		walk->switch_form = (struct switch_form){ 0 };
+	segment_decode_usual(walk, take_sample, take_switch, state);
 }
 
 static void decode(void *state, struct segment_decoder *segments, const struct raw_segment *raw,
 		   struct segment *segment)
 {
 	segment_decode(segments, raw, segment,
-		       &(struct item_decoders){ decode_one, decode_usual, state });
+		       &(struct item_decoders){ take_any, decode_usual, state });
 }
 
 bool event_decode_whole(struct event_decoder *decoder, const struct perf_record *record,
 			struct event *event, uint32_t *lock_flags)
 {
-	enum event_kind kind =
-		record->type == PERF_RECORD_SAMPLE ? kind_of_sample(decoder, record) : EVENT_RECORD;
+	const struct sample_plan *plan =
+		record->type == PERF_RECORD_SAMPLE ? &decoder->plans[record->event] : NULL;
 
-	if (kind != EVENT_RECORD)
-		*lock_flags = decode_sample(decoder->own, record, kind, decoder->meta->swap, event);
+	*lock_flags = 0;
+	if (plan && gives_event(decoder->own, plan, record))
+		decode_sample(decoder->own, record, plan, decoder->meta->swap, event, lock_flags);
 	else if (is_switch(decoder, record))
 		decode_switch(record, decoder->meta->swap, event);
 	else
@@ -385,19 +426,25 @@ void event_decoder_fini(struct event_decoder *decoder)
 
 int event_decoder_want(struct event_decoder *decoder, enum event_kind kind, struct error *err)
 {
-	struct event_format *format = &decoder->formats[kind];
 	const char *name = tracepoints[kind].name;
+	struct event_format format = { 0 };
 
 	decoder->switch_records |= kind == EVENT_SWITCH_IN || kind == EVENT_SWITCH_OUT;
 	if (!name)
 		return 0;
 	if (tracepoints[kind].fields[0] &&
-	    tracepoint_bind(decoder->meta, name, tracepoints[kind].fields, format->fields,
-			    &format->payload_size, err))
+	    tracepoint_bind(decoder->meta, name, tracepoints[kind].fields, format.fields,
+			    &format.payload_size, err))
 		return -1;
-	vec_each(event, &decoder->meta->events)
-		if (!strcmp((*event)->name, name))
-			decoder->plans[(*event)->index].kind = kind;
+	vec_each(event, &decoder->meta->events) {
+		struct sample_plan *plan = &decoder->plans[(*event)->index];
+
+		if (strcmp((*event)->name, name) != 0)
+			continue;
+		plan->kind = kind;
+		plan->format = format;
+		plan->may_be_replayed = decoder->may_have_replays && kind == EVENT_SCHED_SWITCH;
+	}
 	return 0;
 }
 

@@ -23,11 +23,18 @@ struct sample_plan {
 	uint8_t kind;	 /* EVENT_RECORD if they are not decoded */
 	bool kept_whole; /* as well */
 	uint64_t sample_type;
+
+	/* Private. */
+	bool may_be_replayed;
+	struct event_format {
+		uint32_t payload_size;
+		struct trace_field fields[EVENT_FIELDS_MAX];
+	} format;
 };
 
 struct event_decoder {
 	/* Set these before reading starts. */
-	bool user_frames, waking_origins;
+	bool user_frames, waking_origins, switch_origins;
 	uint64_t descriptor_bit;   /* see first_argument_bit; 0 if descriptors are not wanted */
 	struct sample_plan *plans; /* by event */
 	bool kept_types[KEPT_TYPES + 1];
@@ -37,10 +44,6 @@ struct event_decoder {
 	/* Private. */
 	const struct perf_meta *meta;
 	bool switch_records, may_have_replays;
-	struct event_format {
-		struct trace_field fields[EVENT_FIELDS_MAX];
-		uint32_t payload_size;
-	} formats[EVENT_KINDS];
 	struct record_translator *translator;
 	struct decoding *own; /* for event_decode_whole */
 };

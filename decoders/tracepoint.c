@@ -50,6 +50,17 @@ int tracepoint_bind(const struct perf_meta *meta, const char *event_name, const 
 	return 0;
 }
 
+uint64_t tracepoint_load(const uint8_t *at, size_t size, bool swap)
+{
+	if (size == 8)
+		return load_u64(at, swap);
+	if (size == 4)
+		return load_u32(at, swap);
+	if (size == 2)
+		return load_u16(at, swap);
+	return size == 1 ? *at : 0;
+}
+
 struct perf_text tracepoint_text(const struct perf_record *record, const struct trace_field *field,
 				 bool swap)
 {

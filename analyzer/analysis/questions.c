@@ -61,7 +61,7 @@ static const char *holders_need(const struct inventory *inventory)
 
 static const char *untraced_needs(const struct inventory *inventory)
 {
-	return context_switch_stacks(inventory->pass)
+	return context_has_switch_stacks(inventory->pass)
 		       ? NULL
 		       : "-g -e sched:sched_switch,sched:sched_waking, as `plockan record --deep` "
 			 "does; without them, sleeps on socket, folio and per-VMA locks and of "

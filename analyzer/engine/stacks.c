@@ -218,5 +218,10 @@ int32_t descriptor_of(struct pass *pass, const struct event *event)
 {
 	return pass->record
 		       ? descriptor_argument(pass->meta, pass->record, pass->decoder.descriptor_bit)
-		       : (int32_t)origin_of(pass, event)->origin->descriptor;
+		       : origin_of(pass, event)->origin->descriptor;
+}
+
+uint32_t leaver_name_of(struct pass *pass, const struct event *event)
+{
+	return event->flags & EVENT_HAS_ORIGIN ? origin_of(pass, event)->origin->name : event->name;
 }

@@ -62,6 +62,9 @@ uint32_t lock_flags_of(struct pass *pass, const struct event *event);
 /* The same for its descriptor, where decoder.descriptor_bit is set. */
 int32_t descriptor_of(struct pass *pass, const struct event *event);
 
+/* For the present event, a sched_switch: the name of the task that leaves, or NO_ID. */
+uint32_t leaver_name_of(struct pass *pass, const struct event *event);
+
 /* The id of a stack with the user frames of a CALLCHAIN_DEFERRED record added. */
 uint32_t stack_with_deferred(struct pass *pass, uint32_t stack, const struct perf_record *record);
 

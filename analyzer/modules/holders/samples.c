@@ -9,17 +9,8 @@
 
 #define SOFTWARE_TASK_CLOCK 1
 
-static void on_sample(void *state, const struct perf_record *record, unsigned ns)
+static void keep_sample(struct blame *blame, uint32_t thread, struct task_sample sample)
 {
-	struct blame *blame = state;
-
-	if ((ns && !blame->open) || record->tid <= 0 || !blame->keeps_tasks)
-		return;
-
-	uint32_t thread =
-		threads_current(&blame->pass->threads, record->pid, record->tid, record->cpu);
-	struct task_sample sample = { record->time_ns, site_of_sample(blame->pass, record).stack,
-				      ns };
 	struct task_state *task = blame_task(blame, blame_instance(blame, thread));
 
 	/* A holder may go to sleep before anyone waits, so that stack is kept in any case. */
@@ -30,6 +21,31 @@ static void on_sample(void *state, const struct perf_record *record, unsigned ns
 		task->samples.count = KEPT;
 	}
 	vec_push(&task->samples, sample);
+}
+
+static void on_switch(void *state, const struct event *event)
+{
+	struct blame *blame = state;
+	struct switch_stack left;
+
+	if (blame->keeps_tasks && context_read_stack(blame->pass, event, &left))
+		keep_sample(blame, left.thread,
+			    (struct task_sample){ event->time_ns, left.stack, 0 });
+}
+
+static void on_sample(void *state, const struct perf_record *record, unsigned ns)
+{
+	struct blame *blame = state;
+
+	if (!blame->open || record->tid <= 0 || !blame->keeps_tasks)
+		return;
+
+	uint32_t thread =
+		threads_current(&blame->pass->threads, record->pid, record->tid, record->cpu);
+
+	keep_sample(blame, thread,
+		    (struct task_sample){ record->time_ns,
+					  site_of_sample(blame->pass, record).stack, ns });
 }
 
 /* The CPU time that each sample of an event stands for; 0 if it is no such event. */
@@ -47,10 +63,10 @@ static uint64_t sample_ns(const struct perf_attr *attr)
 
 void samples_listen(struct blame *blame)
 {
-	const struct perf_event *switches = context_switch_stacks(blame->pass), *first = NULL;
+	const struct perf_event *first = NULL;
 
-	if (switches)
-		pass_listen_to_samples(blame->pass, switches, on_sample, blame, 0);
+	if (context_has_switch_stacks(blame->pass))
+		context_listen_to_stacks(blame->pass, on_switch, blame);
 	/* A clock beside the cycles would count the time twice. Each kind of core has its own
 	 * cycles. */
 	vec_each(item, &blame->pass->meta->events) {

@@ -34,15 +34,32 @@ bool context_is_recorded(const struct pass *pass)
 	return has_switch_records(pass->meta) || pass_has_kind(pass, EVENT_SCHED_SWITCH);
 }
 
-const struct perf_event *context_switch_stacks(const struct pass *pass)
+bool context_has_switch_stacks(const struct pass *pass)
 {
-	const struct perf_event *event =
-		perf_meta_event(pass->meta, event_tracepoint(EVENT_SCHED_SWITCH));
-
 	return pass_has_kind(pass, EVENT_SCHED_SWITCH) &&
-			       event->attr.sample_type & PERF_SAMPLE_CALLCHAIN
-		       ? event
-		       : NULL;
+	       perf_meta_event(pass->meta, event_tracepoint(EVENT_SCHED_SWITCH))->attr.sample_type &
+		       PERF_SAMPLE_CALLCHAIN;
+}
+
+void context_listen_to_stacks(struct pass *pass, event_handler *handler, void *state)
+{
+	struct error unused; /* `create` warns of a format that cannot be used */
+
+	pass->decoder.switch_origins = true;
+	pass_listen(pass, EVENT_SCHED_SWITCH, handler, state, &unused);
+}
+
+bool context_read_stack(struct pass *pass, const struct event *event, struct switch_stack *left)
+{
+	const struct perf_record *record = pass->record;
+
+	if (record ? record->tid <= 0 : event->tid <= 0 || event->flags & EVENT_OTHER_TID)
+		return false;
+	left->thread =
+		record ? threads_current(&pass->threads, record->pid, record->tid, record->cpu)
+		       : pass_thread_of(pass, event);
+	left->stack = (record ? site_of_sample(pass, record) : site_of_event(pass, event)).stack;
+	return true;
 }
 
 void context_listen(struct context *context, struct context_listener listener)
@@ -160,6 +177,16 @@ static struct sighting sighting_of(struct context *context, const struct perf_re
 				  record->time_ns };
 }
 
+static uint32_t identify_leaver(struct context *context, const struct event *event)
+{
+	uint32_t id = identify(context, event->pid, event->tid, event->cpu, NO_ID);
+
+	if (event->kind != EVENT_SCHED_SWITCH || likely(thread_of(context, id)->comm))
+		return id;
+	return identify(context, event->pid, event->tid, event->cpu,
+			leaver_name_of(context->pass, event));
+}
+
 /* A tracepoint gives no pids, so the other task has one only if it is the writer itself. */
 static ALWAYS_INLINE uint32_t identify_other(struct context *context, const struct event *event,
 					     int32_t cpu)
@@ -223,9 +250,7 @@ static NOINLINE void start_other(struct context *context, const struct event *ev
 
 static void on_departure(struct context *context, const struct event *event)
 {
-	uint32_t name = event->kind == EVENT_SCHED_SWITCH ? event->name : NO_ID;
-	struct sighting seen = { identify(context, event->pid, event->tid, event->cpu, name),
-				 event->cpu, event->time_ns };
+	struct sighting seen = { identify_leaver(context, event), event->cpu, event->time_ns };
 
 	timeline_depart(&context->timeline, seen, slice_end_of(context, event), true);
 	if (event->flags & EVENT_HAS_OTHER)
@@ -336,7 +361,7 @@ static void on_sched_switch(void *state, const struct event *event)
 	if (!follows(context, CONTEXT_SCHED_SWITCH)) {
 		/* It still names threads, which switch records do not. */
 		if (!(event->flags & EVENT_OTHER_TID))
-			identify(context, event->pid, event->tid, event->cpu, event->name);
+			identify_leaver(context, event);
 		return;
 	}
 	if (event->flags & EVENT_OTHER_NAMESPACE)

@@ -86,8 +86,9 @@ static void on_departure(void *state, const struct departure *left)
 	struct usage_entry *entry =
 		id < self->open_entries.count ? &self->open_entries.items[id] : NULL;
 
-	if (unlikely(!entry || entry->thread != left->thread || entry->key.cpu != left->cpu ||
-		     !slice || slice->thread != left->thread || self->is_filtered)) {
+	if (unlikely(!entry) || unlikely(entry->thread != left->thread) ||
+	    unlikely(entry->key.cpu != left->cpu) || unlikely(!slice) ||
+	    unlikely(slice->thread != left->thread) || unlikely(self->is_filtered)) {
 		on_any_departure(self, left);
 		return;
 	}

@@ -112,9 +112,10 @@ thread_states_read(struct thread_states *states, uint32_t instance, uint64_t now
 static ALWAYS_INLINE void instance_set_state(struct instance_state *old, uint64_t now_ns,
 					     bool was_running, enum thread_state state, int32_t cpu)
 {
-	if (unlikely(was_running != (old->clock.state == THREAD_RUNNING)) ||
-	    (was_running && unlikely(old->clock.cpu != cpu) && cpu >= 0 && old->clock.cpu >= 0))
+	if (unlikely(was_running != (old->clock.state == THREAD_RUNNING)))
 		old->clock.state = THREAD_UNKNOWN;
+	if (was_running && unlikely(old->clock.cpu != cpu))
+		old->clock.state = (cpu | old->clock.cpu) < 0 ? old->clock.state : THREAD_UNKNOWN;
 	old->clock.cpu = cpu;
 	enter_state(old, now_ns, state);
 }

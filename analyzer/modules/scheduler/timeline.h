@@ -128,8 +128,9 @@ static ALWAYS_INLINE void timeline_start_slice(struct timeline *timeline, struct
 
 	/* It goes by the thread's switch before this one, as its samples may already be from here.
 	 */
-	open->slice.migrated =
-		state->switched_cpu != seen.cpu + 1 && state->switched_cpu > 0 && seen.cpu >= 0;
+	open->slice.migrated = false;
+	if (unlikely(state->switched_cpu != seen.cpu + 1))
+		open->slice.migrated = state->switched_cpu > 0 && seen.cpu >= 0;
 }
 
 /* Private. */

@@ -71,22 +71,21 @@ static void end_sleep(struct untraced *self, struct open_sleep *sleep, uint64_t 
 	sleep->begin_ns = 0;
 }
 
-static void on_switch(void *state, const struct perf_record *record, UNUSED unsigned which)
+static void on_switch(void *state, const struct event *event)
 {
 	struct untraced *self = state;
+	struct switch_stack left;
 
-	if (record->tid <= 0)
+	if (!context_read_stack(self->pass, event, &left))
 		return;
 
-	uint32_t thread =
-		threads_current(&self->pass->threads, record->pid, record->tid, record->cpu);
-	struct open_sleep *sleep = sleep_of(self, thread);
+	struct open_sleep *sleep = sleep_of(self, left.thread);
 
-	end_sleep(self, sleep, record->time_ns);
-	*sleep = (struct open_sleep){ record->time_ns,
-				      asleep_clock(self, thread, record->time_ns),
-				      thread,
-				      { site_of_sample(self->pass, record).stack, NO_ID } };
+	end_sleep(self, sleep, event->time_ns);
+	*sleep = (struct open_sleep){ event->time_ns,
+				      asleep_clock(self, left.thread, event->time_ns),
+				      left.thread,
+				      { left.stack, NO_ID } };
 }
 
 /* With a filter on the event, a later sleep may have no sample, and must not be added to this one.
@@ -126,7 +125,7 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 	self->context = pass_add(pass, &context_module, NULL, err);
 	context_listen(self->context,
 		       (struct context_listener){ .departure = on_departure, .context = self });
-	pass_listen_to_samples(pass, context_switch_stacks(pass), on_switch, self, 0);
+	context_listen_to_stacks(pass, on_switch, self);
 	pass_listen(pass, EVENT_WAKING, on_waking, self, &unused);
 	return self;
 }
@@ -151,7 +150,7 @@ static void destroy(void *state)
 
 static bool wanted(const struct pass *pass, const struct query *query)
 {
-	return query->sections && context_switch_stacks(pass);
+	return query->sections && context_has_switch_stacks(pass);
 }
 
 const struct module untraced_module = {

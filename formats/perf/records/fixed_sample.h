@@ -78,11 +78,19 @@ static ALWAYS_INLINE bool read_fixed_sample(const struct event_set *events,
 
 /* What the switch records of one ring have in common. No record has a zeroed form. */
 struct switch_form {
-	uint64_t id;
+	uint64_t header, id; /* see type_and_size_at */
 	uint32_t type, size;
 	size_t id_offset, task_offset, cpu_offset;
 	uint16_t event;
 };
+
+/* The header of a record as one word, without `misc`. */
+static ALWAYS_INLINE uint64_t type_and_size_at(const uint8_t *bytes)
+{
+	static const uint8_t mask[] = { 0xff, 0xff, 0xff, 0xff, 0, 0, 0xff, 0xff };
+
+	return load_u64(bytes, false) & load_u64(mask, false);
+}
 
 /* Of a record that decode_record found sound. */
 static inline struct switch_form switch_form_of(const struct event_set *events,
@@ -96,7 +104,8 @@ static inline struct switch_form switch_form_of(const struct event_set *events,
 
 	if (!trailer.tid || !trailer.time || !trailer.cpu || record->size < trailer.size)
 		return (struct switch_form){ 0 };
-	return (struct switch_form){ .id = load_u64(record->bytes + id_offset, false),
+	return (struct switch_form){ .header = type_and_size_at(record->bytes),
+				     .id = load_u64(record->bytes + id_offset, false),
 				     .type = record->type,
 				     .size = record->size,
 				     .id_offset = id_offset,
@@ -109,7 +118,7 @@ static inline struct switch_form switch_form_of(const struct event_set *events,
 static ALWAYS_INLINE bool read_switch_of_form(const struct switch_form *form,
 					      struct perf_record *record)
 {
-	if (unlikely(record->type != form->type) || unlikely(record->size != form->size) ||
+	if (unlikely(type_and_size_at(record->bytes) != form->header) ||
 	    unlikely(load_u64(record->bytes + form->id_offset, false) != form->id))
 		return false;
 	record->event = form->event;

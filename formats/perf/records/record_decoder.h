@@ -10,10 +10,16 @@ struct record_header {
 	uint16_t misc;
 };
 
+/* Right for any record that the kernel writes. */
+static ALWAYS_INLINE struct record_header kernel_header_at(const uint8_t *bytes, bool swap)
+{
+	return (struct record_header){ load_u32(bytes, swap), load_u16(bytes + 6, swap),
+				       load_u16(bytes + 4, swap) };
+}
+
 static ALWAYS_INLINE struct record_header record_header_at(const uint8_t *bytes, bool swap)
 {
-	struct record_header header = { load_u32(bytes, swap), load_u16(bytes + 6, swap),
-					load_u16(bytes + 4, swap) };
+	struct record_header header = kernel_header_at(bytes, swap);
 
 	if (unlikely(header.type >= SIMPLEPERF_RECORD_FIRST))
 		header.size |= (uint32_t)header.misc << 16;

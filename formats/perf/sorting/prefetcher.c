@@ -133,7 +133,8 @@ static void decode(struct worker *worker, struct segment *segment)
 	const struct raw_segment *raw = &worker->raw;
 
 	record_counts_fini(&segment->counts);
-	segment->records.count = segment->runs.count = segment->drains.count = 0;
+	segment->records.count = segment->kept.count = 0;
+	segment->runs.count = segment->drains.count = 0;
 	segment->raw_size = raw->bytes.count;
 	segment->end_offset = raw->end_offset;
 	segment->is_inflated = false;

@@ -9,6 +9,7 @@ void segment_free(struct segment *list)
 		next = list->next;
 		vec_fini(&list->items);
 		vec_fini(&list->records);
+		vec_fini(&list->kept);
 		vec_fini(&list->runs);
 		vec_fini(&list->dropped_ns);
 		vec_fini(&list->drains);
@@ -39,12 +40,8 @@ uint64_t segment_keep_record(struct segment *segment, const struct perf_record *
 
 void segment_link_records(struct segment *segment)
 {
-	if (!segment->records.count)
-		return;
-	vec_each(item, &segment->items) {
-		if (likely(item->kind != PERF_ITEM_RECORD))
-			continue;
-
+	vec_each_const(index, &segment->kept) {
+		struct perf_item *item = &segment->items.items[*index];
 		struct perf_record *record = (void *)(segment->records.items + item->offset);
 
 		record->bytes = (const uint8_t *)(record + 1);
@@ -169,6 +166,8 @@ static void decode_one(struct segment_walk *walk, struct segment *segment,
 		is_early ? RECORD_KEPT : items->one(items->context, &record, walk->item, swap);
 
 	*early -= is_early;
+	if (fate == RECORD_KEPT)
+		vec_push(&segment->kept, (uint32_t)(walk->item - segment->items.items));
 	if (fate == RECORD_DECODED)
 		walk->item++;
 	else if (fate == RECORD_DROPPED)
@@ -199,7 +198,8 @@ void segment_decode(struct segment_decoder *decoder, const struct raw_segment *r
 		for (walk.at = start; walk.at < walk.end;) {
 			decode_one(&walk, segment, items, span_offset(span, walk.at - start),
 				   &early);
-			if (has_usual && !early && walk.drain.ring >= 0 && walk.drain.last_ns)
+			if (has_usual && !early && walk.drain.ring >= 0 &&
+			    (int64_t)walk.drain.last_ns > 0)
 				items->usual(items->context, &walk);
 		}
 	}
@@ -210,8 +210,14 @@ void segment_decode(struct segment_decoder *decoder, const struct raw_segment *r
 
 static struct perf_item *rising_end(struct perf_item *at, const struct perf_item *end)
 {
-	while (++at < end && at->time_ns >= at[-1].time_ns)
-		continue;
+	uint64_t last_ns = at->time_ns;
+
+#pragma GCC unroll 8
+	for (at++; at < end; at++) {
+		if (unlikely(at->time_ns < last_ns))
+			break;
+		last_ns = at->time_ns;
+	}
 	return at;
 }
 

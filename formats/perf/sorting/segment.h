@@ -55,6 +55,7 @@ struct drain {
 struct segment {
 	VEC(struct perf_item) items;
 	VEC(uint8_t) records; /* that its items point at, each followed by its bytes */
+	VEC(uint32_t) kept;   /* the indexes of those items */
 	VEC(struct run) runs;
 	VEC(uint64_t) dropped_ns; /* the times of the records that gave no item */
 
@@ -78,7 +79,7 @@ size_t segment_footprint(const struct segment *segment);
 /* Appends a copy of a record to `records`, and returns its offset there. */
 uint64_t segment_keep_record(struct segment *segment, const struct perf_record *record);
 
-/* Turns the items' offsets into pointers, once `records` is complete. */
+/* Turns the offsets in the `kept` items into pointers, once `records` is complete. */
 void segment_link_records(struct segment *segment);
 
 /* Divides the items into runs. Where those would be many, it sorts the items into one. */
@@ -113,39 +114,42 @@ struct segment_walk {
 /* perf stamps the samples that it makes up for --off-cpu from here on. */
 #define TIME_MADE_UP UINT64_C(0xffffffff00000000)
 
-/* Whether a record only lengthens the drain: it is of the same CPU, and in time order. */
+/*
+ * Whether a record only lengthens the drain: it is of the same CPU, and in time order. A made-up
+ * time is negative here.
+ */
 static ALWAYS_INLINE bool extends_drain(const struct perf_record *record, int32_t cpu,
-					uint64_t last_ns)
+					int64_t last_ns)
 {
-	return likely(record->cpu == cpu) && likely(record->time_ns >= last_ns) &&
-	       likely(record->time_ns < TIME_MADE_UP);
+	return likely(record->cpu == cpu) && likely((int64_t)record->time_ns >= last_ns);
 }
 
 /*
  * The inner loop. It takes samples and switch records of the usual form that extend the drain,
- * which must have a time. It stops at the first record that is otherwise, or has to be kept. It is
- * inline so that `decode` is compiled in, which should be once for samples and once for switches.
+ * whose time must be positive as a signed number. It stops at the first record that is otherwise,
+ * or has to be kept. It is inline so that the two decoders are compiled in.
  */
-static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_decoder *decode,
-					       void *context)
+static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_decoder *of_sample,
+					       item_decoder *of_switch, void *context)
 {
 	const struct event_set events = walk->decoder->capture->events;
 	const struct switch_form form = walk->switch_form;
 	const int32_t cpu = (int32_t)(walk->drain.ring / 2);
 	const uint8_t *at = walk->at, *end = walk->end;
 	struct perf_item *item = walk->item;
-	uint64_t *samples = walk->decoder->samples;
-	uint64_t last_ns = walk->drain.last_ns, switches = 0;
+	uint64_t *samples = walk->decoder->samples, switches = 0;
+	int64_t last_ns = (int64_t)walk->drain.last_ns;
 
 	while (at < end) {
 		struct perf_record record;
 		enum record_fate fate;
 
-		record_start(&record, at, record_header_at(at, false), 0);
+		record_start(&record, at, kernel_header_at(at, false), 0);
 		if (record.type == PERF_RECORD_SAMPLE) {
 			if (unlikely(!read_fixed_sample(&events, &record)) ||
 			    !extends_drain(&record, cpu, last_ns) ||
-			    unlikely((fate = decode(context, &record, item, false)) == RECORD_KEPT))
+			    unlikely((fate = of_sample(context, &record, item, false)) ==
+				     RECORD_KEPT))
 				break;
 			samples[record.event]++;
 			if (unlikely(record.size > walk->drain.largest_record))
@@ -153,11 +157,12 @@ static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_d
 		} else {
 			if (unlikely(!read_switch_of_form(&form, &record)) ||
 			    !extends_drain(&record, cpu, last_ns) ||
-			    unlikely((fate = decode(context, &record, item, false)) == RECORD_KEPT))
+			    unlikely((fate = of_switch(context, &record, item, false)) ==
+				     RECORD_KEPT))
 				break;
 			switches++;
 		}
-		last_ns = record.time_ns;
+		last_ns = (int64_t)record.time_ns;
 		at += record.size;
 		if (likely(fate == RECORD_DECODED))
 			prefetch_for_writing(item++);

@@ -188,6 +188,9 @@ static struct run reload(struct sorter *sorter, struct piece *piece)
 		segment->records.count = piece->records.size;
 		vec_reserve(&segment->records, segment->records.count);
 		spill_get(&sorter->spill, piece->records, segment->records.items);
+		for (uint32_t i = 0; i < segment->items.count; i++)
+			if (segment->items.items[i].kind == PERF_ITEM_RECORD)
+				vec_push(&segment->kept, i);
 		segment_link_records(segment);
 	}
 	piece_free(sorter, piece);
