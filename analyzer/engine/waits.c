@@ -247,19 +247,27 @@ NOINLINE void waits_submit(struct waits *waits, bool and_wait)
 	waits->batch = wait_counter_batch(waits->counter);
 }
 
-static ALWAYS_INLINE void count_soon(struct waits *waits, struct slot *slot)
+/* Copies a wait to just past the end of the batch. */
+static ALWAYS_INLINE struct wait *stage(struct waits *waits, const struct slot *slot)
 {
-	struct wait *copy = &waits->batch->waits[waits->batch->count++];
+	struct wait *copy = &waits->batch->waits[waits->batch->count];
 
 	prefetch_for_writing(copy);
 	prefetch_for_writing((char *)copy + 64);
 	*copy = slot->wait;
-	if (slot->wait.is_watched)
-		vec_each_const(listener, &waits->on_settled)
-			listener->settled(listener->context, &slot->wait, waits->batch);
+	return copy;
+}
+
+/* Makes that copy a part of the batch, and frees the slot. */
+static ALWAYS_INLINE void settle(struct waits *waits, struct slot *slot, const struct wait *copy)
+{
 	slot->next = waits->first_free;
-	waits->first_free = slot->wait.slot;
-	if (unlikely(waits->batch->count == WAIT_BATCH_MAX || waits->finished))
+	waits->first_free = copy->slot;
+	waits->batch->count++;
+	if (copy->is_watched)
+		vec_each_const(listener, &waits->on_settled)
+			listener->settled(listener->context, copy, waits->batch);
+	if (unlikely(waits->batch->count == WAIT_BATCH_MAX) || unlikely(waits->finished))
 		waits_submit(waits, waits->finished);
 }
 
@@ -274,7 +282,7 @@ static NOINLINE void settle_doubts(struct waits *waits, bool all)
 			break;
 		if (blind_spots_confirm(&waits->pass->blind, slot->doubt))
 			slot->wait.state = WAIT_SUSPECT;
-		count_soon(waits, slot);
+		settle(waits, slot, stage(waits, slot));
 	}
 	if (2 * waits->first_in_doubt < waits->in_doubt.count || !waits->first_in_doubt)
 		return;
@@ -284,14 +292,24 @@ static NOINLINE void settle_doubts(struct waits *waits, bool all)
 	waits->first_in_doubt = 0;
 }
 
-static ALWAYS_INLINE void count(struct waits *waits, struct slot *slot)
+static bool is_in_doubt(const struct slot *slot)
 {
-	if (unlikely(slot->doubt.silence_ns || slot->doubt.migration))
-		vec_push(&waits->in_doubt, (struct doubted_wait){ waits->closed, slot->wait.slot });
-	else
-		count_soon(waits, slot);
+	return slot->doubt.silence_ns || slot->doubt.migration;
+}
+
+static ALWAYS_INLINE void age_doubts(struct waits *waits)
+{
 	if (unlikely(waits->in_doubt.count) && ++waits->closed % 1024 == 0)
 		settle_doubts(waits, false);
+}
+
+static void count(struct waits *waits, struct slot *slot)
+{
+	if (is_in_doubt(slot))
+		vec_push(&waits->in_doubt, (struct doubted_wait){ waits->closed, slot->wait.slot });
+	else
+		settle(waits, slot, stage(waits, slot));
+	age_doubts(waits);
 }
 
 static void defer(struct waits *waits, const struct slot *slot)
@@ -323,22 +341,38 @@ static void release_deferred(struct waits *waits, struct deferred *list,
 	}
 }
 
-static ALWAYS_INLINE void close_wait(struct waits *waits, uint32_t index, enum wait_state state,
-				     uint64_t end_ns)
+static NOINLINE void keep_unsettled(struct waits *waits, struct slot *slot, const struct wait *wait)
 {
-	struct slot *slot = &waits->slots.items[index];
-	struct wait *wait = &slot->wait;
-
-	wait->state = state;
-	wait->end_ns = MAX(end_ns, wait->begin_ns);
-	wait->spin_ns =
-		wait->holds_cpu ? wait_length_ns(wait) : MIN(wait->spin_ns, wait_length_ns(wait));
-	vec_each_const(listener, &waits->on_closed)
-		listener->closed(listener->context, wait);
-	if (unlikely(slot->cookie) && state != WAIT_OPEN)
+	slot->wait = *wait;
+	if (slot->cookie && wait->state != WAIT_OPEN)
 		defer(waits, slot);
 	else
 		count(waits, slot);
+}
+
+/* Nearly every wait is settled at once, so it is closed where it will lie in the batch. */
+static ALWAYS_INLINE void close_wait(struct waits *waits, uint32_t index, enum wait_state state,
+				     uint64_t end_ns, int32_t ret)
+{
+	struct slot *slot = &waits->slots.items[index];
+	struct wait *wait = stage(waits, slot);
+
+	end_ns = MAX(end_ns, slot->wait.begin_ns);
+
+	uint64_t ns = end_ns - slot->wait.begin_ns;
+
+	wait->state = state;
+	wait->ret = ret;
+	wait->end_ns = end_ns;
+	wait->spin_ns = slot->wait.holds_cpu ? ns : MIN(slot->wait.spin_ns, ns);
+	vec_each_const(listener, &waits->on_closed)
+		listener->closed(listener->context, wait);
+	if (unlikely(slot->cookie) || unlikely(is_in_doubt(slot))) {
+		keep_unsettled(waits, slot, wait);
+		return;
+	}
+	settle(waits, slot, wait);
+	age_doubts(waits);
 }
 
 /* A spinning wait, or one whose task has stayed where it was, can have ended only on its own CPU.
@@ -367,16 +401,15 @@ void waits_end(struct waits *waits, uint32_t index, uint64_t time_ns, int32_t re
 	struct slot *slot = &waits->slots.items[index];
 	enum wait_state state = WAIT_COMPLETED;
 
-	slot->wait.ret = ret;
 	blind_spots_hear(&waits->pass->blind, time_ns);
 	if (unlikely(slot->wait.begin_ns < waits->pass->blind.doubt_until_ns))
 		state = judge(waits, slot, time_ns);
-	close_wait(waits, index, state, state == WAIT_UNMATCHED ? 0 : time_ns);
+	close_wait(waits, index, state, state == WAIT_UNMATCHED ? 0 : time_ns, ret);
 }
 
-void waits_drop(struct waits *waits, uint32_t slot)
+NOINLINE void waits_drop(struct waits *waits, uint32_t slot)
 {
-	close_wait(waits, slot, WAIT_UNMATCHED, 0);
+	close_wait(waits, slot, WAIT_UNMATCHED, 0, 0);
 }
 
 /* A sleeper may have woken on a CPU that was not recorded, and left no sign of that. */
@@ -391,7 +424,7 @@ void waits_leave_open(struct waits *waits, uint32_t index)
 	}
 	wait->end_maybe_lost = waits_saw_loss(waits, index) || waits->pass->unreadable ||
 			       (blind->count[BLIND_CPUS] && !wait->holds_cpu);
-	close_wait(waits, index, WAIT_OPEN, perf_reader_stats(waits->pass->reader)->last_ns);
+	close_wait(waits, index, WAIT_OPEN, perf_reader_stats(waits->pass->reader)->last_ns, 0);
 }
 
 void waits_unmatched_end(struct waits *waits, uint64_t address, uint32_t thread, int32_t ret,

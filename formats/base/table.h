@@ -77,6 +77,14 @@ struct key_form {
 		*guess_;                                                                           \
 	})
 
+/*
+ * The same with an array of guesses, chosen by the key's hash. That stays in the cache where a
+ * large index does not, and so suits a table of which only recent entries are in use.
+ */
+#define table_id_of_recent(t, key_pointer, guesses)                                                \
+	table_id_by_guess(t, key_pointer,                                                          \
+			  &(guesses)[hash_key(TABLE_KEY(t, key_pointer)) % ARRAY_SIZE(guesses)])
+
 /* Removes an entry, and moves the last one into its place. */
 #define table_remove(t, entry)                                                                     \
 	table_erase((t)->items, sizeof(*(t)->items), &(t)->count, &(t)->index,                     \

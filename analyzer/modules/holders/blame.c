@@ -127,20 +127,21 @@ static void on_opened(void *context, const struct wait *wait)
 		start_following(context, wait);
 }
 
+/* It takes the place of the same lock, or else of the oldest. Which that is cannot be predicted. */
 static void add_held_lock(struct task_state *task, struct held_lock lock_held)
 {
-	struct held_lock *oldest = task->held_locks;
+	uint64_t least = UINT64_MAX;
+	size_t place = 0;
 
-	for (struct held_lock *other = task->held_locks; other < task->held_locks + HELD_LOCKS;
-	     other++) {
-		if (other->since_ns && other->lock == lock_held.lock) {
-			oldest = other;
-			break;
-		}
-		if (other->since_ns < oldest->since_ns)
-			oldest = other;
+#pragma GCC unroll 4
+	for (size_t i = 0; i < HELD_LOCKS; i++) {
+		const struct held_lock *other = &task->held_locks[i];
+		uint64_t rank = other->lock == lock_held.lock ? 0 : other->since_ns + 1;
+
+		place = rank < least ? i : place;
+		least = MIN(least, rank);
 	}
-	*oldest = lock_held;
+	task->held_locks[place] = lock_held;
 }
 
 /* `leaving` is 1 if the owner is still counted among the waiters. */

@@ -121,8 +121,10 @@ void charges_add_up(struct charges *charges, const struct wait_batch *batch)
 		if (unlikely(own->uncopied) && charge + 1 == end)
 			holds = wait_holds_in_log(charges->queues, own->uncopied, UINT64_MAX);
 		if (wait->state == WAIT_COMPLETED)
-			hold_totals_add(&charges->totals, wait, holds, charge->ends_in_handover,
+			hold_totals_add(&charges->totals, wait, &holds, charge->ends_in_handover,
 					runnable_ns);
+		if (!charges->listeners.count)
+			continue;
 		tell_of_others(charges, untold, wait);
 		tell_listeners(charges, wait, &holds);
 		untold = wait + 1;

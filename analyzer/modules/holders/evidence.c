@@ -31,7 +31,7 @@ static struct unlock identify(struct blame *blame, struct holder *holder, uint32
 	struct holder_identity key = { (uintptr_t)unlock.caller,
 				       blame_instance(blame, holder->thread), holder->evidence };
 
-	holder->id = table_id(&blame->holder_keys, &key);
+	holder->id = table_id_of_recent(&blame->holder_keys, &key, blame->recent_holders);
 	return unlock;
 }
 

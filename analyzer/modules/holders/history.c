@@ -71,7 +71,7 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 		at_ns += ns[i];
 	}
 	history->read_ns = now_ns;
-	memcpy(history->clock_ns, clock->ns, sizeof(history->clock_ns));
+	clock_copy_times(history->clock_ns, clock);
 }
 
 /* Adds a stretch of a wait, behind the holder of `interval` if there is one. */

@@ -35,7 +35,7 @@ static inline void history_restart(struct history *history, const struct thread_
 	if (now_ns < history->read_ns)
 		return;
 	history->read_ns = now_ns;
-	memcpy(history->clock_ns, clock->ns, sizeof(history->clock_ns));
+	clock_copy_times(history->clock_ns, clock);
 }
 
 /* Call it whenever the thread leaves a CPU, and before looking anything up. */

@@ -143,16 +143,16 @@ static ALWAYS_INLINE void count_part(const struct hold_totals *totals, struct pa
 }
 
 static ALWAYS_INLINE void add_parts(const struct hold_totals *totals, struct wait_stats *stats,
-				    const struct parts *parts, uint64_t ns)
+				    const struct parts *parts, uint64_t count, uint64_t ns)
 {
 	stats->min_ns = stats->count ? MIN(stats->min_ns, ns) : ns;
 	stats->max_ns = MAX(stats->max_ns, ns);
-	stats->count += parts->count;
-	stats->total_ns = add_saturating(stats->total_ns, multiply_saturating(ns, parts->count));
+	stats->count += count;
+	stats->total_ns = add_saturating(stats->total_ns, multiply_saturating(ns, count));
 	if (totals->is_brief)
 		return;
-	if (parts->count > 1)
-		histogram_add_bucket(&stats->histogram, histogram_bucket_of(ns), parts->count);
+	if (count > 1)
+		histogram_add_bucket(&stats->histogram, histogram_bucket_of(ns), count);
 	else
 		histogram_add(&stats->histogram, ns);
 	stats->failed += parts->failed;
@@ -189,14 +189,15 @@ static ALWAYS_INLINE void find_hold(struct hold_totals *totals, struct share *sh
 						     .shared = share->key.shared });
 }
 
-static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, const struct share *share)
+/* `count` is that of its parts, which is nearly always a constant 1. */
+static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, const struct share *share,
+				      uint64_t count)
 {
 	struct hold_total *hold = &totals->holds.items[share->hold];
 	struct hold *kept = &totals->unexported.items[share->hold];
 	const struct held_time *time = &share->time;
-	uint64_t count = share->parts.count;
 
-	add_parts(totals, &kept->stats, &share->parts, share->ns);
+	add_parts(totals, &kept->stats, &share->parts, count, share->ns);
 	kept->has_many_instances |= totals->by_name && hold->id != share->holder.id;
 	hold->shared_ns =
 		add_saturating(hold->shared_ns, multiply_saturating(time->shared_ns, count));
@@ -240,13 +241,13 @@ static void add_shares(struct hold_totals *totals, struct share *shares, size_t 
 				shares[i].ns);
 	}
 	for (size_t i = 0; i < count; i++)
-		add_to_hold(totals, &shares[i]);
+		add_to_hold(totals, &shares[i], 1);
 }
 
 static void settle_repeats(struct hold_totals *totals, const struct share *repeats)
 {
 	if (repeats->parts.count)
-		add_to_hold(totals, repeats);
+		add_to_hold(totals, repeats, repeats->parts.count);
 }
 
 static void add_or_repeat_share(struct hold_totals *totals, struct share *share,
@@ -270,7 +271,7 @@ static void add_or_repeat_share(struct hold_totals *totals, struct share *share,
 	finish_share(totals, share, wait);
 	share->hold = last->hold;
 	find_hold(totals, share);
-	add_to_hold(totals, share);
+	add_to_hold(totals, share, 1);
 	*last = *share;
 	last->parts = (struct parts){ 0 };
 }
@@ -297,27 +298,51 @@ static ALWAYS_INLINE void take_shares(struct hold_totals *totals, size_t first,
 	}
 }
 
-void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
-		     bool ends_in_handover, uint64_t runnable_ns)
+/* Returns its end. */
+static ALWAYS_INLINE uint64_t add_interval(struct hold_totals *totals, const struct wait *wait,
+					   const struct hold_interval *interval)
+{
+	add_to_share(totals, interval);
+	if (unlikely(interval->links))
+		add_to_chain(totals, wait->hold_group, interval);
+	return interval->end_ns;
+}
+
+static NOINLINE uint64_t add_uncopied(struct hold_totals *totals, const struct wait *wait,
+				      struct wait_holds holds)
+{
+	uint64_t last_ns = wait->end_ns;
+
+	for (const struct hold_interval *interval; (interval = wait_parts_next(&holds));)
+		last_ns = add_interval(totals, wait, interval);
+	return last_ns;
+}
+
+static NOINLINE void add_handover(struct hold_totals *totals, uint64_t begin_ns, uint64_t end_ns)
+{
+	add_to_share(totals, &(struct hold_interval){ .begin_ns = begin_ns,
+						      .end_ns = end_ns,
+						      .holder = holder_for_cause(HOLDER_HANDOVER),
+						      .name_key = NO_ID,
+						      .activity = ACTIVITY_PREEMPTED });
+}
+
+void hold_totals_add(struct hold_totals *totals, const struct wait *wait,
+		     const struct wait_holds *holds, bool ends_in_handover, uint64_t runnable_ns)
 {
 	struct group_total *group = group_of(totals, wait->hold_group);
 	uint64_t rest_ns = wait_length_ns(wait);
-	struct hold_interval tail = { .begin_ns = wait->end_ns,
-				      .end_ns = wait->end_ns,
-				      .holder = holder_for_cause(HOLDER_HANDOVER),
-				      .name_key = NO_ID,
-				      .activity = ACTIVITY_PREEMPTED };
+	uint64_t last_ns = wait->end_ns; /* where its intervals end */
 	size_t first = totals->shares.count;
 
-	for (const struct hold_interval *interval; (interval = wait_parts_next(&holds));) {
-		prefetch_ahead(interval);
-		add_to_share(totals, interval);
-		if (interval->links)
-			add_to_chain(totals, wait->hold_group, interval);
-		tail.begin_ns = interval->end_ns;
+	for (const struct hold_interval *at = holds->next, *end = holds->end; at != end; at++) {
+		prefetch_ahead(at);
+		last_ns = add_interval(totals, wait, at);
 	}
-	if (ends_in_handover && tail.begin_ns < tail.end_ns)
-		add_to_share(totals, &tail);
+	if (unlikely(holds->left))
+		last_ns = add_uncopied(totals, wait, *holds);
+	if (ends_in_handover && last_ns < wait->end_ns)
+		add_handover(totals, last_ns, wait->end_ns);
 	for (size_t i = first; i < totals->shares.count; i++) {
 		totals->share_of_holder.items[totals->shares.items[i].holder.id] = 0;
 		rest_ns -= totals->shares.items[i].ns;
@@ -326,7 +351,7 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct
 		struct parts one = { 0 };
 
 		count_part(totals, &one, wait, rest_ns);
-		add_parts(totals, &group->rest, &one, rest_ns);
+		add_parts(totals, &group->rest, &one, 1, rest_ns);
 	}
 	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);
 	take_shares(totals, first, wait);

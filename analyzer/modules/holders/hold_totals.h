@@ -59,8 +59,8 @@ struct hold_totals {
 void hold_totals_fini(struct hold_totals *totals);
 
 /* The wait is counted. Give it every wait of a group or none, for the holds to add up. */
-void hold_totals_add(struct hold_totals *totals, const struct wait *wait, struct wait_holds holds,
-		     bool ends_in_handover, uint64_t runnable_ns);
+void hold_totals_add(struct hold_totals *totals, const struct wait *wait,
+		     const struct wait_holds *holds, bool ends_in_handover, uint64_t runnable_ns);
 
 /* Moves the holds to the profile that has the groups, and no holds yet. */
 void hold_totals_export(struct hold_totals *totals, struct profile *profile);

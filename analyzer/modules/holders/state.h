@@ -58,6 +58,8 @@ struct known_holder {
 	} key;
 };
 
+#define RECENT_HOLDERS 4096
+
 #define TYPE_BIT(type) (1u << (type))
 
 struct blame {
@@ -85,6 +87,7 @@ struct blame {
 	struct unlocks unlocks;
 	struct queues queues;
 	struct charges *charges;
+	uint32_t recent_holders[RECENT_HOLDERS];
 };
 
 static inline struct lock_state *blame_lock(struct blame *blame, uint32_t lock)

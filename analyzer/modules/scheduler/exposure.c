@@ -4,6 +4,8 @@
 #include "analyzer/modules/scheduler/context.h"
 #include "formats/perf/records/sideband.h"
 
+#define RECENT_WAITERS 8192
+
 struct life {
 	uint64_t start_ns, end_ns; /* 0 if that lies outside the capture */
 };
@@ -28,6 +30,7 @@ struct exposure {
 	/* These belong to the thread that counts waits. */
 	VEC(struct sleeper) sleepers; /* by instance */
 	TABLE(struct seen_waiter) waiters;
+	uint32_t recent_waiters[RECENT_WAITERS];
 };
 
 static struct life *life_of(struct exposure *self, uint32_t thread)
@@ -47,7 +50,7 @@ static void add_sleep(struct exposure *self, const struct wait *wait)
 	struct sleeper *sleeper = &self->sleepers.items[wait->instance];
 
 	if (sleeper->last_group != wait->group + 1)
-		(void)table_get(&self->waiters, &key);
+		(void)table_id_of_recent(&self->waiters, &key, self->recent_waiters);
 	sleeper->last_group = wait->group + 1;
 	sleeper->last_end_ns = MAX(sleeper->last_end_ns, wait->end_ns);
 }

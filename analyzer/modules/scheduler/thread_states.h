@@ -23,6 +23,18 @@ struct thread_clock {
 	uint64_t ns[THREAD_STATE_COUNT];
 };
 
+/*
+ * Copies a clock's known times one by one. One of them was mostly just written, and the CPU would
+ * have to wait for that before it could copy two at once.
+ */
+static ALWAYS_INLINE void clock_copy_times(uint64_t to[THREAD_STATE_COUNT],
+					   const struct thread_clock *clock)
+{
+#pragma GCC unroll 4
+	for (enum thread_state known = THREAD_RUNNING; known < THREAD_STATE_COUNT; known++)
+		to[known] = ((const volatile uint64_t *)clock->ns)[known];
+}
+
 struct instance_state {
 	struct thread_clock clock;
 	uint64_t since_ns;

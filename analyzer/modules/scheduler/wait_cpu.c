@@ -2,10 +2,14 @@
 #include "analyzer/engine/waits.h"
 #include "analyzer/modules/scheduler/context.h"
 
+struct reading {
+	uint64_t ns[THREAD_STATE_COUNT];
+};
+
 struct wait_cpu {
 	struct context *context;
 	struct thread_states *states;
-	VEC(struct thread_clock) at_begin; /* by the wait's slot */
+	VEC(struct reading) at_begin; /* by the wait's slot */
 };
 
 static void on_opened(void *state, const struct wait *wait)
@@ -13,14 +17,16 @@ static void on_opened(void *state, const struct wait *wait)
 	struct wait_cpu *self = state;
 
 	vec_extend(&self->at_begin, (size_t)wait->slot + 1);
-	self->at_begin.items[wait->slot] =
-		*context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns);
+	clock_copy_times(
+		self->at_begin.items[wait->slot].ns,
+		context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns));
 }
 
 static void on_closed(void *state, struct wait *wait)
 {
 	struct wait_cpu *self = state;
-	const struct thread_clock *begin = &self->at_begin.items[wait->slot];
+	const struct reading *begin = &self->at_begin.items[wait->slot];
+	struct reading now;
 	uint64_t total = 0;
 
 	if (wait->state != WAIT_COMPLETED && wait->state != WAIT_OPEN)
@@ -32,12 +38,13 @@ static void on_closed(void *state, struct wait *wait)
 	/* A thread that wrote the end of its wait while asleep was switched in unseen. */
 	if (wait->state == WAIT_COMPLETED && end->state != THREAD_RUNNING)
 		return;
+	clock_copy_times(now.ns, end);
 #pragma GCC unroll 4
 	for (enum thread_state known = THREAD_RUNNING; known < THREAD_STATE_COUNT; known++)
-		total += end->ns[known] - begin->ns[known];
+		total += now.ns[known] - begin->ns[known];
 	if (total != wait_length_ns(wait))
 		return;
-	wait->on_cpu_ns = end->ns[THREAD_RUNNING] - begin->ns[THREAD_RUNNING];
+	wait->on_cpu_ns = now.ns[THREAD_RUNNING] - begin->ns[THREAD_RUNNING];
 	wait->off_cpu_ns = total - wait->on_cpu_ns;
 }
 

@@ -168,6 +168,7 @@ static ALWAYS_INLINE size_t frame_in_order(struct raw_segment *raw, size_t size,
 		uint32_t type = load_u32(at, swap);
 		size_t length = load_u16(at + 6, swap);
 
+		prefetch_ahead(at);
 		if (unlikely(type - 1 >= PERF_RECORD_USER_FIRST - 1)) {
 			struct record_header header = record_header_at(at, swap);
 

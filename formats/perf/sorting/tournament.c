@@ -6,6 +6,7 @@ void tournament_fini(struct tournament *tournament)
 {
 	vec_fini(&tournament->runs);
 	vec_fini(&tournament->keys);
+	vec_fini(&tournament->next_keys);
 }
 
 void tournament_add(struct tournament *tournament, const struct run *run)
@@ -22,6 +23,13 @@ static ALWAYS_INLINE uint64_t farthest_ns(unsigned levels)
 static ALWAYS_INLINE uint64_t key_of(uint64_t since_base_ns, size_t index, unsigned levels)
 {
 	return MIN(since_base_ns, farthest_ns(levels)) << levels | index;
+}
+
+/* Of the item after `item`. */
+static ALWAYS_INLINE uint64_t next_key_of(const struct perf_item *item, const struct perf_item *end,
+					  uint64_t base_ns, size_t index, unsigned levels)
+{
+	return likely(item + 1 < end) ? key_of(item[1].time_ns - base_ns, index, levels) : NO_KEY;
 }
 
 /* Returns the winner below a node. */
@@ -63,6 +71,11 @@ void tournament_start(struct tournament *tournament)
 		tournament->levels++;
 	vec_reserve(&tournament->keys, (size_t)1 << tournament->levels);
 	tournament->keys.items[0] = play(tournament, 1);
+	vec_reserve(&tournament->next_keys, tournament->count);
+	for (size_t i = 0; i < tournament->count; i++)
+		tournament->next_keys.items[i] =
+			next_key_of(tournament->runs.items[i].at, tournament->runs.items[i].end,
+				    tournament->base_ns, i, tournament->levels);
 }
 
 uint64_t tournament_first_ns(const struct tournament *tournament)
@@ -94,6 +107,7 @@ static ALWAYS_INLINE struct segment *take(struct tournament *tournament, uint64_
 	const uint64_t base_ns = tournament->base_ns;
 	const uint64_t limit = key_of(before_ns - base_ns, 0, levels);
 	uint64_t *keys = tournament->keys.items, key = keys[0];
+	uint64_t *next_keys = tournament->next_keys.items;
 	struct run *runs = tournament->runs.items;
 	struct segment *ended = NULL;
 	struct perf_item *to = *out;
@@ -106,12 +120,12 @@ static ALWAYS_INLINE struct segment *take(struct tournament *tournament, uint64_
 		prefetch_for_writing(to);
 		*to++ = *item++;
 		runs[index].at = item;
+		key = replay(keys, index, next_keys[index], levels);
 		if (unlikely(item == runs[index].end)) {
-			key = replay(keys, index, NO_KEY, levels);
 			ended = runs[index].segment;
 			break;
 		}
-		key = replay(keys, index, key_of(item->time_ns - base_ns, index, levels), levels);
+		next_keys[index] = next_key_of(item, runs[index].end, base_ns, index, levels);
 	}
 	keys[0] = key;
 	*out = to;
