@@ -2,6 +2,14 @@
 
 #include "analyzer/model/frame_roles.h"
 
+/* Samples are many and their stacks few, so each stack is read once. */
+struct hold_site {
+	struct hold_site_key {
+		uint32_t stack, asleep;
+	} key;
+	uint32_t function; /* plus one */
+};
+
 static bool is_scheduler(const char *function)
 {
 	return strstr(function, "schedule") || !strcmp(function, "context_switch");
@@ -25,8 +33,16 @@ static const char *function_of(const struct profile *profile, const struct hold_
 void hold_profile_add(struct hold_profile *holds, const struct profile *profile,
 		      const struct hold_sample *sample, uint64_t ns)
 {
-	struct hold_function_key key = { function_of(profile, sample), sample->asleep };
-	struct hold_function *function = table_get(&holds->functions, &key);
+	struct hold_site_key site_key = { sample->stack, sample->asleep };
+	struct hold_site *site = table_get(&holds->sites, &site_key);
+
+	if (!site->function) {
+		struct hold_function_key key = { function_of(profile, sample), sample->asleep };
+
+		site->function = table_id(&holds->functions, &key) + 1;
+	}
+
+	struct hold_function *function = &holds->functions.items[site->function - 1];
 
 	function->ns = add_saturating(function->ns, ns);
 	holds->total_ns = add_saturating(holds->total_ns, ns);
@@ -88,4 +104,5 @@ void hold_profile_of_wait(struct hold_profile *holds, const struct profile *prof
 void hold_profile_fini(struct hold_profile *holds)
 {
 	table_fini(&holds->functions);
+	table_fini(&holds->sites);
 }

@@ -21,6 +21,7 @@ struct hold_function {
 /* Zeroed is empty. */
 struct hold_profile {
 	TABLE(struct hold_function) functions; /* most time first */
+	TABLE(struct hold_site) sites;	       /* private */
 	uint64_t total_ns;
 };
 

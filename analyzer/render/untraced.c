@@ -51,9 +51,8 @@ static struct untraced_rows rows_of(const struct untraced *untraced, const struc
 		if (!key.lock)
 			continue;
 		key.caller = caller_of(profile, stack, depth);
-		key.waker = sleep->key.waker == NO_ID
-				    ? NULL
-				    : profile->threads.items[sleep->key.waker].comm;
+		key.waker =
+			sleep->waker == NO_ID ? NULL : profile->threads.items[sleep->waker].comm;
 
 		struct untraced_row *row = table_get(&rows.all, &key);
 

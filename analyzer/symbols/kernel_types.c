@@ -39,6 +39,13 @@ static void *preload(void *argument)
 	return NULL;
 }
 
+static void add_btf_candidates(struct search *search, struct candidates *all)
+{
+	candidate_add_beside(search, all, BTF_NAME);
+	if (search_is_running_kernel(search))
+		candidate_add(search, all, ORIGIN_BUILD_ID, "/sys/kernel/btf/vmlinux");
+}
+
 void kernel_preload_btf(struct kernel *kernel, struct search *search)
 {
 	const struct symbol_options *options = search->options;
@@ -46,7 +53,7 @@ void kernel_preload_btf(struct kernel *kernel, struct search *search)
 	struct candidates all = { 0 };
 
 	if (options->spare_thread && !options->btf && !options->vmlinux && !job->path)
-		candidate_add_beside(search, &all, BTF_NAME);
+		add_btf_candidates(search, &all);
 	if (all.list.count) {
 		job->path = xstrdup(all.list.items[0].path);
 		job->running = !pthread_create(&job->thread, NULL, preload, job);
@@ -141,9 +148,7 @@ int kernel_find_btf(struct kernel *kernel, struct search *search, struct error *
 	} else if (kernel_best_table(kernel)) {
 		if (kernel->vmlinux)
 			take_vmlinux_btf(kernel, search);
-		candidate_add_beside(search, &all, BTF_NAME);
-		if (search_is_running_kernel(search))
-			candidate_add(search, &all, ORIGIN_BUILD_ID, "/sys/kernel/btf/vmlinux");
+		add_btf_candidates(search, &all);
 	}
 	for (size_t i = 0; i < all.list.count && !kernel->btf && !failed; i++)
 		failed = try_btf(kernel, search, &all.list.items[i], err);

@@ -135,12 +135,31 @@ static void usage_add(struct usage *sum, const struct usage *part)
 	sum->migrations += part->migrations;
 }
 
-static int compare_entries(const void *left, const void *right)
+static int compare_entry_cpus(const void *left, const void *right)
 {
-	const struct usage_key *a = left, *b = right;
+	return COMPARE(((const struct usage_key *)left)->cpu,
+		       ((const struct usage_key *)right)->cpu);
+}
 
-	return a->instance != b->instance ? COMPARE(a->instance, b->instance)
-					  : COMPARE(a->cpu, b->cpu);
+/* By instance, and then by CPU. Counting the first is several times as quick as comparing. */
+static void sort_entries(struct cpu_usage *self)
+{
+	size_t instances = self->pass->threads.all.count;
+	uint32_t *ends = xcalloc(instances + 1, sizeof(*ends));
+
+	vec_each(entry, &self->open_entries)
+		ends[entry->key.instance + 1]++;
+	for (size_t i = 1; i < instances; i++)
+		ends[i] += ends[i - 1];
+	vec_reserve(&self->entries, self->open_entries.count);
+	self->entries.count = self->open_entries.count;
+	vec_each(entry, &self->open_entries)
+		self->entries.items[ends[entry->key.instance]++] = *entry;
+	table_fini(&self->open_entries);
+	for (size_t i = 0, first = 0; i < instances; first = ends[i++])
+		qsort(self->entries.items + first, ends[i] - first, sizeof(struct usage_entry),
+		      compare_entry_cpus);
+	free(ends);
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -162,9 +181,7 @@ static void sum_by_thread(struct cpu_usage *self)
 	const struct usage_entry *latest = NULL;
 	struct thread_usage *row = NULL;
 
-	hash_index_fini(&self->open_entries.index);
-	vec_move(&self->entries, &self->open_entries);
-	vec_sort(&self->entries, compare_entries);
+	sort_entries(self);
 	vec_each(entry, &self->entries) {
 		if (!latest || latest->key.instance != entry->key.instance) {
 			row = vec_add(&self->threads);

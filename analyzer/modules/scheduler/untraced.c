@@ -7,7 +7,7 @@
 
 struct open_sleep {
 	uint64_t begin_ns, asleep_ns; /* the second by its thread's clock, then */
-	uint32_t thread;
+	uint32_t thread, waker;
 	struct sleep_key key;
 };
 
@@ -64,6 +64,7 @@ static void end_sleep(struct untraced *self, struct open_sleep *sleep, uint64_t 
 				      threads_get(&self->pass->threads, sleep->thread))) {
 		struct sleep_total *total = table_get(&self->sleeps, &sleep->key);
 
+		total->waker = sleep->waker;
 		total->count++;
 		total->total_ns = add_saturating(total->total_ns, ns);
 		total->max_ns = MAX(total->max_ns, ns);
@@ -85,6 +86,7 @@ static void on_switch(void *state, const struct event *event)
 	*sleep = (struct open_sleep){ event->time_ns,
 				      asleep_clock(self, left.thread, event->time_ns),
 				      left.thread,
+				      NO_ID,
 				      { left.stack, NO_ID } };
 }
 
@@ -107,12 +109,15 @@ static void on_waking(void *state, const struct event *event)
 	if (event->other_tid <= 0 || event->flags & (EVENT_IN_INTERRUPT | EVENT_OTHER_TID))
 		return;
 
-	uint32_t waker = threads_get(threads, pass_thread_of(self->pass, event))->instance;
+	uint32_t waker = pass_thread_of(self->pass, event);
 	struct open_sleep *sleep = sleep_of(
 		self, threads_current(threads, TID_UNKNOWN, event->other_tid, CPU_UNKNOWN));
 
-	if (sleep->key.waker == NO_ID && waker != threads_get(threads, sleep->thread)->instance)
-		sleep->key.waker = pass_thread_of(self->pass, event);
+	if (sleep->waker != NO_ID ||
+	    threads_get(threads, waker)->instance == threads_get(threads, sleep->thread)->instance)
+		return;
+	sleep->waker = waker;
+	sleep->key.name_key = threads_get(threads, waker)->name_key;
 }
 
 static void *create(struct pass *pass, const void *config, struct error *err)

@@ -1,6 +1,6 @@
 /*
- * Adds up sleeps by the stack at which they began, and by the task that woke them. Some locks have
- * no tracepoint, and waits for them show only as such sleeps.
+ * Adds up sleeps by the stack at which they began, and by the name of the task that woke them. Some
+ * locks have no tracepoint, and waits for them show only as such sleeps.
  */
 #ifndef ANALYZER_MODULES_SCHEDULER_UNTRACED_H
 #define ANALYZER_MODULES_SCHEDULER_UNTRACED_H
@@ -13,8 +13,9 @@ extern const struct module untraced_module;
 struct sleep_total {
 	struct sleep_key {
 		uint32_t stack;
-		uint32_t waker; /* a thread, or NO_ID */
+		uint32_t name_key; /* of the waker, or NO_ID */
 	} key;
+	uint32_t waker; /* a thread of that name, or NO_ID */
 	uint64_t count, total_ns, max_ns;
 };
 
