@@ -8,6 +8,8 @@ struct span {
 	uint64_t earlier_ns; /* no wait before it in the table ends later */
 };
 
+#define RECENT_THREADS 4096
+
 struct thread_group {
 	struct thread_group_key {
 		uint32_t thread, part;
@@ -73,42 +75,86 @@ static void cover_waits(struct lock_detail *detail, const struct profile *profil
 	detail->period_ns = elapsed(first_ns, last_ns) / PERIODS + 1;
 }
 
-/* Goes back through time, which is kept upside down so that a heap gives the latest first. */
-struct sweep {
-	struct time_heap edges; /* `sequence` is 1 at a wait's end, and -1 at its begin */
-	uint64_t now_ns, depth;
-	size_t period; /* no earlier than the one just before `now_ns` */
-};
-
-/* Gives the time since an edge to the periods, at the present depth, and then passes the edge. */
-static ALWAYS_INLINE void pass_edge(struct sweep *sweep, struct lock_detail *detail,
-				    uint64_t time_ns, uint64_t step)
+static uint64_t period_start_ns(const struct lock_detail *detail, size_t period)
 {
-	while (sweep->depth && time_ns < sweep->now_ns) {
-		struct period *period = &detail->periods[sweep->period];
-		uint64_t start_ns =
-			add_saturating(detail->start_ns, sweep->period * detail->period_ns);
-		uint64_t from_ns = sweep->period ? MAX(time_ns, start_ns) : time_ns;
-
-		if (from_ns >= sweep->now_ns) {
-			sweep->period--;
-			continue;
-		}
-		period->wait_ns += (sweep->now_ns - from_ns) * sweep->depth;
-		period->peak = MAX(period->peak, sweep->depth);
-		sweep->now_ns = from_ns;
-	}
-	sweep->now_ns = time_ns;
-	sweep->depth += step;
+	return add_saturating(detail->start_ns, period * detail->period_ns);
 }
 
-static ALWAYS_INLINE void sweep_back_to(struct sweep *sweep, struct lock_detail *detail,
-					uint64_t time_ns)
+/* Gives each period its part of a wait that begins in `period`. */
+static void spread_wait(struct lock_detail *detail, size_t period, const struct wait *wait)
 {
-	while (sweep->edges.count && ~sweep->edges.items[0].time_ns >= time_ns) {
-		struct heap_item edge = heap_pop(&sweep->edges);
+	for (uint64_t from_ns = wait->begin_ns; from_ns < wait->end_ns; period++) {
+		uint64_t until_ns = period + 1 < PERIODS
+					    ? MIN(wait->end_ns, period_start_ns(detail, period + 1))
+					    : wait->end_ns;
 
-		pass_edge(sweep, detail, ~edge.time_ns, edge.sequence);
+		detail->periods[period].wait_ns += until_ns - from_ns;
+		from_ns = until_ns;
+	}
+}
+
+#define UNSORTED_BEGINS 64
+
+/*
+ * Goes back through time, which is kept upside down so that a heap gives the latest first. It holds
+ * the begins of the waits whose ends it has passed. The depth is far below its peak most of the
+ * time, so they are sorted only when there are enough of them to raise that.
+ */
+struct sweep {
+	struct time_heap begins;
+	uint64_t unsorted_ns[UNSORTED_BEGINS];
+	size_t unsorted;
+	size_t period;
+};
+
+/* Raises the present period's peak to the depth just before a time. */
+static NOINLINE void measure_depth(struct sweep *sweep, struct lock_detail *detail, uint64_t now_ns)
+{
+	uint64_t *peak = &detail->periods[sweep->period].peak;
+	size_t open = 0;
+
+	while (sweep->begins.count && ~heap_first_ns(&sweep->begins) >= now_ns)
+		heap_pop(&sweep->begins);
+	for (size_t i = 0; i < sweep->unsorted; i++) {
+		sweep->unsorted_ns[open] = sweep->unsorted_ns[i];
+		open += sweep->unsorted_ns[i] < now_ns;
+	}
+	*peak = MAX(*peak, sweep->begins.count + open);
+	sweep->unsorted = open;
+	while (sweep->unsorted > UNSORTED_BEGINS / 2)
+		heap_push(&sweep->begins,
+			  (struct heap_item){ .time_ns = ~sweep->unsorted_ns[--sweep->unsorted] });
+}
+
+/* A period that it enters from its end starts with the waits that are open there. */
+static void sweep_back_to(struct sweep *sweep, struct lock_detail *detail, uint64_t time_ns)
+{
+	while (sweep->period && time_ns <= period_start_ns(detail, sweep->period)) {
+		uint64_t boundary_ns = period_start_ns(detail, sweep->period);
+
+		sweep->period--;
+		measure_depth(sweep, detail, boundary_ns);
+	}
+}
+
+static void pass_end(struct sweep *sweep, struct lock_detail *detail, uint64_t begin_ns,
+		     uint64_t end_ns)
+{
+	sweep_back_to(sweep, detail, end_ns);
+	sweep->unsorted_ns[sweep->unsorted++] = begin_ns;
+	if (sweep->unsorted == UNSORTED_BEGINS ||
+	    sweep->begins.count + sweep->unsorted > detail->periods[sweep->period].peak)
+		measure_depth(sweep, detail, end_ns);
+}
+
+/* `late` has the waits that came out of order, by their ends, with their begins as `sequence`. */
+static void pass_late_ends(struct sweep *sweep, struct lock_detail *detail, struct time_heap *late,
+			   uint64_t time_ns)
+{
+	while (late->count && ~heap_first_ns(late) >= time_ns) {
+		struct heap_item wait = heap_pop(late);
+
+		pass_end(sweep, detail, wait.sequence, ~wait.time_ns);
 	}
 }
 
@@ -117,17 +163,19 @@ static void measure_depths(struct lock_detail *detail, const struct row_table *s
 {
 	struct row_scan scan = { .table = spans };
 	struct sweep sweep = { .period = PERIODS - 1 };
+	struct time_heap late = { 0 };
 
 	for (const struct span *span; (span = row_scan_previous(&scan, sizeof(*span)));) {
-		sweep_back_to(&sweep, detail, MAX(span->end_ns, span->earlier_ns));
+		pass_late_ends(&sweep, detail, &late, MAX(span->end_ns, span->earlier_ns));
 		if (likely(span->end_ns >= span->earlier_ns))
-			pass_edge(&sweep, detail, span->end_ns, 1);
+			pass_end(&sweep, detail, span->begin_ns, span->end_ns);
 		else
-			heap_push(&sweep.edges, (struct heap_item){ ~span->end_ns, 1, NULL });
-		heap_push(&sweep.edges, (struct heap_item){ ~span->begin_ns, UINT64_MAX, NULL });
+			heap_push(&late, (struct heap_item){ ~span->end_ns, span->begin_ns, NULL });
 	}
+	pass_late_ends(&sweep, detail, &late, 0);
 	sweep_back_to(&sweep, detail, 0);
-	vec_fini(&sweep.edges);
+	vec_fini(&sweep.begins);
+	vec_fini(&late);
 	row_scan_fini(&scan);
 }
 
@@ -158,6 +206,7 @@ void lock_detail_build(struct lock_detail *detail, const struct analysis *analys
 	struct wait_scan scan = analysis_scan(analysis);
 	struct row_table spans = { .spill = &analysis->pass->spill };
 	TABLE(struct thread_group) threads = { 0 };
+	uint32_t recent_threads[RECENT_THREADS] = { 0 };
 	struct bands_by_bits bands;
 	uint64_t latest_ns = 0;
 	struct wait wait;
@@ -175,16 +224,19 @@ void lock_detail_build(struct lock_detail *detail, const struct analysis *analys
 								     ? wait.group
 								     : wait.outer_lock != NO_ID };
 
-		add_to_thread(&detail->by_thread, table_id(&threads, &key), group, &wait);
+		add_to_thread(&detail->by_thread,
+			      table_id_of_recent(&threads, &key, recent_threads), group, &wait);
 
 		struct tally *band = &detail->bands[band_of(&bands, wait_length_ns(&wait))];
+		size_t period = period_of(detail, wait.begin_ns);
 		bool is_counted = !(skips_steps && rows_take_as_step(all, group));
 
 		add_to_tally(band, &wait);
 		band->count -= !is_counted;
 		if (wait.ret)
 			add_to_tally(&table_get(&detail->failures, &wait.ret)->tally, &wait);
-		detail->periods[period_of(detail, wait.begin_ns)].begins += is_counted;
+		detail->periods[period].begins += is_counted;
+		spread_wait(detail, period, &wait);
 		*(struct span *)row_table_add(&spans, sizeof(struct span)) =
 			(struct span){ wait.begin_ns, wait.end_ns, latest_ns };
 		latest_ns = MAX(latest_ns, wait.end_ns);

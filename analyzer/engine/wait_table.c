@@ -47,14 +47,17 @@ const struct wait_group *wait_scan_next(struct wait_scan *scan, struct wait *wai
 		return NULL;
 
 	const struct wait_group *group = &scan->profile->groups.items[row->group];
+	const struct thread *thread = &scan->profile->threads.items[row->thread];
 	uint64_t ns = row->end_ns - row->begin_ns;
 
+	/* Every member is named, or the compiler would clear the whole wait first, and slowly. */
 	*wait = (struct wait){
 		.address = scan->profile->locks.items[group->key.lock].address,
 		.begin_ns = row->begin_ns,
 		.end_ns = row->end_ns,
 		.spin_ns = row->spun ? ns : 0,
 		.on_cpu_ns = row->on_cpu ? ns : 0,
+		.off_cpu_ns = 0,
 		.lock = group->key.lock,
 		.stack = group->key.stack,
 		.thread = row->thread,
@@ -62,6 +65,9 @@ const struct wait_group *wait_scan_next(struct wait_scan *scan, struct wait *wai
 		.cgroup = group->key.cgroup,
 		.group = row->group,
 		.hold_group = group->hold_group,
+		.instance = thread->instance,
+		.process = thread->process,
+		.name_key = thread->name_key,
 		.slot = NO_ID,
 		.cpu = row->cpu,
 		.ret = row->ret,
@@ -69,8 +75,10 @@ const struct wait_group *wait_scan_next(struct wait_scan *scan, struct wait *wai
 		.type = group->key.type,
 		.mode = group->key.mode,
 		.state = group->key.state,
+		.is_watched = false,
 		.holds_cpu = row->holds_cpu,
 		.end_maybe_lost = row->end_maybe_lost,
+		.partly_seen = group->key.partly_seen,
 	};
 	if (row->has_parts) {
 		const struct wait_parts *parts = row_scan_next(&scan->rows, sizeof(*parts));

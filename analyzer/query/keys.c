@@ -296,6 +296,21 @@ static int compare_stacks(const struct profile *profile, const struct stack *a,
 	return order;
 }
 
+struct value row_key_sort_value(const struct row_key *key, const struct rows *rows,
+				const struct row *row, char **owned)
+{
+	return key->value == stack ? (struct value){ .kind = VALUE_NULL }
+				   : key->value(rows, row, owned);
+}
+
+int key_values_compare(const struct value *x, const struct value *y)
+{
+	if (x->kind != y->kind || x->kind == VALUE_NULL)
+		return COMPARE(x->kind, y->kind);
+	return x->kind == VALUE_TEXT ? COMPARE(strcmp(x->text, y->text), 0)
+				     : COMPARE(x->number, y->number);
+}
+
 int row_key_compare(const struct row_key *key, const struct rows *rows, const struct row *a,
 		    const struct row *b)
 {
@@ -304,12 +319,8 @@ int row_key_compare(const struct row_key *key, const struct rows *rows, const st
 
 	char *owned[2] = { 0 };
 	struct value x = key->value(rows, a, &owned[0]), y = key->value(rows, b, &owned[1]);
-	int order = COMPARE(x.kind, y.kind);
+	int order = key_values_compare(&x, &y);
 
-	if (!order && x.kind == VALUE_TEXT)
-		order = COMPARE(strcmp(x.text, y.text), 0);
-	else if (!order && x.kind != VALUE_NULL)
-		order = COMPARE(x.number, y.number);
 	free(owned[0]);
 	free(owned[1]);
 	return order;

@@ -25,4 +25,12 @@ size_t row_keys_of(const struct grouping *grouping, const struct row_key *keys[R
 int row_key_compare(const struct row_key *key, const struct rows *rows, const struct row *a,
 		    const struct row *b);
 
+/*
+ * For sorting many rows: a key's value, to be read once. These compare as the rows do, but two that
+ * are null need row_key_compare. Free `*owned` afterwards.
+ */
+struct value row_key_sort_value(const struct row_key *key, const struct rows *rows,
+				const struct row *row, char **owned);
+int key_values_compare(const struct value *x, const struct value *y);
+
 #endif

@@ -279,15 +279,46 @@ static int most_wait_first(const void *a, const void *b)
 					  : COMPARE(y->count, x->count);
 }
 
-static int compare_keys(const void *a, const void *b, void *context)
+static int compare_keys(const struct row *x, const struct row *y, const struct sorting *sorting,
+			size_t first)
 {
-	const struct row *x = a, *y = b;
-	const struct sorting *sorting = context;
 	int order = 0;
 
-	for (size_t i = 0; !order && i < sorting->key_count; i++)
+	for (size_t i = first; !order && i < sorting->key_count; i++)
 		order = row_key_compare(sorting->keys[i], sorting->rows, x, y);
 	return order ? order : COMPARE(x->first_member, y->first_member);
+}
+
+/* The first key mostly decides, and may take long to read. */
+struct tied_row {
+	struct row row;
+	struct value first;
+	char *owned;
+};
+
+static int compare_tied(const void *a, const void *b, void *context)
+{
+	const struct tied_row *x = a, *y = b;
+	int order = key_values_compare(&x->first, &y->first);
+
+	return order ? order : compare_keys(&x->row, &y->row, context, x->first.kind != VALUE_NULL);
+}
+
+static void sort_by_keys(struct sorting *sorting, struct row *rows, size_t count)
+{
+	struct tied_row *tied = xcalloc(count, sizeof(*tied));
+
+	for (size_t i = 0; i < count; i++) {
+		tied[i].row = rows[i];
+		tied[i].first = row_key_sort_value(sorting->keys[0], sorting->rows, &rows[i],
+						   &tied[i].owned);
+	}
+	qsort_r(tied, count, sizeof(*tied), compare_tied, sorting);
+	for (size_t i = 0; i < count; i++) {
+		rows[i] = tied[i].row;
+		free(tied[i].owned);
+	}
+	free(tied);
 }
 
 static int earliest_first(const void *a, const void *b, void *context)
@@ -296,7 +327,7 @@ static int earliest_first(const void *a, const void *b, void *context)
 	int order = row_key_compare(sorting->keys[0], sorting->rows, a, b);
 
 	order = order ? order : most_wait_first(a, b);
-	return order ? order : compare_keys(a, b, context);
+	return order ? order : compare_keys(a, b, sorting, 1);
 }
 
 /*
@@ -317,7 +348,8 @@ static void sort_rows(struct rows *rows)
 	for (size_t first = 0, end = 0; first < rows->all.count; first = end) {
 		while (end < rows->all.count && !most_wait_first(&all[first], &all[end]))
 			end++;
-		qsort_r(all + first, end - first, sizeof(*all), compare_keys, &sorting);
+		if (end - first > 1 && sorting.key_count)
+			sort_by_keys(&sorting, all + first, end - first);
 	}
 }
 

@@ -7,6 +7,7 @@
 #include "analyzer/modules/contention/flags.h"
 #include "analyzer/modules/contention/pairings.h"
 #include "decoders/lock_events.h"
+#include "formats/perf/sorting/heap.h"
 
 struct contention {
 	struct pass *pass;
@@ -167,16 +168,23 @@ static void *contention_create(struct pass *pass, const void *config, struct err
 	return c;
 }
 
+/* The waits that are left open all end now, and are closed in the order of their begins. */
 static int contention_finish(void *state, UNUSED struct error *err)
 {
 	struct contention *c = state;
+	struct time_heap open = { 0 };
 
-	for (uint32_t slot = 0; slot < c->open.by_slot.count; slot++) {
-		if (c->open.by_slot.items[slot].open) {
-			end_phase(c, slot, perf_reader_stats(c->pass->reader)->last_ns);
-			waits_leave_open(c->waits, slot);
-		}
+	for (uint32_t slot = 0; slot < c->open.by_slot.count; slot++)
+		if (c->open.by_slot.items[slot].open)
+			heap_push(&open, (struct heap_item){ waits_get(c->waits, slot)->begin_ns,
+							     slot, NULL });
+	while (open.count) {
+		uint32_t slot = heap_pop(&open).sequence;
+
+		end_phase(c, slot, perf_reader_stats(c->pass->reader)->last_ns);
+		waits_leave_open(c->waits, slot);
 	}
+	vec_fini(&open);
 	return 0;
 }
 
