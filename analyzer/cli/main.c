@@ -66,6 +66,7 @@ int main(int argc, char **argv)
 {
 	struct error err = { 0 };
 
+	alloc_init();
 	survive_failed_writes();
 
 	int status = dispatch(argc ? argv + 1 : argv, &err);

@@ -1,9 +1,23 @@
 #include "formats/base/alloc.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
 static char blamed_file[256];
+
+/*
+ * glibc maps a large block apart, and can then grow it without a copy. Left to itself, it raises
+ * the size for that whenever one is freed. The size here is above that of the reader's buffers,
+ * which come and go.
+ */
+void alloc_init(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 384 * KIB);
+	mallopt(M_TRIM_THRESHOLD, 4 * MIB);
+#endif
+}
 
 void out_of_memory_blames(const char *name)
 {

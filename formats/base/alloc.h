@@ -18,6 +18,9 @@ _Noreturn void out_of_memory(void);
 /* Has its message name this file. Call it while no other thread runs. */
 void out_of_memory_blames(const char *name);
 
+/* Call it first: has large arrays grow in place, so that their old copies take no memory. */
+void alloc_init(void);
+
 RETURNS_NONNULL void *xmalloc(size_t size);
 RETURNS_NONNULL void *xcalloc(size_t count, size_t size);
 /* As xcalloc, in cache lines of its own: for what one thread writes or all read, for every record.
