@@ -69,7 +69,9 @@ struct __attribute__((may_alias)) event {
 };
 
 _Static_assert(sizeof(struct event) == sizeof(struct perf_item) &&
-		       offsetof(struct event, kind) == offsetof(struct perf_item, kind),
+		       offsetof(struct event, kind) == offsetof(struct perf_item, kind) &&
+		       offsetof(struct event, cpu) == offsetof(struct perf_item, cpu) &&
+		       offsetof(struct event, tid) == offsetof(struct perf_item, tid),
 	       "an event is an item");
 
 /* Where a sample came from: the part of it that many samples have in common. */

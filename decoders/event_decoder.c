@@ -50,21 +50,6 @@ static const struct {
 /* In a tracepoint's common_flags: it fired in a hard or soft interrupt, or an NMI. */
 #define IN_INTERRUPT (0x08 | 0x10 | 0x40)
 
-/*
- * What is needed to read a sample further, for calls from the inner loop. There a record stays in
- * registers unless its address is taken.
- */
-#define BODY_OF(r)                                                                                 \
-	(&(struct perf_record){ .bytes = (r)->bytes,                                               \
-				.type = PERF_RECORD_SAMPLE,                                        \
-				.size = (r)->size,                                                 \
-				.misc = (r)->misc,                                                 \
-				.event = (r)->event,                                               \
-				.chain_offset = (r)->chain_offset,                                 \
-				.chain_depth = (r)->chain_depth,                                   \
-				.raw_offset = (r)->raw_offset,                                     \
-				.raw_size = (r)->raw_size })
-
 #define TASK_NAME_SIZE 16
 #define RECENT_NAMES 1024
 
@@ -72,6 +57,7 @@ static const struct {
 struct decoding {
 	const struct event_decoder *decoder;
 	const struct sample_plan *plans;
+	const struct event_layout *layouts;
 	struct interner_view origins, names;
 	struct origin *draft; /* NULL where origins are not wanted */
 
@@ -146,142 +132,141 @@ static ALWAYS_INLINE uint32_t intern_origin(struct decoding *decoding,
 				hash_finish(hash_mix(hash, hash >> 32)));
 }
 
-/* The inner loop is quicker without it. */
-static NOINLINE uint32_t intern_native_origin(struct decoding *decoding,
-					      const struct perf_record *record, uint32_t lock_flags,
-					      uint32_t name)
+/* For the inner loop, which so need not keep a record, and is quicker without this in it. */
+static NOINLINE uint32_t intern_usual_origin(struct decoding *decoding, const uint8_t *bytes,
+					     uint16_t event, uint32_t lock_flags, uint32_t name)
 {
-	return intern_origin(decoding, record, lock_flags, name, false);
+	struct perf_record record;
+
+	record_start(&record, bytes, kernel_header_at(bytes, false), 0);
+	record.event = event;
+	read_sample_lists(&decoding->layouts[event], &record);
+	return intern_origin(decoding, &record, lock_flags, name, false);
 }
 
-static NOINLINE uint32_t intern_name(struct decoding *decoding, const struct perf_record *record,
+static NOINLINE uint32_t intern_name(struct decoding *decoding, struct payload payload,
 				     const struct trace_field *field)
 {
-	struct perf_text name = tracepoint_text(record, field, decoding->decoder->meta->swap);
+	struct perf_text name = payload_text(payload, field);
 
 	return name.length ? interner_view_id(&decoding->names, name.bytes, name.length,
 					      hash_bytes(name.bytes, name.length))
 			   : NO_ID;
 }
 
-static ALWAYS_INLINE uint32_t name_of(struct decoding *decoding, const struct perf_record *record,
+static ALWAYS_INLINE uint32_t name_of(struct decoding *decoding, struct payload payload,
 				      const struct trace_field *field, int32_t tid)
 {
 	struct recent_name *recent = &decoding->recent_names[(uint32_t)tid % RECENT_NAMES];
-	const uint8_t *bytes = record->bytes + record->raw_offset + field->offset;
+	const uint8_t *bytes = payload.bytes + field->offset;
 
 	if (unlikely(field->kind != TRACE_FIELD_ARRAY) || unlikely(field->size != TASK_NAME_SIZE))
-		return intern_name(decoding, BODY_OF(record), field);
+		return intern_name(decoding, payload, field);
 	if (unlikely(memcmp(recent->field, bytes, TASK_NAME_SIZE) != 0)) {
 		memcpy(recent->field, bytes, TASK_NAME_SIZE);
-		recent->id = intern_name(decoding, BODY_OF(record), field) + 1;
+		recent->id = intern_name(decoding, payload, field) + 1;
 	}
 	return recent->id - 1;
 }
 
-static ALWAYS_INLINE int32_t int_at(const struct perf_record *record,
-				    const struct trace_field *field, bool swap)
+static ALWAYS_INLINE int32_t int_at(struct payload payload, const struct trace_field *field)
 {
-	return (int32_t)tracepoint_int(record, field, swap);
+	return (int32_t)payload_int(payload, field);
 }
 
-static ALWAYS_INLINE void decode_sched_switch(struct decoding *decoding,
-					      const struct perf_record *record,
-					      const struct trace_field *fields, bool swap,
-					      struct event *event)
+static ALWAYS_INLINE void decode_sched_switch(struct decoding *decoding, struct payload payload,
+					      const struct trace_field *fields, struct event *event)
 {
-	int32_t prev_tid = int_at(record, &fields[PREV_TID], swap);
-	int32_t next_tid = int_at(record, &fields[NEXT_TID], swap);
-	bool slept = tracepoint_uint(record, &fields[PREV_STATE], swap) & SLEEPING_STATES;
+	int32_t prev_tid = int_at(payload, &fields[PREV_TID]);
+	bool slept = payload_uint(payload, &fields[PREV_STATE], sizeof(uint64_t)) & SLEEPING_STATES;
 
 	event->flags = EVENT_HAS_OTHER | (slept ? 0 : EVENT_PREEMPTED);
-	if (unlikely(prev_tid != record->tid)) {
-		event->flags |= EVENT_OTHER_TID | (record->tid > 0 ? EVENT_OTHER_NAMESPACE : 0);
+	if (unlikely(prev_tid != event->tid)) {
+		event->flags |= EVENT_OTHER_TID | (event->tid > 0 ? EVENT_OTHER_NAMESPACE : 0);
 		event->pid = TID_UNKNOWN;
 		event->tid = MAX(prev_tid, TID_UNKNOWN);
 	}
-	event->name = name_of(decoding, record, &fields[PREV_NAME], prev_tid);
+	event->name = name_of(decoding, payload, &fields[PREV_NAME], prev_tid);
+
+	int32_t next_tid = int_at(payload, &fields[NEXT_TID]);
+
 	event->other_tid = MAX(next_tid, TID_UNKNOWN);
-	event->other_name = name_of(decoding, record, &fields[NEXT_NAME], next_tid);
+	event->other_name = name_of(decoding, payload, &fields[NEXT_NAME], next_tid);
 }
 
-static ALWAYS_INLINE void decode_wake(struct decoding *decoding, const struct perf_record *record,
-				      const struct trace_field *fields, bool swap,
-				      struct event *event)
+static ALWAYS_INLINE void decode_wake(struct decoding *decoding, struct payload payload,
+				      const struct trace_field *fields, struct event *event)
 {
-	int32_t woken = int_at(record, &fields[WOKEN_TID], swap);
-
-	if (tracepoint_expect(record, &fields[WAKER_FLAGS], 1, swap) & IN_INTERRUPT)
-		event->flags |= EVENT_IN_INTERRUPT;
-	if (fields[WAKER_TID].size && int_at(record, &fields[WAKER_TID], swap) != record->tid)
+	event->flags = payload_uint(payload, &fields[WAKER_FLAGS], 1) & IN_INTERRUPT
+			       ? EVENT_IN_INTERRUPT
+			       : 0;
+	if (unlikely(int_at(payload, &fields[WAKER_TID]) != event->tid) && fields[WAKER_TID].size)
 		event->flags |= EVENT_OTHER_TID;
+
+	int32_t woken = int_at(payload, &fields[WOKEN_TID]);
+
 	event->other_tid = MAX(woken, TID_UNKNOWN);
-	event->other_name = name_of(decoding, record, &fields[WOKEN_NAME], woken);
+	event->other_name = name_of(decoding, payload, &fields[WOKEN_NAME], woken);
 }
 
 /* Every task outside the recorder's PID namespace has tid 0. */
-static ALWAYS_INLINE void decode_lock(const struct perf_record *record,
-				      const struct trace_field *fields, bool swap,
+static ALWAYS_INLINE void decode_lock(struct payload payload, const struct trace_field *fields,
 				      struct event *event)
 {
-	if (unlikely(!record->tid) && int_at(record, &fields[LOCK_TID], swap) > 0) {
+	if (unlikely(!event->tid) && int_at(payload, &fields[LOCK_TID]) > 0) {
 		event->flags = EVENT_HIDDEN_TASK;
-		event->tid = int_at(record, &fields[LOCK_TID], swap);
+		event->tid = int_at(payload, &fields[LOCK_TID]);
 	}
-	event->address = tracepoint_uint(record, &fields[LOCK_ADDRESS], swap);
+	event->address = payload_uint(payload, &fields[LOCK_ADDRESS], sizeof(uint64_t));
 }
 
-static ALWAYS_INLINE void start_event(struct event *event, const struct perf_record *record,
-				      enum event_kind kind)
+static ALWAYS_INLINE void set_kind(struct event *event, enum event_kind kind, uint8_t flags)
 {
-	event->time_ns = record->time_ns;
 	event->kind = kind;
-	event->flags = 0;
-	event->cpu = (int16_t)record->cpu;
-	event->pid = record->pid;
-	event->tid = record->tid;
+	event->flags = flags;
 	event->origin = NO_ID;
 }
 
-/* Returns whether the event should have an origin, and gives a begin's flags. */
-static ALWAYS_INLINE bool decode_sample(struct decoding *decoding, const struct perf_record *record,
-					const struct sample_plan *plan, bool swap,
-					struct event *event, uint32_t *lock_flags)
+/* Follows item_start. Returns whether the event should have an origin, and gives a begin's flags.
+ */
+static ALWAYS_INLINE bool decode_payload(struct decoding *decoding, struct payload payload,
+					 const struct sample_plan *plan, struct event *event,
+					 uint32_t *lock_flags)
 {
 	const struct trace_field *fields = plan->format.fields;
 	enum event_kind kind = plan->kind;
 
-	start_event(event, record, kind);
-	if (unlikely(record->raw_size < plan->format.payload_size)) {
+	set_kind(event, kind, 0);
+	if (unlikely(payload.size < plan->format.payload_size)) {
 		event->kind = kind == EVENT_MM_LOCKING ? EVENT_MM_LOCKED : EVENT_UNREADABLE;
 		event->address = 0;
 		return false;
 	}
 	if (kind == EVENT_LOCK_END) {
-		decode_lock(record, fields, swap, event);
-		event->ret = int_at(record, &fields[LOCK_VALUE], swap);
+		decode_lock(payload, fields, event);
+		event->ret = int_at(payload, &fields[LOCK_VALUE]);
 		return false;
 	}
 	if (kind <= EVENT_LOCK_RELEASE) {
-		decode_lock(record, fields, swap, event);
+		decode_lock(payload, fields, event);
 		if (kind == EVENT_LOCK_BEGIN)
-			*lock_flags = int_at(record, &fields[LOCK_VALUE], swap);
+			*lock_flags = int_at(payload, &fields[LOCK_VALUE]);
 		return true;
 	}
 	if (kind == EVENT_SCHED_SWITCH) {
-		decode_sched_switch(decoding, record, fields, swap, event);
-		return decoding->decoder->switch_origins;
+		decode_sched_switch(decoding, payload, fields, event);
+		return plan->has_origin;
 	}
 	if (kind <= EVENT_WAKEUP_NEW) {
-		decode_wake(decoding, record, fields, swap, event);
-		return decoding->decoder->waking_origins && kind == EVENT_WAKING && !event->flags;
+		decode_wake(decoding, payload, fields, event);
+		return plan->has_origin && !event->flags;
 	}
-	event->address = kind == EVENT_MM_LOCKING ? tracepoint_uint(record, fields, swap) : 0;
+	event->address =
+		kind == EVENT_MM_LOCKING ? payload_uint(payload, fields, sizeof(uint64_t)) : 0;
 	return false;
 }
 
-static ALWAYS_INLINE bool is_switch(const struct event_decoder *decoder,
-				    const struct perf_record *record)
+static bool is_switch(const struct event_decoder *decoder, const struct perf_record *record)
 {
 	return record->type - PERF_RECORD_SWITCH <= 1 && decoder->switch_records;
 }
@@ -291,9 +276,9 @@ static ALWAYS_INLINE void decode_switch(const struct perf_record *record, bool s
 {
 	struct perf_switch body = perf_switch_of(record, swap);
 
-	start_event(event, record, EVENT_SWITCH_IN + body.out);
-	event->flags = body.preempted * EVENT_PREEMPTED |
-		       (record->type == PERF_RECORD_SWITCH_CPU_WIDE ? EVENT_HAS_OTHER : 0);
+	set_kind(event, EVENT_SWITCH_IN + body.out,
+		 body.preempted * EVENT_PREEMPTED |
+			 (record->type == PERF_RECORD_SWITCH_CPU_WIDE ? EVENT_HAS_OTHER : 0));
 	event->other_pid = body.other_pid;
 	event->other_tid = body.other_tid;
 }
@@ -302,8 +287,7 @@ static ALWAYS_INLINE void decode_switch(const struct perf_record *record, bool s
  * `perf inject -s` writes a task's last sched_switch again in place of each sched_stat event, with
  * that event's time, and its delay as the period.
  */
-static NOINLINE bool is_replayed(const struct event_decoder *decoder,
-				 const struct perf_record *record)
+static bool is_replayed(const struct event_decoder *decoder, const struct perf_record *record)
 {
 	struct perf_sample sample;
 	struct error ignored;
@@ -311,57 +295,70 @@ static NOINLINE bool is_replayed(const struct event_decoder *decoder,
 	return !perf_sample_parse(decoder->meta, record, &sample, &ignored) && sample.period > 1;
 }
 
-static ALWAYS_INLINE bool gives_event(const struct decoding *decoding,
-				      const struct sample_plan *plan,
-				      const struct perf_record *record)
+static bool gives_event(const struct event_decoder *decoder, const struct perf_record *record)
 {
+	const struct sample_plan *plan = &decoder->plans[record->event];
+
 	return plan->kind != EVENT_RECORD &&
-	       (likely(!plan->may_be_replayed) || !is_replayed(decoding->decoder, BODY_OF(record)));
+	       !(plan->may_be_replayed && is_replayed(decoder, record));
 }
 
-static ALWAYS_INLINE enum record_fate take_sample(void *state, const struct perf_record *record,
-						  struct perf_item *item, bool swap)
+/* For a sample that gives an event. `is_usual` says that it is in the inner loop. */
+static ALWAYS_INLINE enum record_fate decode_sample(struct decoding *decoding,
+						    const struct perf_record *record,
+						    struct event *event, bool is_usual)
 {
-	struct decoding *decoding = state;
 	const struct sample_plan *plan = &decoding->plans[record->event];
-	struct event *event = (struct event *)item;
+	bool swap = !is_usual && decoding->decoder->meta->swap;
 	uint32_t lock_flags = 0, name = NO_ID;
 
-	if (unlikely(plan->kept_whole))
-		return RECORD_KEPT;
-	if (unlikely(!gives_event(decoding, plan, record)))
-		return RECORD_DROPPED;
-	if (!decode_sample(decoding, record, plan, swap, event, &lock_flags))
+	if (!decode_payload(decoding, payload_of(record, swap), plan, event, &lock_flags))
 		return RECORD_DECODED;
-	if (unlikely(plan->kind == EVENT_SCHED_SWITCH)) {
+	if (unlikely(event->kind == EVENT_SCHED_SWITCH)) {
 		/* The event has no room for the task as the record gives it. */
 		if (event->flags & EVENT_OTHER_NAMESPACE)
 			return RECORD_KEPT;
 		name = event->name;
 		event->flags |= EVENT_HAS_ORIGIN;
 	}
-	event->origin = swap ? intern_origin(decoding, record, lock_flags, name, true)
-			     : intern_native_origin(decoding, BODY_OF(record), lock_flags, name);
+	event->origin = is_usual ? intern_usual_origin(decoding, record->bytes, record->event,
+						       lock_flags, name)
+				 : intern_origin(decoding, record, lock_flags, name, swap);
 	return likely(event->origin != NO_ID) ? RECORD_DECODED : RECORD_KEPT;
 }
 
-static ALWAYS_INLINE enum record_fate
-take_switch(UNUSED void *state, const struct perf_record *record, struct perf_item *item, bool swap)
-{
-	decode_switch(record, swap, (struct event *)item);
-	return RECORD_DECODED;
-}
-
 static enum record_fate take_any(void *state, const struct perf_record *record,
-				 struct perf_item *item, bool swap)
+				 struct perf_item *item)
 {
 	const struct event_decoder *decoder = ((struct decoding *)state)->decoder;
 
-	if (record->type == PERF_RECORD_SAMPLE)
-		return take_sample(state, record, item, swap);
-	if (decoder->kept_types[MIN(record->type, KEPT_TYPES)])
+	if (record->type == PERF_RECORD_SAMPLE ? decoder->plans[record->event].kept_whole
+					       : decoder->kept_types[MIN(record->type, KEPT_TYPES)])
 		return RECORD_KEPT;
-	return is_switch(decoder, record) ? take_switch(state, record, item, swap) : RECORD_DROPPED;
+	if (record->type == PERF_RECORD_SAMPLE && gives_event(decoder, record))
+		return decode_sample(state, record, (struct event *)item, false);
+	if (!is_switch(decoder, record))
+		return RECORD_DROPPED;
+	decode_switch(record, decoder->meta->swap, (struct event *)item);
+	return RECORD_DECODED;
+}
+
+static ALWAYS_INLINE enum record_fate
+take_usual_sample(void *state, const struct perf_record *record, struct perf_item *item)
+{
+	struct decoding *decoding = state;
+	enum record_fate fate = decoding->plans[record->event].usual_fate;
+
+	return likely(fate == RECORD_DECODED)
+		       ? decode_sample(decoding, record, (struct event *)item, true)
+		       : fate;
+}
+
+static ALWAYS_INLINE enum record_fate
+take_usual_switch(UNUSED void *state, const struct perf_record *record, struct perf_item *item)
+{
+	decode_switch(record, false, (struct event *)item);
+	return RECORD_DECODED;
 }
 
 static void decode_usual(void *state, struct segment_walk *walk)
@@ -371,12 +368,13 @@ static void decode_usual(void *state, struct segment_walk *walk)
 	/* The inner loop takes only switch records that give events. */
 	if (!decoder->switch_records || decoder->kept_types[walk->switch_form.type])
 		walk->switch_form = (struct switch_form){ 0 };
-	segment_decode_usual(walk, take_sample, take_switch, state);
+	segment_decode_usual(walk, take_usual_sample, take_usual_switch, state);
 }
 
 static void decode(void *state, struct segment_decoder *segments, const struct raw_segment *raw,
 		   struct segment *segment)
 {
+	((struct decoding *)state)->layouts = segments->capture->events.layouts;
 	segment_decode(segments, raw, segment,
 		       &(struct item_decoders){ take_any, decode_usual, state });
 }
@@ -384,12 +382,11 @@ static void decode(void *state, struct segment_decoder *segments, const struct r
 bool event_decode_whole(struct event_decoder *decoder, const struct perf_record *record,
 			struct event *event, uint32_t *lock_flags)
 {
-	const struct sample_plan *plan =
-		record->type == PERF_RECORD_SAMPLE ? &decoder->plans[record->event] : NULL;
-
 	*lock_flags = 0;
-	if (plan && gives_event(decoder->own, plan, record))
-		decode_sample(decoder->own, record, plan, decoder->meta->swap, event, lock_flags);
+	item_start((struct perf_item *)event, record);
+	if (record->type == PERF_RECORD_SAMPLE && gives_event(decoder, record))
+		decode_payload(decoder->own, payload_of(record, decoder->meta->swap),
+			       &decoder->plans[record->event], event, lock_flags);
 	else if (is_switch(decoder, record))
 		decode_switch(record, decoder->meta->swap, event);
 	else
@@ -443,12 +440,23 @@ int event_decoder_want(struct event_decoder *decoder, enum event_kind kind, stru
 			continue;
 		plan->kind = kind;
 		plan->format = format;
-		plan->may_be_replayed = decoder->may_have_replays && kind == EVENT_SCHED_SWITCH;
 	}
 	return 0;
 }
 
-void event_decoder_attach(const struct event_decoder *decoder, struct perf_reader *reader)
+void event_decoder_attach(struct event_decoder *decoder, struct perf_reader *reader)
 {
+	for (size_t i = 0; i < decoder->meta->events.count; i++) {
+		struct sample_plan *plan = &decoder->plans[i];
+		bool is_sched_switch = plan->kind == EVENT_SCHED_SWITCH;
+
+		plan->may_be_replayed = is_sched_switch && decoder->may_have_replays;
+		plan->has_origin = is_sched_switch
+					   ? decoder->switch_origins
+					   : plan->kind == EVENT_WAKING && decoder->waking_origins;
+		plan->usual_fate = plan->kept_whole || plan->may_be_replayed ? RECORD_KEPT
+				   : plan->kind == EVENT_RECORD		     ? RECORD_DROPPED
+									     : RECORD_DECODED;
+	}
 	perf_reader_translate(reader, decoder->translator);
 }

@@ -25,7 +25,8 @@ struct sample_plan {
 	uint64_t sample_type;
 
 	/* Private. */
-	bool may_be_replayed;
+	bool may_be_replayed, has_origin; /* the second is for the scheduler's tracepoints */
+	uint8_t usual_fate; /* an enum record_fate: what the inner loop does with them */
 	struct event_format {
 		uint32_t payload_size;
 		struct trace_field fields[EVENT_FIELDS_MAX];
@@ -56,7 +57,7 @@ void event_decoder_fini(struct event_decoder *decoder);
 int event_decoder_want(struct event_decoder *decoder, enum event_kind kind, struct error *err);
 
 /* Has a reader's next reading go through the decoder. */
-void event_decoder_attach(const struct event_decoder *decoder, struct perf_reader *reader);
+void event_decoder_attach(struct event_decoder *decoder, struct perf_reader *reader);
 
 /*
  * Gives the event of a record that was handed on whole, or false if it is of no kind that was asked

@@ -35,7 +35,7 @@ bool lockdep_event_decode(const struct lockdep_layout *layout, const struct perf
 
 	*event = (struct lockdep_event){
 		.address = tracepoint_uint(record, &layout->fields[FIELD_ADDRESS], layout->swap),
-		.name = tracepoint_text(record, &layout->fields[FIELD_NAME], layout->swap),
+		.name = payload_text(payload_of(record, layout->swap), &layout->fields[FIELD_NAME]),
 		.kernel_tid = tracepoint_int(record, &layout->fields[FIELD_TID], layout->swap),
 		.trylock = flags & FLAG_TRY,
 		.reader = flags & FLAG_READ,

@@ -50,8 +50,10 @@ int tracepoint_bind(const struct perf_meta *meta, const char *event_name, const 
 	return 0;
 }
 
-uint64_t tracepoint_load(const uint8_t *at, size_t size, bool swap)
+uint64_t payload_load(const uint8_t *at, const struct trace_field *field, bool swap)
 {
+	size_t size = field->size;
+
 	if (size == 8)
 		return load_u64(at, swap);
 	if (size == 4)
@@ -61,20 +63,19 @@ uint64_t tracepoint_load(const uint8_t *at, size_t size, bool swap)
 	return size == 1 ? *at : 0;
 }
 
-struct perf_text tracepoint_text(const struct perf_record *record, const struct trace_field *field,
-				 bool swap)
+struct perf_text payload_text(struct payload payload, const struct trace_field *field)
 {
-	const char *payload = (const char *)record->bytes + record->raw_offset;
+	const char *text = (const char *)payload.bytes;
 	uint32_t start = field->offset, size = field->size;
 
 	if (field->kind == TRACE_FIELD_DATA_LOC || field->kind == TRACE_FIELD_REL_LOC) {
-		uint32_t location = tracepoint_uint(record, field, swap);
+		uint32_t location = payload_uint(payload, field, sizeof(uint32_t));
 
 		start = (location & 0xffff) +
 			(field->kind == TRACE_FIELD_REL_LOC ? start + size : 0);
 		size = location >> 16;
 	}
-	if (start + size > record->raw_size)
+	if (start + size > payload.size)
 		return (struct perf_text){ "", 0 };
-	return (struct perf_text){ payload + start, strnlen(payload + start, size) };
+	return (struct perf_text){ text + start, strnlen(text + start, size) };
 }

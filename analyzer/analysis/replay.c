@@ -120,7 +120,8 @@ static bool read_text(const struct plockan_sample *outside, const char *name, co
 	if (!field || field->kind == TRACE_FIELD_NUMBER)
 		return false;
 
-	struct perf_text found = tracepoint_text(&sample->record, field, sample->meta->swap);
+	struct perf_text found =
+		payload_text(payload_of(&sample->record, sample->meta->swap), field);
 
 	*text = found.bytes;
 	*length = found.length;

@@ -123,10 +123,8 @@ void blind_spots_explain(struct blind_spots *blind, uint64_t since_ns, bool may_
 		blind->least_pause_ns = MIN(blind->least_pause_ns, silence_ns / 2);
 }
 
-bool blind_spots_hide(const struct blind_spots *blind, int32_t cpu, uint64_t since_ns)
+bool blind_spots_search(const struct blind_spots *blind, int32_t cpu, uint64_t since_ns)
 {
-	if (likely(since_ns >= blind->doubt_until_ns))
-		return false;
 	if (blind_spots_confirm(blind, blind_spots_doubt(blind, cpu, since_ns)))
 		return true;
 	if (cpu < 0)

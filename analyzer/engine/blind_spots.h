@@ -59,8 +59,15 @@ static ALWAYS_INLINE void blind_spots_hear(struct blind_spots *blind, uint64_t t
  */
 void blind_spots_explain(struct blind_spots *blind, uint64_t since_ns, bool may_migrate);
 
+/* Private. */
+bool blind_spots_search(const struct blind_spots *blind, int32_t cpu, uint64_t since_ns);
+
 /* Whether events since a time are known to be missing, on a CPU or on any if that is unknown. */
-bool blind_spots_hide(const struct blind_spots *blind, int32_t cpu, uint64_t since_ns);
+static inline bool blind_spots_hide(const struct blind_spots *blind, int32_t cpu, uint64_t since_ns)
+{
+	return unlikely(since_ns < blind->doubt_until_ns) &&
+	       blind_spots_search(blind, cpu, since_ns);
+}
 
 /* What may yet turn out to have hidden events since a time. */
 struct doubt_of_wait {

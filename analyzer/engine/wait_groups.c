@@ -101,27 +101,22 @@ static NOINLINE uint32_t bucket_waiter_of(struct wait_groups *groups, uint32_t t
 	return table_id(&groups->bucket_waiters, &waiter.key);
 }
 
-static ALWAYS_INLINE struct group_key key_of(struct wait_groups *groups, const struct wait *wait)
+static ALWAYS_INLINE struct group_key key_of(const struct wait *wait, bool by_thread, bool by_cpu)
 {
-	const struct query *query = groups->query;
-	struct group_key key = {
+	return (struct group_key){
 		.lock = wait->lock,
 		.outer_lock = wait->outer_lock,
 		.stack = wait->stack,
-		.thread = query->split_threads ? wait->thread : wait->name_key,
+		.thread = by_thread ? wait->thread : wait->name_key,
 		.cgroup = wait->cgroup,
-		.cpu = query->split_cpus ? wait->cpu : CPU_UNKNOWN,
+		.cpu = by_cpu ? wait->cpu : CPU_UNKNOWN,
 		.type = wait->type,
 		.mode = wait->mode,
 		.state = wait->state,
-		.passed = !groups->filters_in_pass || filter_passes_wait(&query->filter, wait),
+		.passed = true,
 		.flags = wait->flags,
 		.partly_seen = wait->partly_seen,
 	};
-
-	if (unlikely(query->bucket_ns))
-		key.thread = bucket_waiter_of(groups, key.thread, wait->begin_ns);
-	return key;
 }
 
 static ALWAYS_INLINE void add_to_group(struct wait_groups *groups, uint32_t id, struct wait *wait)
@@ -153,8 +148,13 @@ static void add_together(struct wait_groups *groups, struct wait *waits, size_t 
 	for (size_t i = 0; i < count; i++) {
 		prefetch_for_writing(&waits[i]);
 		prefetch_for_writing((char *)&waits[i] + 64);
-		keys[i] = key_of(groups, &waits[i]);
+		keys[i] =
+			key_of(&waits[i], groups->query->split_threads, groups->query->split_cpus);
 	}
+	for (size_t i = 0; groups->filters_in_pass && i < count; i++)
+		keys[i].passed = filter_passes_wait(&groups->query->filter, &waits[i]);
+	for (size_t i = 0; groups->query->bucket_ns && i < count; i++)
+		keys[i].thread = bucket_waiter_of(groups, keys[i].thread, waits[i].begin_ns);
 	for (size_t i = 0; i < count; i++) {
 		hashes[i] = hash_key(&keys[i], KEY_FORM(*keys));
 		hash_index_prefetch(&groups->table.index, hashes[i]);

@@ -246,7 +246,7 @@ static void add_payload_field(struct record_fields *fields, const struct perf_re
 	else if (is_number(field))
 		add(fields, name, value_count(tracepoint_uint(record, field, swap)));
 	else if (field->is_text && field->kind != TRACE_FIELD_NUMBER)
-		add_text(fields, name, tracepoint_text(record, field, swap));
+		add_text(fields, name, payload_text(payload_of(record, swap), field));
 	else if (field->kind == TRACE_FIELD_DATA_LOC || field->kind == TRACE_FIELD_REL_LOC)
 		add(fields, name, value_text(located_hex(fields, record, field, swap)));
 	else

@@ -87,7 +87,7 @@ static ALWAYS_INLINE void owner_set(struct lock_state *lock, struct last_owner o
 static void join_queue(struct blame *blame, const struct wait *wait)
 {
 	struct lock_state *lock = blame_lock(blame, wait->lock);
-	struct queue *queue = blame_queue(blame, wait->lock, wait->holds_cpu);
+	struct queue *queue = lock_queue(blame, lock, wait->holds_cpu);
 	uint32_t *id = &lock->queues[wait->holds_cpu];
 
 	/* A task that asks for the lock again has let go of it. */
@@ -144,11 +144,12 @@ static void add_held_lock(struct task_state *task, struct held_lock lock_held)
 	task->held_locks[place] = lock_held;
 }
 
-/* `leaving` is 1 if the owner is still counted among the waiters. */
-static void acquire(struct blame *blame, uint32_t id, struct last_owner owner, uint32_t leaving)
+/* `task` is NULL unless those are kept. `leaving` is 1 if it is still among the waiters. */
+static ALWAYS_INLINE void acquire(struct blame *blame, uint32_t id, struct task_state *task,
+				  struct last_owner owner, uint32_t leaving)
 {
-	struct lock_state *lock = blame_lock(blame, id);
-	struct queue *queue = blame_queue(blame, id, SIDE_SLEEPING);
+	struct lock_state *lock = &blame->locks.items[id];
+	struct queue *queue = lock_queue(blame, lock, SIDE_SLEEPING);
 
 	/* Readers are let in together, so the end of one's wait says nothing of the last one. */
 	if (queue && queue->owner_pending && !(owner.shared && lock->taken_shared))
@@ -160,16 +161,22 @@ static void acquire(struct blame *blame, uint32_t id, struct last_owner owner, u
 		queue->owner_pending = infers(blame, lock, HOLDER_HANDOFF) &&
 				       queue->waiters >= CONVOY_WAITERS + leaving;
 	}
-	if (blame->keeps_tasks)
-		add_held_lock(blame_task(blame, blame_instance(blame, owner.thread)),
-			      (struct held_lock){ owner.time_ns, id, owner.shared });
+	if (task)
+		add_held_lock(task, (struct held_lock){ owner.time_ns, id, owner.shared });
 	owner_set(lock, owner);
+}
+
+static struct task_state *task_if_kept(struct blame *blame, uint32_t instance)
+{
+	return blame->keeps_tasks ? blame_task(blame, instance) : NULL;
 }
 
 void blame_acquire(struct blame *blame, uint32_t lock, uint32_t thread, uint32_t stack, bool shared,
 		   uint64_t time_ns)
 {
-	acquire(blame, lock, (struct last_owner){ time_ns, thread, stack, shared, false }, 0);
+	(void)blame_lock(blame, lock);
+	acquire(blame, lock, task_if_kept(blame, blame_instance(blame, thread)),
+		(struct last_owner){ time_ns, thread, stack, shared, false }, 0);
 }
 
 static void on_unmatched_end(void *context, uint64_t address, uint32_t thread, int32_t ret,
@@ -199,11 +206,9 @@ static uint64_t last_release_ns(struct queues *queues, const struct log_range *r
 	return 0;
 }
 
-static void remember_wait(struct blame *blame, const struct wait *wait,
+static void remember_wait(struct blame *blame, struct task_state *task, const struct wait *wait,
 			  const struct log_range *range, bool others_wait_elsewhere)
 {
-	struct task_state *task = blame_task(blame, wait->instance);
-
 	for (size_t i = 0; i < ARRAY_SIZE(task->sleeping); i++)
 		if (task->sleeping[i] == wait->slot + 1)
 			task->sleeping[i] = 0;
@@ -223,16 +228,16 @@ static void remember_wait(struct blame *blame, const struct wait *wait,
 		history_add_wait(&task->history, wait, &blame->queues, range);
 }
 
-static void leave_queue(struct blame *blame, const struct wait *wait)
+static void leave_queue(struct blame *blame, struct queue *queue, struct task_state *task,
+			const struct wait *wait)
 {
-	struct queue *queue = blame_queue(blame, wait->lock, wait->holds_cpu);
 	uint64_t woken_ns = blame->slots.items[wait->slot].woken_ns;
 
 	/* It was a signal that woke a waiter that then gives up. */
 	if (unlikely(wait->ret) && woken_ns)
 		evidence_withdraw(queue, woken_ns);
 
-	struct log_range *range = queues_leave(&blame->queues, wait);
+	struct log_range *range = queues_leave(&blame->queues, queue, wait);
 
 	/* A release can be on any CPU, so any blind spot puts every holder in doubt. */
 	if (blind_spots_hide(&blame->pass->blind, CPU_UNKNOWN, wait->begin_ns))
@@ -240,8 +245,8 @@ static void leave_queue(struct blame *blame, const struct wait *wait)
 	if (!queue->waiters)
 		blame->locks.items[wait->lock].queues[wait->holds_cpu] = 0;
 	blame->open--;
-	if (blame->keeps_tasks)
-		remember_wait(blame, wait, range, blame->open > queue->waiters);
+	if (task)
+		remember_wait(blame, task, wait, range, blame->open > queue->waiters);
 }
 
 static struct last_owner owner_of(const struct wait *wait)
@@ -253,27 +258,32 @@ static struct last_owner owner_of(const struct wait *wait)
 static NOINLINE void stop_following(struct blame *blame, struct wait *wait)
 {
 	struct lock_state *lock = blame_lock(blame, wait->lock);
-	struct last_owner owner = owner_of(wait);
-	bool is_followed = follows(blame, wait);
+	struct queue *queue =
+		follows(blame, wait) ? lock_queue(blame, lock, wait->holds_cpu) : NULL;
+	bool has_lock = has_ended(wait) && !wait->ret;
 
 	owner_note_side(lock, wait);
-	if (blame->context && !wait->holds_cpu && has_ended(wait)) {
+	if (!wait->holds_cpu && blame->context && has_ended(wait)) {
 		uint64_t *ns = &blame->slots.items[wait->slot].runnable_ns;
 
 		*ns = elapsed(*ns, runnable_clock(blame, wait->instance, wait->end_ns));
+		wait->is_watched |= *ns != 0;
 	}
-	if (is_followed && has_ended(wait) && !wait->ret && !infers(blame, lock, HOLDER_HANDOFF))
-		handover_end(blame, wait);
-	if (has_ended(wait) && !wait->ret && !(wait->holds_cpu && lock->sleeps)) {
-		if (is_followed || lock->queues[SIDE_SLEEPING])
-			acquire(blame, wait->lock, owner, is_followed);
-		else
-			owner_set(lock, owner);
+	if (!queue && !lock->queues[SIDE_SLEEPING]) {
+		if (has_lock && !(wait->holds_cpu && lock->sleeps))
+			owner_set(lock, owner_of(wait));
+		return;
 	}
-	if (is_followed)
-		leave_queue(blame, wait);
-	wait->is_watched |=
-		is_followed || (blame->context && blame->slots.items[wait->slot].runnable_ns);
+
+	struct task_state *task = task_if_kept(blame, wait->instance);
+
+	if (queue && has_lock && !infers(blame, lock, HOLDER_HANDOFF))
+		handover_end(blame, queue, wait);
+	if (has_lock && !(wait->holds_cpu && lock->sleeps))
+		acquire(blame, wait->lock, task, owner_of(wait), queue != NULL);
+	if (queue)
+		leave_queue(blame, queue, task, wait);
+	wait->is_watched |= queue != NULL;
 }
 
 /* On a spinlock that has only ever been one, all that a wait shows is who took it last. */

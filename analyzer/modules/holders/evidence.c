@@ -133,7 +133,8 @@ static void charge(struct blame *blame, struct queue *queue, const struct holder
 
 	if (taken_ns)
 		queue->since_ns = MAX(queue->since_ns, taken_ns);
-	evidence_note(blame, queue, holder, MIN(sure_ns, now_ns), ACTIVITY_UNKNOWN, NULL);
+	if (queue->since_ns < MIN(sure_ns, now_ns))
+		evidence_note(blame, queue, holder, MIN(sure_ns, now_ns), ACTIVITY_UNKNOWN, NULL);
 	if (unlikely(task->samples.count))
 		samples_join(blame, queue->lock, holder->thread, queue->since_ns, now_ns);
 	evidence_note(blame, queue, holder, now_ns, ACTIVITY_UNKNOWN, &task->history);
@@ -151,8 +152,8 @@ static bool release(struct blame *blame, uint32_t id, struct holder holder, uint
 	struct lock_state *lock = &blame->locks.items[id];
 	struct task_state *task =
 		blame_task_now(blame, blame_instance(blame, holder.thread), now_ns);
-	struct queue *sleepers = blame_queue(blame, id, SIDE_SLEEPING);
-	struct queue *spinners = blame_queue(blame, id, SIDE_SPINNING);
+	struct queue *sleepers = lock_queue(blame, lock, SIDE_SLEEPING);
+	struct queue *spinners = lock_queue(blame, lock, SIDE_SPINNING);
 	bool is_inner = (blame->reads_releases && lock->sleeps && kind == UNLOCK_SPIN) ||
 			sleeping_slot(blame, task, id) != NO_ID;
 	struct held_lock lock_held = is_inner ? (struct held_lock){ 0 } : take_held_lock(task, id);

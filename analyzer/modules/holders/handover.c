@@ -116,9 +116,8 @@ static void note_handover(struct blame *blame, struct queue *queue, const struct
 		   ACTIVITY_UNKNOWN, history);
 }
 
-void handover_end(struct blame *blame, const struct wait *wait)
+void handover_end(struct blame *blame, struct queue *queue, const struct wait *wait)
 {
-	struct queue *queue = blame_queue(blame, wait->lock, wait->holds_cpu);
 	bool shared = wait->mode == MODE_READ;
 
 	if (!wait->holds_cpu)

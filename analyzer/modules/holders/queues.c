@@ -82,7 +82,7 @@ static uint64_t pages_start(const struct queue *queue)
 }
 
 /* Drops what no wait needs, and spills the start of a log that is still too long. */
-static NOINLINE void trim(struct queues *queues, struct queue *queue)
+static void trim(struct queues *queues, struct queue *queue)
 {
 	uint64_t needed = queues->places.items[queue->oldest].range.first;
 	size_t gone = elapsed(queue->log_start, needed);
@@ -99,12 +99,11 @@ static NOINLINE void trim(struct queues *queues, struct queue *queue)
 	queue->trim_at = MAX(2 * queue->log.count, TRIM_FROM);
 }
 
-struct hold_interval *queues_next_interval(struct queues *queues, struct queue *queue)
+void queues_make_room(struct queues *queues, struct queue *queue)
 {
-	if (unlikely(queue->log.count >= queue->trim_at))
+	if (queue->log.count >= queue->trim_at)
 		trim(queues, queue);
 	vec_reserve(&queue->log, queue->log.count + 1);
-	return &queue->log.items[queue->log.count];
 }
 
 const struct hold_interval *queues_read_back(struct queues *queues, uint32_t id, uint64_t number)
@@ -122,17 +121,6 @@ const struct hold_interval *queues_read_back(struct queues *queues, uint32_t id,
 	return &queues->page[number - start];
 }
 
-struct log_range *queues_leave(struct queues *queues, const struct wait *wait)
-{
-	struct log_range *range = &queues->places.items[wait->slot].range;
-	struct queue *queue = &queues->all.items[range->queue];
-
-	range->end = queue->log_start + queue->log.count;
-	range->end_ns = wait->end_ns;
-	queue->waiters--;
-	return range;
-}
-
 void queues_forget(struct queues *queues, uint32_t slot)
 {
 	struct place_in_queue *places = queues->places.items, *place = &places[slot];
@@ -142,7 +130,8 @@ void queues_forget(struct queues *queues, uint32_t slot)
 	*(place->older == NO_ID ? &queue->oldest : &places[place->older].newer) = place->newer;
 	if (queue->oldest != NO_ID)
 		return;
-	drop_pages(queues, queue, queue->pages.count);
+	if (unlikely(queue->pages.count))
+		drop_pages(queues, queue, queue->pages.count);
 	queue->newest = queues->free;
 	queues->free = place->range.queue + 1;
 }

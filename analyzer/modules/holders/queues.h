@@ -67,14 +67,33 @@ void queues_fini(struct queues *queues);
 /* Joins a queue, or a new one if `id` is NO_ID, and returns its id. Queues may move. */
 uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait);
 
+/* Private. */
+void queues_make_room(struct queues *queues, struct queue *queue);
+
 /*
  * Makes room for an interval that begins no sooner than the last one ended. Fill it in, and then
  * raise log.count to keep it.
  */
-struct hold_interval *queues_next_interval(struct queues *queues, struct queue *queue);
+static ALWAYS_INLINE struct hold_interval *queues_next_interval(struct queues *queues,
+								struct queue *queue)
+{
+	if (unlikely(queue->log.count >= MIN(queue->trim_at, queue->log.capacity)))
+		queues_make_room(queues, queue);
+	return &queue->log.items[queue->log.count];
+}
 
 /* Ends a wait's range, and returns it. It can be read until queues_forget. */
-struct log_range *queues_leave(struct queues *queues, const struct wait *wait);
+static ALWAYS_INLINE struct log_range *queues_leave(struct queues *queues, struct queue *queue,
+						    const struct wait *wait)
+{
+	struct log_range *range = &queues->places.items[wait->slot].range;
+
+	range->end = queue->log_start + queue->log.count;
+	range->end_ns = wait->end_ns;
+	queue->waiters--;
+	return range;
+}
+
 void queues_forget(struct queues *queues, uint32_t slot);
 
 /* Private. */

@@ -96,12 +96,17 @@ static inline struct lock_state *blame_lock(struct blame *blame, uint32_t lock)
 	return &blame->locks.items[lock];
 }
 
-/* NULL if nobody waits. */
+/* These two give NULL if nobody waits. */
+static inline struct queue *lock_queue(const struct blame *blame, const struct lock_state *lock,
+				       enum side side)
+{
+	return lock->queues[side] ? &blame->queues.all.items[lock->queues[side] - 1] : NULL;
+}
+
 static inline struct queue *blame_queue(const struct blame *blame, uint32_t lock, enum side side)
 {
-	uint32_t id = lock < blame->locks.count ? blame->locks.items[lock].queues[side] : 0;
-
-	return id ? &blame->queues.all.items[id - 1] : NULL;
+	return lock < blame->locks.count ? lock_queue(blame, &blame->locks.items[lock], side)
+					 : NULL;
 }
 
 static inline uint32_t blame_instance(const struct blame *blame, uint32_t thread)
@@ -152,7 +157,7 @@ void evidence_withdraw(struct queue *queue, uint64_t woken_ns);
 void handover_check_sleep(struct blame *blame, const struct wait *wait, uint64_t now_ns);
 
 /* For a wait that has just got its lock, and is still in its queue. */
-void handover_end(struct blame *blame, const struct wait *wait);
+void handover_end(struct blame *blame, struct queue *queue, const struct wait *wait);
 
 /* In samples.c. */
 

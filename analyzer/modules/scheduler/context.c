@@ -195,23 +195,39 @@ static ALWAYS_INLINE uint32_t identify_other(struct context *context, const stru
 			event->other_tid, cpu, event->other_name);
 }
 
+static NOINLINE void forget_sleeper(struct context *context, const struct event *event)
+{
+	struct mutex_sleeper *sleeper = table_find(&context->mutex_sleepers, &event->tid);
+
+	if (sleeper && sleeper->mutex == event->address)
+		table_remove(&context->mutex_sleepers, sleeper);
+}
+
+static void on_lock_end(void *state, const struct event *event)
+{
+	struct context *context = state;
+
+	if (context->mutex_sleepers.count)
+		forget_sleeper(context, event);
+}
+
+static NOINLINE void add_sleeper(struct context *context, const struct event *event)
+{
+	table_get(&context->mutex_sleepers, &event->tid)->mutex = event->address;
+}
+
 /*
  * Under proxy execution a task that blocks on a mutex stays on its runqueue, and so its switch
  * record says that it was preempted. But the mutex's sleeping phase cannot be preempted.
  */
-static void on_lock_event(void *state, const struct event *event)
+static void on_lock_begin(void *state, const struct event *event)
 {
 	struct context *context = state;
 
-	if (event->kind == EVENT_LOCK_BEGIN &&
-	    lock_flags_of(context->pass, event) == CONTENTION_MUTEX) {
-		table_get(&context->mutex_sleepers, &event->tid)->mutex = event->address;
-	} else if (unlikely(context->mutex_sleepers.count)) {
-		struct mutex_sleeper *sleeper = table_find(&context->mutex_sleepers, &event->tid);
-
-		if (sleeper && sleeper->mutex == event->address)
-			table_remove(&context->mutex_sleepers, sleeper);
-	}
+	if (lock_flags_of(context->pass, event) == CONTENTION_MUTEX)
+		add_sleeper(context, event);
+	else
+		on_lock_end(context, event);
 }
 
 static ALWAYS_INLINE bool was_preempted(const struct context *context, const struct event *event)
@@ -483,8 +499,8 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 			notes_add(&pass->warnings, "%s", err->message);
 	pass_listen(pass, EVENT_GAP, on_gap, context, err);
 	if (has_switch_records(pass->meta) && may_have_proxy_execution(pass->meta) &&
-	    !pass_listen(pass, EVENT_LOCK_END, on_lock_event, context, err))
-		pass_listen(pass, EVENT_LOCK_BEGIN, on_lock_event, context, err);
+	    !pass_listen(pass, EVENT_LOCK_END, on_lock_end, context, err))
+		pass_listen(pass, EVENT_LOCK_BEGIN, on_lock_begin, context, err);
 	if (has_switch_records(pass->meta))
 		follows(context, CONTEXT_SWITCH_RECORDS);
 	return context;

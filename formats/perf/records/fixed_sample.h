@@ -53,27 +53,42 @@ static ALWAYS_INLINE void read_fixed_fields(struct perf_record *record, size_t t
 	record->cpu = (int32_t)load_u32(record->bytes + cpu_offset, false);
 }
 
-/* Follows record_start. */
-static ALWAYS_INLINE bool read_fixed_sample(const struct event_set *events,
-					    struct perf_record *record)
+/* Follows record_start. Reads all but the lists, and returns the layout for those, or NULL. */
+static ALWAYS_INLINE const struct event_layout *read_sample_head(const struct event_set *events,
+								 struct perf_record *record)
 {
 	if (unlikely(record->size < events->sample_id_offset + sizeof(uint64_t)))
-		return false;
+		return NULL;
 
 	uint64_t near =
 		load_u64(record->bytes + events->sample_id_offset, false) - events->first_id;
 
 	if (unlikely(near >= events->near_id_count))
-		return false;
+		return NULL;
 
 	const struct near_id *id = &events->near_ids[near];
 
 	if (unlikely(record->size < id->least_sample_size))
-		return false;
+		return NULL;
 	record->event = id->owner.event;
 	read_fixed_fields(record, id->layout.sample.tid, id->layout.sample.cpu);
-	return decode_lists(record, &id->layout, record->bytes, id->layout.sample.size,
-			    record->size, false);
+	return &id->layout;
+}
+
+static ALWAYS_INLINE bool read_sample_lists(const struct event_layout *layout,
+					    struct perf_record *record)
+{
+	return decode_lists(record, layout, record->bytes, layout->sample.size, record->size,
+			    false);
+}
+
+/* Both of those. */
+static ALWAYS_INLINE bool read_fixed_sample(const struct event_set *events,
+					    struct perf_record *record)
+{
+	const struct event_layout *layout = read_sample_head(events, record);
+
+	return layout && read_sample_lists(layout, record);
 }
 
 /* What the switch records of one ring have in common. No record has a zeroed form. */

@@ -39,18 +39,29 @@ struct perf_record {
 
 /*
  * What is sorted and handed out. A decoder may turn a record into an item of a kind of its own, and
- * then has the rest of the item to itself. Any other item points at the whole record.
+ * then has all but the time to itself. Any other item points at the whole record.
  */
-struct perf_item {
+struct __attribute__((may_alias)) perf_item {
 	uint64_t time_ns;
 	uint8_t kind;  /* one of the PERF_ITEM_ values, or the decoder's */
 	bool is_early; /* it is one of the first PERF_EARLY_SAMPLES of the capture */
-	uint8_t rest[14];
+	int16_t cpu;
+	int32_t pid, tid;
+	uint32_t rest;
 	union {
 		const struct perf_record *record;
 		uint64_t offset; /* stands for `record` while that can move */
 	};
 };
+
+/* Copies the time, the CPU and the task. */
+static ALWAYS_INLINE void item_start(struct perf_item *item, const struct perf_record *record)
+{
+	item->time_ns = record->time_ns;
+	item->cpu = (int16_t)record->cpu;
+	item->pid = record->pid;
+	item->tid = record->tid;
+}
 
 #define PERF_ITEM_RECORD 0
 #define PERF_ITEM_GAP 1

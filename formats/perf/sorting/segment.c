@@ -162,8 +162,11 @@ static void decode_one(struct segment_walk *walk, struct segment *segment,
 		return;
 
 	bool is_early = *early && header.type == PERF_RECORD_SAMPLE;
+
+	item_start(walk->item, &record);
+
 	enum record_fate fate =
-		is_early ? RECORD_KEPT : items->one(items->context, &record, walk->item, swap);
+		is_early ? RECORD_KEPT : items->one(items->context, &record, walk->item);
 
 	*early -= is_early;
 	if (fate == RECORD_KEPT)
@@ -287,7 +290,7 @@ void segment_find_runs(struct segment *segment, bool file_order)
 }
 
 static enum record_fate keep(UNUSED void *context, UNUSED const struct perf_record *record,
-			     UNUSED struct perf_item *item, UNUSED bool swap)
+			     UNUSED struct perf_item *item)
 {
 	return RECORD_KEPT;
 }

@@ -98,8 +98,9 @@ enum record_fate {
 	RECORD_DECODED, /* the item is filled in */
 };
 
+/* The item has been through item_start. */
 typedef enum record_fate item_decoder(void *context, const struct perf_record *record,
-				      struct perf_item *item, bool swap);
+				      struct perf_item *item);
 
 /* How far the decoding of a segment has come. */
 struct segment_walk {
@@ -114,67 +115,106 @@ struct segment_walk {
 /* perf stamps the samples that it makes up for --off-cpu from here on. */
 #define TIME_MADE_UP UINT64_C(0xffffffff00000000)
 
+/* What the inner loop reads for each record. It is a local copy, which no item can overlap. */
+struct usual_walk {
+	struct event_set events;
+	struct switch_form switch_form;
+	uint64_t *samples, switches;
+	int32_t cpu;
+	uint32_t largest_record;
+	int64_t last_ns;
+};
+
 /*
  * Whether a record only lengthens the drain: it is of the same CPU, and in time order. A made-up
  * time is negative here.
  */
-static ALWAYS_INLINE bool extends_drain(const struct perf_record *record, int32_t cpu,
-					int64_t last_ns)
+static ALWAYS_INLINE bool extends_drain(const struct usual_walk *walk,
+					const struct perf_record *record)
 {
-	return likely(record->cpu == cpu) && likely((int64_t)record->time_ns >= last_ns);
+	return likely(record->cpu == walk->cpu) &&
+	       likely((int64_t)record->time_ns >= walk->last_ns);
+}
+
+/* These two take a record of the usual form that extends the drain. Any other is "kept". */
+static ALWAYS_INLINE enum record_fate decode_usual_sample(struct usual_walk *walk,
+							  const uint8_t *at, struct perf_item *item,
+							  item_decoder *decode, void *context)
+{
+	struct perf_record record;
+
+	record_start(&record, at, kernel_header_at(at, false), 0);
+
+	const struct event_layout *layout = read_sample_head(&walk->events, &record);
+
+	if (unlikely(!layout) || !extends_drain(walk, &record))
+		return RECORD_KEPT;
+	item_start(item, &record);
+	if (unlikely(record.size > walk->largest_record) ||
+	    unlikely(!read_sample_lists(layout, &record)))
+		return RECORD_KEPT;
+
+	uint64_t *count = &walk->samples[record.event];
+	enum record_fate fate = decode(context, &record, item);
+
+	*count += fate != RECORD_KEPT;
+	return fate;
+}
+
+static ALWAYS_INLINE enum record_fate decode_usual_switch(struct usual_walk *walk,
+							  const uint8_t *at, struct perf_item *item,
+							  item_decoder *decode, void *context)
+{
+	struct perf_record record;
+
+	record_start(&record, at, kernel_header_at(at, false), 0);
+	if (unlikely(!read_switch_of_form(&walk->switch_form, &record)) ||
+	    !extends_drain(walk, &record))
+		return RECORD_KEPT;
+	item_start(item, &record);
+	walk->switches++;
+	return decode(context, &record, item);
 }
 
 /*
- * The inner loop. It takes samples and switch records of the usual form that extend the drain,
- * whose time must be positive as a signed number. It stops at the first record that is otherwise,
- * or has to be kept. It is inline so that the two decoders are compiled in.
+ * The inner loop, for a drain whose time is positive as a signed number. It stops at the first
+ * record that is not usual or has to be kept, which a switch never has. It is inline so that the
+ * two decoders are compiled in.
  */
 static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_decoder *of_sample,
 					       item_decoder *of_switch, void *context)
 {
-	const struct event_set events = walk->decoder->capture->events;
-	const struct switch_form form = walk->switch_form;
-	const int32_t cpu = (int32_t)(walk->drain.ring / 2);
-	const uint8_t *at = walk->at, *end = walk->end;
+	struct usual_walk usual = { .events = walk->decoder->capture->events,
+				    .switch_form = walk->switch_form,
+				    .samples = walk->decoder->samples,
+				    .cpu = (int32_t)(walk->drain.ring / 2),
+				    .largest_record = walk->drain.largest_record,
+				    .last_ns = (int64_t)walk->drain.last_ns };
 	struct perf_item *item = walk->item;
-	uint64_t *samples = walk->decoder->samples, switches = 0;
-	int64_t last_ns = (int64_t)walk->drain.last_ns;
+	const uint8_t *at = walk->at, *end = walk->end;
 
 	while (at < end) {
-		struct perf_record record;
-		enum record_fate fate;
+		enum record_fate fate =
+			kernel_header_at(at, false).type == PERF_RECORD_SAMPLE
+				? decode_usual_sample(&usual, at, item, of_sample, context)
+				: decode_usual_switch(&usual, at, item, of_switch, context);
 
-		record_start(&record, at, kernel_header_at(at, false), 0);
-		if (record.type == PERF_RECORD_SAMPLE) {
-			if (unlikely(!read_fixed_sample(&events, &record)) ||
-			    !extends_drain(&record, cpu, last_ns) ||
-			    unlikely((fate = of_sample(context, &record, item, false)) ==
-				     RECORD_KEPT))
-				break;
-			samples[record.event]++;
-			if (unlikely(record.size > walk->drain.largest_record))
-				walk->drain.largest_record = record.size;
-		} else {
-			if (unlikely(!read_switch_of_form(&form, &record)) ||
-			    !extends_drain(&record, cpu, last_ns) ||
-			    unlikely((fate = of_switch(context, &record, item, false)) ==
-				     RECORD_KEPT))
-				break;
-			switches++;
-		}
-		last_ns = (int64_t)record.time_ns;
-		at += record.size;
+		if (unlikely(fate == RECORD_KEPT))
+			break;
+		usual.last_ns = (int64_t)item->time_ns;
+		at += kernel_header_at(at, false).size;
 		if (likely(fate == RECORD_DECODED))
 			prefetch_for_writing(item++);
 		else
-			*walk->dropped++ = last_ns;
+			*walk->dropped++ = item->time_ns;
 	}
-	if (switches) {
-		walk->decoder->switches[form.type - PERF_RECORD_SWITCH] += switches;
-		walk->drain.largest_record = MAX(walk->drain.largest_record, form.size);
+	if (usual.switches) {
+		walk->decoder->switches[usual.switch_form.type - PERF_RECORD_SWITCH] +=
+			usual.switches;
+		walk->drain.largest_record = MAX(usual.largest_record, usual.switch_form.size);
 	}
 	walk->drain.bytes += at - walk->at;
-	walk->drain.last_ns = last_ns;
+	walk->drain.last_ns = usual.last_ns;
 	walk->at = at;
 	walk->item = item;
 }
