@@ -12,6 +12,28 @@ static inline size_t origin_size(const struct origin *origin)
 	return sizeof(*origin) + origin->depth * sizeof(*origin->addresses);
 }
 
+/* A rotation and a sum make a shorter chain of instructions than hash_mix. */
+static ALWAYS_INLINE uint64_t origin_hash_frame(uint64_t hash, uint64_t address)
+{
+	return (hash << 11 | hash >> 53) + address;
+}
+
+/* Copies addresses up to the next context marker, and returns their number. */
+static ALWAYS_INLINE size_t origin_add_frames(uint64_t *to, const uint8_t *from, size_t most,
+					      bool swap, uint64_t *hash)
+{
+	size_t count = 0;
+
+	for (uint64_t word; count < most; count++) {
+		word = load_u64(from + count * sizeof(word), swap);
+		if (word >= PERF_CONTEXT_FIRST)
+			break;
+		to[count] = word;
+		*hash = origin_hash_frame(*hash, word);
+	}
+	return count;
+}
+
 /*
  * Fills in the addresses, and returns their hash. Frames of a hypervisor or a guest are left out:
  * the capture's symbols are not theirs. If the user frames come in a later record, sets `*cookie`.
@@ -26,7 +48,14 @@ static ALWAYS_INLINE uint64_t origin_read_chain(struct origin *origin,
 	uint64_t context = from_user ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL, hash = 0;
 	size_t depth = 0, kernel_depth = 0;
 
-	while (at < end) {
+	/* Nearly every chain starts with the kernel's frames. */
+	if (likely(at < end && load_u64(at, swap) == PERF_CONTEXT_KERNEL)) {
+		context = PERF_CONTEXT_KERNEL;
+		kernel_depth = depth = origin_add_frames(origin->addresses, at + sizeof(uint64_t),
+							 record->chain_depth - 1U, swap, &hash);
+		at = !user_frames && depth ? end : at + (1 + depth) * sizeof(uint64_t);
+	}
+	while (unlikely(at < end)) {
 		uint64_t word = load_u64(at, swap);
 
 		if (word >= PERF_CONTEXT_FIRST) {
@@ -34,17 +63,12 @@ static ALWAYS_INLINE uint64_t origin_read_chain(struct origin *origin,
 				break;
 			context = word;
 		} else if (context == PERF_CONTEXT_KERNEL && depth == kernel_depth) {
-			/* The hot loop. A rotation and a sum make a shorter chain than hash_mix. */
-			for (; at < end && (word = load_u64(at, swap)) < PERF_CONTEXT_FIRST;
-			     at += sizeof(word)) {
-				origin->addresses[depth++] = word;
-				hash = (hash << 11 | hash >> 53) + word;
-			}
+			origin->addresses[depth++] = word;
+			hash = origin_hash_frame(hash, word);
 			kernel_depth = depth;
-			continue;
 		} else if (user_frames && context == PERF_CONTEXT_USER && word) {
 			origin->addresses[depth++] = word;
-			hash = (hash << 11 | hash >> 53) + word;
+			hash = origin_hash_frame(hash, word);
 		} else if (user_frames && context == PERF_CONTEXT_USER_DEFERRED) {
 			*cookie = word;
 			break;
