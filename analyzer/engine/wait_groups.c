@@ -46,6 +46,7 @@ static uint32_t hold_group_of(struct wait_groups *groups, struct group_key key, 
 
 	if (!query->holders || (query->holds_by_waiter && query->holds_by_stack))
 		return id;
+	key.slept = false;
 	if (!query->holds_by_waiter)
 		key.thread = NO_ID;
 	if (!query->holds_by_stack && !(key.flags & CONTENTION_RT) && key.type != LOCK_FUTEX)
@@ -116,6 +117,7 @@ static ALWAYS_INLINE struct group_key key_of(const struct wait *wait, bool by_th
 		.passed = true,
 		.flags = wait->flags,
 		.partly_seen = wait->partly_seen,
+		.slept = wait_slept(wait),
 	};
 }
 

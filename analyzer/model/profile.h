@@ -78,12 +78,14 @@ struct lock {
 /* The waits that are alike in all that a row or a filter can ask about. */
 struct wait_group {
 	struct group_key {
-		uint32_t lock, outer_lock, stack, thread, cgroup;
+		_Alignas(uint64_t) uint32_t lock; /* which has the key hashed in long words */
+		uint32_t outer_lock, stack, thread, cgroup;
 		int32_t cpu;		   /* CPU_UNKNOWN unless the query splits CPUs */
 		uint8_t type, mode, state; /* enum lock_type, lock_mode and wait_state */
 		uint8_t passed; /* the filters on time, CPU and length, which act in the pass */
 		uint32_t flags;
-		uint64_t partly_seen; /* 1 if some other CPU had a blind spot meanwhile */
+		uint32_t partly_seen; /* 1 if some other CPU had a blind spot meanwhile */
+		uint32_t slept;	      /* 1 unless they only spun; a summary does not keep this */
 	} key;
 	struct wait_stats stats;
 	uint64_t first_ns, last_ns; /* the first begin and the last end */

@@ -77,6 +77,11 @@ static inline uint64_t wait_length_ns(const struct wait *wait)
 	return elapsed(wait->begin_ns, wait->end_ns);
 }
 
+static inline bool wait_slept(const struct wait *wait)
+{
+	return wait->spin_ns < wait->end_ns - wait->begin_ns;
+}
+
 /* How many waits of each kind a recording had, before any filter. */
 struct wait_counts {
 	uint64_t by_state[WAIT_STATE_COUNT], ns_by_state[WAIT_STATE_COUNT];

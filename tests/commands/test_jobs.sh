@@ -41,6 +41,21 @@ holders_and_context_are_the_same() {
 	same_for_any_jobs /dev/null context "$capture"
 }
 
+# These are all told of single waits by whichever thread counts them.
+single_waits_are_the_same() {
+	needs zstd
+	capture=$(lengthened x86-7.3-c/release.data 8M)
+	same_for_any_jobs /dev/null report --worst 5 "$capture"
+	same_for_any_jobs /dev/null report --list "$capture"
+	same_for_any_jobs /dev/null report --format trace "$capture"
+	same_for_any_jobs /dev/null report --format html "$capture"
+	same_for_any_jobs /dev/null show 1 "$capture"
+}
+
+a_deep_queue_is_blamed_alike() {
+	same_for_any_jobs /dev/null report --by holder --format json "$(generated waiters 200)"
+}
+
 a_cut_capture_is_salvaged_alike() {
 	needs zstd
 	head -c 12345678 "$(lengthened x86-6.1/messaging.data 16M pipe)" >cut.data
@@ -48,4 +63,4 @@ a_cut_capture_is_salvaged_alike() {
 }
 
 run_tests every_form_gives_one_report a_pipe_gives_one_report holders_and_context_are_the_same \
-	a_cut_capture_is_salvaged_alike
+	single_waits_are_the_same a_deep_queue_is_blamed_alike a_cut_capture_is_salvaged_alike

@@ -284,6 +284,46 @@ static void samples_and_sleeps_are_joined_to_the_hold(void **state)
 	assert_null(strstr(folded, "afterwards"));
 }
 
+/* The first samples of a capture reach the modules whole, and later ones as events. */
+static void sleeps_are_found_after_the_first_samples_too(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_comm(as(s, BOB), 2 * MS, "bob");
+	switches(s, ANN, 10 * MS, SWITCH_IN);
+	in_stack(s, "queued_spin_lock_slowpath elsewhere");
+	for (uint64_t i = 0; i < 5000; i++)
+		emit_wait(as(s, BOB), 20 * MS + 10 * i, 20 * MS + 10 * i + 5, LOCK_A, F_SPIN);
+	emit_sleep(s, ANN, 100 * MS,
+		   "__schedule schedule __lock_sock lock_sock_nested tcp_sendmsg");
+	emit_sched_waking(as(s, BOB), 176 * MS + 1, ANN, "ann");
+	switches(s, ANN, 180 * MS, SWITCH_IN);
+	emit_sleep(s, ANN, 190 * MS, "__schedule schedule do_nanosleep");
+
+	json_t *report = report_of(s);
+
+	assert_int_equal(count_at(report, "untraced"), 1);
+	assert_int_equal(int_at(report, "untraced[0].wait_total_ns"), 76 * MS);
+	assert_string_equal(text_at(report, "untraced[0].caller"), "tcp_sendmsg");
+}
+
+static void a_thread_that_only_spun_is_not_among_those_that_slept(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_comm(as(s, ANN), 2 * MS, "worker");
+	emit_comm(as(s, BOB), 2 * MS, "worker");
+	emit_wait(as(s, ANN), 100 * MS, 101 * MS, LOCK_A, F_MUTEX | F_SPIN);
+	emit_begin(as(s, BOB), 200 * MS, LOCK_A, F_MUTEX | F_SPIN);
+	emit_wait(s, 201 * MS, 301 * MS, LOCK_A, F_MUTEX);
+
+	json_t *by_name = report_of(s);
+	json_t *by_thread = plockan_json("report -q --by thread %s", scenario_save(s));
+
+	assert_int_equal((int)(real_at(by_name, "impact.blocked_share") * 1000 + 0.5), 100);
+	assert_int_equal((int)(real_at(by_thread, "impact.blocked_share") * 1000 + 0.5), 100);
+}
+
 static void a_sleep_for_a_socket_lock_is_listed_apart(void **state)
 {
 	struct scenario *s = *state;
@@ -384,6 +424,8 @@ int main(void)
 		scenario_test(a_wait_that_never_ends_is_a_hang_unless_its_end_may_be_lost),
 		scenario_test(samples_and_sleeps_are_joined_to_the_hold),
 		scenario_test(a_sleep_for_a_socket_lock_is_listed_apart),
+		layout_tests(sleeps_are_found_after_the_first_samples_too),
+		scenario_test(a_thread_that_only_spun_is_not_among_those_that_slept),
 		scenario_test(a_lock_is_named_after_its_file_only_where_that_is_safe),
 		cmocka_unit_test(threads_of_one_name_are_not_one_holder),
 		cmocka_unit_test(an_inner_lock_leaves_its_class_count_alone),

@@ -1,6 +1,7 @@
 /* Open waits, cycles, bursts, single waits, instants and the page of one lock. */
 #include "analyzer/model/wall_clock.h"
 #include "tests/scenario/blame_story.h"
+#include "tests/support/random.h"
 
 static void wins(struct scenario *s, int32_t tid, uint64_t time, uint64_t lock, unsigned flags)
 {
@@ -303,6 +304,71 @@ static void show_has_everything_about_a_lock(void **state)
 	assert_int_equal(int_at(plockan_json("show 2 - < %s", path), "total.wait_total_ns"), 5);
 }
 
+#define RANDOM_WAITS 3000
+
+struct stretch {
+	uint64_t begin_ns, end_ns;
+};
+
+static int64_t waits_open_at(const struct stretch *waits, uint64_t time_ns)
+{
+	int64_t open = 0;
+
+	for (size_t i = 0; i < RANDOM_WAITS; i++)
+		open += waits[i].begin_ns <= time_ns && time_ns < waits[i].end_ns;
+	return open;
+}
+
+/* The queue swells to about 200 and drains again, and many waits begin or end together. */
+static void show_finds_the_peak_of_each_period(void **state)
+{
+	struct scenario *s = *state;
+	struct stretch waits[RANDOM_WAITS];
+	uint64_t seed = 3;
+
+	s->layout.order = ORDER_NO_ROUNDS;
+	for (int32_t i = 0; i < RANDOM_WAITS; i++) {
+		uint64_t begin_ns = 1000 + random_below(&seed, 6000);
+		uint64_t most_ns = begin_ns > 3000 && begin_ns < 4000 ? 800 : 20;
+
+		waits[i] = (struct stretch){ begin_ns, begin_ns + random_below(&seed, most_ns) };
+		as_task(s, 1000, 1000 + i);
+		emit_wait(s, begin_ns, waits[i].end_ns, LOCK_A, F_WRITE);
+	}
+
+	json_t *page = plockan_json("show 1 %s", scenario_save(s));
+
+	for (int i = 0; i < 64; i++) {
+		uint64_t start_ns = int_at(page, "timeline[%d].start_ns", i);
+		int64_t peak = 0, inside_ns = 0;
+
+		for (int64_t ns = 0; ns < int_at(page, "timeline[0].length_ns"); ns++) {
+			int64_t open = waits_open_at(waits, start_ns + ns);
+
+			peak = MAX(peak, open);
+			inside_ns += open;
+		}
+		assert_int_equal(int_at(page, "timeline[%d].queue_max", i), peak);
+		assert_int_equal(int_at(page, "timeline[%d].wait_inside_ns", i), inside_ns);
+	}
+}
+
+static void waits_that_never_ended_are_listed_oldest_first(void **state)
+{
+	struct scenario *s = *state;
+
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	asks(s, BOB, 200, LOCK_B, F_MUTEX);
+	takes(s, ANN, 300, LOCK_A);
+	asks(s, CAT, 400, LOCK_B, F_MUTEX);
+	wins(s, ANN, 900, LOCK_C, F_SPIN);
+
+	json_t *list = plockan_json("report --list %s", scenario_save(s));
+
+	assert_int_equal(int_at(list, "list[2].tid"), BOB);
+	assert_int_equal(int_at(list, "list[3].tid"), CAT);
+}
+
 static void show_takes_a_lock_whose_waits_never_ended(void **state)
 {
 	struct scenario *s = *state;
@@ -411,6 +477,8 @@ int main(void)
 		cmocka_unit_test(instant_needs_no_lock_events),
 		scenario_test(show_has_everything_about_a_lock),
 		scenario_test(show_takes_a_lock_whose_waits_never_ended),
+		scenario_test(show_finds_the_peak_of_each_period),
+		scenario_test(waits_that_never_ended_are_listed_oldest_first),
 		cmocka_unit_test(show_agrees_with_the_report),
 		cmocka_unit_test(show_names_what_was_asked_for),
 		cmocka_unit_test(bad_requests_are_refused),

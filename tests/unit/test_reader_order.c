@@ -159,6 +159,20 @@ static void records_in_no_order_are_sorted(void **state)
 	assert_sorts(s, MANY / 2);
 }
 
+/* The sorter's keys have no room for such times beside the numbers of so many runs. */
+static void times_that_lie_centuries_apart_are_sorted(void **state)
+{
+	struct scenario *s = *state;
+	uint64_t seed = 5;
+
+	s->layout.order = ORDER_NO_ROUNDS;
+	for (uint64_t i = 0; i < 2000; i++) {
+		on_cpu(s, random_below(&seed, 20));
+		emit_begin(s, 1000 + (i / 100 << 59) + i / 3, LOCK_A + 8 * i, F_SPIN);
+	}
+	assert_sorts(s, 2000);
+}
+
 static void emit_rounds(struct scenario *s, uint64_t first_ns, size_t count)
 {
 	in_stack(s, "a b c d e f g h");
@@ -308,6 +322,7 @@ int main(void)
 		form_test(many_records_are_sorted, "compressed pipe", 5),
 		scenario_test(one_round_of_300_cpus_is_sorted),
 		scenario_test(records_in_no_order_are_sorted),
+		scenario_test(times_that_lie_centuries_apart_are_sorted),
 		scenario_test(record_some_rounds_late_finds_its_place),
 		scenario_test(record_far_too_late_is_counted_and_kept),
 		scenario_test(stamp_far_in_the_future_does_not_unsettle_the_rest),

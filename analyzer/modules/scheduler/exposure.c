@@ -58,7 +58,7 @@ static void add_sleep(struct exposure *self, const struct wait *wait)
 static void on_counted(void *state, const struct wait_batch *batch)
 {
 	for (const struct wait *wait = batch->waits, *end = wait + batch->count; wait < end; wait++)
-		if (!wait->holds_cpu && wait->state == WAIT_COMPLETED)
+		if (wait_slept(wait) && wait->state == WAIT_COMPLETED)
 			add_sleep(state, wait);
 }
 

@@ -17,9 +17,9 @@ static void on_opened(void *state, const struct wait *wait)
 	struct wait_cpu *self = state;
 
 	vec_extend(&self->at_begin, (size_t)wait->slot + 1);
-	clock_copy_times(
-		self->at_begin.items[wait->slot].ns,
-		context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns));
+	context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns);
+	clock_copy_times(self->at_begin.items[wait->slot].ns,
+			 thread_states_read(self->states, wait->instance, wait->begin_ns));
 }
 
 static void on_closed(void *state, struct wait *wait)
