@@ -1,5 +1,5 @@
 /*
- * Adds waits up in groups during the pass. Waits share a group unless they differ in something that
+ * Adds waits up in groups beside the pass. Waits share a group unless they differ in something that
  * the query asks about. For example, waits on different CPUs are kept apart only if the query
  * splits CPUs.
  */

@@ -1,8 +1,8 @@
 /*
  * Connects the modules that find waits with those that use them. A source, such as the module that
  * pairs lock events, opens and closes each wait here. This module then marks the wait suspect if
- * its end may lie in a blind spot. It also adds any user frames that came in a later record, adds
- * the wait to its group, and tells the listeners.
+ * its end may lie in a blind spot. It also adds any user frames that came in a later record. The
+ * wait is then settled, and goes in a batch to be counted: added to its group (see wait_counter.h).
  */
 #ifndef ANALYZER_ENGINE_WAITS_H
 #define ANALYZER_ENGINE_WAITS_H

@@ -26,7 +26,7 @@ struct tournament {
 
 void tournament_fini(struct tournament *tournament);
 
-/* Copies the run. Call tournament_start before anything else but this. */
+/* Copies the run. After adding one or more, call tournament_start. */
 void tournament_add(struct tournament *tournament, const struct run *run);
 
 /* Plays all the matches anew, which takes time for each run. */
