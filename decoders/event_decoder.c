@@ -227,8 +227,7 @@ static ALWAYS_INLINE void set_kind(struct event *event, enum event_kind kind, ui
 	event->origin = NO_ID;
 }
 
-/* Follows item_start. Returns whether the event should have an origin, and gives a begin's flags.
- */
+/* Follows item_start. Gives a begin's flags, and returns whether the event needs an origin. */
 static ALWAYS_INLINE bool decode_payload(struct decoding *decoding, struct payload payload,
 					 const struct sample_plan *plan, struct event *event,
 					 uint32_t *lock_flags)

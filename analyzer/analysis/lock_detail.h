@@ -6,6 +6,7 @@
 #define ANALYZER_ANALYSIS_LOCK_DETAIL_H
 
 #include "analyzer/analysis/analysis.h"
+#include "analyzer/analysis/periods.h"
 #include "analyzer/modules/holders/single_waits.h"
 #include "analyzer/query/rows.h"
 
@@ -13,16 +14,8 @@
 #define LENGTH_BANDS 40
 uint64_t length_band_start_ns(size_t band);
 
-#define PERIODS 64
-
 struct tally {
 	uint64_t count, total_ns;
-};
-
-struct period {
-	uint64_t begins;
-	uint64_t wait_ns; /* inside it */
-	uint64_t peak;	  /* the most waits that were open at once */
 };
 
 struct failure {
@@ -33,8 +26,7 @@ struct failure {
 /* Of the waits that count. */
 struct lock_detail {
 	struct tally bands[LENGTH_BANDS];
-	uint64_t start_ns, period_ns; /* the periods cover the waits, from first to last */
-	struct period periods[PERIODS];
+	struct periods timeline;
 	TABLE(struct failure) failures;
 	struct worst_waits worst; /* set up and watching before the pass */
 

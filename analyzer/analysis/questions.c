@@ -1,6 +1,7 @@
 #include "analyzer/analysis/questions.h"
 
 #include "analyzer/modules/scheduler/context.h"
+#include "analyzer/modules/scheduler/switch_stacks.h"
 #include "decoders/aux_target.h"
 #include "decoders/futex_events.h"
 #include "decoders/lock_events.h"
@@ -61,7 +62,7 @@ static const char *holders_need(const struct inventory *inventory)
 
 static const char *untraced_needs(const struct inventory *inventory)
 {
-	return context_has_switch_stacks(inventory->pass)
+	return switch_stacks_are_recorded(inventory->pass)
 		       ? NULL
 		       : "-g -e sched:sched_switch,sched:sched_waking, as `plockan record --deep` "
 			 "does; without them, sleeps on socket, folio and per-VMA locks and of "

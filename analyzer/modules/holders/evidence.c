@@ -43,8 +43,7 @@ void evidence_note(struct blame *blame, struct queue *queue, const struct holder
 					      ? &nobody
 					      : threads_get(&blame->pass->threads, holder->thread);
 
-	/* A task that has been reaped, or is outside the recorder's PID namespace, cannot be named.
-	 */
+	/* A reaped task, or one outside the recorder's PID namespace, cannot be named. */
 	bool is_kept = thread->tid != TID_UNKNOWN;
 
 	while (queue->since_ns < until_ns) {

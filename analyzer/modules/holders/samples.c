@@ -3,6 +3,7 @@
  * when it lets go, so each task keeps its latest samples until then.
  */
 #include "analyzer/modules/holders/state.h"
+#include "analyzer/modules/scheduler/switch_stacks.h"
 
 /* Between this many and twice as many are kept for a task. */
 #define KEPT ((size_t)8192)
@@ -28,7 +29,7 @@ static void on_switch(void *state, const struct event *event)
 	struct blame *blame = state;
 	struct switch_stack left;
 
-	if (blame->keeps_tasks && context_read_stack(blame->pass, event, &left))
+	if (blame->keeps_tasks && switch_stack_read(blame->pass, event, &left))
 		keep_sample(blame, left.thread,
 			    (struct task_sample){ event->time_ns, left.stack, 0 });
 }
@@ -65,8 +66,8 @@ void samples_listen(struct blame *blame)
 {
 	const struct perf_event *first = NULL;
 
-	if (context_has_switch_stacks(blame->pass))
-		context_listen_to_stacks(blame->pass, on_switch, blame);
+	if (switch_stacks_are_recorded(blame->pass))
+		switch_stacks_listen(blame->pass, on_switch, blame);
 	/* A clock beside the cycles would count the time twice. Each kind of core has its own
 	 * cycles. */
 	vec_each(item, &blame->pass->meta->events) {

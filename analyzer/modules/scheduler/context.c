@@ -1,24 +1,18 @@
 #include "analyzer/modules/scheduler/context.h"
 
+#include "analyzer/modules/scheduler/mutex_sleepers.h"
 #include "decoders/aux_target.h"
-#include "decoders/lock_events.h"
-
-struct mutex_sleeper {
-	int32_t key; /* tid */
-	uint64_t mutex;
-};
 
 struct context {
 	struct pass *pass;
 	enum context_source wanted;
 	struct context_facts facts;
 	bool trace_follows_tasks;
-	int usual_flags; /* EVENT_HAS_OTHER as in the last switch record with a CPU; -1 before one
-			  */
+	int usual_flags; /* EVENT_HAS_OTHER of the last switch record with a CPU, or -1 */
 	uint64_t last_switch_ns;
 	struct timeline timeline;
 	struct row_table slices;
-	TABLE(struct mutex_sleeper) mutex_sleepers;
+	struct mutex_sleepers sleepers;
 };
 
 static bool has_switch_records(const struct perf_meta *meta)
@@ -32,34 +26,6 @@ static bool has_switch_records(const struct perf_meta *meta)
 bool context_is_recorded(const struct pass *pass)
 {
 	return has_switch_records(pass->meta) || pass_has_kind(pass, EVENT_SCHED_SWITCH);
-}
-
-bool context_has_switch_stacks(const struct pass *pass)
-{
-	return pass_has_kind(pass, EVENT_SCHED_SWITCH) &&
-	       perf_meta_event(pass->meta, event_tracepoint(EVENT_SCHED_SWITCH))->attr.sample_type &
-		       PERF_SAMPLE_CALLCHAIN;
-}
-
-void context_listen_to_stacks(struct pass *pass, event_handler *handler, void *state)
-{
-	struct error unused; /* `create` warns of a format that cannot be used */
-
-	pass->decoder.switch_origins = true;
-	pass_listen(pass, EVENT_SCHED_SWITCH, handler, state, &unused);
-}
-
-bool context_read_stack(struct pass *pass, const struct event *event, struct switch_stack *left)
-{
-	const struct perf_record *record = pass->record;
-
-	if (record ? record->tid <= 0 : event->tid <= 0 || event->flags & EVENT_OTHER_TID)
-		return false;
-	left->thread =
-		record ? threads_current(&pass->threads, record->pid, record->tid, record->cpu)
-		       : pass_thread_of(pass, event);
-	left->stack = (record ? site_of_sample(pass, record) : site_of_event(pass, event)).stack;
-	return true;
 }
 
 void context_listen(struct context *context, struct context_listener listener)
@@ -191,80 +157,61 @@ static ALWAYS_INLINE uint32_t identify_other(struct context *context, const stru
 			event->other_tid, cpu, event->other_name);
 }
 
-static NOINLINE void forget_sleeper(struct context *context, const struct event *event)
-{
-	struct mutex_sleeper *sleeper = table_find(&context->mutex_sleepers, &event->tid);
-
-	if (sleeper && sleeper->mutex == event->address)
-		table_remove(&context->mutex_sleepers, sleeper);
-}
-
-static void on_lock_end(void *state, const struct event *event)
-{
-	struct context *context = state;
-
-	if (context->mutex_sleepers.count)
-		forget_sleeper(context, event);
-}
-
-static NOINLINE void add_sleeper(struct context *context, const struct event *event)
-{
-	table_get(&context->mutex_sleepers, &event->tid)->mutex = event->address;
-}
-
-/*
- * Under proxy execution a task that blocks on a mutex stays on its runqueue, and so its switch
- * record says that it was preempted. But the mutex's sleeping phase cannot be preempted.
- */
-static void on_lock_begin(void *state, const struct event *event)
-{
-	struct context *context = state;
-
-	if (lock_flags_of(context->pass, event) == CONTENTION_MUTEX)
-		add_sleeper(context, event);
-	else
-		on_lock_end(context, event);
-}
-
-static ALWAYS_INLINE bool was_preempted(const struct context *context, const struct event *event)
-{
-	return event->flags & EVENT_PREEMPTED &&
-	       !(context->mutex_sleepers.count &&
-		 table_find(&context->mutex_sleepers, &event->tid));
-}
-
-/* Proxy execution came with Linux 6.17. */
-static bool may_have_proxy_execution(const struct perf_meta *meta)
-{
-	return !meta->os_release || strverscmp(meta->os_release, "6.17") >= 0;
-}
-
 /* The idle task is always ready to run, but nobody would call it preempted. */
 static ALWAYS_INLINE enum slice_end slice_end_of(const struct context *context,
 						 const struct event *event)
 {
-	return !event->tid		       ? SLICE_LEFT
-	       : was_preempted(context, event) ? SLICE_PREEMPTED
-					       : SLICE_SLEPT;
+	if (!event->tid)
+		return SLICE_LEFT;
+	return event->flags & EVENT_PREEMPTED && !sleeps_on_mutex(&context->sleepers, event->tid)
+		       ? SLICE_PREEMPTED
+		       : SLICE_SLEPT;
+}
+
+/* These two take the short way, if they can; see timeline_usual_cpu. */
+static ALWAYS_INLINE bool try_arrive(struct context *context, struct open_slice *open,
+				     const struct event *event, int32_t pid, int32_t tid)
+{
+	const struct recent_tid *who =
+		threads_recent(&context->pass->threads, pid, tid, event->cpu);
+
+	return likely(who) &&
+	       timeline_try_arrive(&context->timeline, open, who, event->cpu, event->time_ns);
+}
+
+static ALWAYS_INLINE bool try_depart(struct context *context, struct open_slice *open,
+				     const struct event *event)
+{
+	const struct recent_tid *who =
+		threads_recent(&context->pass->threads, event->pid, event->tid, event->cpu);
+
+	return likely(who) && timeline_try_depart(&context->timeline, open, who, event->cpu,
+						  event->time_ns, slice_end_of(context, event));
 }
 
 /* For a departure that says who is next. */
 static NOINLINE void start_other(struct context *context, const struct event *event)
 {
+	struct open_slice *open =
+		timeline_usual_cpu(&context->timeline, event->cpu, event->time_ns);
 	uint32_t thread =
 		event->kind == EVENT_SCHED_SWITCH
 			? identify_other(context, event, event->cpu)
 			: identify(context, event->other_pid, event->other_tid, event->cpu, NO_ID);
 
-	timeline_arrive(&context->timeline,
-			(struct sighting){ thread, event->cpu, event->time_ns });
+	if (!open || !try_arrive(context, open, event, TID_UNKNOWN, event->other_tid))
+		timeline_arrive(&context->timeline,
+				(struct sighting){ thread, event->cpu, event->time_ns });
 }
 
 static void on_departure(struct context *context, const struct event *event)
 {
+	struct open_slice *open =
+		timeline_usual_cpu(&context->timeline, event->cpu, event->time_ns);
 	struct sighting seen = { identify_leaver(context, event), event->cpu, event->time_ns };
 
-	timeline_depart(&context->timeline, seen, slice_end_of(context, event), true);
+	if (!open || !try_depart(context, open, event))
+		timeline_depart(&context->timeline, seen, slice_end_of(context, event), true);
 	if (event->flags & EVENT_HAS_OTHER)
 		start_other(context, event);
 }
@@ -326,16 +273,6 @@ static ALWAYS_INLINE struct open_slice *usual_cpu(const struct context *context,
 		       : NULL;
 }
 
-static ALWAYS_INLINE bool try_arrive(struct context *context, struct open_slice *open,
-				     const struct event *event, int32_t pid, int32_t tid)
-{
-	const struct recent_tid *who =
-		threads_recent(&context->pass->threads, pid, tid, event->cpu);
-
-	return likely(who) &&
-	       timeline_try_arrive(&context->timeline, open, who, event->cpu, event->time_ns);
-}
-
 static void on_switch_in(void *state, const struct event *event)
 {
 	struct context *context = state;
@@ -351,12 +288,8 @@ static void on_switch_out(void *state, const struct event *event)
 {
 	struct context *context = state;
 	struct open_slice *open = usual_cpu(context, event);
-	const struct recent_tid *who =
-		threads_recent(&context->pass->threads, event->pid, event->tid, event->cpu);
 
-	if (unlikely(!open) || unlikely(!who) ||
-	    unlikely(!timeline_try_depart(&context->timeline, open, who, event->cpu, event->time_ns,
-					  slice_end_of(context, event)))) {
+	if (unlikely(!open) || unlikely(!try_depart(context, open, event))) {
 		on_any_switch_record(context, event);
 		return;
 	}
@@ -494,11 +427,10 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 				context, err))
 			notes_add(&pass->warnings, "%s", err->message);
 	pass_listen(pass, EVENT_GAP, on_gap, context, err);
-	if (has_switch_records(pass->meta) && may_have_proxy_execution(pass->meta) &&
-	    !pass_listen(pass, EVENT_LOCK_END, on_lock_end, context, err))
-		pass_listen(pass, EVENT_LOCK_BEGIN, on_lock_begin, context, err);
-	if (has_switch_records(pass->meta))
+	if (has_switch_records(pass->meta)) {
+		mutex_sleepers_listen(&context->sleepers, pass);
 		follows(context, CONTEXT_SWITCH_RECORDS);
+	}
 	return context;
 }
 
@@ -524,7 +456,7 @@ static void destroy(void *state)
 	struct context *context = state;
 
 	row_table_fini(&context->slices);
-	table_fini(&context->mutex_sleepers);
+	mutex_sleepers_fini(&context->sleepers);
 	timeline_fini(&context->timeline);
 	free(context);
 }

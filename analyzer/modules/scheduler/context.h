@@ -30,19 +30,6 @@ struct context;
 /* Before the pass: whether the capture was set up to record switches. */
 bool context_is_recorded(const struct pass *pass);
 
-/* Whether it has sched_switch samples with the stacks at which tasks leave their CPUs. */
-bool context_has_switch_stacks(const struct pass *pass);
-
-/* If so, has those events fed to a handler. */
-void context_listen_to_stacks(struct pass *pass, event_handler *handler, void *state);
-
-struct switch_stack {
-	uint32_t thread, stack;
-};
-
-/* For that handler. False if it is the idle task that leaves, or a dead one. */
-bool context_read_stack(struct pass *pass, const struct event *event, struct switch_stack *left);
-
 /* For slices and departures; see timeline.h. */
 void context_listen(struct context *context, struct context_listener listener);
 

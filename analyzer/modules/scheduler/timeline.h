@@ -126,8 +126,7 @@ static ALWAYS_INLINE void timeline_start_slice(struct timeline *timeline, struct
 	open->slice.cpu = seen.cpu;
 	open->slice.became = NO_ID;
 
-	/* It goes by the thread's switch before this one, as its samples may already be from here.
-	 */
+	/* It goes by the thread's last switch, as its samples may already be from here. */
 	open->slice.migrated = false;
 	if (unlikely(state->switched_cpu != seen.cpu + 1))
 		open->slice.migrated = state->switched_cpu > 0 && seen.cpu >= 0;

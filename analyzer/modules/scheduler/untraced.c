@@ -1,6 +1,7 @@
 #include "analyzer/modules/scheduler/untraced.h"
 
 #include "analyzer/modules/scheduler/context.h"
+#include "analyzer/modules/scheduler/switch_stacks.h"
 
 /* The scheduler's own frames and the tracer's come first, and take no more than this. */
 #define DEPTH_SEARCHED 12
@@ -77,7 +78,7 @@ static void on_switch(void *state, const struct event *event)
 	struct untraced *self = state;
 	struct switch_stack left;
 
-	if (!context_read_stack(self->pass, event, &left))
+	if (!switch_stack_read(self->pass, event, &left))
 		return;
 
 	struct open_sleep *sleep = sleep_of(self, left.thread);
@@ -130,7 +131,7 @@ static void *create(struct pass *pass, const void *config, struct error *err)
 	self->context = pass_add(pass, &context_module, NULL, err);
 	context_listen(self->context,
 		       (struct context_listener){ .departure = on_departure, .context = self });
-	context_listen_to_stacks(pass, on_switch, self);
+	switch_stacks_listen(pass, on_switch, self);
 	pass_listen(pass, EVENT_WAKING, on_waking, self, &unused);
 	return self;
 }
@@ -155,7 +156,7 @@ static void destroy(void *state)
 
 static bool wanted(const struct pass *pass, const struct query *query)
 {
-	return query->sections && context_has_switch_stacks(pass);
+	return query->sections && switch_stacks_are_recorded(pass);
 }
 
 const struct module untraced_module = {

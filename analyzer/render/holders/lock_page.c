@@ -181,15 +181,15 @@ static void write_timeline(const struct lock_page *page, struct out *out)
 	};
 	const struct lock_detail *detail = &page->detail;
 	struct period lines[PERIODS / PERIODS_PER_LINE] = { 0 };
-	uint64_t line_ns = detail->period_ns * PERIODS_PER_LINE, most_ns = 0;
-	struct figure wall = as_wall_time(page->analysis->pass->meta, detail->start_ns);
+	uint64_t line_ns = detail->timeline.period_ns * PERIODS_PER_LINE, most_ns = 0;
+	struct figure wall = as_wall_time(page->analysis->pass->meta, detail->timeline.start_ns);
 
 	for (size_t i = 0; i < PERIODS; i++) {
 		struct period *line = &lines[i / PERIODS_PER_LINE];
 
-		line->begins += detail->periods[i].begins;
-		line->wait_ns = add_saturating(line->wait_ns, detail->periods[i].wait_ns);
-		line->peak = MAX(line->peak, detail->periods[i].peak);
+		line->begins += detail->timeline.all[i].begins;
+		line->wait_ns = add_saturating(line->wait_ns, detail->timeline.all[i].wait_ns);
+		line->peak = MAX(line->peak, detail->timeline.all[i].peak);
 		most_ns = MAX(most_ns, line->wait_ns);
 	}
 	out_char(out, '\n');
@@ -199,7 +199,8 @@ static void write_timeline(const struct lock_page *page, struct out *out)
 	struct sheet *sheet = sheet_text(out, columns, ARRAY_SIZE(columns));
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
-		write_period(&lines[i], detail->start_ns + i * line_ns, line_ns, most_ns, sheet);
+		write_period(&lines[i], detail->timeline.start_ns + i * line_ns, line_ns, most_ns,
+			     sheet);
 	sheet_end(sheet);
 }
 

@@ -66,16 +66,16 @@ static void write_timeline(const struct lock_page *page, struct jw *json)
 
 	jw_array(json, "timeline");
 	for (size_t i = 0; i < PERIODS && page->all.all.count; i++) {
-		const struct period *period = &detail->periods[i];
-		uint64_t start_ns = detail->start_ns + i * detail->period_ns;
+		const struct period *period = &detail->timeline.all[i];
+		uint64_t start_ns = detail->timeline.start_ns + i * detail->timeline.period_ns;
 
 		jw_object(json, NULL);
 		jw_uint(json, "start_ns", start_ns);
 		wall_time_to_json(page->analysis->pass->meta, start_ns, json, "start_wall_time");
-		jw_uint(json, "length_ns", detail->period_ns);
+		jw_uint(json, "length_ns", detail->timeline.period_ns);
 		jw_uint(json, "began", period->begins);
 		jw_uint(json, "wait_inside_ns", period->wait_ns);
-		jw_real(json, "queue_mean", share_of(period->wait_ns, detail->period_ns));
+		jw_real(json, "queue_mean", share_of(period->wait_ns, detail->timeline.period_ns));
 		jw_uint(json, "queue_max", period->peak);
 		jw_end(json);
 	}
