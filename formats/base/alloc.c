@@ -52,7 +52,7 @@ void *xcalloc(size_t count, size_t size)
 
 void *xcalloc_apart(size_t count, size_t size)
 {
-	const size_t lines = CACHE_LINE;
+	const size_t lines = 128; /* CPUs fetch them in pairs */
 	size_t bytes;
 
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX - lines)

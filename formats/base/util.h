@@ -26,9 +26,6 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
-/* Data this far apart can be written by two cores at full speed. CPUs fetch lines in pairs. */
-#define CACHE_LINE 128
-
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)

@@ -419,14 +419,14 @@ const struct blame_facts *blame_facts(const struct blame *blame)
 
 const struct hold_totals *blame_totals(const struct blame *blame)
 {
-	return &blame->charges->totals;
+	return blame->charges->totals;
 }
 
 static int annotate(void *state, struct profile *profile, UNUSED struct error *err)
 {
 	struct blame *blame = state;
 
-	hold_totals_export(&blame->charges->totals, profile);
+	hold_totals_export(blame->charges->totals, profile);
 	vec_move(&profile->hold_samples, &blame->samples);
 	return 0;
 }

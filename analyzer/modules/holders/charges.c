@@ -22,8 +22,9 @@ struct charges *charges_new(struct queues *queues, const struct query *query)
 	struct charges *charges = xcalloc_apart(1, sizeof(*charges));
 
 	charges->queues = queues;
-	charges->totals.by_name = query->holders_by_name;
-	charges->totals.is_brief = query->brief_holds;
+	charges->totals = xcalloc_apart(1, sizeof(*charges->totals));
+	charges->totals->by_name = query->holders_by_name;
+	charges->totals->is_brief = query->brief_holds;
 	for (size_t i = 0; i < WAIT_BATCHES; i++) {
 		charges->by_batch[i] = xcalloc_apart(1, sizeof(struct batch_charges));
 		vec_reserve(&charges->by_batch[i]->copies, 0);
@@ -39,7 +40,8 @@ void charges_free(struct charges *charges)
 		vec_fini(&charges->by_batch[i]->copies);
 		free(charges->by_batch[i]);
 	}
-	hold_totals_fini(&charges->totals);
+	hold_totals_fini(charges->totals);
+	free(charges->totals);
 	vec_fini(&charges->listeners);
 	free(charges);
 }
@@ -121,7 +123,7 @@ void charges_add_up(struct charges *charges, const struct wait_batch *batch)
 		if (unlikely(own->uncopied) && charge + 1 == end)
 			holds = wait_holds_in_log(charges->queues, own->uncopied, UINT64_MAX);
 		if (wait->state == WAIT_COMPLETED)
-			hold_totals_add(&charges->totals, wait, &holds, charge->ends_in_handover,
+			hold_totals_add(charges->totals, wait, &holds, charge->ends_in_handover,
 					runnable_ns);
 		if (!charges->listeners.count)
 			continue;

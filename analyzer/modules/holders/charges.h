@@ -10,13 +10,12 @@
 #include "analyzer/modules/holders/blame.h"
 
 struct charges {
+	struct hold_totals *totals; /* these belong to the thread that counts waits */
+	VEC(struct blame_listener) listeners;
+
 	/* Private. */
 	struct queues *queues;
 	struct batch_charges *by_batch[WAIT_BATCHES];
-
-	/* These belong to the thread that counts waits. */
-	_Alignas(CACHE_LINE) struct hold_totals totals;
-	VEC(struct blame_listener) listeners;
 };
 
 /* Borrows the queues. */

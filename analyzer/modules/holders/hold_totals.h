@@ -16,7 +16,8 @@ struct held_time {
 /* What the profile does not keep of the hold that has the same index. */
 struct hold_total {
 	struct hold_key {
-		uint32_t group, thread, stack; /* `thread` is a name_key if they go by name */
+		_Alignas(uint64_t) uint32_t group; /* which has the key hashed in long words */
+		uint32_t thread, stack;		   /* `thread` is a name_key if they go by name */
 		uint16_t evidence, shared;
 	} key;
 	uint32_t id;   /* its first holder, if it has many instances */

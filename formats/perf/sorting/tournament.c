@@ -32,22 +32,24 @@ static ALWAYS_INLINE uint64_t next_key_of(const struct perf_item *item, const st
 	return likely(item + 1 < end) ? key_of(item[1].time_ns - base_ns, index, levels) : NO_KEY;
 }
 
-/* Returns the winner below a node. */
-static uint64_t play(struct tournament *tournament, size_t node)
+/* Plays round by round from the leaves. `winners` has room for a key for each leaf. */
+static void play(struct tournament *tournament, uint64_t *winners)
 {
-	size_t width = (size_t)1 << tournament->levels, index = node - width;
+	size_t width = (size_t)1 << tournament->levels;
+	const struct run *runs = tournament->runs.items;
 
-	if (node >= width)
-		return index < tournament->count
-			       ? key_of(tournament->runs.items[index].at->time_ns -
-						tournament->base_ns,
-					index, tournament->levels)
-			       : NO_KEY;
-
-	uint64_t left = play(tournament, 2 * node), right = play(tournament, 2 * node + 1);
-
-	tournament->keys.items[node] = MAX(left, right);
-	return MIN(left, right);
+	for (size_t i = 0; i < width; i++)
+		winners[i] = i < tournament->count
+				     ? key_of(runs[i].at->time_ns - tournament->base_ns, i,
+					      tournament->levels)
+				     : NO_KEY;
+	for (width /= 2; width; width /= 2) {
+		for (size_t i = 0; i < width; i++) {
+			tournament->keys.items[width + i] = MAX(winners[2 * i], winners[2 * i + 1]);
+			winners[i] = MIN(winners[2 * i], winners[2 * i + 1]);
+		}
+	}
+	tournament->keys.items[0] = winners[0];
 }
 
 static int by_sequence(const void *a, const void *b)
@@ -70,8 +72,8 @@ void tournament_start(struct tournament *tournament)
 	for (tournament->levels = 1; (size_t)1 << tournament->levels < tournament->count;)
 		tournament->levels++;
 	vec_reserve(&tournament->keys, (size_t)1 << tournament->levels);
-	tournament->keys.items[0] = play(tournament, 1);
-	vec_reserve(&tournament->next_keys, tournament->count);
+	vec_reserve(&tournament->next_keys, (size_t)1 << tournament->levels);
+	play(tournament, tournament->next_keys.items);
 	for (size_t i = 0; i < tournament->count; i++)
 		tournament->next_keys.items[i] =
 			next_key_of(tournament->runs.items[i].at, tournament->runs.items[i].end,
@@ -137,7 +139,7 @@ struct segment *tournament_take(struct tournament *tournament, uint64_t before_n
 {
 	unsigned levels = tournament->levels;
 
-	/* The loop is a third shorter where the compiler knows the depth of the tree. */
+	/* The loop is shorter where the compiler knows the depth of the tree. */
 	struct segment *ended = levels == 1   ? take(tournament, before_ns, to, end, 1)
 				: levels == 2 ? take(tournament, before_ns, to, end, 2)
 				: levels == 3 ? take(tournament, before_ns, to, end, 3)

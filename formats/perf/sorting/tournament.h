@@ -18,9 +18,11 @@ struct tournament {
 	size_t count;	      /* of those that have not */
 
 	/* Private. */
-	VEC(uint64_t) keys;	 /* the winner's, and then the losers' from the root down */
-	VEC(uint64_t) next_keys; /* by run: of the item after the one that has a key there */
-	uint64_t base_ns;	 /* from which a key counts its time */
+	VEC(uint64_t) keys; /* the winner's, and then the losers' from the root down */
+
+	/* By run, for the item after its oldest. A match then need not wait for that to load. */
+	VEC(uint64_t) next_keys;
+	uint64_t base_ns; /* from which a key counts its time */
 	unsigned levels;
 };
 
