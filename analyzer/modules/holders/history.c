@@ -4,6 +4,8 @@
 #define SPELLS_KEPT 1024
 #define PARTS_KEPT 64
 
+#define SPELLS_SCANNED 4
+
 #define forget_oldest(v, kept)                                                                     \
 	do {                                                                                       \
 		if ((v)->items && (v)->count == (size_t)2 * (kept)) {                              \
@@ -74,36 +76,44 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 	clock_copy_times(history->clock_ns, clock);
 }
 
-/* Adds a stretch of a wait, behind the holder of `interval` if there is one. */
-static ALWAYS_INLINE void add_part(struct hold_intervals *waits, uint64_t begin_ns, uint64_t end_ns,
-				   const struct hold_interval *interval)
+/*
+ * Adds the stretch of a wait from `*since_ns` to `end_ns`, if there is any, behind the holder of
+ * `interval` if there is one.
+ */
+static ALWAYS_INLINE void add_part(struct hold_intervals *waits, uint64_t *since_ns,
+				   uint64_t end_ns, const struct hold_interval *interval)
 {
-	if (waits->count)
-		begin_ns = MAX(begin_ns, waits->items[waits->count - 1].end_ns);
-	if (begin_ns >= end_ns)
+	if (*since_ns >= end_ns)
 		return;
 	forget_oldest(waits, PARTS_KEPT);
+	vec_reserve(waits, waits->count + 1);
 
-	struct hold_interval *part = vec_add(waits);
+	struct hold_interval *part = &waits->items[waits->count++];
 
 	if (interval) {
 		*part = *interval;
-		part->links += interval->links < UINT16_MAX;
+		part->links = interval->links + (interval->links < UINT16_MAX);
+	} else {
+		part->links = 0;
 	}
-	part->begin_ns = begin_ns;
-	part->end_ns = end_ns;
+	part->begin_ns = *since_ns;
+	part->end_ns = *since_ns = end_ns;
 }
 
 void history_add_wait(struct history *history, const struct wait *wait, struct queues *queues,
 		      const struct log_range *range)
 {
 	struct wait_holds holds = wait_holds_in_log(queues, range, PARTS_KEPT);
+	struct hold_intervals waits = history->waits;
+	uint64_t since_ns =
+		MAX(wait->begin_ns, waits.count ? waits.items[waits.count - 1].end_ns : 0);
 
 	for (const struct hold_interval *interval; (interval = wait_holds_next(&holds));) {
-		add_part(&history->waits, wait->begin_ns, interval->begin_ns, NULL);
-		add_part(&history->waits, interval->begin_ns, interval->end_ns, interval);
+		add_part(&waits, &since_ns, interval->begin_ns, NULL);
+		add_part(&waits, &since_ns, interval->end_ns, interval);
 	}
-	add_part(&history->waits, wait->begin_ns, wait->end_ns, NULL);
+	add_part(&waits, &since_ns, wait->end_ns, NULL);
+	history->waits = waits;
 }
 
 static bool explain_by_waits(const struct hold_intervals *waits, struct hold_interval *interval)
@@ -129,12 +139,23 @@ static bool explain_by_waits(const struct hold_intervals *waits, struct hold_int
 	return true;
 }
 
+/* How many spells had ended by a time. That is mostly all but the last one or two. */
+static size_t spells_past(const struct history *history, uint64_t time_ns)
+{
+	size_t past = history->spells.count;
+
+	for (size_t least = past - MIN(past, SPELLS_SCANNED); past > least; past--)
+		if (history->spells.items[past - 1].end_ns <= time_ns)
+			return past;
+	return vec_count_while(spell, &history->spells, spell->end_ns <= time_ns);
+}
+
 void history_explain(const struct history *history, struct hold_interval *interval)
 {
 	if (explain_by_waits(&history->waits, interval))
 		return;
 
-	size_t past = vec_count_while(spell, &history->spells, spell->end_ns <= interval->begin_ns);
+	size_t past = spells_past(history, interval->begin_ns);
 
 	if (past == history->spells.count)
 		return;
