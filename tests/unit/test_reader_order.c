@@ -173,6 +173,25 @@ static void times_that_lie_centuries_apart_are_sorted(void **state)
 	assert_sorts(s, 2000);
 }
 
+static void file_order_goes_on_after_a_time_near_the_greatest(void **state)
+{
+	struct scenario *s = *state;
+
+	s->no_kernel_map = true;
+	emit_begin(s, UINT64_MAX - 10, LOCK_A, F_SPIN);
+	emit_begin(s, 1000, LOCK_B, F_SPIN);
+	emit_begin(s, UINT64_MAX - 5, LOCK_C, F_SPIN);
+	emit_begin(s, 2000, LOCK_A, F_SPIN);
+
+	struct reading reading =
+		read_all(scenario_save(s), (struct perf_reader_options){ .file_order = true });
+
+	assert_int_equal(reading.records.count, 4);
+	for (size_t i = 1; i < reading.records.count; i += 2)
+		assert_int_equal(reading.records.items[i].time_ns, 500 * (i + 1));
+	vec_fini(&reading.records);
+}
+
 static void emit_rounds(struct scenario *s, uint64_t first_ns, size_t count)
 {
 	in_stack(s, "a b c d e f g h");
@@ -323,6 +342,7 @@ int main(void)
 		scenario_test(one_round_of_300_cpus_is_sorted),
 		scenario_test(records_in_no_order_are_sorted),
 		scenario_test(times_that_lie_centuries_apart_are_sorted),
+		scenario_test(file_order_goes_on_after_a_time_near_the_greatest),
 		scenario_test(record_some_rounds_late_finds_its_place),
 		scenario_test(record_far_too_late_is_counted_and_kept),
 		scenario_test(stamp_far_in_the_future_does_not_unsettle_the_rest),

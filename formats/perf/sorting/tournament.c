@@ -137,6 +137,7 @@ static ALWAYS_INLINE struct segment *take(struct tournament *tournament, uint64_
 struct segment *tournament_take(struct tournament *tournament, uint64_t before_ns,
 				struct perf_item **to, const struct perf_item *end)
 {
+	const struct perf_item *first = *to;
 	unsigned levels = tournament->levels;
 
 	/* The loop is shorter where the compiler knows the depth of the tree. */
@@ -146,7 +147,9 @@ struct segment *tournament_take(struct tournament *tournament, uint64_t before_n
 					      : take(tournament, before_ns, to, end, levels);
 
 	tournament->count -= ended != NULL;
-	if (tournament->keys.items[0] >> levels >= farthest_ns(levels) ||
+
+	/* In file order a time can also lie before the base, and its key may then stop the run. */
+	if (*to == first || tournament->keys.items[0] >> levels >= farthest_ns(levels) ||
 	    (ended && tournament->count <= (size_t)1 << levels >> 2))
 		tournament_start(tournament);
 	return ended;
