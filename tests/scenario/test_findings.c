@@ -284,16 +284,9 @@ static void samples_and_sleeps_are_joined_to_the_hold(void **state)
 	assert_null(strstr(folded, "afterwards"));
 }
 
-/* The first samples of a capture reach the modules whole, and later ones as events. */
-static void sleeps_are_found_after_the_first_samples_too(void **state)
+/* Ann sleeps for a socket lock until Bob wakes her, and later for no lock. */
+static json_t *assert_socket_sleep_is_listed(struct scenario *s)
 {
-	struct scenario *s = *state;
-
-	emit_comm(as(s, BOB), 2 * MS, "bob");
-	switches(s, ANN, 10 * MS, SWITCH_IN);
-	in_stack(s, "queued_spin_lock_slowpath elsewhere");
-	for (uint64_t i = 0; i < 5000; i++)
-		emit_wait(as(s, BOB), 20 * MS + 10 * i, 20 * MS + 10 * i + 5, LOCK_A, F_SPIN);
 	emit_sleep(s, ANN, 100 * MS,
 		   "__schedule schedule __lock_sock lock_sock_nested tcp_sendmsg");
 	emit_sched_waking(as(s, BOB), 176 * MS + 1, ANN, "ann");
@@ -305,6 +298,31 @@ static void sleeps_are_found_after_the_first_samples_too(void **state)
 	assert_int_equal(count_at(report, "untraced"), 1);
 	assert_int_equal(int_at(report, "untraced[0].wait_total_ns"), 76 * MS);
 	assert_string_equal(text_at(report, "untraced[0].caller"), "tcp_sendmsg");
+	assert_string_equal(text_at(report, "untraced[0].waker_comm"), "bob");
+	return report;
+}
+
+static void a_sleep_for_a_socket_lock_is_listed_apart(void **state)
+{
+	struct scenario *s = *state;
+
+	declare_lock_events(s);
+	emit_comm(as(s, BOB), 2 * MS, "bob");
+	switches(s, ANN, 10 * MS, SWITCH_IN);
+	assert_int_equal(int_at(assert_socket_sleep_is_listed(s), "total.wait_total_ns"), 0);
+}
+
+/* The first samples of a capture reach the modules whole, and later ones as events. */
+static void sleeps_are_found_after_the_first_samples_too(void **state)
+{
+	struct scenario *s = *state;
+
+	emit_comm(as(s, BOB), 2 * MS, "bob");
+	switches(s, ANN, 10 * MS, SWITCH_IN);
+	in_stack(s, "queued_spin_lock_slowpath elsewhere");
+	for (uint64_t i = 0; i < 5000; i++)
+		emit_wait(as(s, BOB), 20 * MS + 10 * i, 20 * MS + 10 * i + 5, LOCK_A, F_SPIN);
+	assert_socket_sleep_is_listed(s);
 }
 
 static void a_thread_that_only_spun_is_not_among_those_that_slept(void **state)
@@ -322,28 +340,6 @@ static void a_thread_that_only_spun_is_not_among_those_that_slept(void **state)
 
 	assert_int_equal((int)(real_at(by_name, "impact.blocked_share") * 1000 + 0.5), 100);
 	assert_int_equal((int)(real_at(by_thread, "impact.blocked_share") * 1000 + 0.5), 100);
-}
-
-static void a_sleep_for_a_socket_lock_is_listed_apart(void **state)
-{
-	struct scenario *s = *state;
-
-	declare_lock_events(s);
-	emit_comm(as(s, BOB), 2 * MS, "bob");
-	switches(s, ANN, 10 * MS, SWITCH_IN);
-	emit_sleep(s, ANN, 100 * MS,
-		   "__schedule schedule __lock_sock lock_sock_nested tcp_sendmsg");
-	emit_sched_waking(as(s, BOB), 176 * MS + 1, ANN, "ann");
-	switches(s, ANN, 180 * MS, SWITCH_IN);
-	emit_sleep(s, ANN, 190 * MS, "__schedule schedule do_nanosleep");
-
-	json_t *report = report_of(s);
-
-	assert_int_equal(count_at(report, "untraced"), 1);
-	assert_int_equal(int_at(report, "untraced[0].wait_total_ns"), 76 * MS);
-	assert_string_equal(text_at(report, "untraced[0].caller"), "tcp_sendmsg");
-	assert_string_equal(text_at(report, "untraced[0].waker_comm"), "bob");
-	assert_int_equal(int_at(report, "total.wait_total_ns"), 0);
 }
 
 static void an_inner_lock_leaves_its_class_count_alone(UNUSED void **state)
