@@ -267,7 +267,7 @@ static ALWAYS_INLINE bool decode_payload(struct decoding *decoding, struct paylo
 
 static bool is_switch(const struct event_decoder *decoder, const struct perf_record *record)
 {
-	return record->type - PERF_RECORD_SWITCH <= 1 && decoder->switch_records;
+	return perf_is_switch(record) && decoder->switch_records;
 }
 
 static ALWAYS_INLINE void decode_switch(const struct perf_record *record, bool swap,
@@ -294,12 +294,17 @@ static bool is_replayed(const struct event_decoder *decoder, const struct perf_r
 	return !perf_sample_parse(decoder->meta, record, &sample, &ignored) && sample.period > 1;
 }
 
+static bool may_be_replayed(const struct event_decoder *decoder, const struct sample_plan *plan)
+{
+	return plan->kind == EVENT_SCHED_SWITCH && decoder->may_have_replays;
+}
+
 static bool gives_event(const struct event_decoder *decoder, const struct perf_record *record)
 {
 	const struct sample_plan *plan = &decoder->plans[record->event];
 
 	return plan->kind != EVENT_RECORD &&
-	       !(plan->may_be_replayed && is_replayed(decoder, record));
+	       !(may_be_replayed(decoder, plan) && is_replayed(decoder, record));
 }
 
 /* For a sample that gives an event. `is_usual` says that it is in the inner loop. */
@@ -447,15 +452,14 @@ void event_decoder_attach(struct event_decoder *decoder, struct perf_reader *rea
 {
 	for (size_t i = 0; i < decoder->meta->events.count; i++) {
 		struct sample_plan *plan = &decoder->plans[i];
-		bool is_sched_switch = plan->kind == EVENT_SCHED_SWITCH;
 
-		plan->may_be_replayed = is_sched_switch && decoder->may_have_replays;
-		plan->has_origin = is_sched_switch
-					   ? decoder->switch_origins
-					   : plan->kind == EVENT_WAKING && decoder->waking_origins;
-		plan->usual_fate = plan->kept_whole || plan->may_be_replayed ? RECORD_KEPT
-				   : plan->kind == EVENT_RECORD		     ? RECORD_DROPPED
-									     : RECORD_DECODED;
+		plan->has_origin = (plan->kind == EVENT_SCHED_SWITCH && decoder->switch_origins) ||
+				   (plan->kind == EVENT_WAKING && decoder->waking_origins);
+		if (plan->kept_whole || may_be_replayed(decoder, plan))
+			plan->usual_fate = RECORD_KEPT;
+		else
+			plan->usual_fate =
+				plan->kind == EVENT_RECORD ? RECORD_DROPPED : RECORD_DECODED;
 	}
 	perf_reader_translate(reader, decoder->translator);
 }

@@ -25,7 +25,7 @@ struct sample_plan {
 	uint64_t sample_type;
 
 	/* Private. */
-	bool may_be_replayed, has_origin; /* the second is for the scheduler's tracepoints */
+	bool has_origin;    /* for the scheduler's tracepoints */
 	uint8_t usual_fate; /* an enum record_fate: what the inner loop does with them */
 	struct event_format {
 		uint32_t payload_size;

@@ -136,7 +136,7 @@ static void meet_origin(struct pass *pass, uint32_t id)
 				       .has_user_frames = origin->depth > origin->kernel_depth };
 }
 
-/* NULL if the event came whole, or if its origin is new. */
+/* NULL if the event has no origin, as a begin that came whole has not, or if that is new. */
 static ALWAYS_INLINE struct known_origin *met_origin(const struct pass *pass,
 						     const struct event *event)
 {
@@ -175,9 +175,6 @@ static ALWAYS_INLINE struct site visit(struct stacks *stacks, const struct known
 
 static NOINLINE struct site find_site(struct pass *pass, const struct event *event)
 {
-	if (unlikely(pass->record))
-		return site_of_sample(pass, pass->record);
-
 	struct known_origin *known = origin_of(pass, event);
 	uint32_t layout = known->has_user_frames ? maps_code_layout(pass->maps, event->pid) : 0;
 
@@ -192,6 +189,9 @@ static NOINLINE struct site find_site(struct pass *pass, const struct event *eve
 
 struct site site_of_event(struct pass *pass, const struct event *event)
 {
+	if (unlikely(pass->record))
+		return site_of_sample(pass, pass->record);
+
 	const struct known_origin *known = met_origin(pass, event);
 
 	if (likely(known && known->stack != NO_ID && !known->has_user_frames))

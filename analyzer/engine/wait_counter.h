@@ -18,6 +18,13 @@ struct wait_batch {
 	struct wait waits[WAIT_BATCH_MAX];
 };
 
+/* For a loop that writes a batch's waits, which another core had last. */
+static ALWAYS_INLINE void wait_batch_prefetch(const struct wait *at)
+{
+	prefetch_for_writing(at);
+	prefetch_for_writing((const char *)at + 64);
+}
+
 struct wait_counter;
 
 /* Borrows the pool, which has no workers yet. `count` may be called on any of its threads. */

@@ -1,5 +1,6 @@
 #include "analyzer/engine/wait_groups.h"
 
+#include "analyzer/engine/wait_counter.h"
 #include "decoders/lock_events.h"
 
 /* How many waits are looked up together. */
@@ -148,8 +149,7 @@ static void add_together(struct wait_groups *groups, struct wait *waits, size_t 
 	uint32_t hashes[LOOKUPS], ids[LOOKUPS];
 
 	for (size_t i = 0; i < count; i++) {
-		prefetch_for_writing(&waits[i]);
-		prefetch_for_writing((char *)&waits[i] + 64);
+		wait_batch_prefetch(&waits[i]);
 		keys[i] =
 			key_of(&waits[i], groups->query->split_threads, groups->query->split_cpus);
 	}

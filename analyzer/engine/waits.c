@@ -252,8 +252,7 @@ static ALWAYS_INLINE struct wait *stage(struct waits *waits, const struct slot *
 {
 	struct wait *copy = &waits->batch->waits[waits->batch->count];
 
-	prefetch_for_writing(copy);
-	prefetch_for_writing((char *)copy + 64);
+	wait_batch_prefetch(copy);
 	*copy = slot->wait;
 	return copy;
 }

@@ -58,8 +58,7 @@ struct wait {
 	/* Those of its thread, as they were when it began; see struct thread. */
 	uint32_t instance, process, name_key;
 
-	/* Small, and unique among the waits not yet settled: an index for a consumer's own state.
-	 */
+	/* Small, and unique among the waits not yet settled: an index for a listener's state. */
 	uint32_t slot;
 
 	int32_t cpu;	/* of the begin */
@@ -79,7 +78,7 @@ static inline uint64_t wait_length_ns(const struct wait *wait)
 
 static inline bool wait_slept(const struct wait *wait)
 {
-	return wait->spin_ns < wait->end_ns - wait->begin_ns;
+	return wait->spin_ns < wait_length_ns(wait);
 }
 
 /* How many waits of each kind a recording had, before any filter. */

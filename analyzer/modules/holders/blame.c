@@ -269,8 +269,12 @@ static NOINLINE void stop_following(struct blame *blame, struct wait *wait)
 		*ns = elapsed(*ns, runnable_clock(blame, wait->instance, wait->end_ns));
 		wait->is_watched |= *ns != 0;
 	}
+
+	/* A spinner on a sleeping lock has only the spinlock inside it. */
+	bool is_owner = has_lock && !(wait->holds_cpu && lock->sleeps);
+
 	if (!queue && !lock->queues[SIDE_SLEEPING]) {
-		if (has_lock && !(wait->holds_cpu && lock->sleeps))
+		if (is_owner)
 			owner_set(lock, owner_of(wait));
 		return;
 	}
@@ -279,7 +283,7 @@ static NOINLINE void stop_following(struct blame *blame, struct wait *wait)
 
 	if (queue && has_lock && !infers(blame, lock, HOLDER_HANDOFF))
 		handover_end(blame, queue, wait);
-	if (has_lock && !(wait->holds_cpu && lock->sleeps))
+	if (is_owner)
 		acquire(blame, wait->lock, task, owner_of(wait), queue != NULL);
 	if (queue)
 		leave_queue(blame, queue, task, wait);

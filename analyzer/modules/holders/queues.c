@@ -130,8 +130,7 @@ void queues_forget(struct queues *queues, uint32_t slot)
 	*(place->older == NO_ID ? &queue->oldest : &places[place->older].newer) = place->newer;
 	if (queue->oldest != NO_ID)
 		return;
-	if (unlikely(queue->pages.count))
-		drop_pages(queues, queue, queue->pages.count);
+	drop_pages(queues, queue, queue->pages.count);
 	queue->newest = queues->free;
 	queues->free = place->range.queue + 1;
 }

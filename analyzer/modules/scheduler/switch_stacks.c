@@ -24,6 +24,6 @@ bool switch_stack_read(struct pass *pass, const struct event *event, struct swit
 	left->thread =
 		record ? threads_current(&pass->threads, record->pid, record->tid, record->cpu)
 		       : pass_thread_of(pass, event);
-	left->stack = (record ? site_of_sample(pass, record) : site_of_event(pass, event)).stack;
+	left->stack = site_of_event(pass, event).stack;
 	return true;
 }

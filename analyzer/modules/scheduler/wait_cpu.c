@@ -26,7 +26,6 @@ static void on_closed(void *state, struct wait *wait)
 {
 	struct wait_cpu *self = state;
 	const struct reading *begin = &self->at_begin.items[wait->slot];
-	struct reading now;
 	uint64_t total = 0;
 
 	if (wait->state != WAIT_COMPLETED && wait->state != WAIT_OPEN)
@@ -38,13 +37,12 @@ static void on_closed(void *state, struct wait *wait)
 	/* A thread that wrote the end of its wait while asleep was switched in unseen. */
 	if (wait->state == WAIT_COMPLETED && end->state != THREAD_RUNNING)
 		return;
-	clock_copy_times(now.ns, end);
 #pragma GCC unroll 4
 	for (enum thread_state known = THREAD_RUNNING; known < THREAD_STATE_COUNT; known++)
-		total += now.ns[known] - begin->ns[known];
+		total += end->ns[known] - begin->ns[known];
 	if (total != wait_length_ns(wait))
 		return;
-	wait->on_cpu_ns = now.ns[THREAD_RUNNING] - begin->ns[THREAD_RUNNING];
+	wait->on_cpu_ns = end->ns[THREAD_RUNNING] - begin->ns[THREAD_RUNNING];
 	wait->off_cpu_ns = total - wait->on_cpu_ns;
 }
 

@@ -108,6 +108,11 @@ uint64_t perf_lost_count_of(const struct perf_meta *meta, const struct perf_reco
 /* The word of AUX_OUTPUT_HW_ID. */
 uint64_t perf_hw_id_of(const struct perf_meta *meta, const struct perf_record *record);
 
+static inline bool perf_is_switch(const struct perf_record *record)
+{
+	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
 static ALWAYS_INLINE struct perf_switch perf_switch_of(const struct perf_record *record, bool swap)
 {
 	bool wide = record->type == PERF_RECORD_SWITCH_CPU_WIDE;

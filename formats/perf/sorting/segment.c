@@ -1,5 +1,7 @@
 #include "formats/perf/sorting/segment.h"
 
+#include "formats/perf/records/sideband.h"
+
 /* More runs than this cost the sorter, which is serial, more than sorting them here does. */
 #define RUNS_MAX 32
 
@@ -61,17 +63,12 @@ static bool read_fixed_record(const struct segment_walk *walk, struct perf_recor
 	       (uint32_t)record->cpu < PERF_MAX_CPUS;
 }
 
-static bool is_switch(const struct perf_record *record)
-{
-	return record->type - PERF_RECORD_SWITCH <= 1;
-}
-
 static void count_record(struct segment_decoder *decoder, struct segment *segment,
 			 const struct perf_record *record, bool sound)
 {
 	if (sound && record->type == PERF_RECORD_SAMPLE)
 		decoder->samples[record->event]++;
-	else if (sound && is_switch(record))
+	else if (sound && perf_is_switch(record))
 		decoder->switches[record->type - PERF_RECORD_SWITCH]++;
 	else
 		record_counts_note(&segment->counts, decoder->capture, record, sound);
@@ -152,7 +149,7 @@ static void decode_one(struct segment_walk *walk, struct segment *segment,
 	if (!read_fixed_record(walk, &record)) {
 		record_start(&record, walk->at, header, file_offset);
 		sound = decode_record(&capture->meta, &capture->events, &record);
-		if (sound && !swap && is_switch(&record))
+		if (sound && !swap && perf_is_switch(&record))
 			walk->switch_form = switch_form_of(&capture->events, &record);
 	}
 	count_record(walk->decoder, segment, &record, sound);
