@@ -1,8 +1,7 @@
 #include "decoders/event_decoder.h"
 
-#include "decoders/first_argument.h"
 #include "decoders/lock_events.h"
-#include "decoders/origin.h"
+#include "decoders/origin_ids.h"
 #include "formats/perf/sorting/segment.h"
 
 /* The places of the fields in the lists below. What the scheduler calls a pid is a tid. */
@@ -57,9 +56,8 @@ static const struct {
 struct decoding {
 	const struct event_decoder *decoder;
 	const struct sample_plan *plans;
-	const struct event_layout *layouts;
-	struct interner_view origins, names;
-	struct origin *draft; /* NULL where origins are not wanted */
+	struct interner_view names;
+	struct origin_ids *origins; /* NULL where they are not wanted */
 
 	/* By the low bits of a tid. An id is stored plus one. */
 	struct recent_name {
@@ -79,7 +77,6 @@ static struct decoding *decoding_new(struct event_decoder *decoder)
 
 	decoding->decoder = decoder;
 	decoding->plans = decoder->plans;
-	decoding->origins.shared = &decoder->origins;
 	decoding->names.shared = &decoder->names;
 	return decoding;
 }
@@ -88,7 +85,7 @@ static void *start(void *decoder)
 {
 	struct decoding *decoding = decoding_new(decoder);
 
-	decoding->draft = xcalloc_apart(1, ORIGIN_SIZE_MAX);
+	decoding->origins = origin_ids_new(decoder);
 	return decoding;
 }
 
@@ -96,52 +93,9 @@ static void stop(void *state)
 {
 	struct decoding *decoding = state;
 
-	interner_view_fini(&decoding->origins);
+	origin_ids_free(decoding->origins);
 	interner_view_fini(&decoding->names);
-	free(decoding->draft);
 	free(decoding);
-}
-
-/* NO_ID if the user frames have to be unwound, or come later. That takes the whole record. */
-static ALWAYS_INLINE uint32_t intern_origin(struct decoding *decoding,
-					    const struct perf_record *record, uint32_t lock_flags,
-					    uint32_t name, bool swap)
-{
-	const struct event_decoder *decoder = decoding->decoder;
-	uint64_t sample_type = decoding->plans[record->event].sample_type, cookie = 0;
-	struct origin *origin = decoding->draft;
-	uint64_t hash = origin_read_chain(origin, record, swap, decoder->user_frames, &cookie);
-
-	if (decoder->user_frames && (cookie || sample_type & PERF_SAMPLE_STACK_USER))
-		return NO_ID;
-	origin->lock_flags = lock_flags;
-	origin->name = name;
-	origin->cgroup = 0;
-	origin->descriptor = NO_DESCRIPTOR;
-	hash += (uint64_t)name << 32 | lock_flags;
-	if (sample_type & PERF_SAMPLE_CGROUP) {
-		origin->cgroup = perf_sample_cgroup(decoder->meta, record);
-		hash = hash_mix(hash, origin->cgroup);
-	}
-	if (decoder->descriptor_bit && lock_flags && !contention_is_spinning(lock_flags)) {
-		origin->descriptor =
-			descriptor_argument(decoder->meta, record, decoder->descriptor_bit);
-		hash = hash_mix(hash, origin->descriptor);
-	}
-	return interner_view_id(&decoding->origins, origin, origin_size(origin),
-				hash_finish(hash_mix(hash, hash >> 32)));
-}
-
-/* For the inner loop, which so need not keep a record, and is quicker without this in it. */
-static NOINLINE uint32_t intern_usual_origin(struct decoding *decoding, const uint8_t *bytes,
-					     uint16_t event, uint32_t lock_flags, uint32_t name)
-{
-	struct perf_record record;
-
-	record_start(&record, bytes, kernel_header_at(bytes, false), 0);
-	record.event = event;
-	read_sample_lists(&decoding->layouts[event], &record);
-	return intern_origin(decoding, &record, lock_flags, name, false);
 }
 
 static NOINLINE uint32_t intern_name(struct decoding *decoding, struct payload payload,
@@ -149,8 +103,9 @@ static NOINLINE uint32_t intern_name(struct decoding *decoding, struct payload p
 {
 	struct perf_text name = payload_text(payload, field);
 
-	return name.length ? interner_view_id(&decoding->names, name.bytes, name.length,
-					      hash_bytes(name.bytes, name.length))
+	return name.length ? interner_view_get(&decoding->names, name.bytes, name.length,
+					       hash_bytes(name.bytes, name.length))
+				     .id
 			   : NO_ID;
 }
 
@@ -307,27 +262,27 @@ static bool gives_event(const struct event_decoder *decoder, const struct perf_r
 	       !(may_be_replayed(decoder, plan) && is_replayed(decoder, record));
 }
 
-/* For a sample that gives an event. `is_usual` says that it is in the inner loop. */
+/* For a sample that gives an event. `usual` is its id in the inner loop, and else NULL. */
 static ALWAYS_INLINE enum record_fate decode_sample(struct decoding *decoding,
 						    const struct perf_record *record,
-						    struct event *event, bool is_usual)
+						    struct event *event,
+						    const struct near_id *usual)
 {
 	const struct sample_plan *plan = &decoding->plans[record->event];
-	bool swap = !is_usual && decoding->decoder->meta->swap;
-	uint32_t lock_flags = 0, name = NO_ID;
+	bool swap = !usual && decoding->decoder->meta->swap;
+	struct origin_payload origin = { .name = NO_ID };
 
-	if (!decode_payload(decoding, payload_of(record, swap), plan, event, &lock_flags))
+	if (!decode_payload(decoding, payload_of(record, swap), plan, event, &origin.lock_flags))
 		return RECORD_DECODED;
 	if (unlikely(event->kind == EVENT_SCHED_SWITCH)) {
 		/* The event has no room for the task as the record gives it. */
 		if (event->flags & EVENT_OTHER_NAMESPACE)
 			return RECORD_KEPT;
-		name = event->name;
+		origin.name = event->name;
 		event->flags |= EVENT_HAS_ORIGIN;
 	}
-	event->origin = is_usual ? intern_usual_origin(decoding, record->bytes, record->event,
-						       lock_flags, name)
-				 : intern_origin(decoding, record, lock_flags, name, swap);
+	event->origin = usual ? origin_id_at(decoding->origins, record->bytes, usual, origin)
+			      : origin_id_of(decoding->origins, record, origin);
 	return likely(event->origin != NO_ID) ? RECORD_DECODED : RECORD_KEPT;
 }
 
@@ -340,21 +295,23 @@ static enum record_fate take_any(void *state, const struct perf_record *record,
 					       : decoder->kept_types[MIN(record->type, KEPT_TYPES)])
 		return RECORD_KEPT;
 	if (record->type == PERF_RECORD_SAMPLE && gives_event(decoder, record))
-		return decode_sample(state, record, (struct event *)item, false);
+		return decode_sample(state, record, (struct event *)item, NULL);
 	if (!is_switch(decoder, record))
 		return RECORD_DROPPED;
 	decode_switch(record, decoder->meta->swap, (struct event *)item);
 	return RECORD_DECODED;
 }
 
-static ALWAYS_INLINE enum record_fate
-take_usual_sample(void *state, const struct perf_record *record, struct perf_item *item)
+static ALWAYS_INLINE enum record_fate take_usual_sample(void *state,
+							const struct perf_record *record,
+							const struct near_id *id,
+							struct perf_item *item)
 {
 	struct decoding *decoding = state;
 	enum record_fate fate = decoding->plans[record->event].usual_fate;
 
 	return likely(fate == RECORD_DECODED)
-		       ? decode_sample(decoding, record, (struct event *)item, true)
+		       ? decode_sample(decoding, record, (struct event *)item, id)
 		       : fate;
 }
 
@@ -378,7 +335,6 @@ static void decode_usual(void *state, struct segment_walk *walk)
 static void decode(void *state, struct segment_decoder *segments, const struct raw_segment *raw,
 		   struct segment *segment)
 {
-	((struct decoding *)state)->layouts = segments->capture->events.layouts;
 	segment_decode(segments, raw, segment,
 		       &(struct item_decoders){ take_any, decode_usual, state });
 }

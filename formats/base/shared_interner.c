@@ -21,8 +21,8 @@ void interner_view_fini(struct interner_view *view)
 	hash_index_fini(&view->index);
 }
 
-uint32_t interner_view_add(struct interner_view *view, const void *bytes, size_t size,
-			   uint32_t hash)
+struct seen_bytes interner_view_add(struct interner_view *view, const void *bytes, size_t size,
+				    uint32_t hash)
 {
 	struct shared_interner *shared = view->shared;
 
@@ -32,6 +32,5 @@ uint32_t interner_view_add(struct interner_view *view, const void *bytes, size_t
 	pthread_mutex_unlock(&shared->lock);
 
 	hash_index_add(&view->index, hash, view->seen.count);
-	vec_push(&view->seen, (struct seen_bytes){ kept, size, id });
-	return id;
+	return vec_push(&view->seen, (struct seen_bytes){ kept, size, id });
 }

@@ -33,19 +33,19 @@ struct interner_view {
 void interner_view_fini(struct interner_view *view);
 
 /* Private. */
-uint32_t interner_view_add(struct interner_view *view, const void *bytes, size_t size,
-			   uint32_t hash);
+struct seen_bytes interner_view_add(struct interner_view *view, const void *bytes, size_t size,
+				    uint32_t hash);
 
-/* `hash` is from hash_finish, and the same whenever the bytes are. */
-static ALWAYS_INLINE uint32_t interner_view_id(struct interner_view *view, const void *bytes,
-					       size_t size, uint32_t hash)
+/* The kept copy and its id. `hash` is from hash_finish, and the same whenever the bytes are. */
+static ALWAYS_INLINE struct seen_bytes
+interner_view_get(struct interner_view *view, const void *bytes, size_t size, uint32_t hash)
 {
 	for (uint32_t probe = hash, i;
 	     (i = hash_index_next(&view->index, hash, &probe)) != NO_ID;) {
 		const struct seen_bytes *seen = &view->seen.items[i];
 
 		if (likely(seen->size == size && !memcmp(seen->bytes, bytes, size)))
-			return seen->id;
+			return *seen;
 	}
 	return interner_view_add(view, bytes, size, hash);
 }

@@ -182,6 +182,8 @@ static struct event_layout layout_of(uint64_t sample_type)
 		.has_read = sample_type & PERF_SAMPLE_READ,
 		.has_chain = sample_type & PERF_SAMPLE_CALLCHAIN,
 		.has_raw = sample_type & PERF_SAMPLE_RAW,
+		.has_cgroup_or_registers =
+			sample_type & (PERF_SAMPLE_CGROUP | PERF_SAMPLE_REGS_USER),
 	};
 }
 

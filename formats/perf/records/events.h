@@ -28,7 +28,7 @@ struct event_layout {
 	struct field_offsets {
 		uint8_t tid, time, cpu, size;
 	} sample, trailer; /* from the record's start; from 8 bytes before the trailer's */
-	bool has_read, has_chain, has_raw;
+	bool has_read, has_chain, has_raw, has_cgroup_or_registers;
 };
 
 /* All that decoding needs to know of an id, in one place. */

@@ -53,9 +53,9 @@ static ALWAYS_INLINE void read_fixed_fields(struct perf_record *record, size_t t
 	record->cpu = (int32_t)load_u32(record->bytes + cpu_offset, false);
 }
 
-/* Follows record_start. Reads all but the lists, and returns the layout for those, or NULL. */
-static ALWAYS_INLINE const struct event_layout *read_sample_head(const struct event_set *events,
-								 struct perf_record *record)
+/* Follows record_start. Reads all but the lists, and returns its id for those, or NULL. */
+static ALWAYS_INLINE const struct near_id *read_sample_head(const struct event_set *events,
+							    struct perf_record *record)
 {
 	if (unlikely(record->size < events->sample_id_offset + sizeof(uint64_t)))
 		return NULL;
@@ -72,7 +72,7 @@ static ALWAYS_INLINE const struct event_layout *read_sample_head(const struct ev
 		return NULL;
 	record->event = id->owner.event;
 	read_fixed_fields(record, id->layout.sample.tid, id->layout.sample.cpu);
-	return &id->layout;
+	return id;
 }
 
 static ALWAYS_INLINE bool read_sample_lists(const struct event_layout *layout,
@@ -86,9 +86,9 @@ static ALWAYS_INLINE bool read_sample_lists(const struct event_layout *layout,
 static ALWAYS_INLINE bool read_fixed_sample(const struct event_set *events,
 					    struct perf_record *record)
 {
-	const struct event_layout *layout = read_sample_head(events, record);
+	const struct near_id *id = read_sample_head(events, record);
 
-	return layout && read_sample_lists(layout, record);
+	return id && read_sample_lists(&id->layout, record);
 }
 
 /* What the switch records of one ring have in common. No record has a zeroed form. */

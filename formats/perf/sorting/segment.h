@@ -102,6 +102,10 @@ enum record_fate {
 typedef enum record_fate item_decoder(void *context, const struct perf_record *record,
 				      struct perf_item *item);
 
+/* The same for a sample of the inner loop. */
+typedef enum record_fate sample_decoder(void *context, const struct perf_record *record,
+					const struct near_id *id, struct perf_item *item);
+
 /* How far the decoding of a segment has come. */
 struct segment_walk {
 	struct segment_decoder *decoder;
@@ -139,23 +143,23 @@ static ALWAYS_INLINE bool extends_drain(const struct usual_walk *walk,
 /* These two take a record of the usual form that extends the drain. Any other is "kept". */
 static ALWAYS_INLINE enum record_fate decode_usual_sample(struct usual_walk *walk,
 							  const uint8_t *at, struct perf_item *item,
-							  item_decoder *decode, void *context)
+							  sample_decoder *decode, void *context)
 {
 	struct perf_record record;
 
 	record_start(&record, at, kernel_header_at(at, false), 0);
 
-	const struct event_layout *layout = read_sample_head(&walk->events, &record);
+	const struct near_id *id = read_sample_head(&walk->events, &record);
 
-	if (unlikely(!layout) || !extends_drain(walk, &record))
+	if (unlikely(!id) || !extends_drain(walk, &record))
 		return RECORD_KEPT;
 	item_start(item, &record);
 	if (unlikely(record.size > walk->largest_record) ||
-	    unlikely(!read_sample_lists(layout, &record)))
+	    unlikely(!read_sample_lists(&id->layout, &record)))
 		return RECORD_KEPT;
 
 	uint64_t *count = &walk->samples[record.event];
-	enum record_fate fate = decode(context, &record, item);
+	enum record_fate fate = decode(context, &record, id, item);
 
 	*count += fate != RECORD_KEPT;
 	return fate;
@@ -181,7 +185,7 @@ static ALWAYS_INLINE enum record_fate decode_usual_switch(struct usual_walk *wal
  * record that is not usual or has to be kept, which a switch never has. It is inline so that the
  * two decoders are compiled in.
  */
-static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, item_decoder *of_sample,
+static ALWAYS_INLINE void segment_decode_usual(struct segment_walk *walk, sample_decoder *of_sample,
 					       item_decoder *of_switch, void *context)
 {
 	struct usual_walk usual = { .events = walk->decoder->capture->events,
