@@ -74,8 +74,7 @@ void blind_spots_add_gap(struct blind_spots *blind, const struct perf_gap *gap)
 		extend(&blind->every_cpu_until_ns, gap->end_ns);
 	if (gap->cpu < 0)
 		return;
-	vec_extend(&blind->cpu_until_ns, (size_t)gap->cpu + 1);
-	extend(&blind->cpu_until_ns.items[gap->cpu], gap->end_ns);
+	extend(vec_get(&blind->cpu_until_ns, gap->cpu), gap->end_ns);
 }
 
 static uint64_t length_of(const struct blind_spot *spot)

@@ -128,8 +128,7 @@ static void meet_origin(struct pass *pass, uint32_t id)
 {
 	const struct origin *origin = shared_interner_get(&pass->decoder.origins, id).bytes;
 
-	vec_extend(&pass->stacks.by_origin, (size_t)id + 1);
-	pass->stacks.by_origin.items[id] =
+	*vec_get(&pass->stacks.by_origin, id) =
 		(struct known_origin){ .origin = origin,
 				       .stack = NO_ID,
 				       .lock_flags = origin->lock_flags,

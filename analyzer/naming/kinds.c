@@ -34,8 +34,7 @@ static struct only_kind *kind_at(struct paths *paths, const struct profile *prof
 	uint32_t id =
 		intern_bytes(&paths->ids, paths->key.items, paths->key.count * sizeof(uintptr_t));
 
-	vec_extend(&paths->kinds, (size_t)id + 1);
-	return &paths->kinds.items[id];
+	return vec_get(&paths->kinds, id);
 }
 
 /* The known lock that a group's lock is named after by its stacks alone, or NO_ID. */

@@ -59,8 +59,7 @@ static bool write_row(void *state, const struct etm_call *call)
 
 static const char *label_of(struct listing *listing, uint32_t id)
 {
-	vec_extend(&listing->labels, (size_t)id + 1);
-	if (!listing->labels.items[id]) {
+	if (!*vec_get(&listing->labels, id)) {
 		char *label = etm_name_label(&listing->follower->names.items[id].key);
 
 		listing->labels.items[id] = escape_text(label);

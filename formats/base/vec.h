@@ -38,11 +38,19 @@ static inline void *vec_fit(void *items, size_t *capacity, size_t needed, size_t
 
 /* Appends zeroed items until there are at least `wanted`. */
 #define vec_extend(v, wanted)                                                                      \
-	do {                                                                                       \
-		if (unlikely((v)->count < (wanted) || !(v)->items))                                \
-			(v)->items = vec_zero_fill((v)->items, &(v)->count, &(v)->capacity,        \
-						   wanted, sizeof(*(v)->items));                   \
-	} while (0)
+	((void)((v)->items = vec_zero_fill((v)->items, &(v)->count, &(v)->capacity, wanted,        \
+					   sizeof(*(v)->items))))
+
+/* The item at an index. If there is none yet, zeroed ones are appended up to it. */
+#define vec_get(v, index)                                                                          \
+	__extension__({                                                                            \
+		size_t index_ = (index);                                                           \
+		if (unlikely(index_ >= (v)->count))                                                \
+			vec_extend(v, index_ + 1);                                                 \
+		else if (!(v)->items)                                                              \
+			__builtin_unreachable();                                                   \
+		&(v)->items[index_];                                                               \
+	})
 
 /* Declares `item` and points it at each item in turn. */
 #define vec_each(item, v)                                                                          \

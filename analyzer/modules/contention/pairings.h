@@ -99,8 +99,7 @@ static ALWAYS_INLINE struct place_in_set pairings_place(struct pairings *open, s
 		return (struct place_in_set){ spinning ? &task->spinning : &task->sleeping,
 					      PERF_MAX_CPUS + 2 * (uint64_t)task->index +
 						      spinning };
-	vec_extend(&open->cpus, (size_t)cpu + 1);
-	return (struct place_in_set){ &open->cpus.items[cpu], cpu };
+	return (struct place_in_set){ vec_get(&open->cpus, cpu), cpu };
 }
 
 /* The slot of the open wait for an address, or NO_ID. */
@@ -121,13 +120,12 @@ static ALWAYS_INLINE uint32_t pairings_find(struct pairings *open, struct place_
 static ALWAYS_INLINE void pairings_add(struct pairings *open, struct place_in_set place,
 				       struct waiter *task, const struct wait *wait)
 {
-	vec_extend(&open->by_slot, (size_t)wait->slot + 1);
-	open->by_slot.items[wait->slot] = (struct pairing){ .address = wait->address,
-							    .phase_ns = wait->begin_ns,
-							    .flags = wait->flags,
-							    .task = task->index,
-							    .outer = task->innermost,
-							    .open = true };
+	*vec_get(&open->by_slot, wait->slot) = (struct pairing){ .address = wait->address,
+								 .phase_ns = wait->begin_ns,
+								 .flags = wait->flags,
+								 .task = task->index,
+								 .outer = task->innermost,
+								 .open = true };
 	if (task->innermost)
 		open->by_slot.items[task->innermost - 1].inner = wait->slot + 1;
 	task->innermost = wait->slot + 1;

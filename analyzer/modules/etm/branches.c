@@ -57,8 +57,7 @@ static void on_step(void *state, const struct etm_track *track, const struct etm
 	struct counting *job = state;
 	struct lane *lane;
 
-	vec_extend(&job->lanes, (size_t)track->source->index + 1);
-	lane = &job->lanes.items[track->source->index];
+	lane = vec_get(&job->lanes, track->source->index);
 
 	const struct etm_step *last = &lane->last;
 	bool follows = lane->has_last && step->join == ETM_JOIN_DIRECT && step->is_in_time;

@@ -49,8 +49,7 @@ static uint32_t row_of(struct counting *job, const struct lane *lane, struct etm
 
 static struct lane *lane_of(struct counting *job, const struct etm_track *track)
 {
-	vec_extend(&job->lanes, (size_t)track->source->index + 1);
-	return &job->lanes.items[track->source->index];
+	return vec_get(&job->lanes, track->source->index);
 }
 
 static void count(struct counting *job, const struct lane *lane, uint64_t bytes, uint64_t branches)

@@ -33,8 +33,7 @@ struct extraction {
 
 static struct lane *lane_of(struct extraction *job, const struct etm_track *track)
 {
-	vec_extend(&job->lanes, (size_t)track->source->index + 1);
-	return &job->lanes.items[track->source->index];
+	return vec_get(&job->lanes, track->source->index);
 }
 
 static void fail(struct extraction *job)

@@ -171,8 +171,7 @@ static void add_step(struct lane *lane, struct etm_step step)
 	step.thread = lane->thread;
 	step.join = lane->join;
 	if (step.join != ETM_JOIN_DIRECT) {
-		vec_extend(&lane->losses_seen, (size_t)step.thread + 1);
-		step.follows_loss = lane->losses_seen.items[step.thread] != lane->losses;
+		step.follows_loss = *vec_get(&lane->losses_seen, step.thread) != lane->losses;
 		lane->losses_seen.items[step.thread] = lane->losses;
 	}
 	step.timestamp = lane->is_stamped ? lane->timestamp : 0;
@@ -290,8 +289,7 @@ static struct lane *lane_of(struct etm_follower *follower, struct etm_track *tra
 	struct pass *pass = follower->sideband->pass;
 	struct lane **slot;
 
-	vec_extend(&follower->lanes, (size_t)track->source->index + 1);
-	slot = &follower->lanes.items[track->source->index];
+	slot = vec_get(&follower->lanes, track->source->index);
 	if (*slot || follower->walk.stopped)
 		return follower->walk.stopped ? NULL : *slot;
 	*slot = xcalloc(1, sizeof(**slot));

@@ -13,8 +13,7 @@ static void on_step(void *state, UNUSED const struct etm_track *track, const str
 	if (!step->instructions || !step->is_in_time)
 		return;
 	table_get(&job->rows, &key)->instructions += step->instructions;
-	vec_extend(&job->by_thread, (size_t)step->thread + 1);
-	job->by_thread.items[step->thread] += step->instructions;
+	*vec_get(&job->by_thread, step->thread) += step->instructions;
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -37,8 +37,7 @@ static void on_step(void *state, const struct etm_track *track, const struct etm
 	struct open_stretch *open;
 	struct etm_visit *visit;
 
-	vec_extend(&paths->open, (size_t)track->source->index + 1);
-	open = &paths->open.items[track->source->index];
+	open = vec_get(&paths->open, track->source->index);
 	if (step->join != ETM_JOIN_DIRECT) {
 		keep_stretch(paths, open);
 		open->stretch =

@@ -75,8 +75,7 @@ static void on_step(void *state, const struct etm_track *track, const struct etm
 	struct counting *job = state;
 	struct lane *lane;
 
-	vec_extend(&job->lanes, (size_t)track->source->index + 1);
-	lane = &job->lanes.items[track->source->index];
+	lane = vec_get(&job->lanes, track->source->index);
 
 	/* A thread that goes on where it stopped has lost nothing at the end of a slice. */
 	bool breaks = step->follows_loss ||

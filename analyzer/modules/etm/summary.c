@@ -63,8 +63,7 @@ static struct etm_cpu *cpu_of(struct etm_summary *summary, const struct cs_sourc
 {
 	struct etm_cpu *cpu;
 
-	vec_extend(&summary->cpus, (size_t)source->index + 1);
-	cpu = &summary->cpus.items[source->index];
+	cpu = vec_get(&summary->cpus, source->index);
 	if (!cpu->unit)
 		*cpu = (struct etm_cpu){ .cpu = source->cpu,
 					 .unit = source->stream.unit,

@@ -40,8 +40,7 @@ void switch_log_add(struct switch_log *log, int32_t cpu, struct logged_slice tur
 
 	if (cpu < 0)
 		return;
-	vec_extend(&log->cpus, (size_t)cpu + 1);
-	own = &log->cpus.items[cpu];
+	own = vec_get(&log->cpus, cpu);
 	own->spill = log->spill;
 	/* Records that came too late to be put in order must not spoil the searches. */
 	if (own->newest.count)

@@ -29,8 +29,7 @@ static NOINLINE struct etm_track *new_track(struct etm_walk *walk, const struct 
 	etm_window_init(&track->window, walk->sideband, source->cpu);
 	track->runs = (struct etm_runs){ .emit = emit_run, .context = track };
 	track->is_broken = true;
-	vec_extend(&walk->tracks, (size_t)source->index + 1);
-	return walk->tracks.items[source->index] = track;
+	return *vec_get(&walk->tracks, source->index) = track;
 }
 
 static struct etm_track *track_of(struct etm_walk *walk, struct cs_stream *stream)

@@ -108,11 +108,10 @@ static void on_wait(struct futex *futex, const struct perf_record *record,
 	wait->type = LOCK_FUTEX;
 	waiter->slot = wait->slot;
 	waiter->state = WAITING;
-	vec_extend(&futex->likeness, (size_t)wait->lock + 1);
-	futex->likeness.items[wait->lock] |= is_join(futex, record, event) ? LIKE_JOIN
-					     : event->plain && event->value == GLIBC_CONTENDED
-						     ? LIKE_GLIBC_MUTEX
-						     : LIKE_OTHER;
+	*vec_get(&futex->likeness, wait->lock) |= is_join(futex, record, event) ? LIKE_JOIN
+						  : event->plain && event->value == GLIBC_CONTENDED
+							  ? LIKE_GLIBC_MUTEX
+							  : LIKE_OTHER;
 	waits_open(futex->waits, wait);
 }
 

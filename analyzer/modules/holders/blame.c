@@ -106,8 +106,7 @@ static void join_queue(struct blame *blame, const struct wait *wait)
 
 static NOINLINE void start_following(struct blame *blame, const struct wait *wait)
 {
-	vec_extend(&blame->slots, (size_t)wait->slot + 1);
-	blame->slots.items[wait->slot] = (struct slot_state){ 0 };
+	*vec_get(&blame->slots, wait->slot) = (struct slot_state){ 0 };
 	if (blame->context && !wait->holds_cpu)
 		blame->slots.items[wait->slot].runnable_ns =
 			runnable_clock(blame, wait->instance, wait->begin_ns);

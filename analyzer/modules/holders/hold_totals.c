@@ -63,8 +63,7 @@ void held_time_add(struct held_time *into, const struct held_time *from)
 
 static struct group_total *group_of(struct hold_totals *totals, uint32_t group)
 {
-	vec_extend(&totals->group_ids, (size_t)group + 1);
-	if (unlikely(!totals->group_ids.items[group])) {
+	if (unlikely(!*vec_get(&totals->group_ids, group))) {
 		vec_add(&totals->groups)->group = group;
 		totals->group_ids.items[group] = totals->groups.count;
 	}
@@ -76,9 +75,7 @@ static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
 {
 	uint64_t ns = interval_length_ns(interval);
 
-	vec_extend(&totals->share_of_holder, (size_t)interval->holder.id + 1);
-
-	uint32_t *id = &totals->share_of_holder.items[interval->holder.id];
+	uint32_t *id = vec_get(&totals->share_of_holder, interval->holder.id);
 
 	if (!*id) {
 		vec_reserve(&totals->shares, totals->shares.count + 1);
@@ -255,9 +252,7 @@ static void add_or_repeat_share(struct hold_totals *totals, struct share *share,
 {
 	const struct holder *holder = &share->holder;
 
-	vec_extend(&totals->repeats, (size_t)holder->id + 1);
-
-	struct share *last = &totals->repeats.items[holder->id];
+	struct share *last = vec_get(&totals->repeats, holder->id);
 	uint64_t difference = last->time.shared_ns ^ share->time.shared_ns;
 
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++)

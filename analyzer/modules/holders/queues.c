@@ -55,11 +55,10 @@ uint32_t queues_join(struct queues *queues, uint32_t id, const struct wait *wait
 {
 	if (id == NO_ID)
 		id = new_queue(queues, wait);
-	vec_extend(&queues->places, (size_t)wait->slot + 1);
 
 	struct queue *queue = &queues->all.items[id];
 
-	queues->places.items[wait->slot] = (struct place_in_queue){
+	*vec_get(&queues->places, wait->slot) = (struct place_in_queue){
 		.range = { .first = queue->log_start + queue->log.count,
 			   .begin_ns = wait->begin_ns,
 			   .queue = id,

@@ -115,9 +115,7 @@ static void offer(void *context, const struct wait *wait, const struct wait_hold
 	/* Whether a futex wait was idle, and so is left out, is known only after the pass. */
 	size_t index = worst->selects_all && wait->type != LOCK_FUTEX ? 0 : wait->hold_group + 1;
 
-	vec_extend(&worst->lists, index + 1);
-
-	struct longest_waits *list = &worst->lists.items[index];
+	struct longest_waits *list = vec_get(&worst->lists, index);
 
 	if (wait_length_ns(wait) < list->floor_ns || wait->state != WAIT_COMPLETED)
 		return;

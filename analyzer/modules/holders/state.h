@@ -92,8 +92,7 @@ struct blame {
 
 static inline struct lock_state *blame_lock(struct blame *blame, uint32_t lock)
 {
-	vec_extend(&blame->locks, (size_t)lock + 1);
-	return &blame->locks.items[lock];
+	return vec_get(&blame->locks, lock);
 }
 
 /* These two give NULL if nobody waits. */

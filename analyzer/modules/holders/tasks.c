@@ -22,9 +22,8 @@ void blame_free_tasks(struct blame *blame)
 
 void blame_add_task(struct blame *blame, uint32_t instance)
 {
-	vec_extend(&blame->task_ids, (size_t)instance + 1);
 	(void)vec_add(&blame->tasks);
-	blame->task_ids.items[instance] = blame->tasks.count;
+	*vec_get(&blame->task_ids, instance) = blame->tasks.count;
 }
 
 struct task_state *blame_task_now(struct blame *blame, uint32_t instance, uint64_t now_ns)
@@ -54,8 +53,7 @@ void blame_note_exit(struct blame *blame, uint32_t thread, uint64_t time_ns)
 {
 	uint32_t instance = blame_instance(blame, thread);
 
-	vec_extend(&blame->exit_ns, (size_t)instance + 1);
-	blame->exit_ns.items[instance] = time_ns;
+	*vec_get(&blame->exit_ns, instance) = time_ns;
 	if (!blame->keeps_tasks)
 		return;
 	vec_push(&blame->exited, instance);

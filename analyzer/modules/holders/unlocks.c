@@ -138,9 +138,7 @@ static struct unlock read_tip(struct unlocks *unlocks, const struct raw_stack *r
 struct unlock unlocks_read(struct unlocks *unlocks, uint32_t stack, enum holder_evidence evidence,
 			   bool is_futex)
 {
-	vec_extend(&unlocks->by_stack, (size_t)stack + 1);
-
-	struct unlock *unlock = &unlocks->by_stack.items[stack];
+	struct unlock *unlock = vec_get(&unlocks->by_stack, stack);
 	const struct raw_stack *raw = &unlocks->pass->stacks.all.items[stack];
 
 	if (unlikely(unlock->kind == UNLOCK_UNREAD))

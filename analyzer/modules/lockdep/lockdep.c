@@ -30,9 +30,7 @@ void lockdep_name_lock(struct lockdep *lockdep, uint32_t lock, const struct acqu
 {
 	const char *name = lockdep->result.locks.items[held->usage].name;
 
-	vec_extend(&lockdep->names, (size_t)lock + 1);
-
-	struct traced_name *traced = &lockdep->names.items[lock];
+	struct traced_name *traced = vec_get(&lockdep->names, lock);
 
 	traced->conflicting |= traced->name && traced->name != name;
 	traced->name = name;

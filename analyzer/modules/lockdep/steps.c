@@ -83,8 +83,7 @@ static void abandon(struct lockdep *lockdep, const struct acquisition *held, boo
 /* perf turns the events on one after another, so the first acquires on a CPU get no release. */
 static bool *cpu_has_released(struct lockdep *lockdep, int32_t cpu)
 {
-	vec_extend(&lockdep->cpu_has_released, (size_t)(cpu + 2));
-	return &lockdep->cpu_has_released.items[cpu + 1];
+	return vec_get(&lockdep->cpu_has_released, cpu + 1);
 }
 
 static bool is_runqueue(const struct lockdep_usage *usage)

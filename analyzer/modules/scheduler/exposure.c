@@ -37,17 +37,14 @@ static struct life *life_of(struct exposure *self, uint32_t thread)
 {
 	uint32_t instance = threads_get(&self->pass->threads, thread)->instance;
 
-	vec_extend(&self->lives, (size_t)instance + 1);
-	return &self->lives.items[instance];
+	return vec_get(&self->lives, instance);
 }
 
 static void add_sleep(struct exposure *self, const struct wait *wait)
 {
 	struct group_waiter key = { wait->group, wait->instance };
 
-	vec_extend(&self->sleepers, (size_t)wait->instance + 1);
-
-	struct sleeper *sleeper = &self->sleepers.items[wait->instance];
+	struct sleeper *sleeper = vec_get(&self->sleepers, wait->instance);
 
 	if (sleeper->last_group != wait->group + 1)
 		(void)table_id_of_recent(&self->waiters, &key, self->recent_waiters);

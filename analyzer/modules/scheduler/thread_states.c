@@ -13,8 +13,10 @@ void thread_states_lose(struct thread_states *states, const struct perf_gap *gap
 		states->common_gap_ns = MAX(states->common_gap_ns, gap->end_ns);
 	if (gap->cpu < 0)
 		return;
-	vec_extend(&states->cpu_gap_ns, (size_t)gap->cpu + 1);
-	states->cpu_gap_ns.items[gap->cpu] = MAX(states->cpu_gap_ns.items[gap->cpu], gap->end_ns);
+
+	uint64_t *until_ns = vec_get(&states->cpu_gap_ns, gap->cpu);
+
+	*until_ns = MAX(*until_ns, gap->end_ns);
 }
 
 uint64_t thread_states_gap_ns(const struct thread_states *states, int32_t cpu)

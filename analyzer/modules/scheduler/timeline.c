@@ -197,8 +197,7 @@ static struct open_slice *room_at(struct timeline *timeline, struct sighting see
 
 		return table_get(&timeline->by_tid, &tid);
 	}
-	vec_extend(&timeline->by_cpu, (size_t)seen.cpu + 1);
-	return &timeline->by_cpu.items[seen.cpu];
+	return vec_get(&timeline->by_cpu, seen.cpu);
 }
 
 static void note_switch(struct timeline *timeline, struct sighting seen, bool was_running,

@@ -45,8 +45,7 @@ static struct open_sleep *sleep_of(struct untraced *self, uint32_t thread)
 {
 	uint32_t instance = threads_get(&self->pass->threads, thread)->instance;
 
-	vec_extend(&self->open, (size_t)instance + 1);
-	return &self->open.items[instance];
+	return vec_get(&self->open, instance);
 }
 
 static uint64_t asleep_clock(struct untraced *self, uint32_t thread, uint64_t now_ns)

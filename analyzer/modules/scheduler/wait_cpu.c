@@ -16,9 +16,8 @@ static void on_opened(void *state, const struct wait *wait)
 {
 	struct wait_cpu *self = state;
 
-	vec_extend(&self->at_begin, (size_t)wait->slot + 1);
 	context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns);
-	clock_copy_times(self->at_begin.items[wait->slot].ns,
+	clock_copy_times(vec_get(&self->at_begin, wait->slot)->ns,
 			 thread_states_read(self->states, wait->instance, wait->begin_ns));
 }
 

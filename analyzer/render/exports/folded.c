@@ -136,8 +136,7 @@ static void add_line(struct folded_lines *lines, char *frames, uint64_t ns)
 {
 	uint32_t id = intern_bytes(&lines->texts, frames, strlen(frames));
 
-	vec_extend(&lines->all, (size_t)id + 1);
-	lines->all.items[id].frames = lines->texts.entries.items[id].bytes;
+	vec_get(&lines->all, id)->frames = lines->texts.entries.items[id].bytes;
 	lines->all.items[id].ns = add_saturating(lines->all.items[id].ns, ns);
 	free(frames);
 }

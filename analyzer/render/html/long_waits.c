@@ -87,8 +87,7 @@ static void on_blamed(void *context, const struct wait *wait, const struct wait_
 
 	if (ns < holders->floor_ns || wait->state != WAIT_COMPLETED)
 		return;
-	vec_extend(&holders->floors, wait->hold_group + 1);
-	if (ns < holders->floors.items[wait->hold_group].ns)
+	if (ns < vec_get(&holders->floors, wait->hold_group)->ns)
 		return;
 
 	struct blamed_wait *blamed = vec_add(&holders->waits);

@@ -40,8 +40,7 @@ static const struct {
 
 static void add_cpu(struct perf_target *target, size_t cpu)
 {
-	vec_extend(&target->cpus, cpu + 1);
-	target->cpu_count += !target->cpus.items[cpu];
+	target->cpu_count += !*vec_get(&target->cpus, cpu);
 	target->cpus.items[cpu] = true;
 }
 

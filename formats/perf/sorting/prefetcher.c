@@ -272,8 +272,7 @@ static bool do_job(void *context, size_t thread)
 	if (can_sort(self)) {
 		sort(self);
 	} else if ((lane = lane_to_read(self))) {
-		vec_extend(&self->workers, thread + 1);
-		if (!self->workers.items[thread])
+		if (!*vec_get(&self->workers, thread))
 			self->workers.items[thread] = worker_new(self);
 		read_segment(self->workers.items[thread], lane);
 	} else {
