@@ -12,21 +12,19 @@ struct share {
 	uint32_t name_key;
 	uint64_t longest_ns, ns;
 	struct held_time time;
-
-	/* Set when the wait has been read to its end. */
-	uint32_t hash, hold;
-	struct hold_key key;
-	struct parts parts;
 };
-
-/* Shares are added to their holds in batches of about this many. */
-#define SHARE_BATCH 32
 
 /*
  * In a deep queue, one wait after another has the very same share of a holder. Such repeats are
  * only counted, and added to the hold together, which is several times quicker.
  */
 #define DEEP_FROM_HOLDERS 16
+
+struct repeats {
+	struct share share;
+	uint32_t group, hold;
+	struct parts parts; /* that are not in the hold yet */
+};
 
 void hold_totals_fini(struct hold_totals *totals)
 {
@@ -63,11 +61,13 @@ void held_time_add(struct held_time *into, const struct held_time *from)
 
 static struct group_total *group_of(struct hold_totals *totals, uint32_t group)
 {
-	if (unlikely(!*vec_get(&totals->group_ids, group))) {
+	uint32_t *id = vec_get(&totals->group_ids, group);
+
+	if (unlikely(!*id)) {
 		vec_add(&totals->groups)->group = group;
-		totals->group_ids.items[group] = totals->groups.count;
+		*id = totals->groups.count;
 	}
-	return &totals->groups.items[totals->group_ids.items[group] - 1];
+	return &totals->groups.items[*id - 1];
 }
 
 static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
@@ -158,43 +158,42 @@ static ALWAYS_INLINE void add_parts(const struct hold_totals *totals, struct wai
 	stats->off_cpu_ns += parts->off_cpu_ns;
 }
 
+static NOINLINE void start_hold(struct hold_totals *totals, uint32_t id, const struct share *share)
+{
+	struct hold_total *hold = &totals->holds.items[id];
+
+	hold->id = share->holder.id;
+	vec_push(&totals->unexported, (struct hold){ .thread = share->holder.thread,
+						     .stack = hold->key.stack,
+						     .evidence = hold->key.evidence,
+						     .shared = hold->key.shared });
+}
+
 /* A holder's whole share goes to one of its holds, so that the wait counts once in its row. */
-static ALWAYS_INLINE void finish_share(const struct hold_totals *totals, struct share *share,
-				       const struct wait *wait)
+static ALWAYS_INLINE uint32_t hold_of(struct hold_totals *totals, const struct share *share,
+				      uint32_t group)
 {
 	const struct holder *holder = &share->holder;
-	struct hold_key key = { wait->hold_group,
-				totals->by_name ? share->name_key : holder->thread, holder->stack,
-				holder->evidence, share->time.shared_ns > share->ns / 2 };
+	struct hold_key key = { group, totals->by_name ? share->name_key : holder->thread,
+				holder->stack, holder->evidence,
+				share->time.shared_ns > share->ns / 2 };
+	uint32_t id = table_id(&totals->holds, &key);
 
-	share->key = key;
-	share->hash = hash_key(&key, KEY_FORM(key));
-	hash_index_prefetch(&totals->holds.index, share->hash);
-	share->parts = (struct parts){ 0 };
-	count_part(totals, &share->parts, wait, share->ns);
+	if (unlikely(id == totals->unexported.count))
+		start_hold(totals, id, share);
+	return id;
 }
 
-static ALWAYS_INLINE void find_hold(struct hold_totals *totals, struct share *share)
-{
-	share->hold = table_id_by_guess(&totals->holds, &share->key, &share->hold);
-	if (likely(share->hold < totals->unexported.count))
-		return;
-	totals->holds.items[share->hold].id = share->holder.id;
-	vec_push(&totals->unexported, (struct hold){ .thread = share->holder.thread,
-						     .stack = share->key.stack,
-						     .evidence = share->key.evidence,
-						     .shared = share->key.shared });
-}
-
-/* `count` is that of its parts, which is nearly always a constant 1. */
-static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, const struct share *share,
+/* `count` is that of the parts, which is nearly always a constant 1. */
+static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, uint32_t id,
+				      const struct share *share, const struct parts *parts,
 				      uint64_t count)
 {
-	struct hold_total *hold = &totals->holds.items[share->hold];
-	struct hold *kept = &totals->unexported.items[share->hold];
+	struct hold_total *hold = &totals->holds.items[id];
+	struct hold *kept = &totals->unexported.items[id];
 	const struct held_time *time = &share->time;
 
-	add_parts(totals, &kept->stats, &share->parts, count, share->ns);
+	add_parts(totals, &kept->stats, parts, count, share->ns);
 	kept->has_many_instances |= totals->by_name && hold->id != share->holder.id;
 	hold->shared_ns =
 		add_saturating(hold->shared_ns, multiply_saturating(time->shared_ns, count));
@@ -208,89 +207,48 @@ static ALWAYS_INLINE void add_to_hold(struct hold_totals *totals, const struct s
 	uint64_t *sum_ns = totals->times.items[hold->time - 1].activity_ns;
 
 #pragma GCC unroll 8
-	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+	for (size_t i = ACTIVITY_UNKNOWN + 1; i < ACTIVITY_COUNT; i++)
 		sum_ns[i] =
 			add_saturating(sum_ns[i], multiply_saturating(time->activity_ns[i], count));
 }
 
-/* A hold is seldom in the cache, so each loop starts to load what the next one needs. */
-static void add_shares(struct hold_totals *totals, struct share *shares, size_t count)
+/* Returns its hold. */
+static ALWAYS_INLINE uint32_t add_share(struct hold_totals *totals, const struct share *share,
+					const struct wait *wait)
 {
-	for (size_t i = 0; i < count; i++) {
-		uint32_t id = shares[i].hold =
-			hash_index_guess(&totals->holds.index, shares[i].hash);
+	uint32_t hold = hold_of(totals, share, wait->hold_group);
+	struct parts one = { 0 };
 
-		if (id == NO_ID)
-			continue;
-		prefetch_object(&totals->holds.items[id], sizeof(struct hold_total));
-		prefetch_object(&totals->unexported.items[id], sizeof(struct hold));
-	}
-	for (size_t i = 0; i < count; i++) {
-		find_hold(totals, &shares[i]);
-
-		uint32_t time = totals->holds.items[shares[i].hold].time;
-
-		if (time)
-			prefetch_object(&totals->times.items[time - 1], sizeof(struct held_time));
-		if (!totals->is_brief)
-			histogram_prefetch(
-				&totals->unexported.items[shares[i].hold].stats.histogram,
-				shares[i].ns);
-	}
-	for (size_t i = 0; i < count; i++)
-		add_to_hold(totals, &shares[i], 1);
+	count_part(totals, &one, wait, share->ns);
+	add_to_hold(totals, hold, share, &one, 1);
+	return hold;
 }
 
-static void settle_repeats(struct hold_totals *totals, const struct share *repeats)
+static void settle_repeats(struct hold_totals *totals, const struct repeats *repeats)
 {
 	if (repeats->parts.count)
-		add_to_hold(totals, repeats, repeats->parts.count);
+		add_to_hold(totals, repeats->hold, &repeats->share, &repeats->parts,
+			    repeats->parts.count);
 }
 
-static void add_or_repeat_share(struct hold_totals *totals, struct share *share,
-				const struct wait *wait)
+static NOINLINE void add_or_repeat_share(struct hold_totals *totals, const struct share *share,
+					 const struct wait *wait)
 {
 	const struct holder *holder = &share->holder;
-
-	struct share *last = vec_get(&totals->repeats, holder->id);
+	struct repeats *repeats = vec_get(&totals->repeats, holder->id);
+	const struct share *last = &repeats->share;
 	uint64_t difference = last->time.shared_ns ^ share->time.shared_ns;
 
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
 		difference |= last->time.activity_ns[i] ^ share->time.activity_ns[i];
-	if (!difference && last->key.group == wait->hold_group &&
+	if (!difference && repeats->group == wait->hold_group &&
 	    last->holder.thread == holder->thread && last->holder.stack == holder->stack) {
-		count_part(totals, &last->parts, wait, share->ns);
+		count_part(totals, &repeats->parts, wait, share->ns);
 		return;
 	}
-	settle_repeats(totals, last);
-	finish_share(totals, share, wait);
-	share->hold = last->hold;
-	find_hold(totals, share);
-	add_to_hold(totals, share, 1);
-	*last = *share;
-	last->parts = (struct parts){ 0 };
-}
-
-/* Takes the shares of one wait, which start at `first`, and adds the batch if it is due. */
-static ALWAYS_INLINE void take_shares(struct hold_totals *totals, size_t first,
-				      const struct wait *wait)
-{
-	struct share *shares = totals->shares.items;
-	size_t end = totals->shares.count;
-
-	if (end - first >= DEEP_FROM_HOLDERS) {
-		add_shares(totals, shares, first);
-		for (size_t i = first; i < end; i++)
-			add_or_repeat_share(totals, &shares[i], wait);
-		totals->shares.count = 0;
-		return;
-	}
-	for (size_t i = first; i < end; i++)
-		finish_share(totals, &shares[i], wait);
-	if (end >= SHARE_BATCH) {
-		add_shares(totals, shares, end);
-		totals->shares.count = 0;
-	}
+	settle_repeats(totals, repeats);
+	*repeats =
+		(struct repeats){ *share, wait->hold_group, add_share(totals, share, wait), { 0 } };
 }
 
 /* Returns its end. */
@@ -328,8 +286,8 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait,
 	struct group_total *group = group_of(totals, wait->hold_group);
 	uint64_t rest_ns = wait_length_ns(wait);
 	uint64_t last_ns = wait->end_ns; /* where its intervals end */
-	size_t first = totals->shares.count;
 
+	totals->shares.count = 0;
 	for (const struct hold_interval *at = holds->next, *end = holds->end; at != end; at++) {
 		prefetch_ahead(at);
 		last_ns = add_interval(totals, wait, at);
@@ -338,18 +296,21 @@ void hold_totals_add(struct hold_totals *totals, const struct wait *wait,
 		last_ns = add_uncopied(totals, wait, *holds);
 	if (ends_in_handover && last_ns < wait->end_ns)
 		add_handover(totals, last_ns, wait->end_ns);
-	for (size_t i = first; i < totals->shares.count; i++) {
-		totals->share_of_holder.items[totals->shares.items[i].holder.id] = 0;
-		rest_ns -= totals->shares.items[i].ns;
+	vec_each_const(share, &totals->shares) {
+		totals->share_of_holder.items[share->holder.id] = 0;
+		rest_ns -= share->ns;
+		if (unlikely(totals->shares.count >= DEEP_FROM_HOLDERS))
+			add_or_repeat_share(totals, share, wait);
+		else
+			add_share(totals, share, wait);
 	}
-	if (rest_ns || totals->shares.count == first) {
+	if (rest_ns || !totals->shares.count) {
 		struct parts one = { 0 };
 
 		count_part(totals, &one, wait, rest_ns);
 		add_parts(totals, &group->rest, &one, 1, rest_ns);
 	}
 	group->runnable_ns = add_saturating(group->runnable_ns, runnable_ns);
-	take_shares(totals, first, wait);
 }
 
 struct held_time hold_totals_time(const struct hold_totals *totals, const struct profile *profile,
@@ -366,7 +327,6 @@ struct held_time hold_totals_time(const struct hold_totals *totals, const struct
 
 void hold_totals_export(struct hold_totals *totals, struct profile *profile)
 {
-	add_shares(totals, totals->shares.items, totals->shares.count);
 	hash_index_fini(&totals->holds.index);
 	vec_each(repeats, &totals->repeats)
 		settle_repeats(totals, repeats);

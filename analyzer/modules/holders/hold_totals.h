@@ -53,8 +53,8 @@ struct hold_totals {
 	VEC(struct hold) unexported;
 	VEC(struct held_time) times;
 	VEC(uint32_t) group_ids, share_of_holder; /* plus one */
-	VEC(struct share) shares;  /* of the last few waits, and not yet in the holds */
-	VEC(struct share) repeats; /* by holder */
+	VEC(struct share) shares;		  /* of the present wait */
+	VEC(struct repeats) repeats;		  /* by holder */
 };
 
 void hold_totals_fini(struct hold_totals *totals);
