@@ -172,16 +172,21 @@ uint32_t waits_find_lock(const struct waits *waits, uint64_t address, uint32_t p
 	return lock ? (uint32_t)(lock - waits->locks.items) : NO_ID;
 }
 
-struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
+static NOINLINE void add_slot(struct waits *waits, uint64_t time_ns)
+{
+	if (!waits->slots.count)
+		waits->first_ns = time_ns;
+	waits->first_free = waits->slots.count;
+	vec_add(&waits->slots)->next = NO_ID;
+}
+
+const struct wait *waits_open(struct waits *waits, const struct wait_start *start)
 {
 	blind_spots_hear(&waits->pass->blind, start->time_ns);
-	if (waits->first_free == NO_ID) {
-		if (!waits->slots.count)
-			waits->first_ns = start->time_ns;
-		waits->first_free = waits->slots.count;
-		vec_add(&waits->slots)->next = NO_ID;
-	}
+	if (unlikely(waits->first_free == NO_ID))
+		add_slot(waits, start->time_ns);
 
+	uint32_t lock = waits_lock_id(waits, start->address, start->process);
 	uint32_t index = waits->first_free;
 	struct slot *slot = &waits->slots.items[index];
 	const struct thread *thread = threads_get(&waits->pass->threads, start->thread);
@@ -197,10 +202,10 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 		.spin_ns = 0,
 		.on_cpu_ns = 0,
 		.off_cpu_ns = 0,
-		.lock = waits_lock_id(waits, start->address, start->process),
+		.lock = lock,
 		.stack = start->site.stack,
 		.thread = start->thread,
-		.outer_lock = NO_ID,
+		.outer_lock = start->outer_lock,
 		.cgroup = start->site.cgroup,
 		.group = NO_ID,
 		.hold_group = NO_ID,
@@ -210,22 +215,18 @@ struct wait *waits_prepare(struct waits *waits, const struct wait_start *start)
 		.slot = index,
 		.cpu = start->cpu,
 		.ret = 0,
-		.flags = 0,
-		.type = LOCK_UNKNOWN,
-		.mode = MODE_NONE,
+		.flags = start->request.flags,
+		.type = start->request.type,
+		.mode = start->request.mode,
 		.state = WAIT_COMPLETED,
 		.is_watched = false,
-		.holds_cpu = false,
+		.holds_cpu = start->request.holds_cpu,
 		.end_maybe_lost = false,
 		.partly_seen = false,
 	};
-	return &slot->wait;
-}
-
-void waits_open(struct waits *waits, const struct wait *wait)
-{
 	vec_each_const(listener, &waits->on_opened)
-		listener->opened(listener->context, wait);
+		listener->opened(listener->context, &slot->wait);
+	return &slot->wait;
 }
 
 struct wait *waits_get(struct waits *waits, uint32_t slot)

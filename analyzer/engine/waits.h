@@ -66,20 +66,27 @@ void waits_set_stay_check(struct waits *waits, stay_check *stayed_on_cpu, void *
 void waits_expect(struct waits *waits);
 bool waits_expected(const struct waits *waits);
 
-/* Where and when a wait begins. */
-struct wait_start {
-	uint64_t time_ns, address;
-	uint32_t process; /* whose address it is; NO_ID for the kernel's */
-	uint32_t thread;
-	int32_t cpu;
-	struct site site;
+/* Which kind of lock a task asks for, and how; see struct wait. */
+struct lock_request {
+	uint32_t flags;
+	uint8_t type, mode;
+	bool holds_cpu;
 };
 
-/* The source fills in type, mode and the like, and calls waits_open before anything else here. */
-struct wait *waits_prepare(struct waits *waits, const struct wait_start *start);
-void waits_open(struct waits *waits, const struct wait *wait);
+/* What a source knows of a wait when it begins; see struct wait. */
+struct wait_start {
+	uint64_t time_ns, address;
+	struct site site;
+	uint32_t process; /* whose address it is; NO_ID for the kernel's */
+	uint32_t thread, outer_lock;
+	int32_t cpu;
+	struct lock_request request;
+};
 
-/* An open wait. The pointer is valid until the next waits_prepare. */
+/* Opens a wait. It stays at its slot until it is closed. */
+const struct wait *waits_open(struct waits *waits, const struct wait_start *start);
+
+/* An open wait. The pointer is valid until the next waits_open. */
 struct wait *waits_get(struct waits *waits, uint32_t slot);
 
 /* Whether its end may lie in a blind spot that is known by now. */

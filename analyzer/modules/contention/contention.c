@@ -66,21 +66,20 @@ static uint32_t outer_lock_of(struct contention *c, const struct waiter *task, b
 static void open_wait(struct contention *c, const struct event *event, uint32_t flags,
 		      struct waiter *task, struct place_in_set place)
 {
-	uint32_t thread = pass_thread_of(c->pass, event);
-	struct wait_start start = { event->time_ns, event->address, NO_ID,
-				    thread,	    event->cpu,	    site_of_event(c->pass, event) };
-	struct wait *wait = waits_prepare(c->waits, &start);
-
-	wait->flags = flags;
-	wait->type = contention_type(flags);
-	wait->mode = contention_mode(flags);
-	wait->holds_cpu = contention_is_spinning(flags);
-	wait->outer_lock = outer_lock_of(c, task, wait->holds_cpu, wait->cpu);
+	struct wait_start start = { .time_ns = event->time_ns,
+				    .address = event->address,
+				    .site = site_of_event(c->pass, event),
+				    .process = NO_ID,
+				    .thread = pass_thread_of(c->pass, event),
+				    .outer_lock = outer_lock_of(
+					    c, task, contention_is_spinning(flags), event->cpu),
+				    .cpu = event->cpu,
+				    .request = contention_request(flags) };
+	const struct wait *wait = waits_open(c->waits, &start);
 
 	pairings_add(&c->open, place, task, wait);
 	if (!wait->holds_cpu && !(flags & CONTENTION_RT))
 		task->plain = wait->slot + 1;
-	waits_open(c->waits, wait);
 }
 
 static NOINLINE void drop(struct contention *c, const struct waiter *task,

@@ -7,17 +7,16 @@
 static void add_begin(struct estimates *estimates, const struct event *event, uint32_t flags,
 		      struct site site)
 {
-	struct wait_start start = { event->time_ns, event->address,
-				    NO_ID,	    pass_thread_of(estimates->pass, event),
-				    event->cpu,	    site };
-	struct wait *wait = waits_prepare(estimates->waits, &start);
+	struct wait_start start = { .time_ns = event->time_ns,
+				    .address = event->address,
+				    .site = site,
+				    .process = NO_ID,
+				    .thread = pass_thread_of(estimates->pass, event),
+				    .outer_lock = NO_ID,
+				    .cpu = event->cpu,
+				    .request = contention_request(flags) };
 
-	wait->flags = flags;
-	wait->type = contention_type(flags);
-	wait->mode = contention_mode(flags);
-	wait->holds_cpu = contention_is_spinning(flags);
-	waits_open(estimates->waits, wait);
-	waits_drop(estimates->waits, wait->slot);
+	waits_drop(estimates->waits, waits_open(estimates->waits, &start)->slot);
 }
 
 static void feed_sample(void *state, const struct perf_record *record, UNUSED unsigned which)

@@ -5,7 +5,7 @@
 #ifndef ANALYZER_MODULES_CONTENTION_FLAGS_H
 #define ANALYZER_MODULES_CONTENTION_FLAGS_H
 
-#include "analyzer/model/wait.h"
+#include "analyzer/engine/waits.h"
 #include "decoders/lock_events.h"
 
 /* On RT an rwlock has an rwsem's flags too; its stack tells them apart after the pass. */
@@ -29,6 +29,12 @@ static inline enum lock_mode contention_mode(uint32_t flags)
 	return flags & CONTENTION_READ	  ? MODE_READ
 	       : flags & CONTENTION_WRITE ? MODE_WRITE
 					  : MODE_NONE;
+}
+
+static inline struct lock_request contention_request(uint32_t flags)
+{
+	return (struct lock_request){ flags, contention_type(flags), contention_mode(flags),
+				      contention_is_spinning(flags) };
 }
 
 #endif

@@ -100,19 +100,22 @@ static void on_wait(struct futex *futex, const struct perf_record *record,
 	if (process == NO_ID)
 		return;
 
-	struct wait *wait = waits_prepare(
-		futex->waits,
-		&(struct wait_start){ record->time_ns, event->address, process, thread, record->cpu,
-				      site_of_sample(futex->pass, record) });
+	struct wait_start start = { .time_ns = record->time_ns,
+				    .address = event->address,
+				    .site = site_of_sample(futex->pass, record),
+				    .process = process,
+				    .thread = thread,
+				    .outer_lock = NO_ID,
+				    .cpu = record->cpu,
+				    .request.type = LOCK_FUTEX };
+	const struct wait *wait = waits_open(futex->waits, &start);
 
-	wait->type = LOCK_FUTEX;
 	waiter->slot = wait->slot;
 	waiter->state = WAITING;
 	*vec_get(&futex->likeness, wait->lock) |= is_join(futex, record, event) ? LIKE_JOIN
 						  : event->plain && event->value == GLIBC_CONTENDED
 							  ? LIKE_GLIBC_MUTEX
 							  : LIKE_OTHER;
-	waits_open(futex->waits, wait);
 }
 
 /* A mutex is let go with a wake-up whenever anyone waits, so its waker is its holder. */

@@ -168,20 +168,24 @@ static void on_contended(struct lockdep *lockdep, const struct step *step, struc
 	if (!lockdep->publishes)
 		return;
 
-	struct wait *wait = waits_prepare(
-		lockdep->waits,
-		&(struct wait_start){ step->record->time_ns, held->address, NO_ID,
-				      thread_of(lockdep, step->record), step->record->cpu,
-				      site_of_sample(lockdep->pass, step->record) });
+	struct wait_start start = { .time_ns = step->record->time_ns,
+				    .address = held->address,
+				    .site = site_of_sample(lockdep->pass, step->record),
+				    .process = NO_ID,
+				    .thread = thread_of(lockdep, step->record),
+				    .outer_lock = NO_ID,
+				    .cpu = step->record->cpu,
+				    .request.mode = held->reader ? MODE_READ : MODE_NONE };
 
-	wait->mode = held->reader ? MODE_READ : MODE_NONE;
 	vec_each(outer, &step->task->held)
 		if (outer < held && outer->step == HELD_WAITING && lockdep_is_sure(lockdep, outer))
-			wait->outer_lock = waits_get(lockdep->waits, outer->slot)->lock;
+			start.outer_lock = waits_get(lockdep->waits, outer->slot)->lock;
+
+	const struct wait *wait = waits_open(lockdep->waits, &start);
+
 	held->slot = wait->slot;
 	step->task->waiter = wait->thread;
 	lockdep_name_lock(lockdep, wait->lock, held);
-	waits_open(lockdep->waits, wait);
 }
 
 static void end_wait(struct lockdep *lockdep, const struct acquisition *held, uint64_t time_ns,
