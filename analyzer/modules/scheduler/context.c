@@ -91,15 +91,20 @@ const struct thread_clock *context_thread_clock(struct context *context, uint32_
 				  now_ns);
 }
 
-void context_saw_running(struct context *context, uint32_t thread, int32_t cpu, uint64_t now_ns)
+const struct thread_clock *context_saw_running(struct context *context, uint32_t thread,
+					       int32_t cpu, uint64_t now_ns)
 {
 	const struct thread *writer = thread_of(context, thread);
-	struct thread_states *states = &context->timeline.states;
+	struct instance_state *state =
+		instance_state_of(&context->timeline.states, writer->instance);
 
 	if (likely((context->facts.source == CONTEXT_SWITCH_RECORDS ||
 		    context->facts.source == CONTEXT_SCHED_SWITCH) &&
 		   !context->facts.unplaced && writer->tid != TID_UNKNOWN))
-		instance_mark_running(instance_state_of(states, writer->instance), now_ns, cpu);
+		instance_mark_running(state, now_ns, cpu);
+	else
+		advance_clock(state, now_ns);
+	return &state->clock;
 }
 
 /* Whether a record from `source` counts. One from a better source than any so far takes over. */

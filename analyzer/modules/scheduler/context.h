@@ -64,9 +64,11 @@ struct thread_states *context_states(struct context *context);
 /*
  * Says that a thread is running because it wrote the present record, on `cpu`. This settles the
  * state of one that has not been switched since the capture began, or since a loss. It has no
- * effect on the slices, nor without a source that would show the thread leave.
+ * effect on the slices, nor without a source that would show the thread leave. Returns the
+ * thread's clock, as context_thread_clock does.
  */
-void context_saw_running(struct context *context, uint32_t thread, int32_t cpu, uint64_t now_ns);
+const struct thread_clock *context_saw_running(struct context *context, uint32_t thread,
+					       int32_t cpu, uint64_t now_ns);
 
 struct context_facts {
 	enum context_source source;

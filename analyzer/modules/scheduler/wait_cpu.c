@@ -3,7 +3,7 @@
 #include "analyzer/modules/scheduler/context.h"
 
 struct reading {
-	uint64_t ns[THREAD_STATE_COUNT];
+	uint64_t running_ns, known_ns;
 };
 
 struct wait_cpu {
@@ -12,37 +12,41 @@ struct wait_cpu {
 	VEC(struct reading) at_begin; /* by the wait's slot */
 };
 
+static ALWAYS_INLINE struct reading reading_of(const struct thread_clock *clock)
+{
+	const uint64_t *ns = clock->ns;
+
+	return (struct reading){ ns[THREAD_RUNNING], ns[THREAD_RUNNING] + ns[THREAD_PREEMPTED] +
+							     ns[THREAD_ASLEEP] +
+							     ns[THREAD_RUNNABLE] };
+}
+
 static void on_opened(void *state, const struct wait *wait)
 {
 	struct wait_cpu *self = state;
+	struct reading begin = reading_of(
+		context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns));
 
-	context_saw_running(self->context, wait->thread, wait->cpu, wait->begin_ns);
-	clock_copy_times(vec_get(&self->at_begin, wait->slot)->ns,
-			 thread_states_read(self->states, wait->instance, wait->begin_ns));
+	*vec_get(&self->at_begin, wait->slot) = begin;
 }
 
 static void on_closed(void *state, struct wait *wait)
 {
 	struct wait_cpu *self = state;
-	const struct reading *begin = &self->at_begin.items[wait->slot];
-	uint64_t total = 0;
 
 	if (wait->state != WAIT_COMPLETED && wait->state != WAIT_OPEN)
 		return;
 
-	const struct thread_clock *end =
+	const struct thread_clock *clock =
 		thread_states_read(self->states, wait->instance, wait->end_ns);
+	struct reading begin = self->at_begin.items[wait->slot], end = reading_of(clock);
 
 	/* A thread that wrote the end of its wait while asleep was switched in unseen. */
-	if (wait->state == WAIT_COMPLETED && end->state != THREAD_RUNNING)
+	if ((wait->state == WAIT_COMPLETED && clock->state != THREAD_RUNNING) ||
+	    end.known_ns - begin.known_ns != wait_length_ns(wait))
 		return;
-#pragma GCC unroll 4
-	for (enum thread_state known = THREAD_RUNNING; known < THREAD_STATE_COUNT; known++)
-		total += end->ns[known] - begin->ns[known];
-	if (total != wait_length_ns(wait))
-		return;
-	wait->on_cpu_ns = end->ns[THREAD_RUNNING] - begin->ns[THREAD_RUNNING];
-	wait->off_cpu_ns = total - wait->on_cpu_ns;
+	wait->on_cpu_ns = end.running_ns - begin.running_ns;
+	wait->off_cpu_ns = wait_length_ns(wait) - wait->on_cpu_ns;
 }
 
 static bool stayed_on_cpu(void *state, const struct wait *wait, uint64_t now_ns)
@@ -51,7 +55,7 @@ static bool stayed_on_cpu(void *state, const struct wait *wait, uint64_t now_ns)
 	const struct thread_clock *now = context_thread_clock(self->context, wait->thread, now_ns);
 
 	return now->state == THREAD_RUNNING &&
-	       now->ns[THREAD_RUNNING] - self->at_begin.items[wait->slot].ns[THREAD_RUNNING] ==
+	       now->ns[THREAD_RUNNING] - self->at_begin.items[wait->slot].running_ns ==
 		       now_ns - wait->begin_ns;
 }
 
