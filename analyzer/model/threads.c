@@ -16,7 +16,8 @@ struct tid_change {
 struct tid_state {
 	struct tid_key key;
 	uint32_t id;
-	int32_t pid; /* of that thread */
+	int32_t pid;	 /* of that thread */
+	uint32_t starts; /* how many instances a FORK or an exec has started */
 	bool is_known, exited;
 	VEC(struct tid_change) history;
 };
@@ -33,6 +34,16 @@ struct known_name {
 		uint32_t instance, name_key;
 	} key;
 	uint32_t id; /* plus one */
+};
+
+/* A thread whose tid turned up in another process; see change_pid. */
+struct displaced {
+	struct displaced_key {
+		int32_t pid, tid;
+		uint32_t starts;
+	} key;
+	uint32_t id;
+	bool exited;
 };
 
 /* Sets a name's key apart from the ids of threads. */
@@ -66,6 +77,7 @@ void threads_fini(struct threads *threads)
 	table_fini(&threads->tids);
 	table_fini(&threads->pids);
 	table_fini(&threads->renames);
+	table_fini(&threads->displaced);
 	if (threads->given_away)
 		return;
 	vec_fini(&threads->all);
@@ -170,13 +182,37 @@ static uint64_t last_change_ns(const struct tid_state *state)
 	return state->history.count ? state->history.items[state->history.count - 1].time_ns : 0;
 }
 
-/* A tid that turns up in another process was reused, and its FORK record was not seen. */
+/*
+ * A tid that turns up in another process was reused, and its FORK record was not seen. Or else that
+ * one record is damaged, and not every command reads it. So the thread that it displaces comes back
+ * when its own pid is seen again.
+ */
+static void change_pid(struct threads *threads, struct tid_state *state, int32_t pid)
+{
+	struct displaced_key key = { state->pid, state->key.tid, state->starts };
+	uint64_t time_ns = last_change_ns(state) + 1;
+	struct displaced *present = table_get(&threads->displaced, &key);
+
+	present->id = state->id;
+	present->exited = state->exited;
+	key.pid = pid;
+
+	const struct displaced *old = table_find(&threads->displaced, &key);
+
+	if (!old) {
+		start_instance(threads, state, pid, NULL, time_ns);
+		return;
+	}
+	state->exited = old->exited;
+	become(threads, state, old->id, *threads_get(threads, old->id), time_ns);
+}
+
 static void learn_pid(struct threads *threads, struct tid_state *state, int32_t pid)
 {
 	struct thread *thread = &threads->all.items[state->id];
 
 	if (thread->pid != TID_UNKNOWN) {
-		start_instance(threads, state, pid, NULL, last_change_ns(state) + 1);
+		change_pid(threads, state, pid);
 		return;
 	}
 	thread->pid = state->pid = pid;
@@ -225,6 +261,14 @@ void threads_offer_name(struct threads *threads, uint32_t id, const char *text, 
 	name_process_after(threads, thread);
 }
 
+/* For a record that proves that the tid has a new thread. */
+static void replace_instance(struct threads *threads, struct tid_state *state, int32_t pid,
+			     const char *comm, uint64_t time_ns)
+{
+	state->starts++;
+	start_instance(threads, state, pid, comm, time_ns);
+}
+
 static void on_comm(struct threads *threads, struct perf_comm comm, uint64_t time_ns)
 {
 	if (comm.tid <= 0)
@@ -235,7 +279,7 @@ static void on_comm(struct threads *threads, struct perf_comm comm, uint64_t tim
 
 	/* A secondary thread that calls exec takes over the tid of its leader, which has exited. */
 	if (comm.exec && state->exited)
-		start_instance(threads, state, comm.pid, text, time_ns);
+		replace_instance(threads, state, comm.pid, text, time_ns);
 
 	struct thread thread = threads->all.items[state->id];
 
@@ -271,7 +315,7 @@ static void on_fork(struct threads *threads, struct perf_task task, uint64_t tim
 
 	if (task.pid == task.tid)
 		start_process(threads, table_get(&threads->pids, &task.pid), time_ns);
-	start_instance(threads, table_get(&threads->tids, &key), task.pid, comm, time_ns);
+	replace_instance(threads, table_get(&threads->tids, &key), task.pid, comm, time_ns);
 }
 
 void threads_feed(struct threads *threads, const struct perf_meta *meta,

@@ -58,6 +58,7 @@ struct threads {
 	TABLE(struct tid_state) tids;
 	TABLE(struct pid_state) pids;
 	TABLE(struct known_name) renames;
+	TABLE(struct displaced) displaced;
 	bool keeps_history, given_away;
 	struct recent_tid recent[RECENT_TIDS]; /* by the low bits of the key */
 };

@@ -73,6 +73,46 @@ static void tid_in_another_process_does_not_keep_the_old_name(void **state)
 	assert_true(null_at(json, "rows[0].comm"));
 }
 
+/* Only the commands that name holders read a release. */
+static void one_damaged_pid_does_not_split_a_thread(void **state)
+{
+	struct scenario *s = *state;
+
+	as_task(s, 100, 101);
+	emit_comm(s, 0, "worker");
+	emit_wait(s, 100, 190, LOCK_A, F_SPIN);
+	as_task(s, 0x4064, 101);
+	emit_release(s, 200, LOCK_A);
+	as_task(s, 100, 101);
+	emit_wait(s, 300, 310, LOCK_A, F_SPIN);
+	for (int i = 0; i < 2; i++) {
+		json_t *json = by(s, i ? "thread,holder" : "thread");
+
+		assert_int_equal(count_at(json, "rows"), 1);
+		assert_string_equal(text_at(json, "rows[0].comm"), "worker");
+		assert_int_equal(int_at(json, "rows[0].contended"), 2);
+	}
+}
+
+static void displaced_thread_does_not_come_back_after_a_fork(void **state)
+{
+	struct scenario *s = *state;
+
+	as_task(s, 100, 101);
+	emit_comm(s, 0, "old");
+	as_task(s, 200, 101);
+	emit_wait(s, 100, 110, LOCK_A, F_SPIN);
+	as_task(s, 300, 300);
+	emit_fork(s, 200, 300, 101);
+	as_task(s, 100, 101);
+	emit_wait(s, 300, 390, LOCK_A, F_SPIN);
+
+	json_t *json = by(s, "thread");
+
+	assert_int_equal(int_at(json, "rows[0].pid"), 100);
+	assert_true(null_at(json, "rows[0].comm"));
+}
+
 static void idle_and_reaped_tasks_are_named_as_such(void **state)
 {
 	struct scenario *s = *state;
@@ -96,6 +136,8 @@ int main(void)
 		layout_tests(rename_keeps_one_row_and_comm_goes_by_the_moment),
 		layout_tests(thread_keeps_its_name_after_exit_until_the_tid_is_reused),
 		scenario_test(tid_in_another_process_does_not_keep_the_old_name),
+		scenario_test(one_damaged_pid_does_not_split_a_thread),
+		scenario_test(displaced_thread_does_not_come_back_after_a_fork),
 		scenario_test(idle_and_reaped_tasks_are_named_as_such),
 	};
 
