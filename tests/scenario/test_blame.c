@@ -282,6 +282,43 @@ static void switches(struct scenario *s, int32_t tid, uint64_t time, enum switch
 	emit_switch(as(s, tid), time, kind);
 }
 
+/* A task can let go of a lock on its way onto a CPU, before the record of its switch. */
+static void release_before_a_switch_in_leaves_the_waits_times_alone(void **state)
+{
+	struct scenario *s = *state;
+
+	switches(s, ANN, 10, SWITCH_IN);
+	emit_wait(as(s, BOB), 20, 30, LOCK_B, F_SPIN);
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	switches(s, ANN, 110, SWITCH_OUT);
+	releases(s, ANN, 898, LOCK_B, "queued_spin_unlock finish");
+	switches(s, ANN, 900, SWITCH_IN);
+	takes(s, ANN, 905, LOCK_A);
+	for (int i = 0; i < 2; i++) {
+		json_t *report =
+			plockan_json("report %s %s", i ? "--by lock" : "", scenario_save(s));
+
+		assert_int_equal(int_at(report, "rows[0].on_cpu_ns"), 10 + 5);
+		assert_int_equal(int_at(report, "rows[0].off_cpu_ns"), 790);
+	}
+}
+
+static void holder_whose_switch_in_is_missing_is_not_called_preempted(void **state)
+{
+	struct scenario *s = *state;
+
+	switches(s, BOB, 10, SWITCH_IN);
+	switches(s, BOB, 90, SWITCH_PREEMPTED);
+	asks(s, ANN, 100, LOCK_A, F_MUTEX);
+	releases(s, BOB, 900, LOCK_A, UNLOCK);
+	takes(s, ANN, 900, LOCK_A);
+
+	json_t *report = plockan_json("report %s", scenario_save(s));
+
+	assert_int_equal(int_at(report, "blame.holders[0].tid"), BOB);
+	assert_int_equal(int_at(report, "blame.holders[0].activity.unknown_ns"), 800);
+}
+
 static void convoy_behind_a_preempted_holder(void **state)
 {
 	struct scenario *s = *state;
@@ -574,6 +611,8 @@ int main(void)
 		scenario_test(overview_gives_a_tid_only_for_a_single_handoff_holder),
 		scenario_test(overview_gives_a_tid_only_for_a_single_releaser),
 		layout_tests(convoy_behind_a_preempted_holder),
+		scenario_test(release_before_a_switch_in_leaves_the_waits_times_alone),
+		scenario_test(holder_whose_switch_in_is_missing_is_not_called_preempted),
 		cmocka_unit_test(holders_past_outlasts_its_exit_by_a_second),
 		scenario_test(waiter_is_runnable_from_its_wakeup),
 		layout_tests(chain_of_three_locks_is_charged_to_its_root),

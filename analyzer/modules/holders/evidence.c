@@ -187,8 +187,11 @@ static struct holder holder_of(struct blame *blame, const struct event *event,
 {
 	uint32_t thread = pass_thread_of(blame->pass, event);
 
-	if (blame->context)
-		context_saw_running(blame->context, thread, event->cpu, event->time_ns);
+	if (blame->context &&
+	    unlikely(!context_check_running(blame->context, thread, event->cpu, event->time_ns)))
+		history_skip(&blame_task(blame, blame_instance(blame, thread))->history,
+			     context_thread_clock(blame->context, thread, event->time_ns),
+			     event->time_ns);
 	return (struct holder){ .thread = thread, .stack = EMPTY_STACK, .evidence = evidence };
 }
 

@@ -27,15 +27,22 @@ enum activity activity_of_state(enum thread_state state);
 /* It can go on being used, with the past unknown. */
 void history_fini(struct history *history);
 
+/* Leaves the time since the last reading of the clock unknown. */
+static inline void history_skip(struct history *history, const struct thread_clock *clock,
+				uint64_t now_ns)
+{
+	if (now_ns < history->read_ns)
+		return;
+	history->read_ns = now_ns;
+	clock_copy_times(history->clock_ns, clock);
+}
+
 /* Forgets the past, as of a moment at which the thread leaves a CPU. */
 static inline void history_restart(struct history *history, const struct thread_clock *clock,
 				   uint64_t now_ns)
 {
 	history->spells.count = history->waits.count = 0;
-	if (now_ns < history->read_ns)
-		return;
-	history->read_ns = now_ns;
-	clock_copy_times(history->clock_ns, clock);
+	history_skip(history, clock, now_ns);
 }
 
 /* Call it whenever the thread leaves a CPU, and before looking anything up. */

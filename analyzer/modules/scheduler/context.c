@@ -91,6 +91,14 @@ const struct thread_clock *context_thread_clock(struct context *context, uint32_
 				  now_ns);
 }
 
+/* Whether a switch would show the thread leave its CPU. */
+static bool sees_departure(const struct context *context, const struct thread *thread)
+{
+	return (context->facts.source == CONTEXT_SWITCH_RECORDS ||
+		context->facts.source == CONTEXT_SCHED_SWITCH) &&
+	       !context->facts.unplaced && thread->tid != TID_UNKNOWN;
+}
+
 const struct thread_clock *context_saw_running(struct context *context, uint32_t thread,
 					       int32_t cpu, uint64_t now_ns)
 {
@@ -98,13 +106,26 @@ const struct thread_clock *context_saw_running(struct context *context, uint32_t
 	struct instance_state *state =
 		instance_state_of(&context->timeline.states, writer->instance);
 
-	if (likely((context->facts.source == CONTEXT_SWITCH_RECORDS ||
-		    context->facts.source == CONTEXT_SCHED_SWITCH) &&
-		   !context->facts.unplaced && writer->tid != TID_UNKNOWN))
+	if (likely(sees_departure(context, writer)))
 		instance_mark_running(state, now_ns, cpu);
 	else
 		advance_clock(state, now_ns);
 	return &state->clock;
+}
+
+bool context_check_running(struct context *context, uint32_t thread, int32_t cpu, uint64_t now_ns)
+{
+	const struct thread *writer = thread_of(context, thread);
+	struct instance_state *state =
+		instance_state_of(&context->timeline.states, writer->instance);
+
+	if (likely(state->clock.state == THREAD_RUNNING))
+		return likely(state->clock.cpu == cpu) || (state->clock.cpu | cpu) < 0;
+	if (state->clock.state != THREAD_UNKNOWN)
+		return false;
+	if (sees_departure(context, writer))
+		instance_mark_running(state, now_ns, cpu);
+	return true;
 }
 
 /* Whether a record from `source` counts. One from a better source than any so far takes over. */

@@ -70,6 +70,12 @@ struct thread_states *context_states(struct context *context);
 const struct thread_clock *context_saw_running(struct context *context, uint32_t thread,
 					       int32_t cpu, uint64_t now_ns);
 
+/*
+ * The same for a record that only some commands read. It settles a state that is unknown, but
+ * overrules none, so that all commands find the same. Returns false if the state contradicts it.
+ */
+bool context_check_running(struct context *context, uint32_t thread, int32_t cpu, uint64_t now_ns);
+
 struct context_facts {
 	enum context_source source;
 	bool per_task; /* only the recorded tasks are seen, and the CPUs' other time is unknown */
