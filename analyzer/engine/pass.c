@@ -235,16 +235,29 @@ static void follow_sideband(struct pass *pass, const struct perf_record *record)
 /* Every command decodes these, so that all find the same silences. */
 #define HEARD_KINDS (1u << EVENT_LOCK_BEGIN | 1u << EVENT_LOCK_END | 1u << EVENT_SCHED_SWITCH)
 
-static ALWAYS_INLINE void feed_event(struct pass *pass, const struct routing *routing,
+/* The listeners to one kind of event, and the handler of the first. */
+struct handlers {
+	const struct listener *listeners;
+	event_handler *first;
+};
+
+static ALWAYS_INLINE struct handlers handlers_of(const struct routing *routing, uint8_t kind)
+{
+	const struct listener *listeners = routing->by_kind[kind].items;
+
+	return (struct handlers){ listeners, listeners->handler };
+}
+
+static ALWAYS_INLINE void feed_event(struct pass *pass, struct handlers handlers,
 				     const struct event *event)
 {
-	const struct listener *listener = routing->by_kind[event->kind].items;
+	const struct listener *listener = handlers.listeners;
 
 	if (HEARD_KINDS >> event->kind & 1)
 		blind_spots_hear(&pass->blind, event->time_ns);
-	do
+	handlers.first(listener->state, event);
+	while (unlikely((++listener)->handler))
 		listener->handler(listener->state, event);
-	while (unlikely((++listener)->handler));
 }
 
 static void feed_record(void *state, const struct event *whole)
@@ -261,7 +274,7 @@ static void feed_record(void *state, const struct event *whole)
 		follow_sideband(pass, record);
 	pass->record = record;
 	if (event_decode_whole(&pass->decoder, record, &event, &pass->lock_flags))
-		feed_event(pass, pass->routing, &event);
+		feed_event(pass, handlers_of(pass->routing, event.kind), &event);
 	if (record->type == PERF_RECORD_SAMPLE)
 		vec_each(route, &pass->routing->by_event[record->event].list)
 			route->feed_sample(route->state, record, route->which);
@@ -271,20 +284,30 @@ static void feed_record(void *state, const struct event *whole)
 	pass->record = pass->stacks.last_read = NULL;
 }
 
+/*
+ * Which handler comes next cannot be predicted. It is looked up one event ahead, so that the CPU
+ * learns of a wrong guess sooner.
+ */
 static NOINLINE void feed(struct pass *pass, struct perf_batch batch)
 {
 	const struct routing *routing = pass->routing;
 	const struct perf_item *at = batch.items, *end = at + batch.count;
 
-	/* Another core may have written the items and their records. */
-	for (const struct perf_item *last = end - MIN(batch.count, ITEMS_AHEAD); at < last; at++) {
-		prefetch_ahead(at);
-		if (unlikely(at[ITEMS_AHEAD].kind == PERF_ITEM_RECORD))
-			prefetch_object(at[ITEMS_AHEAD].record, USUAL_RECORD_SIZE);
-		feed_event(pass, routing, (const struct event *)at);
+	if (batch.count > ITEMS_AHEAD) {
+		for (struct handlers next = handlers_of(routing, at->kind); at < end - ITEMS_AHEAD;
+		     at++) {
+			struct handlers present = next;
+
+			next = handlers_of(routing, at[1].kind);
+			/* Another core may have written the items and their records. */
+			prefetch_ahead(at);
+			if (unlikely(at[ITEMS_AHEAD].kind == PERF_ITEM_RECORD))
+				prefetch_object(at[ITEMS_AHEAD].record, USUAL_RECORD_SIZE);
+			feed_event(pass, present, (const struct event *)at);
+		}
 	}
 	for (; at < end; at++)
-		feed_event(pass, routing, (const struct event *)at);
+		feed_event(pass, handlers_of(routing, at->kind), (const struct event *)at);
 }
 
 static void ignore(UNUSED void *state, UNUSED const struct event *event)
