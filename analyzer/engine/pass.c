@@ -253,8 +253,8 @@ static ALWAYS_INLINE void feed_event(struct pass *pass, struct handlers handlers
 {
 	const struct listener *listener = handlers.listeners;
 
-	if (HEARD_KINDS >> event->kind & 1)
-		blind_spots_hear(&pass->blind, event->time_ns);
+	/* Time 0 has no effect, and spares a branch that cannot be predicted. */
+	blind_spots_hear(&pass->blind, event->time_ns * (HEARD_KINDS >> event->kind & 1));
 	handlers.first(listener->state, event);
 	while (unlikely((++listener)->handler))
 		listener->handler(listener->state, event);
