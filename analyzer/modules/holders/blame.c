@@ -135,7 +135,7 @@ static void add_held_lock(struct task_state *task, struct held_lock lock_held)
 #pragma GCC unroll 4
 	for (size_t i = 0; i < HELD_LOCKS; i++) {
 		const struct held_lock *other = &task->held_locks[i];
-		uint64_t rank = other->lock == lock_held.lock ? 0 : other->since_ns + 1;
+		uint64_t rank = (other->since_ns + 1) * (other->lock != lock_held.lock);
 
 		place = rank < least ? i : place;
 		least = MIN(least, rank);

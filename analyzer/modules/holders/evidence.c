@@ -112,7 +112,7 @@ static struct held_lock take_held_lock(struct task_state *task, uint32_t lock)
 
 	for (struct held_lock *lock_held = task->held_locks;
 	     lock_held < task->held_locks + HELD_LOCKS; lock_held++) {
-		if (lock_held->since_ns && lock_held->lock == lock) {
+		if (lock_held->lock == lock && lock_held->since_ns) {
 			found = *lock_held;
 			lock_held->since_ns = 0;
 		}

@@ -186,11 +186,11 @@ static ALWAYS_INLINE uint32_t identify_other(struct context *context, const stru
 static ALWAYS_INLINE enum slice_end slice_end_of(const struct context *context,
 						 const struct event *event)
 {
-	if (!event->tid)
-		return SLICE_LEFT;
-	return event->flags & EVENT_PREEMPTED && !sleeps_on_mutex(&context->sleepers, event->tid)
-		       ? SLICE_PREEMPTED
-		       : SLICE_SLEPT;
+	static const enum slice_end ends[2][2] = { { SLICE_SLEPT, SLICE_PREEMPTED },
+						   { SLICE_LEFT, SLICE_LEFT } };
+	bool preempted = event->flags & EVENT_PREEMPTED;
+
+	return ends[!event->tid][!sleeps_on_mutex(&context->sleepers, event->tid) & preempted];
 }
 
 /* These two take the short way, if they can; see timeline_usual_cpu. */

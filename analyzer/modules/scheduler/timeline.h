@@ -127,9 +127,8 @@ static ALWAYS_INLINE void timeline_start_slice(struct timeline *timeline, struct
 	open->slice.became = NO_ID;
 
 	/* It goes by the thread's last switch, as its samples may already be from here. */
-	open->slice.migrated = false;
-	if (unlikely(state->switched_cpu != seen.cpu + 1))
-		open->slice.migrated = state->switched_cpu > 0 && seen.cpu >= 0;
+	open->slice.migrated =
+		(state->switched_cpu != seen.cpu + 1) & (state->switched_cpu > 0) & (seen.cpu >= 0);
 }
 
 /* Private. */
