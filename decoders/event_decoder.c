@@ -196,28 +196,31 @@ static ALWAYS_INLINE bool decode_payload(struct decoding *decoding, struct paylo
 		event->address = 0;
 		return false;
 	}
-	if (kind == EVENT_LOCK_END) {
+	switch (kind) {
+	case EVENT_LOCK_END:
 		decode_lock(payload, fields, event);
 		event->ret = int_at(payload, &fields[LOCK_VALUE]);
 		return false;
-	}
-	if (kind <= EVENT_LOCK_RELEASE) {
+	case EVENT_LOCK_BEGIN:
 		decode_lock(payload, fields, event);
-		if (kind == EVENT_LOCK_BEGIN)
-			*lock_flags = int_at(payload, &fields[LOCK_VALUE]);
+		*lock_flags = int_at(payload, &fields[LOCK_VALUE]);
 		return true;
-	}
-	if (kind == EVENT_SCHED_SWITCH) {
+	case EVENT_LOCK_RELEASE:
+		decode_lock(payload, fields, event);
+		return true;
+	case EVENT_SCHED_SWITCH:
 		decode_sched_switch(decoding, payload, fields, event);
 		return plan->has_origin;
-	}
-	if (kind <= EVENT_WAKEUP_NEW) {
+	case EVENT_MM_LOCKING:
+		event->address = payload_uint(payload, fields, sizeof(uint64_t));
+		return false;
+	case EVENT_MM_LOCKED:
+		event->address = 0;
+		return false;
+	default:
 		decode_wake(decoding, payload, fields, event);
 		return plan->has_origin && !event->flags;
 	}
-	event->address =
-		kind == EVENT_MM_LOCKING ? payload_uint(payload, fields, sizeof(uint64_t)) : 0;
-	return false;
 }
 
 static bool is_switch(const struct event_decoder *decoder, const struct perf_record *record)
