@@ -44,7 +44,9 @@ struct recent_tid {
 /* Never 0. All idle tasks have tid 0, so the CPU is what tells them apart. */
 static ALWAYS_INLINE int32_t recent_tid_key(int32_t tid, int32_t cpu)
 {
-	return tid ? tid : ~(cpu + 1);
+	int32_t if_idle = -!tid; /* a mask, as a branch could not be predicted */
+
+	return tid | (~(cpu + 1) & if_idle);
 }
 
 #define RECENT_TIDS 1024
@@ -84,7 +86,7 @@ uint32_t threads_look_up(struct threads *threads, int32_t pid, int32_t tid, int3
 static ALWAYS_INLINE const struct recent_tid *threads_recent(const struct threads *threads,
 							     int32_t pid, int32_t tid, int32_t cpu)
 {
-	int32_t key = likely(tid > 0) ? tid : recent_tid_key(0, cpu);
+	int32_t key = recent_tid_key(tid, cpu);
 	const struct recent_tid *recent = &threads->recent[(uint32_t)key % RECENT_TIDS];
 
 	return likely(tid >= 0) && likely(recent->key == key) &&
