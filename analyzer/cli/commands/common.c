@@ -46,11 +46,6 @@ static const char *const format_names[] = {
 	"text", "json", "csv", "markdown", "folded", "pprof", "trace", "html", "bolt", NULL,
 };
 
-const char *format_name(enum format format)
-{
-	return format_names[format];
-}
-
 int option_format(void *field, const struct option_use *use, struct error *err)
 {
 	if (choice_find(use->option->choices, use->text, err) < 0)

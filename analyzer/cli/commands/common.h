@@ -36,8 +36,6 @@ option_setter option_time_windows; /* struct time_windows */
 option_setter option_grouping;	   /* struct grouping, from among the option's choices */
 option_setter option_figures;	   /* struct figure_list */
 
-const char *format_name(enum format format);
-
 /* Sets an enum format, from among the option's choices. */
 option_setter option_format;
 
