@@ -135,7 +135,8 @@ static ALWAYS_INLINE void add_to_group(struct wait_groups *groups, uint32_t id, 
 		group->first_ns = wait->begin_ns;
 		groups->first_waiters.items[id].thread = wait->thread;
 	}
-	group->only_cpu |= CPU_UNKNOWN * (group->only_cpu != wait->cpu); /* which has all bits */
+	/* CPU_UNKNOWN has all bits set, so it can be stored without a branch. */
+	group->only_cpu |= CPU_UNKNOWN * (group->only_cpu != wait->cpu);
 	group->last_ns = MAX(group->last_ns, wait->end_ns);
 	stats_add_wait(&group->stats, wait);
 	wait->group = id;

@@ -26,10 +26,10 @@ static inline enum lock_type contention_type(uint32_t flags)
 
 static inline enum lock_mode contention_mode(uint32_t flags)
 {
-	static const enum lock_mode modes[2][2] = { { MODE_NONE, MODE_WRITE },
-						    { MODE_READ, MODE_READ } };
+	static const enum lock_mode by_read_and_write[2][2] = { { MODE_NONE, MODE_WRITE },
+								{ MODE_READ, MODE_READ } };
 
-	return modes[!!(flags & CONTENTION_READ)][!!(flags & CONTENTION_WRITE)];
+	return by_read_and_write[!!(flags & CONTENTION_READ)][!!(flags & CONTENTION_WRITE)];
 }
 
 static inline struct lock_request contention_request(uint32_t flags)

@@ -247,8 +247,9 @@ static NOINLINE void add_or_repeat_share(struct hold_totals *totals, const struc
 		return;
 	}
 	settle_repeats(totals, repeats);
-	*repeats =
-		(struct repeats){ *share, wait->hold_group, add_share(totals, share, wait), { 0 } };
+	*repeats = (struct repeats){ .share = *share,
+				     .group = wait->hold_group,
+				     .hold = add_share(totals, share, wait) };
 }
 
 /* Returns its end. */

@@ -186,11 +186,14 @@ static ALWAYS_INLINE uint32_t identify_other(struct context *context, const stru
 static ALWAYS_INLINE enum slice_end slice_end_of(const struct context *context,
 						 const struct event *event)
 {
-	static const enum slice_end ends[2][2] = { { SLICE_SLEPT, SLICE_PREEMPTED },
-						   { SLICE_LEFT, SLICE_LEFT } };
+	static const enum slice_end by_idle_and_preempted[2][2] = {
+		{ SLICE_SLEPT, SLICE_PREEMPTED },
+		{ SLICE_LEFT, SLICE_LEFT },
+	};
 	bool preempted = event->flags & EVENT_PREEMPTED;
+	bool could_run = !sleeps_on_mutex(&context->sleepers, event->tid);
 
-	return ends[!event->tid][!sleeps_on_mutex(&context->sleepers, event->tid) & preempted];
+	return by_idle_and_preempted[!event->tid][preempted & could_run];
 }
 
 /* These two take the short way, if they can; see timeline_usual_cpu. */

@@ -15,10 +15,9 @@ struct wait_cpu {
 static ALWAYS_INLINE struct reading reading_of(const struct thread_clock *clock)
 {
 	const uint64_t *ns = clock->ns;
+	uint64_t off_cpu_ns = ns[THREAD_PREEMPTED] + ns[THREAD_ASLEEP] + ns[THREAD_RUNNABLE];
 
-	return (struct reading){ ns[THREAD_RUNNING], ns[THREAD_RUNNING] + ns[THREAD_PREEMPTED] +
-							     ns[THREAD_ASLEEP] +
-							     ns[THREAD_RUNNABLE] };
+	return (struct reading){ ns[THREAD_RUNNING], ns[THREAD_RUNNING] + off_cpu_ns };
 }
 
 static void on_opened(void *state, const struct wait *wait)
