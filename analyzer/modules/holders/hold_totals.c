@@ -231,8 +231,8 @@ static void settle_repeats(struct hold_totals *totals, const struct repeats *rep
 			    repeats->parts.count);
 }
 
-static NOINLINE void add_or_repeat_share(struct hold_totals *totals, const struct share *share,
-					 const struct wait *wait)
+static void add_or_repeat_share(struct hold_totals *totals, const struct share *share,
+				const struct wait *wait)
 {
 	const struct holder *holder = &share->holder;
 	struct repeats *repeats = vec_get(&totals->repeats, holder->id);
