@@ -33,6 +33,24 @@ static void preempt_for(struct scenario *s, uint64_t time, int32_t pid, int32_t 
 	as_task(s, pid, tid);
 }
 
+/* Only the report reads the lock events, and so meets 102 first. */
+static void threads_that_ran_equally_have_one_order_in_every_command(void **state)
+{
+	struct scenario *s = *state;
+
+	as_task(s, 100, 102);
+	emit_wait(s, 10, 20, LOCK_A, F_SPIN);
+	for (int32_t tid = 101; tid <= 102; tid++) {
+		as_task(s, 100, tid);
+		emit_switch(s, UINT64_C(1000) * tid, SWITCH_IN);
+		emit_switch(s, UINT64_C(1000) * tid + 50, SWITCH_OUT);
+	}
+	assert_int_equal(int_at(plockan_json("context %s", scenario_save(s)), "threads[0].tid"),
+			 101);
+	assert_int_equal(
+		int_at(plockan_json("report %s", scenario_save(s)), "context.threads[0].tid"), 101);
+}
+
 /* 101 runs on CPU 0, is preempted by 200, and goes on on CPU 1. */
 static void tell_a_migration(struct scenario *s)
 {
@@ -301,6 +319,7 @@ static void every_wait_of_a_real_capture_is_divided(UNUSED void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		scenario_test(threads_that_ran_equally_have_one_order_in_every_command),
 		layout_tests(totals_by_cpu_and_thread),
 		scenario_test(filters_select_slices_and_clip_totals),
 		scenario_test(at_gives_the_name_of_that_moment_or_nothing),

@@ -168,6 +168,9 @@ static int compare_threads(const void *left, const void *right)
 
 	if (a->usage.run_ns != b->usage.run_ns)
 		return COMPARE(b->usage.run_ns, a->usage.run_ns);
+	/* Which thread was met first depends on the events that the command reads. */
+	if (a->tid != b->tid)
+		return COMPARE(a->tid, b->tid);
 	return COMPARE(a->first_entry, b->first_entry);
 }
 
@@ -186,6 +189,7 @@ static void sum_by_thread(struct cpu_usage *self)
 		if (!latest || latest->key.instance != entry->key.instance) {
 			row = vec_add(&self->threads);
 			row->first_entry = entry - self->entries.items;
+			row->tid = thread_of(self, entry->thread)->tid;
 			latest = entry;
 		}
 		if (entry->last_ns > latest->last_ns)

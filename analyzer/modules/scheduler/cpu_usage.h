@@ -26,6 +26,7 @@ struct usage_entry {
 
 struct thread_usage {
 	uint32_t thread; /* one instance, under its last name */
+	int32_t tid;
 	struct usage usage;
 	size_t first_entry, entry_count;
 };
@@ -46,7 +47,7 @@ struct cpu_usage {
 	uint64_t span_ns;		  /* of the capture, within the time windows */
 	struct usage total;		  /* run_ns leaves out the idle tasks */
 	VEC(struct one_cpu_usage) cpus;	  /* by rising number */
-	VEC(struct thread_usage) threads; /* by falling run time; idle tasks too */
+	VEC(struct thread_usage) threads; /* by falling run time, then tid; idle tasks too */
 	VEC(struct usage_entry) entries;  /* each thread's together, by rising CPU */
 
 	/* Private. */
