@@ -66,13 +66,6 @@ void waits_set_stay_check(struct waits *waits, stay_check *stayed_on_cpu, void *
 void waits_expect(struct waits *waits);
 bool waits_expected(const struct waits *waits);
 
-/* Which kind of lock a task asks for, and how; see struct wait. */
-struct lock_request {
-	uint32_t flags;
-	uint8_t type, mode;
-	bool holds_cpu;
-};
-
 /* What a source knows of a wait when it begins; see struct wait. */
 struct wait_start {
 	uint64_t time_ns, address;
@@ -80,7 +73,9 @@ struct wait_start {
 	uint32_t process; /* whose address it is; NO_ID for the kernel's */
 	uint32_t thread, outer_lock;
 	int32_t cpu;
-	struct lock_request request;
+	uint32_t flags;
+	uint8_t type, mode;
+	bool holds_cpu;
 };
 
 /* Opens a wait. It stays at its slot until it is closed. */

@@ -66,15 +66,11 @@ static uint32_t outer_lock_of(struct contention *c, const struct waiter *task, b
 static void open_wait(struct contention *c, const struct event *event, uint32_t flags,
 		      struct waiter *task, struct place_in_set place)
 {
-	uint32_t outer_lock = outer_lock_of(c, task, contention_is_spinning(flags), event->cpu);
-	struct wait_start start = { .time_ns = event->time_ns,
-				    .address = event->address,
-				    .site = site_of_event(c->pass, event),
-				    .process = NO_ID,
-				    .thread = pass_thread_of(c->pass, event),
-				    .outer_lock = outer_lock,
-				    .cpu = event->cpu,
-				    .request = contention_request(flags) };
+	struct wait_start start =
+		contention_start(c->pass, event, flags, site_of_event(c->pass, event));
+
+	start.outer_lock = outer_lock_of(c, task, start.holds_cpu, start.cpu);
+
 	const struct wait *wait = waits_open(c->waits, &start);
 
 	pairings_add(&c->open, place, task, wait);

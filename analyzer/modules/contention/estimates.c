@@ -7,14 +7,7 @@
 static void add_begin(struct estimates *estimates, const struct event *event, uint32_t flags,
 		      struct site site)
 {
-	struct wait_start start = { .time_ns = event->time_ns,
-				    .address = event->address,
-				    .site = site,
-				    .process = NO_ID,
-				    .thread = pass_thread_of(estimates->pass, event),
-				    .outer_lock = NO_ID,
-				    .cpu = event->cpu,
-				    .request = contention_request(flags) };
+	struct wait_start start = contention_start(estimates->pass, event, flags, site);
 
 	waits_drop(estimates->waits, waits_open(estimates->waits, &start)->slot);
 }

@@ -1,6 +1,6 @@
 /*
- * Reads a lock's type, and whether it was wanted for reading or writing, from the flags of
- * lock:contention_begin.
+ * Makes the start of a wait from a lock:contention_begin. Its flags give the lock's type, and
+ * whether that was wanted for reading or writing.
  */
 #ifndef ANALYZER_MODULES_CONTENTION_FLAGS_H
 #define ANALYZER_MODULES_CONTENTION_FLAGS_H
@@ -32,10 +32,21 @@ static inline enum lock_mode contention_mode(uint32_t flags)
 	return by_read_and_write[!!(flags & CONTENTION_READ)][!!(flags & CONTENTION_WRITE)];
 }
 
-static inline struct lock_request contention_request(uint32_t flags)
+/* It has no outer lock. */
+static ALWAYS_INLINE struct wait_start
+contention_start(struct pass *pass, const struct event *event, uint32_t flags, struct site site)
 {
-	return (struct lock_request){ flags, contention_type(flags), contention_mode(flags),
-				      contention_is_spinning(flags) };
+	return (struct wait_start){ .time_ns = event->time_ns,
+				    .address = event->address,
+				    .site = site,
+				    .process = NO_ID,
+				    .thread = pass_thread_of(pass, event),
+				    .outer_lock = NO_ID,
+				    .cpu = event->cpu,
+				    .flags = flags,
+				    .type = contention_type(flags),
+				    .mode = contention_mode(flags),
+				    .holds_cpu = contention_is_spinning(flags) };
 }
 
 #endif

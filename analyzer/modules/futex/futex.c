@@ -107,7 +107,7 @@ static void on_wait(struct futex *futex, const struct perf_record *record,
 				    .thread = thread,
 				    .outer_lock = NO_ID,
 				    .cpu = record->cpu,
-				    .request.type = LOCK_FUTEX };
+				    .type = LOCK_FUTEX };
 	const struct wait *wait = waits_open(futex->waits, &start);
 
 	waiter->slot = wait->slot;

@@ -175,7 +175,7 @@ static void on_contended(struct lockdep *lockdep, const struct step *step, struc
 				    .thread = thread_of(lockdep, step->record),
 				    .outer_lock = NO_ID,
 				    .cpu = step->record->cpu,
-				    .request.mode = held->reader ? MODE_READ : MODE_NONE };
+				    .mode = held->reader ? MODE_READ : MODE_NONE };
 
 	vec_each(outer, &step->task->held)
 		if (outer < held && outer->step == HELD_WAITING && lockdep_is_sure(lockdep, outer))
