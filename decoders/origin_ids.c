@@ -49,12 +49,13 @@ struct origin_tail {
 static ALWAYS_INLINE struct origin_tail
 tail_of(const struct event_decoder *decoder, const struct perf_record *record, uint32_t lock_flags)
 {
-	bool sleeps = decoder->descriptor_bit && lock_flags && !contention_is_spinning(lock_flags);
+	bool has_descriptor =
+		decoder->descriptor_bit && lock_flags && !contention_is_spinning(lock_flags);
 
 	return (struct origin_tail){ perf_sample_cgroup(decoder->meta, record),
-				     sleeps ? descriptor_argument(decoder->meta, record,
-								  decoder->descriptor_bit)
-					    : NO_DESCRIPTOR };
+				     has_descriptor ? descriptor_argument(decoder->meta, record,
+									  decoder->descriptor_bit)
+						    : NO_DESCRIPTOR };
 }
 
 /* Its id is NO_ID as for origin_id_of. */

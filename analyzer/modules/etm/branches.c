@@ -55,10 +55,7 @@ static void count_branch(struct counting *job, const struct etm_step *from,
 static void on_step(void *state, const struct etm_track *track, const struct etm_step *step)
 {
 	struct counting *job = state;
-	struct lane *lane;
-
-	lane = vec_get(&job->lanes, track->source->index);
-
+	struct lane *lane = vec_get(&job->lanes, track->source->index);
 	const struct etm_step *last = &lane->last;
 	bool follows = lane->has_last && step->join == ETM_JOIN_DIRECT && step->is_in_time;
 	enum cs_ending ending = follows ? last->ending : CS_ENDS_UNKNOWN;

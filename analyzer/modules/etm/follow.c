@@ -171,8 +171,10 @@ static void add_step(struct lane *lane, struct etm_step step)
 	step.thread = lane->thread;
 	step.join = lane->join;
 	if (step.join != ETM_JOIN_DIRECT) {
-		step.follows_loss = *vec_get(&lane->losses_seen, step.thread) != lane->losses;
-		lane->losses_seen.items[step.thread] = lane->losses;
+		uint64_t *seen = vec_get(&lane->losses_seen, step.thread);
+
+		step.follows_loss = *seen != lane->losses;
+		*seen = lane->losses;
 	}
 	step.timestamp = lane->is_stamped ? lane->timestamp : 0;
 	lane->join = ETM_JOIN_DIRECT;
@@ -287,9 +289,8 @@ static struct lane *lane_of(struct etm_follower *follower, struct etm_track *tra
 {
 	const struct cs_unit *unit = track->source->stream.unit;
 	struct pass *pass = follower->sideband->pass;
-	struct lane **slot;
+	struct lane **slot = vec_get(&follower->lanes, track->source->index);
 
-	slot = vec_get(&follower->lanes, track->source->index);
 	if (*slot || follower->walk.stopped)
 		return follower->walk.stopped ? NULL : *slot;
 	*slot = xcalloc(1, sizeof(**slot));

@@ -34,10 +34,9 @@ static bool continues(const struct etm_visit *visit, const struct etm_step *step
 static void on_step(void *state, const struct etm_track *track, const struct etm_step *step)
 {
 	struct etm_paths *paths = state;
-	struct open_stretch *open;
+	struct open_stretch *open = vec_get(&paths->open, track->source->index);
 	struct etm_visit *visit;
 
-	open = vec_get(&paths->open, track->source->index);
 	if (step->join != ETM_JOIN_DIRECT) {
 		keep_stretch(paths, open);
 		open->stretch =

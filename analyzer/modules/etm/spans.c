@@ -73,9 +73,7 @@ static void note_loss(struct lane *lane, bool is_after)
 static void on_step(void *state, const struct etm_track *track, const struct etm_step *step)
 {
 	struct counting *job = state;
-	struct lane *lane;
-
-	lane = vec_get(&job->lanes, track->source->index);
+	struct lane *lane = vec_get(&job->lanes, track->source->index);
 
 	/* A thread that goes on where it stopped has lost nothing at the end of a slice. */
 	bool breaks = step->follows_loss ||

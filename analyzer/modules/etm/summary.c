@@ -61,9 +61,8 @@ struct etm_amount etm_unattributed(const struct etm_summary *summary)
 
 static struct etm_cpu *cpu_of(struct etm_summary *summary, const struct cs_source *source)
 {
-	struct etm_cpu *cpu;
+	struct etm_cpu *cpu = vec_get(&summary->cpus, source->index);
 
-	cpu = vec_get(&summary->cpus, source->index);
 	if (!cpu->unit)
 		*cpu = (struct etm_cpu){ .cpu = source->cpu,
 					 .unit = source->stream.unit,

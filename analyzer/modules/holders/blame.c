@@ -106,10 +106,11 @@ static void join_queue(struct blame *blame, const struct wait *wait)
 
 static NOINLINE void start_following(struct blame *blame, const struct wait *wait)
 {
-	*vec_get(&blame->slots, wait->slot) = (struct slot_state){ 0 };
+	struct slot_state *slot = vec_get(&blame->slots, wait->slot);
+
+	*slot = (struct slot_state){ 0 };
 	if (blame->context && !wait->holds_cpu)
-		blame->slots.items[wait->slot].runnable_ns =
-			runnable_clock(blame, wait->instance, wait->begin_ns);
+		slot->runnable_ns = runnable_clock(blame, wait->instance, wait->begin_ns);
 	if (follows(blame, wait))
 		join_queue(blame, wait);
 }

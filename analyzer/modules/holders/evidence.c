@@ -189,9 +189,9 @@ static struct holder holder_of(struct blame *blame, const struct event *event,
 
 	if (blame->context &&
 	    unlikely(!context_check_running(blame->context, thread, event->cpu, event->time_ns)))
-		history_skip(&blame_task(blame, blame_instance(blame, thread))->history,
-			     context_thread_clock(blame->context, thread, event->time_ns),
-			     event->time_ns);
+		history_move_on(&blame_task(blame, blame_instance(blame, thread))->history,
+				context_thread_clock(blame->context, thread, event->time_ns),
+				event->time_ns);
 	return (struct holder){ .thread = thread, .stack = EMPTY_STACK, .evidence = evidence };
 }
 

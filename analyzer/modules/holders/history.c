@@ -72,8 +72,7 @@ void history_read_clock(struct history *history, const struct thread_clock *cloc
 							   activity_of_state(order[i]) });
 		at_ns += ns[i];
 	}
-	history->read_ns = now_ns;
-	clock_copy_times(history->clock_ns, clock);
+	history_move_on(history, clock, now_ns);
 }
 
 /*

@@ -27,9 +27,9 @@ enum activity activity_of_state(enum thread_state state);
 /* It can go on being used, with the past unknown. */
 void history_fini(struct history *history);
 
-/* Leaves the time since the last reading of the clock unknown. */
-static inline void history_skip(struct history *history, const struct thread_clock *clock,
-				uint64_t now_ns)
+/* Takes a new reading of the clock. Time since the last one that has no spell stays unknown. */
+static inline void history_move_on(struct history *history, const struct thread_clock *clock,
+				   uint64_t now_ns)
 {
 	if (now_ns < history->read_ns)
 		return;
@@ -42,7 +42,7 @@ static inline void history_restart(struct history *history, const struct thread_
 				   uint64_t now_ns)
 {
 	history->spells.count = history->waits.count = 0;
-	history_skip(history, clock, now_ns);
+	history_move_on(history, clock, now_ns);
 }
 
 /* Call it whenever the thread leaves a CPU, and before looking anything up. */

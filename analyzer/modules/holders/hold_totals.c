@@ -74,7 +74,6 @@ static ALWAYS_INLINE void add_to_share(struct hold_totals *totals,
 				       const struct hold_interval *interval)
 {
 	uint64_t ns = interval_length_ns(interval);
-
 	uint32_t *id = vec_get(&totals->share_of_holder, interval->holder.id);
 
 	if (!*id) {

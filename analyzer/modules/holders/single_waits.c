@@ -114,7 +114,6 @@ static void offer(void *context, const struct wait *wait, const struct wait_hold
 	struct worst_waits *worst = context;
 	/* Whether a futex wait was idle, and so is left out, is known only after the pass. */
 	size_t index = worst->selects_all && wait->type != LOCK_FUTEX ? 0 : wait->hold_group + 1;
-
 	struct longest_waits *list = vec_get(&worst->lists, index);
 
 	if (wait_length_ns(wait) < list->floor_ns || wait->state != WAIT_COMPLETED)

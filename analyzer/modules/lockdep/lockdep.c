@@ -29,7 +29,6 @@ static struct task_key task_key_of(int32_t tid, int32_t cpu)
 void lockdep_name_lock(struct lockdep *lockdep, uint32_t lock, const struct acquisition *held)
 {
 	const char *name = lockdep->result.locks.items[held->usage].name;
-
 	struct traced_name *traced = vec_get(&lockdep->names, lock);
 
 	traced->conflicting |= traced->name && traced->name != name;

@@ -43,7 +43,6 @@ static struct life *life_of(struct exposure *self, uint32_t thread)
 static void add_sleep(struct exposure *self, const struct wait *wait)
 {
 	struct group_waiter key = { wait->group, wait->instance };
-
 	struct sleeper *sleeper = vec_get(&self->sleepers, wait->instance);
 
 	if (sleeper->last_group != wait->group + 1)

@@ -135,9 +135,10 @@ static int by_frames(const void *a, const void *b)
 static void add_line(struct folded_lines *lines, char *frames, uint64_t ns)
 {
 	uint32_t id = intern_bytes(&lines->texts, frames, strlen(frames));
+	struct folded_line *line = vec_get(&lines->all, id);
 
-	vec_get(&lines->all, id)->frames = lines->texts.entries.items[id].bytes;
-	lines->all.items[id].ns = add_saturating(lines->all.items[id].ns, ns);
+	line->frames = lines->texts.entries.items[id].bytes;
+	line->ns = add_saturating(line->ns, ns);
 	free(frames);
 }
 

@@ -40,8 +40,10 @@ static const struct {
 
 static void add_cpu(struct perf_target *target, size_t cpu)
 {
-	target->cpu_count += !*vec_get(&target->cpus, cpu);
-	target->cpus.items[cpu] = true;
+	bool *is_listed = vec_get(&target->cpus, cpu);
+
+	target->cpu_count += !*is_listed;
+	*is_listed = true;
 }
 
 /* Reads "N" or "N-M", and the comma after it. */
