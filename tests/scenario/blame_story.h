@@ -41,6 +41,20 @@ static inline void releases(struct scenario *s, int32_t tid, uint64_t time, uint
 	emit_release(as(s, tid), time, lock);
 }
 
+static inline void switches(struct scenario *s, int32_t tid, uint64_t time, enum switch_kind kind)
+{
+	emit_switch(as(s, tid), time, kind);
+}
+
+static inline void wakes(struct scenario *s, int32_t waker, uint64_t time, int32_t tid,
+			 const char *stack)
+{
+	in_stack(s, stack);
+	emit_sched_waking(as(s, waker), time, tid, "waiter");
+}
+
+#define WAKE "try_to_wake_up wake_up_q rwsem_wake up_write work"
+
 #define UNLOCK "__mutex_unlock_slowpath work"
 
 #endif

@@ -7,11 +7,6 @@
 #define US NS_PER_US
 #define SPIN_UNLOCK "queued_spin_release_traced work"
 
-static void switches(struct scenario *s, int32_t tid, uint64_t time, enum switch_kind kind)
-{
-	emit_switch(as(s, tid), time, kind);
-}
-
 /* The capture lasts from 1 ms to 1,001 ms, on 8 CPUs. */
 static json_t *report_of(struct scenario *s)
 {
